@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilec VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILEC_ASSERTIONS "Keep assertions, and verify the IR after every pass" ON)
+option(TILEC_BUILD_TESTS "Build the lit and GoogleTest suites" ON)
+option(TILEC_BUILD_PYTHON "Build the Python package" ON)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(TilecToolchain)
+include(TilecLayers)
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(TILEC_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(TILEC_BUILD_TESTS)
+  add_subdirectory(test)
+  add_subdirectory(unittests)
+endif()

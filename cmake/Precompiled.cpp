@@ -1,0 +1,1 @@
+// Gives CMake a translation unit to attach the precompiled header to.

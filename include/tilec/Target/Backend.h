@@ -1,0 +1,62 @@
+#ifndef TILEC_TARGET_BACKEND_H
+#define TILEC_TARGET_BACKEND_H
+
+#include "tilec/Dialect/Tile/Ops.h"
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class Module;
+} // namespace llvm
+namespace mlir {
+class OpPassManager;
+} // namespace mlir
+
+namespace tilec {
+
+/// What a launch of translated code must provide.
+struct KernelResources {
+  /// Threads in a block; 1 on the CPU.
+  unsigned threads = 1;
+  /// Dynamic shared memory on a GPU; each thread's arena on the CPU.
+  uint64_t sharedBytes = 0;
+};
+
+/// The arguments of an llvm::TargetMachine, spelled out in full.
+struct MachineDescription {
+  std::string triple;
+  std::string cpu;
+  std::string features;
+};
+
+/// All that differs between targets on the way from tile IR to LLVM IR.
+/// A backend is immutable, and may be used by many threads at once.
+class Backend {
+public:
+  virtual ~Backend() = default;
+
+  virtual MachineDescription getMachine() const = 0;
+
+  /// Adds the passes that run on a `tile.kernel` before `translate`.
+  virtual void addPasses(mlir::OpPassManager &kernelPasses) const = 0;
+
+  /// Defines the function `entry` in `module`, whose triple and data layout
+  /// are set. Reports what it cannot do as a diagnostic, so that LLVM is never
+  /// given code on which it would abort.
+  virtual mlir::FailureOr<KernelResources>
+  translate(tile::KernelOp kernel, llvm::StringRef entry,
+            llvm::Module &module) const = 0;
+
+  /// The LLVM passes to run before code generation, in the syntax of `opt`.
+  virtual std::string getLLVMPipeline() const = 0;
+};
+
+/// Each returns null if `name` is not one of its targets.
+std::unique_ptr<Backend> createCPUBackend(llvm::StringRef name);
+std::unique_ptr<Backend> createNVIDIABackend(llvm::StringRef name);
+std::unique_ptr<Backend> createAMDBackend(llvm::StringRef name);
+
+} // namespace tilec
+
+#endif // TILEC_TARGET_BACKEND_H

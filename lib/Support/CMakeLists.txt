@@ -1,0 +1,1 @@
+tilec_add_layer(TilecSupport Error.cpp)
