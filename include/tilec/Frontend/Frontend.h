@@ -1,0 +1,24 @@
+#ifndef TILEC_FRONTEND_FRONTEND_H
+#define TILEC_FRONTEND_FRONTEND_H
+
+#include "tilec/Artifact/Signature.h"
+#include "tilec/Frontend/Host.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace tilec::frontend {
+
+/// Evaluates `kernel` on the arguments that `signature` describes, into a
+/// module that holds one `tile.kernel`, and loads the dialects that it needs.
+///
+/// Apart from its locations, the module depends only on what the kernel
+/// computes: not on paths, comments or the names of variables. Any source
+/// gives a valid module or an error.
+Result<mlir::OwningOpRef<mlir::ModuleOp>>
+buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
+            const Signature &signature, const KernelHints &hints = {});
+
+} // namespace tilec::frontend
+
+#endif // TILEC_FRONTEND_FRONTEND_H
