@@ -1,0 +1,101 @@
+// The part of the CUDA Driver API (12.0 or later) that tilec calls, declared
+// here so that building needs no toolkit. The loader looks these functions up
+// by name, and the simulator exports them. Where cuda.h is installed,
+// unittests/Runtime/CUDAHeaderCheck.cpp compares the two at compile time.
+
+#ifndef TILEC_RUNTIME_CUDADRIVERAPI_H
+#define TILEC_RUNTIME_CUDADRIVERAPI_H
+
+#include <cstdint>
+
+// The vendor's names for its opaque handles.
+// NOLINTBEGIN(readability-identifier-naming)
+struct CUctx_st;
+struct CUmod_st;
+struct CUfunc_st;
+struct CUstream_st;
+// NOLINTEND(readability-identifier-naming)
+
+namespace tilec::cuda {
+
+using Device = int;
+using DevicePointer = unsigned long long;
+using Context = CUctx_st *;
+using Module = CUmod_st *;
+using Function = CUfunc_st *;
+using Stream = CUstream_st *;
+
+// These stand for C enumerations, so their width is not ours to choose.
+// NOLINTBEGIN(performance-enum-size)
+
+/// CUresult. A driver may answer with values that are not listed.
+enum class Status : uint32_t {
+  Success = 0,
+  InvalidValue = 1,
+  NotInitialized = 3,
+  InvalidDevice = 101,
+  InvalidImage = 200,
+  InvalidContext = 201,
+  InvalidPTX = 218,
+  InvalidHandle = 400,
+  NotFound = 500,
+  LaunchFailed = 719,
+};
+
+/// CUdevice_attribute.
+enum class DeviceAttribute : uint32_t {
+  MaxGridX = 5,
+  MaxGridY = 6,
+  MaxGridZ = 7,
+  ComputeCapabilityMajor = 75,
+  ComputeCapabilityMinor = 76,
+  MaxSharedBytesOptIn = 97,
+};
+
+/// CUfunction_attribute.
+enum class FunctionAttribute : uint32_t { MaxDynamicSharedBytes = 8 };
+
+/// CUpointer_attribute. DeviceOrdinal is an int.
+enum class PointerAttribute : uint32_t { DeviceOrdinal = 9 };
+
+/// CUjit_option. The size travels in the bits of the value pointer.
+enum class JITOption : uint32_t { ErrorLog = 5, ErrorLogSize = 6 };
+
+// NOLINTEND(performance-enum-size)
+
+/// More dynamic shared memory than this needs MaxDynamicSharedBytes.
+constexpr unsigned defaultSharedBytes = 48 * 1024;
+
+} // namespace tilec::cuda
+
+/// Calls X(name, (parameters)) for each function. All return a Status, and the
+/// types are those of tilec::cuda. cuLaunchKernel gets a pointer to each
+/// argument in `arguments`, and a null `extra`.
+#define TILEC_CUDA_FUNCTIONS(X)                                                \
+  X(cuInit, (unsigned flags))                                                  \
+  X(cuGetErrorName, (Status status, const char **name))                        \
+  X(cuGetErrorString, (Status status, const char **text))                      \
+  X(cuDeviceGet, (Device * device, int ordinal))                               \
+  X(cuDeviceGetAttribute,                                                      \
+    (int *value, DeviceAttribute attribute, Device device))                    \
+  X(cuDevicePrimaryCtxRetain, (Context * context, Device device))              \
+  X(cuCtxGetCurrent, (Context * context))                                      \
+  X(cuCtxGetDevice, (Device * device))                                         \
+  X(cuCtxGetId, (Context context, unsigned long long *id))                     \
+  X(cuCtxPushCurrent_v2, (Context context))                                    \
+  X(cuCtxPopCurrent_v2, (Context * context))                                   \
+  X(cuPointerGetAttribute,                                                     \
+    (void *value, PointerAttribute attribute, DevicePointer pointer))          \
+  X(cuModuleLoadDataEx, (Module * module, const void *image, unsigned count,   \
+                         JITOption *options, void **values))                   \
+  X(cuModuleUnload, (Module module))                                           \
+  X(cuModuleGetFunction,                                                       \
+    (Function * function, Module module, const char *name))                    \
+  X(cuFuncSetAttribute,                                                        \
+    (Function function, FunctionAttribute attribute, int value))               \
+  X(cuLaunchKernel,                                                            \
+    (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
+     unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \
+     Stream stream, void **arguments, void **extra))
+
+#endif // TILEC_RUNTIME_CUDADRIVERAPI_H
