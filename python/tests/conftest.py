@@ -1,0 +1,64 @@
+"""Gives the run a cache root of its own, and runs each test that takes `device` everywhere.
+
+def test_doubles(device):
+    x = np.arange(8, dtype=np.float32)
+    device.launch((1,), double, (x,))
+"""
+
+import os
+import tempfile
+
+import pytest
+
+import devices
+
+# The settings that describe the machine. Any other would change what a test sees.
+KEPT_SETTINGS = ("TILEC_PTXAS", "TILEC_NUM_THREADS")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--devices",
+        metavar="NAME,...",
+        help=f"where kernels run, of {', '.join(devices.ALL)} (default: all; gpu if there is one)",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "large: too big to simulate; runs on cpu and gpu only")
+
+    scratch = tempfile.TemporaryDirectory(prefix="tilec-tests-")
+    config.add_cleanup(scratch.cleanup)
+    for name in list(os.environ):
+        if name.startswith("TILEC_") and name not in KEPT_SETTINGS:
+            del os.environ[name]
+    os.environ["TILEC_CACHE_DIR"] = f"{scratch.name}/tilec"
+    os.environ["TILEC_TMP_DIR"] = scratch.name
+    os.environ["TRITON_CACHE_DIR"] = f"{scratch.name}/triton"
+
+
+def selected_devices(config):
+    option = config.getoption("devices")
+    if option is None:
+        return [name for name in devices.ALL if name != "gpu" or devices.has_gpu()]
+    names = option.split(",")
+    for name in names:
+        if name not in devices.ALL:
+            raise pytest.UsageError(f"--devices: {name!r} is not one of {', '.join(devices.ALL)}")
+    return names
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        chosen = map(devices.Device, selected_devices(metafunc.config))
+        if metafunc.definition.get_closest_marker("large"):
+            chosen = (device for device in chosen if not device.simulated)
+        metafunc.parametrize("device", list(chosen), ids=lambda device: device.name)
+
+
+def pytest_collection_modifyitems(config, items):
+    """--devices keeps only the tests that take `device`."""
+    if config.getoption("devices") is not None:
+        others = [item for item in items if "device" not in item.fixturenames]
+        config.hook.pytest_deselected(items=others)
+        items[:] = [item for item in items if "device" in item.fixturenames]
