@@ -1,0 +1,140 @@
+#ifndef TILEC_ARTIFACT_SIGNATURE_H
+#define TILEC_ARTIFACT_SIGNATURE_H
+
+#include "tilec/Support/DType.h"
+#include "tilec/Support/Error.h"
+
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+/// What a kernel is compiled for: the type of each parameter, and what every
+/// launch promises about it.
+///
+///   matmul(float16[:,::1]@16, float16[:,::1]@16, out=float16[:,:], 128, 1e-5)
+///
+/// docs/command-line.md has the whole syntax. Every signature prints, and
+/// parses back to an equal one.
+namespace tilec {
+
+/// What is promised of an extent or a stride, in elements.
+struct Quantity {
+  std::optional<int64_t> constant;
+  /// Positive. Has no meaning when there is a constant.
+  int64_t divisor = 1;
+
+  bool admits(int64_t value) const {
+    return constant ? value == *constant : value % divisor == 0;
+  }
+  bool operator==(const Quantity &other) const {
+    return constant == other.constant && (constant || divisor == other.divisor);
+  }
+};
+
+struct AxisConstraint {
+  Quantity extent;
+  Quantity stride;
+  /// Inclusive. Without one, the stride may be negative.
+  std::optional<int64_t> strideLowerBound;
+
+  bool operator==(const AxisConstraint &) const = default;
+};
+
+struct ArrayConstraint {
+  DType dtype = DType::Float32;
+  std::vector<AxisConstraint> axes;
+  /// The address is a multiple of this many bytes, and always of the element's
+  /// size.
+  int64_t baseAlignment = 1;
+  /// The type of extents and strides: Int32 or Int64.
+  DType indexType = DType::Int32;
+  /// Two arrays may overlap only if they have a group in common.
+  std::vector<std::string> aliasGroups;
+  /// Two indices may name one element, as with a stride of zero.
+  bool mayOverlapItself = false;
+
+  /// Adds the promises of `@bytes`: the address, the length of a unit-stride
+  /// axis and all other strides are multiples of `bytes`.
+  void alignTo(int64_t bytes);
+
+  std::string str() const;
+  bool operator==(const ArrayConstraint &) const = default;
+};
+
+/// A scalar that is passed at launch.
+struct ScalarConstraint {
+  DType dtype;
+
+  bool operator==(const ScalarConstraint &) const = default;
+};
+
+/// A value that is compiled in. `std::monostate` is None, and `uint64_t` holds
+/// only integers too large for `int64_t`.
+struct ConstantConstraint {
+  std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string,
+               DType>
+      value;
+
+  /// 1, True and 1.0 all differ; floats are compared by their bits.
+  bool operator==(const ConstantConstraint &other) const;
+};
+
+/// Any number of like arrays.
+struct ListConstraint {
+  ArrayConstraint element;
+  /// The groups of the list's own storage.
+  std::vector<std::string> aliasGroups;
+  bool elementsMayAlias = false;
+
+  bool operator==(const ListConstraint &) const = default;
+};
+
+struct Parameter;
+
+struct TupleConstraint {
+  std::vector<Parameter> items;
+
+  bool operator==(const TupleConstraint &other) const;
+};
+
+using Constraint =
+    std::variant<ScalarConstraint, ArrayConstraint, ConstantConstraint,
+                 ListConstraint, TupleConstraint>;
+
+struct Parameter {
+  Constraint constraint;
+  /// Empty, unless it was given as `name=`.
+  std::string name;
+
+  /// The constraint if it is a `T`, or null.
+  template <typename T>
+  const T *as() const {
+    return std::get_if<T>(&constraint);
+  }
+
+  std::string str() const;
+  bool operator==(const Parameter &) const = default;
+};
+
+struct Signature {
+  /// The kernel's name in its source.
+  std::string kernel;
+  std::vector<Parameter> parameters;
+
+  /// Parses `kernel(parameters)`. Errors are of the kind Argument.
+  static Result<Signature> parse(std::string_view text);
+  /// Parses the text between the parentheses.
+  static Result<Signature> parse(std::string kernel,
+                                 std::string_view parameters);
+
+  std::string str() const;
+  /// The text between the parentheses.
+  std::string parametersStr() const;
+
+  bool operator==(const Signature &) const = default;
+};
+
+} // namespace tilec
+
+#endif // TILEC_ARTIFACT_SIGNATURE_H
