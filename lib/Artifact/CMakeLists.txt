@@ -1,0 +1,5 @@
+tilec_add_layer(TilecArtifact
+  Artifact.cpp
+  Signature.cpp
+  SignatureParser.cpp
+  USES TilecSupport)

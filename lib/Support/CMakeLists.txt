@@ -1,1 +1,7 @@
-tilec_add_layer(TilecSupport Error.cpp)
+tilec_add_layer(TilecSupport
+  Bytes.cpp
+  DType.cpp
+  Environment.cpp
+  Error.cpp
+  ForkGuard.cpp
+  LINK Threads::Threads)

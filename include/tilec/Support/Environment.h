@@ -1,0 +1,31 @@
+#ifndef TILEC_SUPPORT_ENVIRONMENT_H
+#define TILEC_SUPPORT_ENVIRONMENT_H
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tilec {
+
+/// The value of a variable. An empty value is the same as none.
+std::optional<std::string> getEnv(const char *name);
+
+/// Warns, once for each variable, that `name` is not `expected` ("a positive
+/// integer") and that the default is used.
+void warnAboutEnv(const char *name, std::string_view expected);
+
+/// The value of a variable that holds a positive integer. Anything else gets
+/// one warning, and counts as unset.
+std::optional<uint64_t> getEnvCount(const char *name);
+
+/// Prints `tilec: warning: message` to standard error, unless this process has
+/// already warned about `topic`.
+void warnOnce(std::string_view topic, std::string_view message);
+
+/// Prints `tilec: message` to standard error if TILEC_LOG is set and not 0.
+void logMessage(std::string_view message);
+
+} // namespace tilec
+
+#endif // TILEC_SUPPORT_ENVIRONMENT_H

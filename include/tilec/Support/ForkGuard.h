@@ -1,0 +1,21 @@
+#ifndef TILEC_SUPPORT_FORKGUARD_H
+#define TILEC_SUPPORT_FORKGUARD_H
+
+namespace tilec {
+
+/// While one exists, `fork` in another thread waits.
+///
+/// A child has only the thread that forked, so any lock that another thread
+/// held, in tilec or in LLVM, would stay locked for ever. Work that takes such
+/// locks happens inside a guard. Guards nest, and do not exclude each other.
+class ForkGuard {
+public:
+  ForkGuard();
+  ~ForkGuard();
+  ForkGuard(const ForkGuard &) = delete;
+  ForkGuard &operator=(const ForkGuard &) = delete;
+};
+
+} // namespace tilec
+
+#endif // TILEC_SUPPORT_FORKGUARD_H

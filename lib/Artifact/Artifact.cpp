@@ -1,0 +1,58 @@
+#include "tilec/Artifact/Artifact.h"
+#include "tilec/Support/Bytes.h"
+
+#include <array>
+
+using namespace tilec;
+
+using Magic = std::array<char, 8>;
+static constexpr Magic magic = {'T', 'I', 'L', 'E', 'C', 'A', 'R', 'T'};
+static constexpr uint32_t formatVersion = 1;
+static constexpr uint32_t unknown = UINT32_MAX;
+
+std::string Artifact::serialize() const {
+  ByteWriter out;
+  out.write(magic);
+  out.write(formatVersion);
+  out.write(format);
+  out.write(threads);
+  out.write(sharedBytes);
+  out.write(registers.value_or(unknown));
+  out.write(spillBytes.value_or(unknown));
+  out.writeString(target);
+  out.writeString(entry);
+  out.writeString(signature.kernel);
+  out.writeString(signature.parametersStr());
+  out.writeString(image);
+  out.writeString(ptx);
+  return std::move(out.bytes);
+}
+
+Result<Artifact> Artifact::deserialize(std::string_view bytes) {
+  ByteReader in(bytes);
+  if (in.read<Magic>() != magic || in.read<uint32_t>() != formatVersion)
+    return Error{ErrorKind::File, "not an artifact of this version of tilec"};
+
+  auto readCount = [&] {
+    auto count = in.read<uint32_t>();
+    return count == unknown ? std::nullopt : std::optional(count);
+  };
+  Artifact artifact;
+  artifact.format = in.read<ImageFormat>();
+  artifact.threads = in.read<uint32_t>();
+  artifact.sharedBytes = in.read<uint64_t>();
+  artifact.registers = readCount();
+  artifact.spillBytes = readCount();
+  artifact.target = in.readString();
+  artifact.entry = in.readString();
+  std::string kernel(in.readString());
+  Result<Signature> signature =
+      Signature::parse(std::move(kernel), in.readString());
+  artifact.image = in.readString();
+  artifact.ptx = in.readString();
+  if (!in.isComplete() || !signature ||
+      artifact.format > ImageFormat::SharedObject)
+    return Error{ErrorKind::File, "the artifact is damaged"};
+  artifact.signature = std::move(*signature);
+  return artifact;
+}
