@@ -1,0 +1,12 @@
+tilec_add_layer(TilecTile MLIR
+  Aliasing.cpp Folds.cpp IndexFacts.cpp Ops.cpp Passes.cpp Types.cpp
+  LINK MLIRArithDialect MLIRDialectUtils MLIRFunctionInterfaces MLIRMathDialect
+       MLIRPass MLIRSCFDialect MLIRTransforms)
+
+tilec_tablegen(TilecTile Types.td Dialect.h.inc -gen-dialect-decls)
+tilec_tablegen(TilecTile Types.td Dialect.cpp.inc -gen-dialect-defs)
+tilec_tablegen(TilecTile Types.td Types.h.inc -gen-typedef-decls)
+tilec_tablegen(TilecTile Types.td Types.cpp.inc -gen-typedef-defs)
+tilec_tablegen(TilecTile Ops.td Ops.h.inc -gen-op-decls)
+tilec_tablegen(TilecTile Ops.td Ops.cpp.inc -gen-op-defs)
+tilec_tablegen(TilecTile Passes.td Passes.h.inc -gen-pass-decls -name Tile)

@@ -1,0 +1,298 @@
+#ifndef TILEC_DIALECT_TILE_OPS_TD
+#define TILEC_DIALECT_TILE_OPS_TD
+
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/FunctionInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "tilec/Dialect/Tile/Types.td"
+
+class Tile_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits>;
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+def Tile_KernelOp : Tile_Op<"kernel", [
+    FunctionOpInterface, IsolatedFromAbove]> {
+  let summary = "The code that each block of a grid runs";
+  let description = [{
+    Takes arrays and scalars. Hints are optional integer attributes, and never
+    change a result: `num_warps` and `occupancy` (blocks on a multiprocessor).
+  }];
+  let arguments = (ins
+    SymbolNameAttr:$sym_name,
+    TypeAttrOf<FunctionType>:$function_type,
+    OptionalAttr<DictArrayAttr>:$arg_attrs,
+    OptionalAttr<DictArrayAttr>:$res_attrs,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<16>, IntPowerOf2]>>:$num_warps,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>]>>:$occupancy
+  );
+  let regions = (region SizedRegion<1>:$body);
+  let skipDefaultBuilders = 1;
+  // Creates the entry block too, with no terminator.
+  let builders = [
+    OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::TypeRange":$parameters)>
+  ];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {
+      return getFunctionType().getInputs();
+    }
+    ::llvm::ArrayRef<::mlir::Type> getResultTypes() { return {}; }
+    ::mlir::Region *getCallableRegion() { return &getBody(); }
+  }];
+}
+
+def Tile_ReturnOp : Tile_Op<"return", [Pure, Terminator, HasParent<"KernelOp">]> {
+  let summary = "Ends a kernel";
+  let assemblyFormat = "attr-dict";
+}
+
+class Tile_GridOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
+  let arguments = (ins
+    ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<2>]>:$axis);
+  let results = (outs I32:$result);
+  let builders = [OpBuilder<(ins "unsigned":$axis), [{
+    build($_builder, $_state, $_builder.getI32Type(), axis);
+  }]>];
+  let assemblyFormat = "$axis attr-dict";
+}
+
+def Tile_BlockIdOp : Tile_GridOp<"block_id"> {
+  let summary = "This block's position along an axis of the grid";
+}
+
+def Tile_NumBlocksOp : Tile_GridOp<"num_blocks"> {
+  let summary = "The grid's extent along an axis";
+}
+
+//===----------------------------------------------------------------------===//
+// Arrays
+//===----------------------------------------------------------------------===//
+
+class Tile_AxisOp<string mnemonic> : Tile_Op<mnemonic, [Pure,
+    TypesMatchWith<"the result has the array's index type", "array", "result",
+                   "::llvm::cast<ArrayType>($_self).getIndexType()">]> {
+  let arguments = (ins Tile_ArrayType:$array, I32Attr:$axis);
+  let results = (outs Tile_Index:$result);
+  let assemblyFormat = "$array `,` $axis attr-dict `:` qualified(type($array))";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
+def Tile_ExtentOp : Tile_AxisOp<"extent"> {
+  let summary = "An array's length along an axis";
+}
+
+def Tile_StrideOp : Tile_AxisOp<"stride"> {
+  let summary = "An array's stride along an axis, in elements";
+}
+
+def Tile_LoadOp : Tile_Op<"load"> {
+  let summary = "Reads one tile of an array";
+  let description = [{
+    The tile has the array's rank, and `indices` count in tiles. Elements
+    outside the array are `padding`, or unspecified if there is none. An index
+    may have any value, a negative one included.
+
+    Another order of axes is a `tile.permute` of the result, and one element
+    is a `tile.item` of a tile with unit extents.
+  }];
+  let arguments = (ins
+    Arg<Tile_ArrayType, "", [MemRead]>:$array,
+    Variadic<Tile_Index>:$indices,
+    OptionalAttr<TypedAttrInterface>:$padding
+  );
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $array `[` $indices `]` (`padding` `(` $padding^ `)`)? attr-dict `:`
+    qualified(type($array)) `[` type($indices) `]` `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreOp : Tile_Op<"store"> {
+  let summary = "Writes one tile of an array";
+  let description = [{
+    The inverse of `tile.load`. Elements outside the array are dropped.
+  }];
+  let arguments = (ins
+    Tile_Tile:$value,
+    Arg<Tile_ArrayType, "", [MemWrite]>:$array,
+    Variadic<Tile_Index>:$indices
+  );
+  let assemblyFormat = [{
+    $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,`
+    qualified(type($array)) `[` type($indices) `]`
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments]> {
+  let summary = "Reads the elements at the given coordinates";
+  let description = [{
+    There is one index for each axis of the array, counted in elements. Each
+    index, and `padding`, is a scalar or has the result's shape. The result is
+    `padding` where `mask` is false or, unless `unchecked`, where a coordinate
+    is negative or too large.
+  }];
+  let arguments = (ins
+    Arg<Tile_ArrayType, "", [MemRead]>:$array,
+    Variadic<Tile_Indices>:$indices,
+    Tile_Value:$padding,
+    Optional<Tile_TileOf<[I1]>>:$mask,
+    UnitAttr:$unchecked
+  );
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $array `[` $indices `]` `padding` `(` $padding `:` type($padding) `)`
+    (`mask` `(` $mask^ `:` type($mask) `)`)? (`unchecked` $unchecked^)?
+    attr-dict `:` qualified(type($array)) `[` type($indices) `]` `->`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ScatterOp : Tile_Op<"scatter", [AttrSizedOperandSegments]> {
+  let summary = "Writes the elements at the given coordinates";
+  let description = [{
+    The inverse of `tile.gather`. Where coordinates repeat, any one of their
+    values is kept.
+  }];
+  let arguments = (ins
+    Tile_Tile:$value,
+    Arg<Tile_ArrayType, "", [MemWrite]>:$array,
+    Variadic<Tile_Indices>:$indices,
+    Optional<Tile_TileOf<[I1]>>:$mask,
+    UnitAttr:$unchecked
+  );
+  let assemblyFormat = [{
+    $value `,` $array `[` $indices `]`
+    (`mask` `(` $mask^ `:` type($mask) `)`)? (`unchecked` $unchecked^)?
+    attr-dict `:` type($value) `,` qualified(type($array)) `[` type($indices) `]`
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
+  let summary = "0, 1, 2 and so on, as a tile of rank 1";
+  let results = (outs Tile_TileOf<[I32]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_SplatOp : Tile_Op<"splat", [Pure,
+    TypesMatchWith<"the source is an element of the result", "result", "source",
+                   "::mlir::getElementTypeOrSelf($_self)">]> {
+  let summary = "A tile filled with one scalar";
+  let arguments = (ins Tile_Scalar:$source);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
+  let hasFolder = 1;
+}
+
+def Tile_ItemOp : Tile_Op<"item", [Pure,
+    TypesMatchWith<"the result is an element of the source", "source", "result",
+                   "::mlir::getElementTypeOrSelf($_self)">]> {
+  let summary = "The only element of a tile, as a scalar";
+  let arguments = (ins Tile_Tile:$source);
+  let results = (outs Tile_Scalar:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source)";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
+class Tile_ViewOp<string mnemonic>
+    : Tile_Op<mnemonic, [Pure, SameOperandsAndResultElementType]> {
+  let arguments = (ins Tile_Tile:$source);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Tile_BroadcastOp : Tile_ViewOp<"broadcast"> {
+  let summary = "Repeats a tile along its unit axes, keeping the rank";
+}
+
+def Tile_ReshapeOp : Tile_ViewOp<"reshape"> {
+  let summary = "The same elements, in row-major order, with another shape";
+}
+
+def Tile_PermuteOp : Tile_ViewOp<"permute"> {
+  let summary = "Reorders axes: axis `i` of the result is axis `axes[i]`";
+  let arguments = (ins Tile_Tile:$source, DenseI64ArrayAttr:$axes);
+  let assemblyFormat = [{
+    $source `,` $axes attr-dict `:` type($source) `->` type($result)
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions and products
+//===----------------------------------------------------------------------===//
+
+def Tile_ReduceOp : Tile_Op<"reduce", [
+    Pure, SameOperandsShape, IsolatedFromAbove, SingleBlock]> {
+  let summary = "Combines the elements along some axes, in any order";
+  let description = [{
+    `axes` ascend, and stay in the results with an extent of 1. The combiner
+    takes one scalar for each source, then one more for each, and must be
+    associative and commutative. It holds only constants and elementwise
+    operations. No identity is needed, since no tile is empty.
+
+    ```mlir
+    %sum = tile.reduce %t over [1] : tensor<4x8xf32> -> tensor<4x1xf32> {
+    ^bb0(%a: f32, %b: f32):
+      %c = arith.addf %a, %b : f32
+      tile.yield %c : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_Tile>:$sources, DenseI64ArrayAttr:$axes);
+  let results = (outs Variadic<Tile_Tile>:$results);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $sources `over` $axes attr-dict `:` type($sources) `->` type($results)
+    $combiner
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Tile_YieldOp : Tile_Op<"yield", [Pure, Terminator, HasParent<"ReduceOp">]> {
+  let summary = "The results of a combiner";
+  let arguments = (ins Variadic<Tile_Scalar>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "`lhs @ rhs + acc`, for tiles of rank 2";
+  let description = [{
+    Products are exact or as precise as the accumulator, and are summed in any
+    order. Integers are signed unless their flag says otherwise.
+
+    | Operands | Accumulator |
+    |---|---|
+    | f16 | f16 or f32 |
+    | bf16, f32 | f32 |
+    | f64 | f64 |
+    | i8 | i32 |
+  }];
+  let arguments = (ins Tile_Tile:$lhs, Tile_Tile:$rhs, Tile_Tile:$acc,
+                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `->`
+    type($acc)
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // TILEC_DIALECT_TILE_OPS_TD

@@ -1,0 +1,19 @@
+#ifndef TILEC_DIALECT_TILE_PASSES_H
+#define TILEC_DIALECT_TILE_PASSES_H
+
+#include "tilec/Dialect/Tile/Ops.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace tilec::tile {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tilec/Dialect/Tile/Passes.h.inc"
+
+/// Adds the passes that every target runs first on a `tile.kernel`.
+void addCleanupPasses(mlir::OpPassManager &kernelPasses);
+
+} // namespace tilec::tile
+
+#endif // TILEC_DIALECT_TILE_PASSES_H

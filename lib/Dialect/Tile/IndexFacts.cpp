@@ -1,0 +1,240 @@
+#include "tilec/Dialect/Tile/IndexFacts.h"
+
+#include "tilec/Dialect/Tile/Ops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilec::tile;
+
+/// Stands for "any power of two"; its square still fits.
+constexpr int64_t unbounded = int64_t(1) << 30;
+
+AxisFacts Facts::along(unsigned axis) const {
+  return axes.empty() ? AxisFacts{1, unbounded, divisor} : axes[axis];
+}
+
+static ArrayRef<int64_t> getShape(Value value) {
+  auto type = dyn_cast<ShapedType>(value.getType());
+  return type ? type.getShape() : ArrayRef<int64_t>();
+}
+
+static Facts ofScalar(int64_t divisor, bool isNonNegative) {
+  return {{}, int64_t(llvm::MinAlign(divisor, unbounded)), isNonNegative};
+}
+
+/// Builds the facts of a value of `shape` one axis at a time.
+static Facts build(ArrayRef<int64_t> shape, Facts scalar,
+                   function_ref<AxisFacts(unsigned)> along) {
+  Facts result{{}, scalar.divisor, scalar.isNonNegative};
+  for (auto [axis, extent] : llvm::enumerate(shape)) {
+    AxisFacts facts = along(axis);
+    facts.divisibility = std::max(facts.getDivisorAt(extent), result.divisor);
+    facts.contiguity = std::min(facts.contiguity, extent);
+    facts.constancy = std::min(facts.constancy, extent);
+    result.axes.push_back(facts);
+  }
+  return result;
+}
+
+/// What holds of both.
+static Facts meet(ArrayRef<int64_t> shape, const Facts &x, const Facts &y) {
+  Facts scalar =
+      ofScalar(x.divisor | y.divisor, x.isNonNegative && y.isNonNegative);
+  return build(shape, scalar, [&](unsigned axis) -> AxisFacts {
+    AxisFacts a = x.along(axis), b = y.along(axis);
+    int64_t run = std::min(a.contiguity, b.contiguity);
+    return {run, std::min(a.constancy, b.constancy),
+            std::min(a.getDivisorAt(run), b.getDivisorAt(run))};
+  });
+}
+
+static Facts ofReshape(ReshapeOp op, const Facts &source) {
+  // An axis keeps its facts if it still steps through the same elements.
+  ArrayRef<int64_t> from = getShape(op.getSource()), to = getShape(op);
+  SmallVector<int64_t> before = computeStrides(from),
+                       after = computeStrides(to);
+  return build(to, source, [&](unsigned axis) {
+    for (auto [old, step] : llvm::enumerate(before))
+      if (step == after[axis] && from[old] > 1)
+        return source.along(old);
+    return AxisFacts();
+  });
+}
+
+/// The length of runs in which `x` stays between two multiples of `y`.
+static int64_t getRunWithin(const Facts &x, const Facts &y, unsigned axis) {
+  AxisFacts a = x.along(axis);
+  return std::min(
+      {a.contiguity, a.divisibility, y.along(axis).constancy, y.divisor});
+}
+
+/// The facts of a binary operation along one axis, constancy aside.
+static AxisFacts ofBinary(Operation *op, const Facts &x, const Facts &y,
+                          unsigned axis) {
+  AxisFacts a = x.along(axis), b = y.along(axis);
+  if (isa<arith::AddIOp, arith::SubIOp>(op)) {
+    int64_t run = std::min(a.contiguity, b.constancy);
+    if (isa<arith::AddIOp>(op))
+      run = std::max(run, std::min(a.constancy, b.contiguity));
+    return {run, 1, std::min(a.getDivisorAt(run), b.getDivisorAt(run))};
+  }
+  // An unsigned remainder by what may be zero is undefined, so any answer does.
+  if (isa<arith::RemUIOp>(op)) {
+    int64_t run = getRunWithin(x, y, axis);
+    return {run, 1, run};
+  }
+  if (isa<arith::DivUIOp>(op))
+    return {1, getRunWithin(x, y, axis), 1};
+  if (auto compare = dyn_cast<arith::CmpIOp>(op)) {
+    using enum arith::CmpIPredicate;
+    if (llvm::is_contained({slt, ult, sge, uge}, compare.getPredicate()))
+      return {1, getRunWithin(x, y, axis), 1};
+    if (llvm::is_contained({sgt, ugt, sle, ule}, compare.getPredicate()))
+      return {1, getRunWithin(y, x, axis), 1};
+  }
+  return {};
+}
+
+static Facts ofBinaryElements(Operation *op, const Facts &x, const Facts &y) {
+  bool both = x.isNonNegative && y.isNonNegative;
+  bool either = x.isNonNegative || y.isNonNegative;
+  int64_t common = std::min(x.divisor, y.divisor);
+  // Sums and products wrap, so they may be negative whatever their operands.
+  return TypeSwitch<Operation *, Facts>(op)
+      .Case<arith::AddIOp, arith::SubIOp>(
+          [&](auto) { return ofScalar(common, false); })
+      .Case(
+          [&](arith::MulIOp) { return ofScalar(x.divisor * y.divisor, false); })
+      .Case([&](arith::AndIOp) {
+        return ofScalar(std::max(x.divisor, y.divisor), either);
+      })
+      .Case([&](arith::MinSIOp) { return ofScalar(common, both); })
+      .Case([&](arith::MaxSIOp) { return ofScalar(common, either); })
+      .Case<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp,
+            arith::CeilDivSIOp, arith::CeilDivUIOp, arith::RemUIOp,
+            arith::RemSIOp, arith::ShRSIOp>(
+          [&](auto) { return ofScalar(1, both); })
+      .Default(Facts());
+}
+
+static Facts ofElementwise(Operation *op, ArrayRef<Facts> operands) {
+  ArrayRef<int64_t> shape = getShape(op->getResult(0));
+  // Narrow integers wrap round well within an array.
+  bool isWide = llvm::all_of(op->getOperandTypes(), [](Type type) {
+    Type element = getElementTypeOrSelf(type);
+    return element.isInteger(32) || element.isInteger(64);
+  });
+  if (isWide && isa<arith::ExtSIOp, arith::ExtUIOp>(op))
+    return operands[0];
+
+  bool isBinary = isWide && operands.size() == 2;
+  Facts scalar =
+      isBinary ? ofBinaryElements(op, operands[0], operands[1]) : Facts();
+  return build(shape, scalar, [&](unsigned axis) {
+    AxisFacts facts =
+        isBinary ? ofBinary(op, operands[0], operands[1], axis) : AxisFacts();
+    int64_t constancy = unbounded;
+    for (const Facts &operand : operands)
+      constancy = std::min(constancy, operand.along(axis).constancy);
+    facts.constancy = std::max(facts.constancy, constancy);
+    return facts;
+  });
+}
+
+static std::optional<Facts> ofOperation(Operation *op,
+                                        ArrayRef<Facts> operands) {
+  ArrayRef<int64_t> shape = getShape(op->getResult(0));
+  auto splat = [&](const Facts &scalar) {
+    return build(shape, scalar,
+                 [&](unsigned axis) { return scalar.along(axis); });
+  };
+  if (APInt value;
+      matchPattern(op, m_ConstantInt(&value)) && value.getBitWidth() <= 64)
+    return splat(ofScalar(value.getSExtValue(), value.isNonNegative()));
+  if (op->hasTrait<OpTrait::Elementwise>())
+    return ofElementwise(op, operands);
+  return TypeSwitch<Operation *, std::optional<Facts>>(op)
+      .Case<BlockIdOp, NumBlocksOp>([](auto) { return ofScalar(1, true); })
+      .Case([](ExtentOp op) {
+        return ofScalar(
+            op.getArray().getType().getExtents()[op.getAxis()].value, true);
+      })
+      .Case([](StrideOp op) {
+        return ofScalar(
+            op.getArray().getType().getStrides()[op.getAxis()].value, false);
+      })
+      .Case([&](IotaOp) { return Facts{{{shape[0], 1, unbounded}}, 1, true}; })
+      .Case([&](SplatOp) { return splat(operands[0]); })
+      .Case([&](ReshapeOp op) { return ofReshape(op, operands[0]); })
+      .Case([&](PermuteOp op) {
+        return build(shape, operands[0], [&](unsigned axis) {
+          return operands[0].along(op.getAxes()[axis]);
+        });
+      })
+      .Case([&](BroadcastOp op) {
+        return build(shape, operands[0], [&](unsigned axis) {
+          return getShape(op.getSource())[axis] == 1
+                     ? AxisFacts{1, unbounded, 1}
+                     : operands[0].along(axis);
+        });
+      })
+      .Default(std::nullopt);
+}
+
+IndexFacts::IndexFacts(Operation *root) { visit(root); }
+
+Facts IndexFacts::get(Value value) const {
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  return {SmallVector<AxisFacts, 2>(getShape(value).size())};
+}
+
+/// Lets `sources` flow into `targets`, and says whether any fact was lost.
+bool IndexFacts::merge(ValueRange targets, ValueRange sources) {
+  bool changed = false;
+  for (auto [target, source] : llvm::zip(targets, sources)) {
+    Facts incoming = get(source);
+    Facts &facts = known.try_emplace(target, incoming).first->second;
+    Facts merged = meet(getShape(target), facts, incoming);
+    changed |= merged != facts;
+    facts = merged;
+  }
+  return changed;
+}
+
+void IndexFacts::visit(Block &block) {
+  for (Operation &op : block)
+    visit(&op);
+}
+
+void IndexFacts::visit(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    Facts lower = get(loop.getLowerBound()), step = get(loop.getStep());
+    known[loop.getInductionVar()] =
+        ofScalar(lower.divisor | step.divisor, lower.isNonNegative);
+    merge(loop.getRegionIterArgs(), loop.getInitArgs());
+    do
+      visit(*loop.getBody());
+    while (merge(loop.getRegionIterArgs(), loop.getYieldedValues()));
+    merge(loop.getResults(), loop.getRegionIterArgs());
+    return;
+  }
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      visit(block);
+  if (auto branch = dyn_cast<scf::IfOp>(op); branch && op->getNumResults()) {
+    merge(op->getResults(), branch.thenYield().getResults());
+    merge(op->getResults(), branch.elseYield().getResults());
+  } else if (op->getNumResults() == 1 &&
+             getElementTypeOrSelf(op->getResult(0)).isInteger()) {
+    auto operands = llvm::map_to_vector(
+        op->getOperands(), [&](Value operand) { return get(operand); });
+    if (std::optional<Facts> facts = ofOperation(op, operands))
+      known[op->getResult(0)] = *facts;
+  }
+}

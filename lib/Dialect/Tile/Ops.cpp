@@ -1,0 +1,245 @@
+// The syntax and the verifiers of the tile dialect.
+
+#include "tilec/Dialect/Tile/Ops.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Interfaces/FunctionImplementation.h"
+
+using namespace mlir;
+using namespace tilec::tile;
+
+#define GET_OP_CLASSES
+#include "tilec/Dialect/Tile/Ops.cpp.inc"
+
+void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
+                     TypeRange parameters) {
+  state.addAttribute(getSymNameAttrName(state.name),
+                     builder.getStringAttr(name));
+  state.addAttribute(getFunctionTypeAttrName(state.name),
+                     TypeAttr::get(builder.getFunctionType(parameters, {})));
+  state.addRegion()->emplaceBlock().addArguments(
+      parameters, SmallVector<Location>(parameters.size(), state.location));
+}
+
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
+  auto getType = [](Builder &builder, ArrayRef<Type> parameters,
+                    ArrayRef<Type> results,
+                    function_interface_impl::VariadicFlag, std::string &) {
+    return builder.getFunctionType(parameters, results);
+  };
+  return function_interface_impl::parseFunctionOp(
+      parser, state, /*allowVariadic=*/false,
+      getFunctionTypeAttrName(state.name), getType,
+      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
+}
+
+void KernelOp::print(OpAsmPrinter &printer) {
+  function_interface_impl::printFunctionOp(
+      printer, *this, /*isVariadic=*/false, getFunctionTypeAttrName(),
+      getArgAttrsAttrName(), getResAttrsAttrName());
+}
+
+LogicalResult KernelOp::verify() {
+  if (getFunctionType().getNumResults() != 0)
+    return emitOpError("cannot have results");
+  for (Type type : getArgumentTypes())
+    if (!isa<ArrayType>(type) && !type.isSignlessIntOrFloat())
+      return emitOpError("takes arrays and scalars, not ") << type;
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Arrays
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyAxis(Operation *op, ArrayType array, unsigned axis) {
+  if (axis >= array.getRank())
+    return op->emitOpError("has no axis ") << axis << " in " << array;
+  return success();
+}
+
+LogicalResult ExtentOp::verify() {
+  return verifyAxis(*this, getArray().getType(), getAxis());
+}
+
+LogicalResult StrideOp::verify() {
+  return verifyAxis(*this, getArray().getType(), getAxis());
+}
+
+static LogicalResult verifyAccess(Operation *op, ArrayType array,
+                                  ValueRange indices, RankedTensorType tile) {
+  if (indices.size() != array.getRank())
+    return op->emitOpError("has ")
+           << indices.size() << " indices for an array of rank "
+           << array.getRank();
+  if (tile.getElementType() != array.getElementType())
+    return op->emitOpError("moves ")
+           << tile.getElementType() << " but the array holds "
+           << array.getElementType();
+  return success();
+}
+
+static LogicalResult verifyTileAccess(Operation *op, ArrayType array,
+                                      ValueRange indices,
+                                      RankedTensorType tile) {
+  if (tile.getRank() != array.getRank())
+    return op->emitOpError("has a tile of rank ")
+           << tile.getRank() << " for an array of rank " << array.getRank();
+  return verifyAccess(op, array, indices, tile);
+}
+
+static LogicalResult verifyElementAccess(Operation *op, ArrayType array,
+                                         ValueRange indices,
+                                         RankedTensorType tile) {
+  for (Type type : op->getOperandTypes())
+    if (auto other = dyn_cast<RankedTensorType>(type);
+        other && other.getShape() != tile.getShape())
+      return op->emitOpError("mixes the shapes of ")
+             << other << " and " << tile;
+  return verifyAccess(op, array, indices, tile);
+}
+
+static LogicalResult verifyPadding(Operation *op, Type padding, Type tile) {
+  if (padding != getElementTypeOrSelf(tile))
+    return op->emitOpError("pads ") << tile << " with " << padding;
+  return success();
+}
+
+LogicalResult LoadOp::verify() {
+  if (TypedAttr padding = getPaddingAttr()) {
+    if (!isa<IntegerAttr, FloatAttr>(padding))
+      return emitOpError("pads with ") << padding << ", which is not a number";
+    if (failed(verifyPadding(*this, padding.getType(), getType())))
+      return failure();
+  }
+  return verifyTileAccess(*this, getArray().getType(), getIndices(), getType());
+}
+
+LogicalResult StoreOp::verify() {
+  return verifyTileAccess(*this, getArray().getType(), getIndices(),
+                          getValue().getType());
+}
+
+LogicalResult GatherOp::verify() {
+  if (failed(
+          verifyPadding(*this, getElementTypeOrSelf(getPadding()), getType())))
+    return failure();
+  return verifyElementAccess(*this, getArray().getType(), getIndices(),
+                             getType());
+}
+
+LogicalResult ScatterOp::verify() {
+  return verifyElementAccess(*this, getArray().getType(), getIndices(),
+                             getValue().getType());
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+LogicalResult IotaOp::verify() {
+  if (getType().getRank() != 1)
+    return emitOpError("has rank 1, not ") << getType().getRank();
+  return success();
+}
+
+LogicalResult ItemOp::verify() {
+  if (int64_t count = getSource().getType().getNumElements(); count != 1)
+    return emitOpError("needs one element, not ") << count;
+  return success();
+}
+
+static LogicalResult verifyView(Operation *op, bool isValid) {
+  if (!isValid)
+    return op->emitOpError("cannot turn ")
+           << op->getOperand(0).getType() << " into "
+           << op->getResult(0).getType();
+  return success();
+}
+
+LogicalResult BroadcastOp::verify() {
+  return verifyView(*this, llvm::equal(getSource().getType().getShape(),
+                                       getType().getShape(),
+                                       [](int64_t from, int64_t to) {
+                                         return from == 1 || from == to;
+                                       }));
+}
+
+LogicalResult ReshapeOp::verify() {
+  return verifyView(*this, getSource().getType().getNumElements() ==
+                               getType().getNumElements());
+}
+
+LogicalResult PermuteOp::verify() {
+  ArrayRef<int64_t> shape = getSource().getType().getShape();
+  if (getAxes().size() != shape.size() || !isPermutationVector(getAxes()))
+    return emitOpError("needs a permutation of ") << shape.size() << " axes";
+  return verifyView(*this, llvm::equal(applyPermutation(shape, getAxes()),
+                                       getType().getShape()));
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions and products
+//===----------------------------------------------------------------------===//
+
+LogicalResult ReduceOp::verifyRegions() {
+  if (getSources().size() != getNumResults())
+    return emitOpError("needs one result for each source");
+  SmallVector<int64_t> shape(
+      cast<ShapedType>(getSources().front().getType()).getShape());
+  int64_t previous = -1;
+  for (int64_t axis : getAxes()) {
+    if (axis <= previous || axis >= std::ssize(shape))
+      return emitOpError("needs ascending axes below ") << shape.size();
+    shape[axis] = 1;
+    previous = axis;
+  }
+
+  SmallVector<Type> elements;
+  for (auto [source, result] : llvm::zip(getSources(), getResults())) {
+    elements.push_back(getElementTypeOrSelf(source));
+    auto type = cast<ShapedType>(result.getType());
+    if (!llvm::equal(type.getShape(), shape) ||
+        type.getElementType() != elements.back())
+      return emitOpError("cannot turn ")
+             << source.getType() << " into " << type;
+  }
+
+  Block &body = getCombiner().front();
+  auto yield = dyn_cast<YieldOp>(body.back());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), elements) ||
+      !llvm::equal(body.getArgumentTypes(),
+                   llvm::concat<Type>(elements, elements)))
+    return emitOpError("needs a combiner from twice (")
+           << elements << ") to the same once";
+  for (Operation &op : body.without_terminator())
+    if ((!op.hasTrait<OpTrait::Elementwise>() &&
+         !op.hasTrait<OpTrait::ConstantLike>()) ||
+        llvm::any_of(op.getResultTypes(), llvm::IsaPred<ShapedType>))
+      return op.emitOpError("cannot be part of a combiner");
+  return success();
+}
+
+static bool canAccumulate(Type operand, Type acc) {
+  if (operand.isInteger(8))
+    return acc.isInteger(32);
+  if (operand.isF16())
+    return acc.isF16() || acc.isF32();
+  if (operand.isF64())
+    return acc.isF64();
+  return (operand.isBF16() || operand.isF32()) && acc.isF32();
+}
+
+LogicalResult MmaOp::verify() {
+  RankedTensorType lhs = getLhs().getType(), rhs = getRhs().getType();
+  RankedTensorType acc = getAcc().getType();
+  if (lhs.getRank() != 2 || rhs.getRank() != 2 || acc.getRank() != 2 ||
+      lhs.getDimSize(1) != rhs.getDimSize(0) ||
+      lhs.getDimSize(0) != acc.getDimSize(0) ||
+      rhs.getDimSize(1) != acc.getDimSize(1) ||
+      lhs.getElementType() != rhs.getElementType() ||
+      !canAccumulate(lhs.getElementType(), acc.getElementType()))
+    return emitOpError("cannot multiply ")
+           << lhs << " by " << rhs << " into " << acc;
+  return success();
+}
