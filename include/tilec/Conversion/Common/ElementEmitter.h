@@ -15,12 +15,18 @@ mlir::LogicalResult checkElementSupport(mlir::Operation *root);
 /// Translates the elementwise operations of `arith` and `math` to LLVM IR, for
 /// one element or one vector of elements at a time, with no call and no branch.
 /// A target overrides the functions that its hardware does better.
+///
+/// No result is poison and nothing traps: a zero divisor or a float that does
+/// not fit its integer type gives some value, and an overlong shift moves every
+/// bit out. Products and sums may contract to a fused multiply-add.
 class ElementEmitter {
 public:
   explicit ElementEmitter(llvm::IRBuilderBase &builder) : b(builder) {}
   virtual ~ElementEmitter() = default;
 
-  /// The LLVM type of a scalar, or of one element of a tile.
+  /// The LLVM type of a scalar, or of one element of a tile. bfloat16 is kept
+  /// as i16, because LLVM turns even moves of its own type into library calls
+  /// on some targets.
   llvm::Type *getType(mlir::Type type) const;
 
   /// One element of a scalar or splat attribute.
@@ -32,17 +38,37 @@ public:
   /// Inlines the body of a `tile.reduce`, and returns what it yields.
   Values emitCombiner(mlir::Region &body, ValuesRef lhs, ValuesRef rhs);
 
+  /// Converts between any two of f16, bf16 (as i16), f32 and f64, rounding
+  /// once, to nearest even. `to` is the type of one element.
+  llvm::Value *emitFloatCast(llvm::Value *x, llvm::Type *to);
+
 protected:
+  /// Whether float16 is added, multiplied and compared without widening.
+  virtual bool hasHalfArithmetic() const { return true; }
+
   /// These take and return float32; narrower floats are widened around them.
   virtual llvm::Value *emitExp(llvm::Value *x);
   virtual llvm::Value *emitExp2(llvm::Value *x);
   virtual llvm::Value *emitRsqrt(llvm::Value *x);
   virtual llvm::Value *emitDivide(llvm::Value *x, llvm::Value *y);
 
-  /// Rounds float32 to nearest even, in integer arithmetic by default.
+  /// `x * 2^n` in float32, for `x` near 1 and a whole `n` within 250 of zero.
+  virtual llvm::Value *emitScale(llvm::Value *x, llvm::Value *n);
+
+  /// Rounds float32 to nearest even, in integer arithmetic by default. The
+  /// result may have any 16-bit element type.
   virtual llvm::Value *emitRoundToBFloat(llvm::Value *x);
 
   llvm::IRBuilderBase &b;
+
+private:
+  llvm::Value *emitCast(mlir::Operation *op, llvm::Value *x);
+  llvm::Value *emitIntegerOp(mlir::Operation *op, ValuesRef operands);
+  llvm::Value *emitFloatOp(mlir::Operation *op, ValuesRef operands);
+  llvm::Value *emitWideFloatOp(mlir::Operation *op, ValuesRef operands);
+  llvm::Value *emitLog(llvm::Value *x, bool baseTwo);
+  llvm::Value *emitTanh(llvm::Value *x);
+  llvm::Value *emitRemainder(llvm::Value *x, llvm::Value *y, bool fromHalf);
 };
 
 } // namespace tilec

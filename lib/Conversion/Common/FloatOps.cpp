@@ -1,0 +1,114 @@
+#include "tilec/Conversion/Common/ElementEmitter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace llvm;
+namespace arith = mlir::arith;
+namespace math = mlir::math;
+
+namespace tilec {
+
+static CmpInst::Predicate getPredicate(arith::CmpFPredicate predicate) {
+  // In the order of arith's enumeration.
+  constexpr CmpInst::Predicate predicates[] = {
+      CmpInst::FCMP_FALSE, CmpInst::FCMP_OEQ, CmpInst::FCMP_OGT,
+      CmpInst::FCMP_OGE,   CmpInst::FCMP_OLT, CmpInst::FCMP_OLE,
+      CmpInst::FCMP_ONE,   CmpInst::FCMP_ORD, CmpInst::FCMP_UEQ,
+      CmpInst::FCMP_UGT,   CmpInst::FCMP_UGE, CmpInst::FCMP_ULT,
+      CmpInst::FCMP_ULE,   CmpInst::FCMP_UNE, CmpInst::FCMP_UNO,
+      CmpInst::FCMP_TRUE};
+  return predicates[static_cast<unsigned>(predicate)];
+}
+
+/// Negates a 16-bit float, or takes its magnitude, through the sign bit.
+static Value *emitHalfSignOp(IRBuilderBase &b, Value *x, bool negate) {
+  Value *bits =
+      b.CreateBitCast(x, x->getType()->getWithNewType(b.getInt16Ty()));
+  bits = negate ? b.CreateXor(bits, 0x8000) : b.CreateAnd(bits, 0x7fff);
+  return b.CreateBitCast(bits, x->getType());
+}
+
+Value *ElementEmitter::emitFloatOp(mlir::Operation *op, ValuesRef operands) {
+  Type *element = operands.front()->getType()->getScalarType();
+  if (element->getScalarSizeInBits() != 16)
+    return emitWideFloatOp(op, operands);
+  if (isa<arith::NegFOp, math::AbsFOp>(op))
+    return emitHalfSignOp(b, operands.front(), isa<arith::NegFOp>(op));
+  if (element->isHalfTy() && hasHalfArithmetic() &&
+      isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::CmpFOp,
+          math::FmaOp>(op))
+    return emitWideFloatOp(op, operands);
+
+  Values wide;
+  for (Value *operand : operands)
+    wide.push_back(emitFloatCast(operand, b.getFloatTy()));
+  Value *result =
+      isa<arith::RemFOp>(op)
+          ? emitRemainder(wide[0], wide[1], /*fromHalf=*/element->isHalfTy())
+          : emitWideFloatOp(op, wide);
+  return result->getType()->isFPOrFPVectorTy() ? emitFloatCast(result, element)
+                                               : result;
+}
+
+/// Emits `op` in the type of `operands`, which the target computes in.
+Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
+                                       ValuesRef operands) {
+  Value *x = operands.front();
+  Value *y = operands.back();
+  bool isDouble = x->getType()->getScalarType()->isDoubleTy();
+  auto contracted = [&](Instruction::BinaryOps opcode) {
+    return [&, opcode](auto) {
+      FastMathFlags flags;
+      flags.setAllowContract();
+      return b.CreateBinOpFMF(opcode, x, y, flags);
+    };
+  };
+  auto intrinsic = [&](Intrinsic::ID id) {
+    return
+        [&, id](auto) { return b.CreateIntrinsic(id, x->getType(), operands); };
+  };
+  return TypeSwitch<mlir::Operation *, Value *>(op)
+      .Case<arith::AddFOp>(contracted(Instruction::FAdd))
+      .Case<arith::SubFOp>(contracted(Instruction::FSub))
+      .Case<arith::MulFOp>(contracted(Instruction::FMul))
+      .Case<arith::MinNumFOp>(intrinsic(Intrinsic::minnum))
+      .Case<arith::MaxNumFOp>(intrinsic(Intrinsic::maxnum))
+      .Case<arith::MinimumFOp>(intrinsic(Intrinsic::minimum))
+      .Case<arith::MaximumFOp>(intrinsic(Intrinsic::maximum))
+      .Case<math::AbsFOp>(intrinsic(Intrinsic::fabs))
+      .Case<math::FloorOp>(intrinsic(Intrinsic::floor))
+      .Case<math::CeilOp>(intrinsic(Intrinsic::ceil))
+      .Case<math::SqrtOp>(intrinsic(Intrinsic::sqrt))
+      .Case<math::FmaOp>(intrinsic(Intrinsic::fma))
+      .Case([&](arith::NegFOp) { return b.CreateFNeg(x); })
+      .Case([&](math::IsNaNOp) { return b.CreateFCmpUNO(x, x); })
+      .Case([&](arith::CmpFOp compare) {
+        return b.CreateFCmp(getPredicate(compare.getPredicate()), x, y);
+      })
+      .Case([&](arith::DivFOp) {
+        return isDouble ? b.CreateFDiv(x, y) : emitDivide(x, y);
+      })
+      .Case([&](math::RsqrtOp) {
+        return isDouble ? ElementEmitter::emitRsqrt(x) : emitRsqrt(x);
+      })
+      .Case([&](arith::RemFOp) { return emitRemainder(x, y, false); })
+      .Case([&](math::ExpOp) { return emitExp(x); })
+      .Case([&](math::Exp2Op) { return emitExp2(x); })
+      .Case([&](math::LogOp) { return emitLog(x, /*baseTwo=*/false); })
+      .Case([&](math::Log2Op) { return emitLog(x, /*baseTwo=*/true); })
+      .Case([&](math::TanhOp) { return emitTanh(x); })
+      .DefaultUnreachable("checkElementSupport has refused the operation");
+}
+
+Value *ElementEmitter::emitDivide(Value *x, Value *y) {
+  return b.CreateFDiv(x, y);
+}
+
+Value *ElementEmitter::emitRsqrt(Value *x) {
+  return b.CreateFDiv(ConstantFP::get(x->getType(), 1),
+                      b.CreateUnaryIntrinsic(Intrinsic::sqrt, x));
+}
+
+} // namespace tilec
