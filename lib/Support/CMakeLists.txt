@@ -3,5 +3,7 @@ tilec_add_layer(TilecSupport
   DType.cpp
   Environment.cpp
   Error.cpp
+  File.cpp
   ForkGuard.cpp
+  Process.cpp
   LINK Threads::Threads)

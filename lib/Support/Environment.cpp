@@ -41,10 +41,9 @@ std::optional<uint64_t> tilec::getEnvCount(const char *name) {
 }
 
 void tilec::warnOnce(std::string_view topic, std::string_view message) {
-  ForkGuard guard;
   static std::mutex mutex;
   static auto &topics = *new std::set<std::string>;
-  std::lock_guard lock(mutex);
+  ForkSafeLock lock(mutex);
   if (topics.emplace(topic).second)
     printLine("warning: " + std::string(message));
 }

@@ -1,0 +1,37 @@
+#ifndef TILEC_CACHE_MEMORYSTORE_H
+#define TILEC_CACHE_MEMORYSTORE_H
+
+#include "tilec/Cache/Entry.h"
+
+#include <list>
+#include <map>
+#include <memory>
+
+namespace tilec {
+
+/// The most recently used entries that fit in `capacity` bytes. Not safe to
+/// share between threads.
+class MemoryStore {
+public:
+  explicit MemoryStore(size_t capacity) : capacity(capacity) {}
+
+  /// Null if there is none.
+  std::shared_ptr<const Entry> find(const Key &key);
+  void insert(std::shared_ptr<const Entry> entry);
+  void clear() { shrinkTo(0); }
+
+private:
+  using Entries = std::list<std::shared_ptr<const Entry>>;
+
+  void shrinkTo(size_t limit);
+
+  size_t capacity;
+  size_t bytes = 0;
+  /// The most recently used first.
+  Entries entries;
+  std::map<Key, Entries::iterator> index;
+};
+
+} // namespace tilec
+
+#endif // TILEC_CACHE_MEMORYSTORE_H
