@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/TilecHostCompiler.cmake)
 project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILEC_ASSERTIONS "Keep assertions, and verify the IR after every pass" ON)

@@ -1,0 +1,16 @@
+# Chooses clang-22 and ccache, unless the caller has chosen. Comes before project().
+
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER clang++-22 REQUIRED)
+  find_program(CMAKE_C_COMPILER clang-22 REQUIRED)
+endif()
+
+find_program(TILEC_CCACHE ccache)
+if(TILEC_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ccache CACHE STRING "Prefixed to each compile")
+endif()
+# Bare ccache shares nothing that uses the precompiled header.
+if(CMAKE_CXX_COMPILER_LAUNCHER STREQUAL "ccache")
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      bash "${CMAKE_CURRENT_LIST_DIR}/ccache.sh" "${CMAKE_SOURCE_DIR}")
+endif()
