@@ -1,0 +1,223 @@
+"""Times the five kernels on this machine's GPU, in float16, beside Triton and PyTorch.
+
+Each workload has a process of its own, because a fault on a GPU ruins its process. The processes
+compile and check at the same time, and then take turns to be timed.
+"""
+
+import argparse
+import contextlib
+import fcntl
+import itertools
+import json
+import math
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import triton.testing
+
+import launches
+import tilec as ct
+from gpu_workloads import WORKLOADS, Workload
+
+SIDES = ("tilec", "Triton", "PyTorch")
+# Of the norm of the error over the norm of PyTorch's result in float32.
+TOLERANCE = 2e-3
+# The longest that a process may hold the GPU, so that a hung kernel cannot stop the others.
+TURN_SECONDS = 90
+FINAL_ROUNDS = 3
+
+Record = dict[str, Any]
+
+
+@dataclass
+class Candidate:
+    side: str
+    config: str
+    # Returns the output.
+    run: Callable[[], Any]
+    error: float = math.nan
+    microseconds: float = math.nan
+
+
+class Contest:
+    """One workload's arrays, and every way of computing its output."""
+
+    def __init__(self, workload: Workload, simulate: str | None, skip_triton: bool) -> None:
+        self.workload = workload
+        self.simulate = simulate
+        self.skip_triton = skip_triton
+        device = "cpu" if simulate else "cuda"
+        shapes = workload.small_shapes if simulate else workload.shapes
+        self.arrays = [torch.randn(shape, device=device).half() for shape in shapes]
+        self.inputs = (*self.arrays, *workload.scalars)
+        self.out = torch.empty_like(self.arrays[0])
+        self.expected = workload.pytorch(*(x.float() for x in self.arrays), *workload.scalars)
+
+    def run_tilec(self, launch: launches.Launch) -> Any:
+        if self.simulate:
+            with ct.simulate(self.simulate):
+                ct.launch(None, *launch)
+        else:
+            ct.launch(torch.cuda.current_stream(), *launch)
+        return self.out
+
+    def run_triton(self, launch: launches.Launch, warps: int, stages: int) -> Any:
+        launch.kernel[launch.grid](*launch.args, num_warps=warps, num_stages=stages)
+        return self.out
+
+    def candidates(self) -> Iterator[Candidate]:
+        import triton_launches  # Reads TRITON_INTERPRET.
+
+        workload = self.workload
+        yield Candidate("PyTorch", "", partial(workload.pytorch, *self.inputs))
+        for tiles in workload.tiles:
+            name = "x".join(map(str, tiles))
+            launch = getattr(launches, workload.kernel)(*self.inputs, self.out, *tiles)
+            yield Candidate("tilec", name, partial(self.run_tilec, launch))
+            if self.skip_triton:
+                continue
+            launch = getattr(triton_launches, workload.kernel)(*self.inputs, self.out, *tiles)
+            for warps, stages in itertools.product(workload.warps, workload.stages):
+                run = partial(self.run_triton, launch, warps, stages)
+                yield Candidate("Triton", f"{name} w{warps} s{stages}".strip(), run)
+
+    def error(self, candidate: Candidate) -> float:
+        self.out.fill_(math.nan)
+        return float((candidate.run().float() - self.expected).norm() / self.expected.norm())
+
+    def microseconds(self, candidate: Candidate) -> float:
+        if self.simulate:
+            start = time.perf_counter()
+            candidate.run()
+            return 1e6 * (time.perf_counter() - start)
+        # do_bench clears the L2 cache before each run, and times with the device's events.
+        return 1e3 * float(triton.testing.do_bench(candidate.run, 10, 50, return_mode="median"))
+
+    def rate(self, microseconds: float) -> str:
+        if self.simulate:
+            return "rehearsal"
+        if self.workload.flops:
+            return f"{self.workload.flops / microseconds / 1e6:.0f} TFLOP/s"
+        moved = sum(array.nbytes for array in (*self.arrays, self.out))
+        return f"{moved / microseconds / 1e3:.0f} GB/s"
+
+
+@contextlib.contextmanager
+def turn(lock: Path, mode: int) -> Iterator[None]:
+    with lock.open("w") as file:
+        fcntl.flock(file, mode)
+        signal.alarm(TURN_SECONDS)
+        yield
+        signal.alarm(0)
+
+
+def compete(name: str, options: argparse.Namespace) -> None:
+    """Prints a JSON record for each candidate, and one marked `best` for each side."""
+
+    def report(candidate: Candidate, **facts: Any) -> None:
+        record = {"workload": name, "side": candidate.side, "config": candidate.config, **facts}
+        print(json.dumps(record), flush=True)
+
+    right = []
+    with turn(options.lock, fcntl.LOCK_SH):
+        contest = Contest(WORKLOADS[name], options.simulate, options.no_triton)
+        for candidate in contest.candidates():
+            try:
+                candidate.error = contest.error(candidate)
+            except Exception as error:
+                report(candidate, failure=f"{type(error).__name__}: {error}"[:400])
+                continue
+            if candidate.error <= TOLERANCE:
+                right.append(candidate)
+            else:
+                report(candidate, failure=f"wrong result: the error is {candidate.error:.3g}")
+
+    with turn(options.lock, fcntl.LOCK_EX):
+        best: dict[str, Candidate] = {}
+        for candidate in right:
+            candidate.microseconds = contest.microseconds(candidate)
+            report(candidate, us=round(candidate.microseconds, 1), error=candidate.error)
+            if candidate.microseconds <= best.get(candidate.side, candidate).microseconds:
+                best[candidate.side] = candidate
+
+        # The winners are timed afresh and in turn: the least of many times is biased, and a
+        # GPU's clock drifts as it warms.
+        rounds = [[contest.microseconds(c) for c in best.values()] for _ in range(FINAL_ROUNDS)]
+        for candidate, times in zip(best.values(), zip(*rounds, strict=True), strict=True):
+            median = statistics.median(times)
+            report(candidate, us=round(median, 1), rate=contest.rate(median), best=True)
+
+
+def run_all(options: argparse.Namespace) -> list[Record]:
+    records: list[Record] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, __file__, *sys.argv[1:], "--lock", f"{scratch}/lock", "--worker"]
+        environment = {**os.environ, "TRITON_INTERPRET": "1" if options.simulate else "0"}
+        workers = {
+            name: subprocess.Popen([*command, name], stdout=subprocess.PIPE, env=environment)
+            for name in options.kernels
+        }
+        for name, worker in workers.items():
+            lines = worker.communicate()[0].splitlines()
+            records += [json.loads(line) for line in lines if line.startswith(b"{")]
+            if worker.returncode:
+                failure = f"the process ended with status {worker.returncode}"
+                records.append({"workload": name, "side": "all", "config": "", "failure": failure})
+    return records
+
+
+def table(records: list[Record]) -> Iterator[str]:
+    yield f"{'':<13}" + "".join(f"{side:<42}" for side in SIDES[:2]) + "PyTorch"
+    for name, group in itertools.groupby(records, lambda record: record["workload"]):
+        best = {record["side"]: record for record in group if "best" in record}
+        cells = [
+            "{us:.1f} us, {rate}  {config}".format(**best[side]) if side in best else "-"
+            for side in SIDES
+        ]
+        yield (f"{name:<13}" + "".join(f"{cell:<42}" for cell in cells)).rstrip()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernels", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--no-triton", action="store_true", help="skip Triton's slow sweep")
+    parser.add_argument("--simulate", metavar="TARGET", help="rehearse without a GPU")
+    parser.add_argument("--lock", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--worker", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.worker:
+        compete(options.worker, options)
+        return 0
+    if not options.simulate and not torch.cuda.is_available():
+        parser.error("PyTorch sees no GPU; to rehearse, add --simulate sm_90")
+
+    records = run_all(options)
+    for record in records:
+        print(json.dumps(record))
+    print()
+    ours = [record for record in records if record["side"] in ("tilec", "all")]
+    for name, group in itertools.groupby(ours, lambda record: record["workload"]):
+        times = [f"{r['config']} {r['us']}" for r in group if "error" in r and r["config"]]
+        if times:
+            print(f"tilec's {name} in us: {', '.join(times)}")
+    # Some of Triton's configurations are expected not to fit.
+    failures = [record for record in ours if "failure" in record]
+    for record in failures:
+        print("FAILED {workload} {config}: {}".format(record["failure"].splitlines()[0], **record))
+    print("\n".join(table(records)))
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
