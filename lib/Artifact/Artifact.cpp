@@ -23,6 +23,8 @@ std::string Artifact::serialize() const {
   out.writeString(entry);
   out.writeString(signature.kernel);
   out.writeString(signature.parametersStr());
+  out.writeString(
+      std::string(writtenArguments.begin(), writtenArguments.end()));
   out.writeString(image);
   out.writeString(ptx);
   return std::move(out.bytes);
@@ -48,6 +50,8 @@ Result<Artifact> Artifact::deserialize(std::string_view bytes) {
   std::string kernel(in.readString());
   Result<Signature> signature =
       Signature::parse(std::move(kernel), in.readString());
+  std::string_view written = in.readString();
+  artifact.writtenArguments.assign(written.begin(), written.end());
   artifact.image = in.readString();
   artifact.ptx = in.readString();
   if (!in.isComplete() || !signature ||

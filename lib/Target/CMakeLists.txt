@@ -1,0 +1,21 @@
+set(omissions ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM omissions AArch64 AMDGPU NVPTX X86)
+list(TRANSFORM omissions REPLACE ".+" "TILEC_OMIT(\\0)")
+list(JOIN omissions "\n" omissions)
+configure_file(UnusedTargets.cpp.in UnusedTargets.cpp @ONLY)
+
+tilec_add_layer(TilecTarget MLIR
+  CodeObject.cpp
+  Codegen.cpp
+  Diagnostics.cpp
+  LLVMJob.cpp
+  LLVMPasses.cpp
+  Linker.cpp
+  Ptxas.cpp
+  StageDump.cpp
+  Targets.cpp
+  "${CMAKE_CURRENT_BINARY_DIR}/UnusedTargets.cpp"
+  USES
+  TilecArtifact
+  TilecTile
+  LINK lldELF LLVMDTLTO ${TILEC_LLVM_ARCHIVES})

@@ -29,6 +29,9 @@ struct Artifact {
   std::string entry;
   /// Its parameters are in the kernel's order, constants included.
   Signature signature;
+  /// For each parameter that is not a constant, whether the kernel may store to
+  /// it. A launch must not pass a read-only array there.
+  std::vector<bool> writtenArguments;
 
   /// Threads in a block; 1 on the CPU.
   uint32_t threads = 1;

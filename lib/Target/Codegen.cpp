@@ -1,0 +1,138 @@
+#include "tilec/Target/Codegen.h"
+#include "CodeObject.h"
+#include "LLVMJob.h"
+#include "tilec/Dialect/Tile/Passes.h"
+#include "tilec/Target/Diagnostics.h"
+#include "tilec/Target/Linker.h"
+
+#include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace mlir;
+using namespace tilec;
+
+ImageFormat tilec::getAssemblyFormat(const Backend &backend) {
+  bool isPTX = llvm::Triple(backend.getMachine().triple).isNVPTX();
+  return isPTX ? ImageFormat::PTX : ImageFormat::Assembly;
+}
+
+ImageFormat tilec::getBinaryFormat(const Backend &backend) {
+  llvm::Triple triple(backend.getMachine().triple);
+  if (triple.isNVPTX())
+    return ImageFormat::PTX;
+  return triple.isAMDGCN() ? ImageFormat::HSACO : ImageFormat::SharedObject;
+}
+
+std::string tilec::getEntryName(StringRef kernel) {
+  // An image holds one kernel, so two names may safely give one symbol.
+  constexpr size_t maxNameBytes = 100;
+  std::string entry = "tilec_";
+  for (char c : kernel.take_front(maxNameBytes))
+    entry += llvm::isAlnum(c) ? c : '_';
+  return entry;
+}
+
+/// With locations, so that a stage that is replayed still points at the source.
+static void dumpIR(StageDump &dump, StringRef stage, Operation *op) {
+  dump.write(stage + ".mlir", [&](raw_ostream &stream) {
+    op->print(stream, OpPrintingFlags().enableDebugInfo().useLocalScope());
+    stream << "\n";
+  });
+}
+
+namespace {
+struct DumpAfterEachPass : PassInstrumentation {
+  explicit DumpAfterEachPass(StageDump &dump) : dump(dump) {}
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    dumpIR(dump, pass->getArgument(), op);
+  }
+  void runAfterPassFailed(Pass *pass, Operation *op) override {
+    dumpIR(dump, pass->getArgument().str() + "-failed", op);
+  }
+
+  StageDump &dump;
+};
+} // namespace
+
+static LogicalResult runPasses(tile::KernelOp kernel, const Backend &backend,
+                               StageDump &dump) {
+  auto passes = PassManager::on<tile::KernelOp>(kernel.getContext());
+  tile::addCleanupPasses(passes);
+  backend.addPasses(passes);
+#ifdef NDEBUG
+  passes.enableVerifier(false);
+#endif
+  if (dump.isEnabled())
+    passes.addInstrumentation(std::make_unique<DumpAfterEachPass>(dump));
+  dumpIR(dump, "input", kernel);
+  return passes.run(kernel);
+}
+
+static Result<std::string> emitImage(LLVMJob &job, ImageFormat format,
+                                     StageDump &dump) {
+  if (format == ImageFormat::LLVMIR)
+    return job.print();
+  if (format == ImageFormat::PTX || format == ImageFormat::Assembly) {
+    Result<std::string> text = job.emit(llvm::CodeGenFileType::AssemblyFile);
+    if (text)
+      dump.write(format == ImageFormat::PTX ? "code.ptx" : "code.s", *text);
+    return text;
+  }
+
+  if (dump.isEnabled()) {
+    Result<std::string> text = job.emitCopyAsAssembly();
+    if (!text)
+      return text;
+    dump.write("code.s", *text);
+  }
+  Result<std::string> object = job.emit(llvm::CodeGenFileType::ObjectFile);
+  if (!object)
+    return object;
+  Result<std::string> linked = linkSharedObject(*object);
+  if (linked)
+    dump.write(format == ImageFormat::HSACO ? "linked.hsaco" : "linked.so",
+               *linked);
+  return linked;
+}
+
+Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
+                                     const Backend &backend, ImageFormat format,
+                                     StageDump &dump) {
+  Artifact artifact{format};
+  artifact.entry = getEntryName(kernel.getName());
+  SmallVector<bool> written = tile::getWrittenArguments(kernel);
+  artifact.writtenArguments.assign(written.begin(), written.end());
+
+  DiagnosticCollector diagnostics(*kernel.getContext());
+  if (failed(runPasses(kernel, backend, dump)))
+    return diagnostics.takeError();
+
+  LLVMJob job;
+  if (Result<> started = job.start(backend.getMachine()); !started)
+    return started.error();
+  FailureOr<KernelResources> resources =
+      backend.translate(kernel, artifact.entry, job.getModule());
+  if (failed(resources))
+    return diagnostics.takeError();
+  artifact.threads = resources->threads;
+  artifact.sharedBytes = resources->sharedBytes;
+
+  auto printModule = [&](raw_ostream &stream) { stream << job.print(); };
+  dump.write("translated.ll", printModule);
+  if (Result<> optimized = job.optimize(backend.getLLVMPipeline()); !optimized)
+    return optimized.error();
+  dump.write("optimized.ll", printModule);
+
+  Result<std::string> image = emitImage(job, format, dump);
+  if (!image)
+    return image.error();
+  artifact.image = std::move(*image);
+  if (format == ImageFormat::HSACO)
+    readCodeObjectUsage(artifact);
+  return artifact;
+}

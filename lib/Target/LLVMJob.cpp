@@ -1,0 +1,171 @@
+#include "LLVMJob.h"
+#include "LLVMPasses.h"
+#include "tilec/Support/ForkGuard.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#include <csetjmp>
+#include <set>
+
+using namespace tilec;
+
+struct LLVMJob::State {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::TargetMachine> machine;
+  std::unique_ptr<llvm::Module> module;
+  /// The first error that LLVM reported.
+  std::string error;
+};
+
+std::mutex &tilec::getLLVMRegistryMutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+namespace {
+/// Where `report_fatal_error` goes on this thread in place of `abort`.
+struct Recovery {
+  std::jmp_buf point;
+  std::string &reason;
+};
+} // namespace
+static thread_local Recovery *recovery = nullptr;
+
+static void handleFatalError(void *, const char *reason, bool) {
+  if (!recovery) {
+    llvm::errs() << "tilec: fatal error in LLVM: " << reason << "\n";
+    return;
+  }
+  recovery->reason = reason;
+  std::longjmp(recovery->point, 1);
+}
+
+static void handleDiagnostic(const llvm::DiagnosticInfo *info, void *first) {
+  auto &error = *static_cast<std::string *>(first);
+  if (info->getSeverity() != llvm::DS_Error || !error.empty())
+    return;
+  llvm::raw_string_ostream stream(error);
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  info->print(printer);
+}
+
+/// Registers the one target, since each costs time.
+static void initializeTarget(const llvm::Triple &triple) {
+#define TILEC_INITIALIZE(Name)                                                 \
+  (LLVMInitialize##Name##TargetInfo(), LLVMInitialize##Name##Target(),         \
+   LLVMInitialize##Name##TargetMC(), LLVMInitialize##Name##AsmPrinter())
+
+  static auto &initialized = *new std::set<llvm::Triple::ArchType>;
+  if (initialized.empty())
+    llvm::install_fatal_error_handler(handleFatalError);
+  if (!initialized.insert(triple.getArch()).second)
+    return;
+  // Inline assembly that goes into an object file needs a parser.
+  if (triple.isNVPTX())
+    TILEC_INITIALIZE(NVPTX);
+  else if (triple.isAMDGCN())
+    TILEC_INITIALIZE(AMDGPU), LLVMInitializeAMDGPUAsmParser();
+  else if (triple.isAArch64())
+    TILEC_INITIALIZE(AArch64), LLVMInitializeAArch64AsmParser();
+  else if (triple.isX86())
+    TILEC_INITIALIZE(X86), LLVMInitializeX86AsmParser();
+#undef TILEC_INITIALIZE
+}
+
+static Error makeInternalError(const llvm::Twine &message) {
+  return {ErrorKind::Internal, llvm::StringRef(message.str()).rtrim().str()};
+}
+
+LLVMJob::LLVMJob() : state(std::make_unique<State>()) {
+  state->context.setDiagnosticHandlerCallBack(handleDiagnostic, &state->error);
+}
+
+LLVMJob::~LLVMJob() {
+  if (isAbandoned)
+    (void)state.release();
+}
+
+Result<> LLVMJob::start(const MachineDescription &machine) {
+  llvm::Triple triple(machine.triple);
+  ForkSafeLock lock(getLLVMRegistryMutex());
+  initializeTarget(triple);
+  std::string error;
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target)
+    return makeInternalError(error);
+  state->machine.reset(
+      target->createTargetMachine(triple, machine.cpu, machine.features,
+                                  llvm::TargetOptions(), llvm::Reloc::PIC_));
+
+  state->module = std::make_unique<llvm::Module>("tilec", state->context);
+  state->module->setTargetTriple(triple);
+  state->module->setDataLayout(state->machine->createDataLayout());
+  return {};
+}
+
+llvm::Module &LLVMJob::getModule() { return *state->module; }
+
+/// Backends refuse what they know LLVM cannot do. This is for what they do not
+/// know: leaking one compile's memory is better than ending a user's program.
+Result<> LLVMJob::runChecked(llvm::function_ref<void()> work) {
+  Recovery here{.reason = state->error};
+  recovery = &here;
+  if (setjmp(here.point) == 0)
+    work();
+  else
+    isAbandoned = true;
+  recovery = nullptr;
+  if (isAbandoned || !state->error.empty())
+    return makeInternalError("LLVM failed: " + state->error);
+  return {};
+}
+
+Result<> LLVMJob::optimize(llvm::StringRef pipeline) {
+  return runChecked([&] {
+    llvm::raw_string_ostream errors(state->error);
+    if (!llvm::verifyModule(*state->module, &errors) && !pipeline.empty())
+      if (auto error = runLLVMPasses(pipeline, *state->module, *state->machine))
+        errors << toString(std::move(error));
+  });
+}
+
+std::string LLVMJob::print() const {
+  std::string text;
+  llvm::raw_string_ostream(text) << *state->module;
+  return text;
+}
+
+Result<std::string> LLVMJob::emit(llvm::Module &module,
+                                  llvm::CodeGenFileType type) {
+  llvm::SmallString<0> bytes;
+  Result<> status = runChecked([&] {
+    llvm::raw_svector_ostream stream(bytes);
+    llvm::legacy::PassManager passes;
+    if (state->machine->addPassesToEmitFile(passes, stream, nullptr, type))
+      state->error = "the target cannot write this kind of file";
+    else
+      passes.run(module);
+  });
+  if (!status)
+    return status.error();
+  return std::string(bytes);
+}
+
+Result<std::string> LLVMJob::emit(llvm::CodeGenFileType type) {
+  return emit(*state->module, type);
+}
+
+Result<std::string> LLVMJob::emitCopyAsAssembly() {
+  // The context owns the copy, and destroys it unless the job is abandoned.
+  return emit(*llvm::CloneModule(*state->module).release(),
+              llvm::CodeGenFileType::AssemblyFile);
+}

@@ -1,0 +1,117 @@
+#include "tilec/Target/Ptxas.h"
+#include "tilec/Support/Environment.h"
+#include "tilec/Support/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+using namespace tilec;
+using llvm::StringRef;
+
+static bool isELF(StringRef bytes) {
+  return bytes.starts_with(llvm::ELF::ElfMagic);
+}
+
+static bool isProgram(const std::string &path) {
+  return access(path.c_str(), X_OK) == 0 &&
+         llvm::sys::fs::is_regular_file(path);
+}
+
+static std::chrono::seconds getTimeout() {
+  constexpr uint64_t year = 365 * 24 * 60 * 60;
+  return std::chrono::seconds(
+      std::min(getEnvCount("TILEC_PTXAS_TIMEOUT").value_or(300), year));
+}
+
+std::optional<Ptxas> Ptxas::find(const std::vector<std::string> &directories) {
+  std::vector<std::string> searchPath;
+  std::string variable = getEnv("PATH").value_or("");
+  for (StringRef directory : llvm::split(variable, ':'))
+    if (!directory.empty())
+      searchPath.push_back(directory.str());
+  auto search = [&](const std::string &name) -> std::optional<Ptxas> {
+    for (const std::string &directory : searchPath)
+      if (std::string path = directory + "/" + name; isProgram(path))
+        return Ptxas(path);
+    return std::nullopt;
+  };
+
+  if (std::optional<std::string> name = getEnv("TILEC_PTXAS")) {
+    if (name == "none")
+      return std::nullopt;
+    if (isProgram(*name))
+      return Ptxas(*name);
+    if (std::optional<Ptxas> found = search(*name))
+      return found;
+    warnAboutEnv("TILEC_PTXAS", "a program or 'none'");
+  }
+  if (std::optional<std::string> home = getEnv("CUDA_HOME"))
+    searchPath.push_back(*home + "/bin");
+  searchPath.emplace_back("/usr/local/cuda/bin");
+  llvm::append_range(searchPath, directories);
+  return search("ptxas");
+}
+
+Result<std::string> Ptxas::getIdentity() const {
+  // Starting ptxas, or reading its tens of megabytes, takes longer than all the
+  // rest of a cache hit, and it has no build id. But the two ends of an ELF
+  // file hold the address and size of every section, which no two releases
+  // share.
+  constexpr off_t sampleBytes = 16 << 10;
+  constexpr off_t largestWrapper = 4 << 20;
+  FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  off_t size = lseek(file.get(), 0, SEEK_END);
+  std::string ends(2 * sampleBytes, '\0');
+  if (size > largestWrapper &&
+      pread(file.get(), ends.data(), sampleBytes, 0) == sampleBytes &&
+      pread(file.get(), &ends[sampleBytes], sampleBytes, size - sampleBytes) ==
+          sampleBytes &&
+      isELF(ends))
+    return ends + std::to_string(size);
+
+  // A wrapper can change the assembler that it runs, and also its flags.
+  Result<std::string> version = runProcess({path, "--version"}, getTimeout());
+  if (!version)
+    return version;
+  lseek(file.get(), 0, SEEK_SET);
+  return *version + file.readAll(largestWrapper).value_or("");
+}
+
+/// The number in `<number> <unit>` in the assembler's report.
+static std::optional<uint32_t> findCount(StringRef report, StringRef unit) {
+  size_t end = report.find((" " + unit).str());
+  uint32_t count = 0;
+  if (end == StringRef::npos ||
+      report.take_front(end).rsplit(' ').second.getAsInteger(10, count))
+    return std::nullopt;
+  return count;
+}
+
+Result<Artifact> Ptxas::assemble(Artifact ptx,
+                                 const std::string &architecture) const {
+  Result<FileDescriptor> input = createMemoryFile(ptx.image);
+  Result<FileDescriptor> output = createMemoryFile();
+  if (!input || !output)
+    return (input ? output : input).error();
+  Result<std::string> report =
+      runProcess({path, "-arch=" + architecture, "-v", input->getPath(), "-o",
+                  output->getPath()},
+                 getTimeout(), {input->get(), output->get()});
+  if (!report)
+    return report.error();
+  std::string image = output->readAll().value_or("");
+  if (!isELF(image))
+    return Error{ErrorKind::Tool, "'" + path + "' wrote no cubin", std::nullopt,
+                 StringRef(*report).rtrim().str()};
+
+  Artifact cubin = std::move(ptx);
+  cubin.format = ImageFormat::Cubin;
+  cubin.ptx = std::exchange(cubin.image, std::move(image));
+  cubin.registers = findCount(*report, "registers");
+  cubin.spillBytes = findCount(*report, "bytes spill stores");
+  return cubin;
+}

@@ -1,0 +1,46 @@
+#include "tilec/Target/Targets.h"
+#include "tilec/Support/ForkGuard.h"
+#include "tilec/Target/Backend.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace tilec;
+
+/// The names of the public interface, whether or not a backend takes them yet.
+static constexpr llvm::StringLiteral targetNames[] = {
+    "cpu",    "x86-64-v3", "x86-64-v4", "aarch64", "sm_80",
+    "sm_86",  "sm_89",     "sm_90",     "sm_100",  "sm_120",
+    "gfx90a", "gfx942",    "gfx950",    "gfx1100", "gfx1201"};
+
+static std::unique_ptr<Backend> createBackend(llvm::StringRef name) {
+  using Factory = std::unique_ptr<Backend> (*)(llvm::StringRef);
+  std::initializer_list<Factory> factories = {
+      // One line for each backend.
+  };
+  for (Factory create : factories)
+    if (std::unique_ptr<Backend> backend = create(name))
+      return backend;
+  return nullptr;
+}
+
+Result<const Backend *> tilec::getBackend(std::string_view target) {
+  // Kept, because asking a virtual CPU for its features is slow.
+  static std::mutex mutex;
+  ForkSafeLock lock(mutex);
+  static auto &backends = *new llvm::StringMap<std::unique_ptr<Backend>>;
+  if (auto found = backends.find(target); found != backends.end())
+    return found->second.get();
+  if (std::unique_ptr<Backend> backend = createBackend(target))
+    return (backends[target] = std::move(backend)).get();
+
+  std::string quoted = "target '" + std::string(target) + "'";
+  std::string problem = llvm::is_contained(targetNames, llvm::StringRef(target))
+                            ? quoted + " is not supported yet"
+                            : "unknown " + quoted;
+  return Error{
+      ErrorKind::Argument,
+      problem + "; the targets are " +
+          llvm::join(llvm::filter_to_vector(targetNames, createBackend), ", ")};
+}

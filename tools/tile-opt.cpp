@@ -1,0 +1,3 @@
+#include "tilec/Compiler/OptDriver.h"
+
+int main(int argc, char **argv) { return tilec::runOptDriver(argc, argv); }
