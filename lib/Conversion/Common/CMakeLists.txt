@@ -4,6 +4,8 @@ tilec_add_layer(TilecConversionCommon
   ElementSupport.cpp
   FloatOps.cpp
   IntegerOps.cpp
+  KernelArguments.cpp
   MathFunctions.cpp
   MLIR
+  USES TilecTile
   LINK LLVMCore MLIRArithDialect MLIRMathDialect)

@@ -22,8 +22,7 @@ SmallVector<Type *> getFlatArgumentTypes(tile::KernelOp kernel,
   return types;
 }
 
-KernelArguments unflattenArguments(IRBuilderBase &b, tile::KernelOp kernel,
-                                   ValuesRef flat) {
+ArrayValue takeArray(tile::ArrayType type, ValuesRef &flat) {
   auto take = [&](ArrayRef<tile::Quantity> quantities) {
     Values values;
     for (tile::Quantity quantity : quantities) {
@@ -34,16 +33,20 @@ KernelArguments unflattenArguments(IRBuilderBase &b, tile::KernelOp kernel,
     }
     return values;
   };
+  return {flat.consume_front(), take(type.getExtents()),
+          take(type.getStrides())};
+}
 
+KernelArguments unflattenArguments(IRBuilderBase &b, tile::KernelOp kernel,
+                                   ValuesRef flat) {
   KernelArguments arguments;
   for (mlir::Value argument : kernel.getArguments()) {
-    Value *first = flat.consume_front();
     if (auto type = dyn_cast<tile::ArrayType>(argument.getType()))
-      arguments.arrays[argument] = {first, take(type.getExtents()),
-                                    take(type.getStrides())};
+      arguments.arrays[argument] = takeArray(type, flat);
+    else if (argument.getType().isInteger(1))
+      arguments.scalars[argument] = b.CreateIsNotNull(flat.consume_front());
     else
-      arguments.scalars[argument] =
-          argument.getType().isInteger(1) ? b.CreateIsNotNull(first) : first;
+      arguments.scalars[argument] = flat.consume_front();
   }
   return arguments;
 }

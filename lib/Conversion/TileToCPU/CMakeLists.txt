@@ -1,0 +1,14 @@
+tilec_add_layer(TilecTileToCPU
+  Addressing.cpp
+  Emission.cpp
+  FusionPlan.cpp
+  Loops.cpp
+  Position.cpp
+  Product.cpp
+  Reader.cpp
+  Reduction.cpp
+  Regions.cpp
+  TileToCPU.cpp
+  VectorMemory.cpp
+  MLIR
+  USES TilecConversionCommon TilecTile)

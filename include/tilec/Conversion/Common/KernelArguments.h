@@ -28,6 +28,9 @@ llvm::SmallVector<llvm::Type *>
 getFlatArgumentTypes(tile::KernelOp kernel, const ElementEmitter &elements,
                      llvm::PointerType *pointerType);
 
+/// Removes one flattened array from the front of `flat`.
+ArrayValue takeArray(tile::ArrayType type, ValuesRef &flat);
+
 /// Regroups values that have the types above.
 KernelArguments unflattenArguments(llvm::IRBuilderBase &b,
                                    tile::KernelOp kernel, ValuesRef flat);

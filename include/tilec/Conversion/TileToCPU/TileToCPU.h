@@ -1,0 +1,37 @@
+#ifndef TILEC_CONVERSION_TILETOCPU_TILETOCPU_H
+#define TILEC_CONVERSION_TILETOCPU_TILETOCPU_H
+
+#include "tilec/Dialect/Tile/Ops.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace tilec::cpu {
+
+/// What the translation needs to know of a processor. Every one is expected to
+/// have a fused multiply-add, rounding and float16 conversion in hardware.
+struct VectorUnit {
+  unsigned registerBits = 0;
+  unsigned registers = 0;
+  /// Has AVX-512's masked accesses, for all element sizes, and its `vscalefps`.
+  bool hasAVX512 = false;
+};
+
+/// Defines this function in `module`, and returns the bytes of arena it needs:
+///
+///     void entry(const uint64_t *arguments, void *arena, const int32_t *grid,
+///                int64_t first, int64_t last);
+///
+/// It runs the blocks numbered from `first` up to `last`, where the first axis
+/// of the three in `grid` varies fastest. Each flattened argument is in the low
+/// bytes of its own slot. `arena` is aligned to 64 bytes, belongs to the
+/// calling thread, and may hold anything. The function calls no other.
+mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel,
+                                         llvm::StringRef entry,
+                                         const VectorUnit &unit,
+                                         llvm::Module &module);
+
+} // namespace tilec::cpu
+
+#endif // TILEC_CONVERSION_TILETOCPU_TILETOCPU_H

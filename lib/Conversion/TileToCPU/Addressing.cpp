@@ -1,0 +1,137 @@
+#include "Addressing.h"
+
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+
+namespace tilec::cpu {
+
+static Value *widen(IRBuilderBase &b, Value *value) {
+  return b.CreateSExt(value, value->getType()->getWithNewBitWidth(64));
+}
+
+static bool isOne(Value *value) {
+  return PatternMatch::match(value, PatternMatch::m_One());
+}
+
+/// Moves `access` along an axis, by a scalar or by a distance for each lane.
+static void advance(IRBuilderBase &b, Access &access, Value *distance,
+                    Value *stride) {
+  if (PatternMatch::match(distance, PatternMatch::m_Zero()))
+    return;
+  bool isVector = distance->getType()->isVectorTy();
+  Value *offset = widen(b, distance);
+  if (!isOne(stride))
+    offset =
+        b.CreateMul(offset, spread(b, stride, isVector ? access.lanes : 1));
+  if (!isVector)
+    access.pointer =
+        b.CreateGEP(getMemoryType(access.element), access.pointer, offset);
+  else
+    access.offsets =
+        access.offsets ? b.CreateAdd(access.offsets, offset) : offset;
+}
+
+Window openWindow(Emission &e, mlir::Value tile, mlir::Value array,
+                  mlir::ValueRange indices) {
+  IRBuilderBase &b = e.b;
+  const ArrayValue &source = e.arrays.at(array);
+  Window window{e.elements.getType(tile.getType())};
+  window.axes = getAxisBits(tile);
+  window.isWhole = b.getTrue();
+  Access first{window.element, 1, source.pointer};
+  for (auto [axis, bits] : enumerate(window.axes)) {
+    Value *length = b.getInt64(uint64_t(1) << bits.count);
+    Value *index = widen(b, e.scalars.at(indices[axis]));
+    Value *extent = widen(b, source.extents[axis]);
+    // Tiles are compared, not elements, because an origin could overflow.
+    Value *wholeTiles = b.CreateLShr(extent, bits.count);
+    Value *isWhole = b.CreateICmpULT(index, wholeTiles);
+    Value *rest = b.CreateAnd(extent, maskTrailingOnes<uint64_t>(bits.count));
+    Value *partial =
+        b.CreateSelect(b.CreateICmpEQ(index, wholeTiles), rest, b.getInt64(0));
+    window.inside.push_back(b.CreateSelect(isWhole, length, partial));
+    window.isWhole = axis == 0 ? isWhole : b.CreateAnd(window.isWhole, isWhole);
+    window.strides.push_back(widen(b, source.strides[axis]));
+    advance(b, first, b.CreateShl(index, bits.count), window.strides.back());
+  }
+  window.pointer = first.pointer;
+  return window;
+}
+
+Access locate(Emission &e, const Window &window, const Position &at,
+              bool isWhole) {
+  IRBuilderBase &b = e.b;
+  Access access{window.element, at.getLanes(), window.pointer};
+  for (auto [bits, stride, inside] :
+       zip_equal(window.axes, window.strides, window.inside)) {
+    Value *start = at.getStart(b, bits);
+    advance(b, access, start, stride);
+    if (!at.hasLanesIn(bits)) {
+      if (!isWhole)
+        access.require(b, b.CreateICmpSLT(start, inside));
+      continue;
+    }
+    if (!isOne(stride) || !at.runsAlong(bits))
+      advance(b, access, at.getLaneOffsets(b.getInt64Ty(), bits), stride);
+    if (!isWhole) {
+      Value *left = b.CreateTrunc(b.CreateSub(inside, start), b.getInt32Ty());
+      access.require(b, b.CreateICmpSLT(at.getLaneOffsets(b.getInt32Ty(), bits),
+                                        spread(b, left, access.lanes)));
+    }
+  }
+  return access;
+}
+
+/// `0 <= index < extent`, in the wider of their types.
+static Value *isInside(IRBuilderBase &b, Value *index, Value *extent) {
+  if (index->getType()->getScalarType() != extent->getType()) {
+    index = widen(b, index);
+    extent = widen(b, extent);
+  }
+  if (auto *vector = dyn_cast<FixedVectorType>(index->getType()))
+    extent = spread(b, extent, vector->getNumElements());
+  return b.CreateICmpULT(index, extent);
+}
+
+Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
+              const Position &at) {
+  IRBuilderBase &b = e.b;
+  const ArrayValue &array = e.arrays.at(coordinates.array);
+  Access access{e.elements.getType(coordinates.tile.getType()), at.getLanes(),
+                array.pointer};
+  BitRanges axes = getAxisBits(coordinates.tile);
+  BitRange *along = find_if(axes, [&](BitRange r) { return at.runsAlong(r); });
+  auto getFacts = [&](mlir::Value value) {
+    return along == axes.end() ? tile::AxisFacts()
+                               : e.facts.get(value).along(along - axes.begin());
+  };
+  // A scalar, if it is the same in all lanes.
+  auto read = [&](mlir::Value value) {
+    bool isUniform = getFacts(value).constancy >= access.lanes;
+    return reader.read(value, isUniform ? at.withoutLanes() : at);
+  };
+
+  Values indices(map_range(coordinates.indices, read));
+  auto varies = [](Value *index) { return index->getType()->isVectorTy(); };
+  bool oneVaries = count_if(indices, varies) == 1;
+  bool isConsecutive = false;
+  for (auto [operand, index, extent, stride] :
+       zip_equal(coordinates.indices, indices, array.extents, array.strides)) {
+    bool isRun = oneVaries && varies(index) && isOne(stride) &&
+                 getFacts(operand).contiguity >= access.lanes;
+    isConsecutive |= isRun;
+    advance(b, access, isRun ? reader.read(operand, at.withoutLanes()) : index,
+            widen(b, stride));
+    if (coordinates.isChecked)
+      access.require(b, isInside(b, index, extent));
+  }
+  // Otherwise, having no offsets means that all lanes name one element.
+  if (access.lanes > 1 && !access.offsets && !isConsecutive)
+    access.offsets = spread(b, b.getInt64(0), access.lanes);
+  if (coordinates.mask)
+    access.require(b, read(coordinates.mask));
+  return access;
+}
+
+} // namespace tilec::cpu

@@ -1,0 +1,250 @@
+#include "FusionPlan.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace tilec::cpu {
+
+/// Operations that may be duplicated instead of storing their result. Index
+/// arithmetic gets more, since most of it leaves the inner loop or folds away.
+constexpr unsigned cheapOperations = 3;
+constexpr unsigned cheapIndexOperations = 12;
+constexpr unsigned slowOperation = 16;
+
+/// Bounds the recursion over fused tiles, and the size of a loop's body.
+constexpr unsigned maxFusedDepth = 64;
+
+static bool isView(Operation *op) {
+  return isa<tile::ReshapeOp, tile::PermuteOp, tile::BroadcastOp>(op);
+}
+
+static bool canFuse(Operation *op) {
+  return op->getNumResults() == 1 && isTile(op->getResult(0)) &&
+         op->getNumRegions() == 0 && !isa<tile::MmaOp>(op);
+}
+
+static bool isSlow(Operation *op) {
+  using namespace arith;
+  return isa<DivFOp, RemFOp, DivSIOp, RemSIOp, FloorDivSIOp, CeilDivSIOp,
+             math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op, math::TanhOp,
+             math::SqrtOp, math::RsqrtOp, tile::GatherOp>(op);
+}
+
+BitRange getUnitStrideBits(Value tile, Value array) {
+  ArrayRef<tile::Quantity> strides =
+      cast<tile::ArrayType>(array.getType()).getStrides();
+  BitRange found;
+  for (auto [bits, stride] : llvm::zip_equal(getAxisBits(tile), strides))
+    if (stride.is(1) && bits.count != 0)
+      found = bits;
+  return found;
+}
+
+FusionPlan::FusionPlan(tile::KernelOp kernel) {
+  Time next = 0;
+  number(kernel, next);
+  decide(kernel);
+}
+
+void FusionPlan::number(Operation *op, Time &next) {
+  Time start = next++;
+  if (Value array = tile::getWrittenArray(op))
+    writes[array].push_back(start);
+  if (canFuse(op)) {
+    estimateCost(op);
+    fused.insert(op->getResult(0));
+  }
+  for (Region &region : op->getRegions())
+    for (Operation &nested : region.getOps())
+      number(&nested, next);
+  spans[op] = {start, next - 1};
+}
+
+void FusionPlan::estimateCost(Operation *op) {
+  Value result = op->getResult(0);
+  Cost cost{isSlow(op) ? slowOperation : 1, bool(tile::getReadArray(op))};
+  if (isView(op) || isa<arith::ConstantOp, tile::SplatOp>(op))
+    cost.operations = 0;
+  if (auto load = dyn_cast<tile::LoadOp>(op))
+    if (getUnitStrideBits(result, load.getArray()).count == 0)
+      cost.operations = slowOperation;
+  for (Value operand : llvm::make_filter_range(op->getOperands(), isTile)) {
+    Cost input = costs.lookup(operand);
+    cost.operations += std::min(input.operations, slowOperation);
+    cost.readsMemory |= input.readsMemory;
+  }
+  // Its source will be stored, unless that is a plain load.
+  if (isa<tile::BroadcastOp>(op) && cost.readsMemory)
+    cost.operations = 1;
+  costs[result] = cost;
+}
+
+bool FusionPlan::isCheap(Value tile) const {
+  Cost cost = costs.lookup(tile);
+  return !isFused(tile) ||
+         cost.operations <=
+             (cost.readsMemory ? cheapOperations : cheapIndexOperations);
+}
+
+/// Goes backwards, so that each tile's users are settled before it is.
+void FusionPlan::decide(Operation *op) {
+  for (Region &region : llvm::reverse(op->getRegions())) {
+    for (Block &block : region) {
+      for (Operation &nested : llvm::reverse(block))
+        decide(&nested);
+      for (Value argument :
+           llvm::make_filter_range(block.getArguments(), isTile))
+        collectDemand(argument);
+    }
+  }
+  for (Value result : llvm::make_filter_range(op->getResults(), isTile))
+    collectDemand(result);
+  if (canFuse(op) && mustStore(op))
+    fused.erase(op->getResult(0));
+}
+
+FusionPlan::Demand FusionPlan::getDemand(OpOperand &use) const {
+  Operation *user = use.getOwner();
+  Demand demand{user, getTime(user)};
+  if (canFuse(user) && isFused(user->getResult(0))) {
+    demand = demands.lookup(user->getResult(0));
+    ++demand.depth;
+  }
+  demand.isRepeated |= isa<tile::BroadcastOp>(user);
+
+  // Products and transpositions unroll the code that feeds them.
+  if (auto store = dyn_cast<tile::StoreOp>(user))
+    demand.isDuplicated =
+        getUnitStrideBits(store.getValue(), store.getArray()).first != 0;
+  if (auto product = dyn_cast<tile::MmaOp>(user))
+    demand.isDuplicated = &use == &product.getAccMutable();
+  if (isa<tile::PermuteOp>(user))
+    demand.isDuplicated |=
+        getContiguousBits(user->getResult(0), user->getResult(0)).first != 0;
+
+  // What a loop reads from outside must last until the loop ends.
+  Operation *scope = use.get().getParentRegion()->getParentOp();
+  for (Operation *parent = user->getParentOp(); parent != scope;
+       parent = parent->getParentOp()) {
+    if (isa<LoopLikeOpInterface>(parent)) {
+      demand.last = std::max(demand.last, getEndTime(parent) + 1);
+      demand.isRepeated = demand.isInInnerLoop = true;
+    }
+  }
+  return demand;
+}
+
+void FusionPlan::collectDemand(Value tile) {
+  Demand all;
+  for (OpOperand &use : tile.getUses()) {
+    Demand one = getDemand(use);
+    all.isDuplicated |=
+        one.isDuplicated || (all.consumer && all.consumer != one.consumer);
+    all.isRepeated |= one.isRepeated;
+    all.isInInnerLoop |= one.isInInnerLoop;
+    all.consumer = one.consumer;
+    all.last = std::max(all.last, one.last);
+    all.depth = std::max(all.depth, one.depth);
+  }
+  demands[tile] = all;
+}
+
+bool FusionPlan::isOverwrittenBeforeUse(Operation *op) const {
+  Value array = tile::getReadArray(op);
+  return array && llvm::any_of(writes, [&](const auto &entry) {
+           const Time *next = llvm::upper_bound(entry.second, getTime(op));
+           return next != entry.second.end() &&
+                  *next <= getLastUse(op->getResult(0)) &&
+                  tile::mayAlias(array, entry.first);
+         });
+}
+
+/// Whether the only user of `tile` passes it on unchanged, or copies it whole
+/// and so can transpose it on the way.
+static bool isOnlyCopied(Value tile) {
+  if (!tile.hasOneUse())
+    return false;
+  OpOperand &use = *tile.use_begin();
+  if (auto product = dyn_cast<tile::MmaOp>(use.getOwner()))
+    return &use != &product.getAccMutable();
+  return isa<tile::ReshapeOp, tile::PermuteOp, tile::StoreOp>(use.getOwner());
+}
+
+bool FusionPlan::mustStore(Operation *op) const {
+  Value tile = op->getResult(0);
+  Demand demand = demands.lookup(tile);
+  if (demand.depth >= maxFusedDepth || isOverwrittenBeforeUse(op))
+    return true;
+  if (getContiguousBits(tile).first != 0 && !isOnlyCopied(tile))
+    return true;
+  if (isView(op))
+    return false;
+  if (isa<tile::LoadOp>(op) && demand.isInInnerLoop)
+    return true;
+  if (Cost cost = costs.lookup(tile); demand.isRepeated && cost.readsMemory)
+    return cost.operations > 1;
+  return (demand.isDuplicated || demand.isRepeated) && !isCheap(tile);
+}
+
+SmallVector<FusionPlan::Input> FusionPlan::getInputs(ValueRange tiles,
+                                                     Value computed) const {
+  SmallVector<Input> inputs;
+  SmallVector<Input> pending;
+  for (Value tile : tiles)
+    pending.push_back({tile, true});
+  llvm::SmallDenseSet<std::pair<Value, unsigned>, 16> seen;
+  while (!pending.empty()) {
+    Input next = pending.pop_back_val();
+    if (!isTile(next.tile) || !seen.insert({next.tile, next.isAligned}).second)
+      continue;
+    Operation *op = next.tile.getDefiningOp();
+    if ((!isFused(next.tile) && next.tile != computed) ||
+        isa<tile::LoadOp>(op)) {
+      inputs.push_back(next);
+      continue;
+    }
+    bool moves = isa<tile::PermuteOp, tile::BroadcastOp>(op);
+    for (Value operand : op->getOperands())
+      pending.push_back({operand, next.isAligned && !moves});
+  }
+  return inputs;
+}
+
+/// Where the lowest bits of `source` are in the result of `permute`.
+static BitRange permuteBits(tile::PermuteOp permute, BitRange source) {
+  BitRanges from = getAxisBits(permute.getSource());
+  BitRanges to = getAxisBits(permute.getResult());
+  for (auto [bits, axis] : llvm::zip_equal(to, permute.getAxes()))
+    if (from[axis].contains(source.first))
+      return bits.above(source.first - from[axis].first).low(source.count);
+  return {};
+}
+
+BitRange FusionPlan::getContiguousBits(Value tile, Value computed) const {
+  auto getSource = [&](Value value) {
+    return isFused(value) || value == computed ? value.getDefiningOp()
+                                               : nullptr;
+  };
+  SmallVector<Operation *> views;
+  Value source = tile;
+  while (isa_and_present<tile::ReshapeOp, tile::PermuteOp>(getSource(source)) &&
+         views.size() <= maxFusedDepth) {
+    views.push_back(source.getDefiningOp());
+    source = views.back()->getOperand(0);
+  }
+
+  BitRange bits;
+  if (auto load = dyn_cast_if_present<tile::LoadOp>(getSource(source)))
+    bits = getUnitStrideBits(source, load.getArray());
+  if (bits.count == 0)
+    bits = getInnermostBits(source);
+  for (Operation *view : llvm::reverse(views))
+    if (auto permute = dyn_cast<tile::PermuteOp>(view))
+      bits = permuteBits(permute, bits);
+  return bits;
+}
+
+} // namespace tilec::cpu

@@ -1,0 +1,97 @@
+#ifndef TILEC_LIB_CONVERSION_TILETOCPU_FUSIONPLAN_H
+#define TILEC_LIB_CONVERSION_TILETOCPU_FUSIONPLAN_H
+
+#include "Position.h"
+#include "tilec/Dialect/Tile/Ops.h"
+
+namespace tilec::cpu {
+
+inline bool isTile(mlir::Value value) {
+  return llvm::isa<mlir::RankedTensorType>(value.getType());
+}
+
+/// The bits of `tile` along which `array` has a unit stride; none if it has no
+/// such axis, or the tile does not extend along it.
+BitRange getUnitStrideBits(mlir::Value tile, mlir::Value array);
+
+/// Decides which tiles are *stored* in the arena. Every other tile is *fused*:
+/// it emits nothing where it is defined, and is computed a vector at a time
+/// inside the loops of the operations that consume it.
+///
+/// Results of reductions, products and control flow are always stored. Any
+/// other tile is stored if it is costly and would be computed more than once,
+/// if it must be transposed, or if it reads memory that may be overwritten
+/// before its last use.
+class FusionPlan {
+public:
+  /// Operations are numbered in the order in which they are written.
+  using Time = unsigned;
+
+  /// A stored tile, or a fused load, that is read to compute another tile.
+  struct Input {
+    mlir::Value tile;
+    /// Each element is read only for the element with the same number.
+    bool isAligned;
+  };
+
+  explicit FusionPlan(tile::KernelOp kernel);
+
+  bool isFused(mlir::Value tile) const { return fused.contains(tile); }
+
+  /// Whether a few copies of the code for `tile` cost little.
+  bool isCheap(mlir::Value tile) const;
+
+  Time getTime(mlir::Operation *op) const { return spans.lookup(op).first; }
+  /// When the last operation inside `op` runs.
+  Time getEndTime(mlir::Operation *op) const { return spans.lookup(op).second; }
+  /// When `tile` is last read, by way of fused tiles too.
+  Time getLastUse(mlir::Value tile) const { return demands.lookup(tile).last; }
+
+  /// What is read for `tiles`, each of which is itself an input if stored.
+  /// `computed` is taken as fused: it is the tile that is about to be stored.
+  llvm::SmallVector<Input> getInputs(mlir::ValueRange tiles,
+                                     mlir::Value computed = {}) const;
+
+  /// The bits of `tile` along which its source is contiguous in memory.
+  BitRange getContiguousBits(mlir::Value tile, mlir::Value computed = {}) const;
+
+private:
+  /// The price of one vector of a tile, if everything is fused into it.
+  struct Cost {
+    unsigned operations = 1;
+    bool readsMemory = true;
+  };
+
+  /// How a tile is consumed.
+  struct Demand {
+    /// One of the operations whose loops compute it.
+    mlir::Operation *consumer = nullptr;
+    Time last = 0;
+    /// The length of the longest chain of fused tiles down to a consumer.
+    unsigned depth = 0;
+    /// Its code is emitted more than once.
+    bool isDuplicated = false;
+    /// Its elements are computed many times: for a broadcast, or in a loop.
+    bool isRepeated = false;
+    bool isInInnerLoop = false;
+  };
+
+  void number(mlir::Operation *op, Time &next);
+  void estimateCost(mlir::Operation *op);
+  void decide(mlir::Operation *op);
+  Demand getDemand(mlir::OpOperand &use) const;
+  void collectDemand(mlir::Value tile);
+  bool mustStore(mlir::Operation *op) const;
+  bool isOverwrittenBeforeUse(mlir::Operation *op) const;
+
+  llvm::DenseMap<mlir::Operation *, std::pair<Time, Time>> spans;
+  /// For each array, the times of the stores to it, in order.
+  llvm::DenseMap<mlir::Value, llvm::SmallVector<Time>> writes;
+  llvm::DenseMap<mlir::Value, Cost> costs;
+  llvm::DenseMap<mlir::Value, Demand> demands;
+  llvm::DenseSet<mlir::Value> fused;
+};
+
+} // namespace tilec::cpu
+
+#endif // TILEC_LIB_CONVERSION_TILETOCPU_FUSIONPLAN_H

@@ -1,0 +1,197 @@
+#include "Addressing.h"
+#include "Loops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/IR/IntrinsicsX86.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+namespace scf = mlir::scf;
+
+namespace tilec::cpu {
+
+namespace {
+class CPUElementEmitter final : public ElementEmitter {
+public:
+  CPUElementEmitter(IRBuilderBase &builder, const VectorUnit &unit)
+      : ElementEmitter(builder), unit(unit) {}
+
+protected:
+  bool hasHalfArithmetic() const override { return false; }
+
+  Value *emitScale(Value *x, Value *n) override {
+    constexpr unsigned lanes = 16;
+    constexpr unsigned currentRounding = 4;
+    if (!unit.hasAVX512 ||
+        x->getType() != FixedVectorType::get(b.getFloatTy(), lanes))
+      return ElementEmitter::emitScale(x, n);
+    return b.CreateIntrinsic(
+        Intrinsic::x86_avx512_mask_scalef_ps_512,
+        {x, n, x, b.getInt16(0xffff), b.getInt32(currentRounding)});
+  }
+
+private:
+  const VectorUnit &unit;
+};
+} // namespace
+
+static mlir::LogicalResult checkOperations(tile::KernelOp kernel) {
+  mlir::WalkResult result = kernel.getBody().walk([&](mlir::Operation *op) {
+    if (isa_and_present<tile::TileDialect, mlir::arith::ArithDialect,
+                        mlir::math::MathDialect>(op->getDialect())
+            ? !isa<tile::KernelOp>(op)
+            : isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
+                  scf::ConditionOp>(op))
+      return mlir::WalkResult::advance();
+    op->emitError() << "'" << op->getName() << "' is not supported in a kernel";
+    return mlir::WalkResult::interrupt();
+  });
+  return result.wasInterrupted() ? mlir::failure()
+                                 : checkElementSupport(kernel);
+}
+
+/// An operation whose result is a tile that could be fused.
+static void emitTile(Emission &e, mlir::Operation *op) {
+  mlir::Value tile = op->getResult(0);
+  if (auto load = dyn_cast<tile::LoadOp>(op))
+    e.windows[tile] = openWindow(e, tile, load.getArray(), load.getIndices());
+  if (e.plan.isFused(tile))
+    return;
+  Buffer buffer = e.allocateResult(op, e.plan.getInputs(tile, tile));
+  emitFill(e, tile, buffer);
+  e.buffers[tile] = buffer;
+}
+
+static Value *emitScalar(Emission &e, mlir::Operation *op) {
+  return TypeSwitch<mlir::Operation *, Value *>(op)
+      .Case([&](tile::BlockIdOp id) { return e.blockIds[id.getAxis()]; })
+      .Case([&](tile::NumBlocksOp count) { return e.grid[count.getAxis()]; })
+      .Case([&](tile::ExtentOp extent) {
+        return e.arrays.at(extent.getArray()).extents[extent.getAxis()];
+      })
+      .Case([&](tile::StrideOp stride) {
+        return e.arrays.at(stride.getArray()).strides[stride.getAxis()];
+      })
+      .Case([&](tile::ItemOp item) {
+        return Reader(e, /*isWhole=*/false)
+            .read(item.getSource(), Position(item.getSource()));
+      })
+      .Default([&](auto) {
+        Values operands;
+        for (mlir::Value operand : op->getOperands())
+          operands.push_back(e.scalars.at(operand));
+        return e.elements.emit(op, operands);
+      });
+}
+
+void emitBlock(Emission &e, mlir::Block &block) {
+  for (mlir::Operation &op : block.without_terminator()) {
+    TypeSwitch<mlir::Operation *>(&op)
+        .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
+            [&](auto) { emitControlFlow(e, &op); })
+        .Case([&](tile::StoreOp store) { emitStore(e, store); })
+        .Case([&](tile::ScatterOp scatter) { emitScatter(e, scatter); })
+        .Case([&](tile::ReduceOp reduce) { emitReduction(e, reduce); })
+        .Case([&](tile::MmaOp product) { emitProduct(e, product); })
+        .Default([&](auto) {
+          mlir::Value result = op.getResult(0);
+          if (isTile(result))
+            emitTile(e, &op);
+          else if (isa<tile::ArrayType>(result.getType()))
+            emitArraySelect(e, &op);
+          else
+            e.scalars[result] = emitScalar(e, &op);
+        });
+  }
+}
+
+static Function *createEntry(StringRef name, Module &module) {
+  LLVMContext &context = module.getContext();
+  Type *pointer = PointerType::getUnqual(context);
+  Type *i64 = Type::getInt64Ty(context);
+  auto *type = FunctionType::get(Type::getVoidTy(context),
+                                 {pointer, pointer, pointer, i64, i64}, false);
+  Function *entry =
+      Function::Create(type, GlobalValue::ExternalLinkage, name, module);
+  for (auto [argument, label] :
+       zip_equal(entry->args(),
+                 std::array{"arguments", "arena", "grid", "first", "last"}))
+    argument.setName(label);
+  entry->addParamAttr(1, Attribute::NoAlias);
+  entry->addFnAttr(Attribute::NoUnwind);
+  // The object is linked against nothing, not even memcpy.
+  entry->addFnAttr("no-builtins");
+  // Some processors with 512-bit registers would otherwise split every vector.
+  entry->addFnAttr("prefer-vector-width", "512");
+  return entry;
+}
+
+static void loadArguments(Emission &e, tile::KernelOp kernel, Function *entry) {
+  IRBuilderBase &b = e.b;
+  auto load = [&](Type *type, Type *slot, unsigned argument, uint64_t index) {
+    return b.CreateLoad(type, b.CreateConstInBoundsGEP1_64(
+                                  slot, entry->getArg(argument), index));
+  };
+  Values flat;
+  for (Type *type : getFlatArgumentTypes(kernel, e.elements, b.getPtrTy()))
+    flat.push_back(load(type, b.getInt64Ty(), 0, flat.size()));
+  KernelArguments arguments = unflattenArguments(b, kernel, flat);
+  e.scalars = std::move(arguments.scalars);
+  e.arrays = std::move(arguments.arrays);
+  e.arenaPointer = entry->getArg(1);
+  for (unsigned axis : seq(3U))
+    e.grid.push_back(load(b.getInt32Ty(), b.getInt32Ty(), 2, axis));
+}
+
+/// Runs the kernel for each block. Only the first block's place is found by
+/// division; the others are counted from it.
+static void emitBlocks(Emission &e, tile::KernelOp kernel, Value *first,
+                       Value *last) {
+  IRBuilderBase &b = e.b;
+  Values start;
+  Value *rest = first;
+  for (Value *extent : e.grid) {
+    Value *divisor = b.CreateZExt(extent, b.getInt64Ty());
+    start.push_back(b.CreateTrunc(b.CreateURem(rest, divisor), b.getInt32Ty()));
+    rest = b.CreateUDiv(rest, divisor);
+  }
+  emitFor(b, first, last, b.getInt64(1), start, [&](Value *, ValuesRef ids) {
+    e.blockIds = Values(ids);
+    emitBlock(e, kernel.getBody().front());
+    Values next;
+    Value *carry = b.getTrue();
+    for (auto [id, extent] : zip_equal(ids, e.grid)) {
+      Value *sum = b.CreateAdd(id, b.CreateZExt(carry, b.getInt32Ty()));
+      carry = b.CreateICmpEQ(sum, extent);
+      next.push_back(b.CreateSelect(carry, b.getInt32(0), sum));
+    }
+    return next;
+  });
+}
+
+mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel, StringRef entry,
+                                         const VectorUnit &unit,
+                                         Module &module) {
+  if (failed(checkOperations(kernel)))
+    return mlir::failure();
+
+  Function *function = createEntry(entry, module);
+  IRBuilder<> b(BasicBlock::Create(module.getContext(), "entry", function));
+  CPUElementEmitter elements(b, unit);
+  Emission e(b, elements, unit, kernel);
+  loadArguments(e, kernel, function);
+  // An empty grid has an extent of zero, which must not be divided by.
+  Value *first = function->getArg(3);
+  Value *last = function->getArg(4);
+  emitIf(b, b.CreateICmpSLT(first, last), [&] {
+    emitBlocks(e, kernel, first, last);
+    return Values();
+  });
+  b.CreateRetVoid();
+  return e.arena.getSize();
+}
+
+} // namespace tilec::cpu

@@ -1,0 +1,155 @@
+#include "VectorMemory.h"
+
+using namespace llvm;
+
+namespace tilec::cpu {
+
+Type *getMemoryType(Type *element) {
+  // Every target moves 16-bit integers well, and not every one moves halves.
+  if (element->isIntegerTy(1) || element->isHalfTy())
+    return Type::getIntNTy(element->getContext(), element->isHalfTy() ? 16 : 8);
+  return element;
+}
+
+Value *spread(IRBuilderBase &b, Value *value, unsigned lanes) {
+  if (lanes == 1 || value->getType()->isVectorTy())
+    return value;
+  return b.CreateVectorSplat(lanes, value);
+}
+
+void Access::require(IRBuilderBase &b, Value *condition) {
+  Value *&known = condition->getType()->isVectorTy() ? mask : guard;
+  known = known ? b.CreateAnd(known, condition) : condition;
+}
+
+static Value *toMemory(IRBuilderBase &b, const Access &access, Value *value) {
+  value = spread(b, value, access.lanes);
+  return b.CreateZExtOrBitCast(
+      value, value->getType()->getWithNewType(getMemoryType(access.element)));
+}
+
+static Value *getPointers(IRBuilderBase &b, const Access &access) {
+  return b.CreateGEP(getMemoryType(access.element), access.pointer,
+                     access.offsets);
+}
+
+Value *VectorMemory::load(const Access &access, Value *padding) {
+  padding = toMemory(
+      b, access, padding ? padding : Constant::getNullValue(access.element));
+  Value *value = emitIf(
+                     b, access.guard ? access.guard : b.getTrue(),
+                     [&] { return Values{loadLanes(access, padding)}; },
+                     [&] { return Values{padding}; })
+                     .front();
+  if (access.element->isIntegerTy(1))
+    return b.CreateIsNotNull(value);
+  return b.CreateBitCast(value,
+                         value->getType()->getWithNewType(access.element));
+}
+
+void VectorMemory::store(const Access &access, Value *value) {
+  value = toMemory(b, access, value);
+  emitIf(b, access.guard ? access.guard : b.getTrue(), [&] {
+    storeLanes(access, value);
+    return Values();
+  });
+}
+
+/// LLVM expands a masked access that the target lacks into a branch for every
+/// lane, which is slow to compile and to run.
+bool VectorMemory::isOneInstruction(const Access &access) const {
+  return hasMasks &&
+         (!access.offsets || access.element->getScalarSizeInBits() >= 32);
+}
+
+Value *VectorMemory::loadLanes(const Access &access, Value *padding) {
+  Type *type = padding->getType();
+  auto loadAll = [&]() -> Value * {
+    if (access.offsets)
+      return b.CreateMaskedGather(type, getPointers(b, access),
+                                  access.alignment);
+    return b.CreateAlignedLoad(type, access.pointer, access.alignment);
+  };
+  if (!access.mask)
+    return loadAll();
+  if (isOneInstruction(access))
+    return access.offsets
+               ? b.CreateMaskedGather(type, getPointers(b, access),
+                                      access.alignment, access.mask, padding)
+               : b.CreateMaskedLoad(type, access.pointer, access.alignment,
+                                    access.mask, padding);
+  return emitIf(
+             b, b.CreateAndReduce(access.mask),
+             [&] { return Values{loadAll()}; },
+             [&] {
+               Value *slot = copyLanes(access, padding, /*isLoad=*/true);
+               return Values{b.CreateAlignedLoad(type, slot, Align(16))};
+             })
+      .front();
+}
+
+void VectorMemory::storeLanes(const Access &access, Value *value) {
+  auto storeAll = [&] {
+    if (access.offsets)
+      b.CreateMaskedScatter(value, getPointers(b, access), access.alignment);
+    else
+      b.CreateAlignedStore(value, access.pointer, access.alignment);
+    return Values();
+  };
+  if (!access.mask)
+    storeAll();
+  else if (!isOneInstruction(access))
+    emitIf(b, b.CreateAndReduce(access.mask), storeAll, [&] {
+      copyLanes(access, value, /*isLoad=*/false);
+      return Values();
+    });
+  else if (access.offsets)
+    b.CreateMaskedScatter(value, getPointers(b, access), access.alignment,
+                          access.mask);
+  else
+    b.CreateMaskedStore(value, access.pointer, access.alignment, access.mask);
+}
+
+/// Puts `value` in a new stack slot, so that a loop can index its lanes.
+Value *VectorMemory::spill(Value *value) {
+  BasicBlock &entry = b.GetInsertBlock()->getParent()->getEntryBlock();
+  auto *slot = new AllocaInst(value->getType(), 0, nullptr, Align(16), "",
+                              entry.begin());
+  b.CreateAlignedStore(value, slot, Align(16));
+  return slot;
+}
+
+/// Moves the lanes that are switched on, one by one, between memory and a stack
+/// slot that starts as `value`. Returns the slot.
+Value *VectorMemory::copyLanes(const Access &access, Value *value,
+                               bool isLoad) {
+  Type *element = getMemoryType(access.element);
+  Value *slot = spill(value);
+  Value *offsets = access.offsets ? spill(access.offsets) : nullptr;
+  Value *lanes = b.CreateZExt(
+      b.CreateBitCast(access.mask, b.getIntNTy(access.lanes)), b.getInt64Ty());
+  emitWhile(
+      b, lanes,
+      [&](ValuesRef left) {
+        return Values{b.CreateIsNotNull(left.front()), left.front()};
+      },
+      [&](ValuesRef carried) {
+        Value *left = carried.front();
+        Value *lane =
+            b.CreateBinaryIntrinsic(Intrinsic::cttz, left, b.getTrue());
+        Value *offset = lane;
+        if (offsets)
+          offset = b.CreateLoad(b.getInt64Ty(),
+                                b.CreateGEP(b.getInt64Ty(), offsets, lane));
+        Value *from = b.CreateGEP(element, slot, lane);
+        Value *to = b.CreateGEP(element, access.pointer, offset);
+        if (isLoad)
+          std::swap(from, to);
+        b.CreateAlignedStore(b.CreateAlignedLoad(element, from, Align(1)), to,
+                             Align(1));
+        return Values{b.CreateAnd(left, b.CreateSub(left, b.getInt64(1)))};
+      });
+  return slot;
+}
+
+} // namespace tilec::cpu
