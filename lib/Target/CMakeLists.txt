@@ -5,6 +5,7 @@ list(JOIN omissions "\n" omissions)
 configure_file(UnusedTargets.cpp.in UnusedTargets.cpp @ONLY)
 
 tilec_add_layer(TilecTarget MLIR
+  CPU/CPUBackend.cpp
   CodeObject.cpp
   Codegen.cpp
   Diagnostics.cpp
@@ -18,4 +19,5 @@ tilec_add_layer(TilecTarget MLIR
   USES
   TilecArtifact
   TilecTile
+  TilecTileToCPU
   LINK lldELF LLVMDTLTO ${TILEC_LLVM_ARCHIVES})

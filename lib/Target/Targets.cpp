@@ -18,6 +18,7 @@ static std::unique_ptr<Backend> createBackend(llvm::StringRef name) {
   using Factory = std::unique_ptr<Backend> (*)(llvm::StringRef);
   std::initializer_list<Factory> factories = {
       // One line for each backend.
+      createCPUBackend,
   };
   for (Factory create : factories)
     if (std::unique_ptr<Backend> backend = create(name))
