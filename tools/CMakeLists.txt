@@ -1,2 +1,7 @@
-add_executable(tile-opt tile-opt.cpp)
-target_link_libraries(tile-opt PRIVATE tilec)
+add_library(TilecCommandLine OBJECT CommandLine.cpp)
+target_link_libraries(TilecCommandLine PUBLIC tilec)
+
+foreach(tool tile-cache tile-compile tile-opt)
+  add_executable(${tool} ${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE TilecCommandLine)
+endforeach()

@@ -1,0 +1,112 @@
+#include "tilec/Compiler/Compiler.h"
+#include "ContextPool.h"
+#include "Job.h"
+#include "Source.h"
+#include "tilec/Support/Environment.h"
+#include "tilec/Support/ForkGuard.h"
+#include "tilec/Target/Targets.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <chrono>
+
+using namespace tilec;
+using std::chrono::steady_clock;
+
+namespace {
+struct ProcessState {
+  Cache cache;
+  /// Guards the rest.
+  std::mutex mutex;
+  CompileStats stats;
+  std::vector<std::string> assemblerDirectories;
+};
+} // namespace
+
+/// Never destroyed, since other threads may compile while the process exits.
+static ProcessState &state = *new ProcessState;
+
+static std::vector<std::string> getAssemblerDirectories() {
+  ForkSafeLock lock(state.mutex);
+  return state.assemblerDirectories;
+}
+
+static void count(CacheStatus status) {
+  ForkSafeLock lock(state.mutex);
+  CompileStats &stats = state.stats;
+  stats.compiles += status == CacheStatus::Miss || status == CacheStatus::Off;
+  stats.memoryHits += status == CacheStatus::Memory;
+  stats.diskHits += status == CacheStatus::Disk;
+  stats.hits = stats.memoryHits + stats.diskHits;
+}
+
+static Result<Compilation> runJob(tile::KernelOp kernel, const Backend &backend,
+                                  const CompileOptions &options) {
+  Result<Compilation> result =
+      Error{ErrorKind::Internal, "runWithoutHost did not run the compile"};
+  auto work = [&] {
+    // Only here: the host may wait for a lock that a forking thread holds.
+    ForkGuard guard;
+    result = Job(kernel, backend, options, state.cache)
+                 .run(getAssemblerDirectories());
+  };
+  if (options.runWithoutHost)
+    options.runWithoutHost(work);
+  else
+    work();
+  return result;
+}
+
+Result<Compilation> tilec::compile(const KernelSource &source,
+                                   const CompileOptions &options) {
+  steady_clock::time_point start = steady_clock::now();
+  Result<const Backend *> backend = getBackend(options.target);
+  if (!backend)
+    return backend.error();
+
+  PooledContext context;
+  auto module = loadModule(*context, source, options.target);
+  if (!module)
+    return module.error();
+  auto kernel = mlir::cast<tile::KernelOp>((*module)->getBody()->front());
+  std::string name = kernel.getName().str();
+
+  Result<Compilation> result = runJob(kernel, **backend, options);
+  if (!result)
+    return quoteSource(result.error(), source);
+
+  // The signature is not stored, because many can give the same IR.
+  const auto *python = std::get_if<PythonKernel>(&source);
+  result->artifact.signature = python ? python->signature : Signature{name};
+  result->seconds =
+      std::chrono::duration<double>(steady_clock::now() - start).count();
+  if (options.emit != Emit::Tile)
+    count(result->cache);
+  logMessage(llvm::formatv("{0} for {1}: ready in {2:f1} ms", name,
+                           options.target, result->seconds * 1e3)
+                 .str());
+  return result;
+}
+
+Result<> tilec::checkTarget(std::string_view target) {
+  if (Result<const Backend *> backend = getBackend(target); !backend)
+    return backend.error();
+  return {};
+}
+
+CompileStats tilec::getCompileStats() {
+  ForkSafeLock lock(state.mutex);
+  return state.stats;
+}
+
+void tilec::configureCache(CacheSettings settings) {
+  state.cache.configure(std::move(settings));
+}
+
+CacheSettings tilec::getCacheSettings() { return state.cache.getSettings(); }
+
+void tilec::addAssemblerDirectory(std::string directory) {
+  ForkSafeLock lock(state.mutex);
+  if (!llvm::is_contained(state.assemblerDirectories, directory))
+    state.assemblerDirectories.push_back(std::move(directory));
+}

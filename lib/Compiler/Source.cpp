@@ -1,0 +1,119 @@
+#include "Source.h"
+#include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Frontend/Frontend.h"
+#include "tilec/Support/File.h"
+#include "tilec/Target/Diagnostics.h"
+
+#include "mlir/Parser/Parser.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace mlir;
+using namespace tilec;
+
+using OwningModule = OwningOpRef<ModuleOp>;
+
+static constexpr size_t maxNesting = 200;
+
+/// MLIR's parser recurses at every bracket, and has no limit of its own.
+static bool nestsTooDeeply(StringRef text) {
+  std::string closers;
+  for (size_t i = 0; i < text.size() && closers.size() <= maxNesting; ++i) {
+    if (text.substr(i).starts_with("//"))
+      i = std::min(text.find('\n', i), text.size());
+    else if (text.substr(i).starts_with("->"))
+      ++i;
+    else if (text[i] == '"')
+      while (++i < text.size() && text[i] != '"')
+        i += text[i] == '\\';
+    else if (size_t kind = StringRef("([{<").find(text[i]); kind != text.npos)
+      closers += ")]}>"[kind];
+    else if (closers.ends_with(text[i]))
+      closers.pop_back();
+  }
+  return closers.size() > maxNesting;
+}
+
+static StringRef dropByteOrderMark(StringRef text) {
+  text.consume_front("\xEF\xBB\xBF");
+  return text;
+}
+
+static Result<OwningModule> parseModule(MLIRContext &context,
+                                        const TileIRKernel &source) {
+  auto makeError = [&](const Twine &message) {
+    return Error{ErrorKind::Syntax, message.str(),
+                 SourceLocation{source.file, 1, 1}};
+  };
+  // The parser also needs the final NUL that a std::string has.
+  std::string text = dropByteOrderMark(source.text).str();
+  if (nestsTooDeeply(text))
+    return makeError("brackets nest more than " + Twine(maxNesting) + " deep");
+
+  DiagnosticCollector diagnostics(context);
+  OwningModule module =
+      parseSourceString<ModuleOp>(text, &context, source.file);
+  if (!module) {
+    Error error = diagnostics.takeError();
+    error.kind = ErrorKind::Syntax;
+    return quoteSource(std::move(error), source);
+  }
+  Block &body = *module->getBody();
+  if (!llvm::hasSingleElement(body) || !isa<tile::KernelOp>(body.front()))
+    return makeError("expected one 'tile.kernel' and nothing else");
+  return module;
+}
+
+Result<OwningModule> tilec::loadModule(MLIRContext &context,
+                                       const KernelSource &source,
+                                       std::string_view target) {
+  if (const auto *text = std::get_if<TileIRKernel>(&source))
+    return parseModule(context, *text);
+  return Error{ErrorKind::Unsupported, "Python source is not supported yet"};
+}
+
+/// Counts from 0, and takes any of the three ends of line that Python does.
+static std::optional<std::string> getLine(StringRef text, unsigned index) {
+  text = dropByteOrderMark(text);
+  for (; index > 0 && !text.empty(); --index) {
+    text = text.substr(text.find_first_of("\r\n"));
+    text = text.substr(text.starts_with("\r\n") ? 2 : 1);
+  }
+  if (text.empty())
+    return std::nullopt;
+  return text.take_front(text.find_first_of("\r\n")).str();
+}
+
+static std::optional<std::string> findLine(const SourceLocation &place,
+                                           const KernelSource &source) {
+  // Tile IR can name any file in a location, and must not get it read.
+  if (const auto *ir = std::get_if<TileIRKernel>(&source))
+    return ir->file == place.file ? getLine(ir->text, place.line - 1)
+                                  : std::nullopt;
+
+  // The host comes first: a notebook's cell is in no file.
+  auto kernel = std::get<PythonKernel>(source).function.getSource();
+  if (kernel && kernel->file == place.file && kernel->firstLine <= place.line)
+    if (auto line = getLine(kernel->text, place.line - kernel->firstLine))
+      return line;
+  if (llvm::sys::fs::is_regular_file(place.file))
+    if (Result<std::string> text = readFile(place.file))
+      return getLine(*text, place.line - 1);
+  return std::nullopt;
+}
+
+Error tilec::quoteSource(Error error, const KernelSource &source) {
+  constexpr size_t maxLineBytes = 1000;
+  std::optional<std::string> line =
+      error.location ? findLine(*error.location, source) : std::nullopt;
+  if (!line || line->size() > maxLineBytes)
+    return error;
+  // Tabs are kept, so that the caret lines up at any tab width.
+  std::string margin;
+  for (char byte : *line)
+    if ((byte & 0xc0) != 0x80 && margin.size() + 1 < error.location->column)
+      margin += byte == '\t' ? '\t' : ' ';
+  error.details = *line + "\n" + margin + "^" +
+                  (error.details.empty() ? "" : "\n" + error.details);
+  return error;
+}
