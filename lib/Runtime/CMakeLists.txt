@@ -1,0 +1,13 @@
+tilec_add_layer(TilecRuntime
+  Argument.cpp
+  CPU.cpp
+  CUDA.cpp
+  Device.cpp
+  Driver.cpp
+  HIP.cpp
+  Library.cpp
+  Simulation.cpp
+  Specialization.cpp
+  ThreadPool.cpp
+  USES TilecArtifact TilecSupport
+  LINK Threads::Threads ${CMAKE_DL_LIBS})

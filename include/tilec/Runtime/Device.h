@@ -1,0 +1,81 @@
+#ifndef TILEC_RUNTIME_DEVICE_H
+#define TILEC_RUNTIME_DEVICE_H
+
+#include "tilec/Artifact/Artifact.h"
+#include "tilec/Runtime/Argument.h"
+
+#include <memory>
+
+/// Loading and launching. All of it may be called from many threads at once.
+namespace tilec::runtime {
+
+/// Blocks along x, y and z.
+using Grid = std::array<int64_t, 3>;
+
+/// A kernel whose code is on a device. Destroying it unloads the code, so it
+/// must outlive its launches and any graph that has captured one.
+class Function {
+public:
+  virtual ~Function() = default;
+
+  /// Runs the kernel on `arguments`, which must keep the promises of the
+  /// artifact's signature (Specialization.h). A grid past the device's limits
+  /// and a read-only array that the kernel writes are refused; a grid with no
+  /// blocks does nothing.
+  ///
+  /// On the CPU the kernel has finished on return. On a GPU it is queued on
+  /// `stream`, the vendor's handle, and a capturing stream records it.
+  Result<> launch(const Grid &grid, Arguments arguments,
+                  void *stream = nullptr);
+
+  const Artifact &getArtifact() const { return artifact; }
+
+protected:
+  Function(Artifact artifact, const Grid &maxGrid)
+      : artifact(std::move(artifact)), maxGrid(maxGrid) {}
+
+  /// The part of `launch` after its checks.
+  virtual Result<> run(const Grid &grid, Arguments arguments, void *stream) = 0;
+
+private:
+  Artifact artifact;
+  Grid maxGrid;
+};
+
+/// Somewhere that kernels run. Devices last as long as the process.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  /// What to compile for: `cpu`, `sm_90`, `gfx942`.
+  const std::string &getTarget() const { return target; }
+
+  /// A simulated AMD GPU also needs `llvmIR`, the text that the hsaco was made
+  /// from; no other device reads it.
+  virtual Result<std::unique_ptr<Function>>
+  load(Artifact artifact, std::string_view llvmIR = {}) = 0;
+
+protected:
+  explicit Device(std::string target) : target(std::move(target)) {}
+
+private:
+  std::string target;
+};
+
+Device &getCPUDevice();
+
+/// These open the vendor's library at first use. A CUDA launch uses the calling
+/// thread's context if that is on the device, else the device's primary one,
+/// and leaves the thread's context as it was.
+Result<Device *> getCUDADevice(int ordinal);
+Result<Device *> getHIPDevice(int ordinal);
+
+/// The ordinal of the CUDA device that holds `address`.
+Result<int> findCUDADevice(const void *address);
+
+/// The newest target whose code runs at a compute capability, if any does.
+std::optional<std::string> getCUDATarget(int major, int minor);
+
+} // namespace tilec::runtime
+
+#endif // TILEC_RUNTIME_DEVICE_H

@@ -1,0 +1,25 @@
+#ifndef TILEC_RUNTIME_SPECIALIZATION_H
+#define TILEC_RUNTIME_SPECIALIZATION_H
+
+#include "tilec/Runtime/Argument.h"
+
+/// Between the arguments of a launch and the signature that it is compiled for.
+namespace tilec::runtime {
+
+/// The promises that `arguments` keep and that buy speed. Of an array these are
+/// a unit stride, each part of `@16` that holds, and what it does not overlap;
+/// so a contiguous, aligned matrix is exactly `float16[:,::1]@16`, whatever its
+/// number of rows. The values of scalars play no part.
+Signature deriveSignature(std::string kernel, Arguments arguments);
+
+/// Bytes that are equal for two lists of arguments exactly when their derived
+/// signatures are, at a small part of the cost of deriving one.
+std::string getSpecializationKey(Arguments arguments);
+
+/// Fails, naming the argument and the promise, unless code compiled for
+/// `signature` may run on `arguments`.
+Result<> checkArguments(const Signature &signature, Arguments arguments);
+
+} // namespace tilec::runtime
+
+#endif // TILEC_RUNTIME_SPECIALIZATION_H

@@ -1,0 +1,332 @@
+#include "Driver.h"
+
+#include "tilec/Runtime/CUDADriverAPI.h"
+#include "tilec/Support/Environment.h"
+#include "tilec/Support/ForkGuard.h"
+
+#include <atomic>
+#include <utility>
+
+using namespace tilec;
+using namespace tilec::runtime;
+using cuda::Context;
+using cuda::DeviceAttribute;
+using cuda::Status;
+
+namespace tilec::cuda {
+namespace {
+
+struct API {
+#define TILEC_DECLARE(name, parameters) Status(*name) parameters = nullptr;
+  TILEC_CUDA_FUNCTIONS(TILEC_DECLARE)
+#undef TILEC_DECLARE
+};
+
+} // namespace
+} // namespace tilec::cuda
+
+/// Calls a function of the driver, and returns from the caller if it fails.
+#define TILEC_CALL(driver, name, ...)                                          \
+  if (Status status = (driver).name(__VA_ARGS__); status != Status::Success)   \
+  return (driver).explain(#name, status)
+
+namespace {
+
+class CUDADriver final : public Driver, public cuda::API {
+public:
+  CUDADriver(const cuda::API &api, SimulatorHooks *simulator)
+      : Driver(simulator), API(api) {}
+
+  Error explain(const char *function, Status status) const;
+
+private:
+  Result<std::unique_ptr<Device>> openDevice(int ordinal) override;
+};
+
+class CUDADevice final : public Device {
+public:
+  CUDADevice(std::string target, CUDADriver &driver, cuda::Device handle,
+             const Grid &maxGrid, uint64_t maxSharedBytes)
+      : Device(std::move(target)), driver(driver), maxGrid(maxGrid),
+        handle(handle), maxSharedBytes(maxSharedBytes) {}
+
+  Result<std::unique_ptr<Function>> load(Artifact artifact,
+                                         std::string_view) override;
+
+  /// Calls `body` with the id of a current context on this device.
+  template <typename Body>
+  Result<> withContext(Body body);
+
+  CUDADriver &driver;
+  const Grid maxGrid;
+
+private:
+  Result<Context> getPrimaryContext();
+
+  cuda::Device handle;
+  uint64_t maxSharedBytes;
+  std::atomic<Context> primaryContext = nullptr;
+};
+
+class CUDAFunction final : public Function {
+public:
+  CUDAFunction(Artifact artifact, CUDADevice &device)
+      : Function(std::move(artifact), device.maxGrid), device(device),
+        driver(device.driver) {}
+  ~CUDAFunction() override;
+
+  /// The kernel in the current context, which is loaded if it is new there.
+  Result<cuda::Function> getHandle(uint64_t contextId);
+
+private:
+  /// Code belongs to one context. Its id, unlike its address, is never reused.
+  struct Instance {
+    uint64_t contextId;
+    cuda::Module module;
+    cuda::Function handle;
+    Instance *next;
+  };
+
+  Result<> run(const Grid &grid, Arguments arguments, void *stream) override;
+  Result<cuda::Module> loadImage(const std::string &image);
+  Result<cuda::Module> loadModule();
+  Result<cuda::Function> prepareEntry(cuda::Module module);
+
+  CUDADevice &device;
+  CUDADriver &driver;
+  /// Only grows, so a launch reads it without a lock.
+  std::atomic<Instance *> instances = nullptr;
+};
+
+} // namespace
+
+Error CUDADriver::explain(const char *function, Status status) const {
+  if (simulator)
+    return simulator->getLastError();
+  // Both are set to null for a status that the driver does not know.
+  const char *name = nullptr;
+  const char *text = nullptr;
+  cuGetErrorName(status, &name);
+  cuGetErrorString(status, &text);
+  return Error{ErrorKind::Device,
+               std::string(function) + " failed with " +
+                   (name ? name : std::to_string(uint32_t(status))) + ": " +
+                   (text ? text : "unknown error")};
+}
+
+std::optional<std::string> runtime::getCUDATarget(int major, int minor) {
+  // A cubin runs on later minor versions, and its PTX on all later GPUs.
+  for (int known : {120, 100, 90, 89, 86, 80})
+    if (std::pair(major, minor) >= std::pair(known / 10, known % 10))
+      return "sm_" + std::to_string(known);
+  return std::nullopt;
+}
+
+Result<std::unique_ptr<Device>> CUDADriver::openDevice(int ordinal) {
+  cuda::Device handle = 0;
+  TILEC_CALL(*this, cuDeviceGet, &handle, ordinal);
+  int major = 0, minor = 0, x = 0, y = 0, z = 0, sharedBytes = 0;
+  for (auto [value, attribute] :
+       {std::pair{&major, DeviceAttribute::ComputeCapabilityMajor},
+        {&minor, DeviceAttribute::ComputeCapabilityMinor},
+        {&x, DeviceAttribute::MaxGridX},
+        {&y, DeviceAttribute::MaxGridY},
+        {&z, DeviceAttribute::MaxGridZ},
+        {&sharedBytes, DeviceAttribute::MaxSharedBytesOptIn}})
+    TILEC_CALL(*this, cuDeviceGetAttribute, value, attribute, handle);
+
+  std::optional<std::string> target = getCUDATarget(major, minor);
+  if (!target)
+    return Error{ErrorKind::Unsupported,
+                 "CUDA device " + std::to_string(ordinal) +
+                     " has compute capability " + std::to_string(major) + "." +
+                     std::to_string(minor) + "; tilec needs 8.0 or later"};
+  return std::make_unique<CUDADevice>(std::move(*target), *this, handle,
+                                      Grid{x, y, z}, sharedBytes);
+}
+
+Result<Context> CUDADevice::getPrimaryContext() {
+  Context context = primaryContext.load();
+  if (!context) {
+    TILEC_CALL(driver, cuDevicePrimaryCtxRetain, &context, handle);
+    primaryContext.store(context);
+  }
+  return context;
+}
+
+template <typename Body>
+Result<> CUDADevice::withContext(Body body) {
+  auto callIn = [&](Context context) -> Result<> {
+    unsigned long long id = 0;
+    TILEC_CALL(driver, cuCtxGetId, context, &id);
+    return body(id);
+  };
+
+  Context current = nullptr;
+  TILEC_CALL(driver, cuCtxGetCurrent, &current);
+  if (current) {
+    cuda::Device owner = 0;
+    TILEC_CALL(driver, cuCtxGetDevice, &owner);
+    if (owner == handle)
+      return callIn(current);
+  }
+
+  Result<Context> primary = getPrimaryContext();
+  if (!primary)
+    return primary.error();
+  TILEC_CALL(driver, cuCtxPushCurrent_v2, *primary);
+  Result<> result = callIn(*primary);
+  driver.cuCtxPopCurrent_v2(&current);
+  return result;
+}
+
+Result<std::unique_ptr<Function>> CUDADevice::load(Artifact artifact,
+                                                   std::string_view) {
+  if (artifact.format != ImageFormat::Cubin &&
+      artifact.format != ImageFormat::PTX)
+    return Error{ErrorKind::Argument, "CUDA runs only cubins and PTX"};
+  if (Result<> fits = checkSharedBytes(artifact, maxSharedBytes); !fits)
+    return fits.error();
+
+  auto function = std::make_unique<CUDAFunction>(std::move(artifact), *this);
+  Result<> loaded = withContext([&](uint64_t contextId) -> Result<> {
+    Result<cuda::Function> handle = function->getHandle(contextId);
+    return handle ? Result<>() : handle.error();
+  });
+  if (!loaded)
+    return loaded.error();
+  return function;
+}
+
+CUDAFunction::~CUDAFunction() {
+  // A module can be unloaded only while its context is current. Those of other
+  // contexts go when their contexts do.
+  (void)device.withContext([&](uint64_t contextId) -> Result<> {
+    for (Instance *instance = instances; instance; instance = instance->next)
+      if (instance->contextId == contextId)
+        driver.cuModuleUnload(instance->module);
+    return {};
+  });
+  for (Instance *instance = instances; instance;)
+    delete std::exchange(instance, instance->next);
+}
+
+Result<cuda::Module> CUDAFunction::loadImage(const std::string &image) {
+  std::string log(4096, '\0');
+  std::array options{cuda::JITOption::ErrorLog, cuda::JITOption::ErrorLogSize};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's convention.
+  std::array<void *, 2> values{log.data(),
+                               reinterpret_cast<void *>(log.size())};
+  cuda::Module module = nullptr;
+  // PTX must end in a NUL, as the data of a string does.
+  Status status = driver.cuModuleLoadDataEx(
+      &module, image.c_str(), options.size(), options.data(), values.data());
+  if (status == Status::Success)
+    return module;
+  Error error = driver.explain("cuModuleLoadDataEx", status);
+  error.details += log.c_str();
+  return error;
+}
+
+Result<cuda::Module> CUDAFunction::loadModule() {
+  const Artifact &artifact = getArtifact();
+  bool isCubin = artifact.format == ImageFormat::Cubin;
+  if (driver.simulator && isCubin)
+    driver.simulator->willLoad(artifact.image, artifact.ptx);
+  Result<cuda::Module> module = loadImage(artifact.image);
+  if (module || !isCubin || artifact.ptx.empty() || driver.simulator)
+    return module;
+  // A driver refuses a cubin from a newer ptxas, or for an older generation.
+  logMessage(module.error().message + "; loading the kernel's PTX instead");
+  return loadImage(artifact.ptx);
+}
+
+Result<cuda::Function> CUDAFunction::prepareEntry(cuda::Module module) {
+  const Artifact &artifact = getArtifact();
+  cuda::Function handle = nullptr;
+  TILEC_CALL(driver, cuModuleGetFunction, &handle, module,
+             artifact.entry.c_str());
+  if (artifact.sharedBytes > cuda::defaultSharedBytes)
+    TILEC_CALL(driver, cuFuncSetAttribute, handle,
+               cuda::FunctionAttribute::MaxDynamicSharedBytes,
+               int(artifact.sharedBytes));
+  return handle;
+}
+
+Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
+  for (Instance *instance = instances; instance; instance = instance->next)
+    if (instance->contextId == contextId)
+      return instance->handle;
+
+  // Two threads may both load it, which only wastes a module.
+  Result<cuda::Module> module = loadModule();
+  if (!module)
+    return module.error();
+  Result<cuda::Function> handle = prepareEntry(*module);
+  if (!handle) {
+    driver.cuModuleUnload(*module);
+    return handle;
+  }
+  auto *instance = new Instance{contextId, *module, *handle, instances};
+  while (!instances.compare_exchange_weak(instance->next, instance)) {
+  }
+  return handle;
+}
+
+Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
+                           void *stream) {
+  std::vector<uint64_t> slots = packArguments(arguments);
+  std::vector<void *> addresses = getAddresses(slots);
+  return device.withContext([&](uint64_t contextId) -> Result<> {
+    Result<cuda::Function> handle = getHandle(contextId);
+    if (!handle)
+      return handle.error();
+    if (driver.simulator)
+      driver.simulator->willLaunch(arguments);
+    const Artifact &artifact = getArtifact();
+    TILEC_CALL(driver, cuLaunchKernel, *handle, grid[0], grid[1], grid[2],
+               artifact.threads, 1, 1, artifact.sharedBytes,
+               static_cast<cuda::Stream>(stream), addresses.data(), nullptr);
+    return {};
+  });
+}
+
+Result<Driver *> runtime::createCUDADriver(Library library,
+                                           SimulatorHooks *simulator) {
+  cuda::API api;
+#define TILEC_BIND(name, parameters) library.bind(api.name, #name);
+  TILEC_CUDA_FUNCTIONS(TILEC_BIND)
+#undef TILEC_BIND
+  if (Result<> bound = library.checkBound("CUDA 12.0 or later"); !bound)
+    return bound.error();
+  auto driver = std::make_unique<CUDADriver>(api, simulator);
+  TILEC_CALL(*driver, cuInit, 0);
+  return driver.release();
+}
+
+static Result<Driver *> openVendorDriver() {
+  Result<Library> library = Library::open("the CUDA driver", {"libcuda.so.1"});
+  return library ? createCUDADriver(*library, nullptr) : library.error();
+}
+
+static const Result<Driver *> &getVendorDriver() {
+  ForkGuard guard;
+  static const auto &driver = *new Result<Driver *>(openVendorDriver());
+  return driver;
+}
+
+Result<Device *> runtime::getCUDADevice(int ordinal) {
+  const Result<Driver *> &driver = getVendorDriver();
+  return driver ? (*driver)->getDevice(ordinal) : driver.error();
+}
+
+Result<int> runtime::findCUDADevice(const void *address) {
+  const Result<Driver *> &driver = getVendorDriver();
+  if (!driver)
+    return driver.error();
+  int ordinal = 0;
+  TILEC_CALL(static_cast<CUDADriver &>(**driver), cuPointerGetAttribute,
+             &ordinal, cuda::PointerAttribute::DeviceOrdinal,
+             reinterpret_cast<uintptr_t>(address));
+  return ordinal;
+}

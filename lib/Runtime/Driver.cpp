@@ -1,0 +1,36 @@
+#include "Driver.h"
+
+#include "tilec/Support/ForkGuard.h"
+
+using namespace tilec;
+using namespace tilec::runtime;
+
+Result<Device *> Driver::getDevice(int ordinal) {
+  ForkGuard guard;
+  std::scoped_lock lock(mutex);
+  std::unique_ptr<Device> &device = devices[ordinal];
+  if (!device) {
+    Result<std::unique_ptr<Device>> opened = openDevice(ordinal);
+    if (!opened)
+      return opened.error();
+    device = std::move(*opened);
+  }
+  return device.get();
+}
+
+Result<> runtime::checkSharedBytes(const Artifact &artifact, uint64_t limit) {
+  if (artifact.sharedBytes <= limit)
+    return {};
+  return Error{ErrorKind::Unsupported,
+               "kernel '" + artifact.signature.kernel + "' needs " +
+                   std::to_string(artifact.sharedBytes) +
+                   " bytes of shared memory, and this GPU has " +
+                   std::to_string(limit) + "; use smaller tiles"};
+}
+
+std::vector<void *> runtime::getAddresses(std::vector<uint64_t> &slots) {
+  std::vector<void *> addresses(slots.size());
+  for (size_t i = 0; i < slots.size(); ++i)
+    addresses[i] = &slots[i];
+  return addresses;
+}

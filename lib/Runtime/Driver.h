@@ -1,0 +1,57 @@
+#ifndef TILEC_LIB_RUNTIME_DRIVER_H
+#define TILEC_LIB_RUNTIME_DRIVER_H
+
+#include "Library.h"
+
+#include "tilec/Runtime/Device.h"
+
+#include <map>
+#include <mutex>
+
+namespace tilec::runtime {
+
+/// What a loader needs of the simulator beyond the vendor's functions.
+class SimulatorHooks {
+public:
+  virtual ~SimulatorHooks() = default;
+
+  /// Called just before `image` is loaded, with the text that it was made from.
+  virtual void willLoad(std::string_view image, std::string_view code) = 0;
+  virtual void willLaunch(Arguments arguments) = 0;
+  /// Why the last call failed; to be asked before any other call.
+  virtual Error getLastError() = 0;
+};
+
+/// A vendor's library, or the simulator in its place, and its devices.
+class Driver {
+public:
+  virtual ~Driver() = default;
+
+  Result<Device *> getDevice(int ordinal);
+
+  /// Null for a vendor's library.
+  SimulatorHooks *const simulator;
+
+protected:
+  explicit Driver(SimulatorHooks *simulator) : simulator(simulator) {}
+
+  virtual Result<std::unique_ptr<Device>> openDevice(int ordinal) = 0;
+
+private:
+  std::mutex mutex;
+  std::map<int, std::unique_ptr<Device>> devices;
+};
+
+/// Drivers are never destroyed: at exit, their libraries may have shut down.
+Result<Driver *> createCUDADriver(Library library, SimulatorHooks *simulator);
+Result<Driver *> createHIPDriver(Library library, SimulatorHooks *simulator);
+
+/// Fails if a block of `artifact` needs more than `limit` of shared memory.
+Result<> checkSharedBytes(const Artifact &artifact, uint64_t limit);
+
+/// The form in which both vendors take arguments.
+std::vector<void *> getAddresses(std::vector<uint64_t> &slots);
+
+} // namespace tilec::runtime
+
+#endif // TILEC_LIB_RUNTIME_DRIVER_H

@@ -1,0 +1,198 @@
+#include "Driver.h"
+
+#include "tilec/Runtime/HIPDriverAPI.h"
+#include "tilec/Support/ForkGuard.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace tilec;
+using namespace tilec::runtime;
+using hip::Status;
+
+namespace tilec::hip {
+namespace {
+
+struct API {
+#define TILEC_DECLARE(result, name, parameters)                                \
+  result(*name) parameters = nullptr;
+  TILEC_HIP_FUNCTIONS(TILEC_DECLARE)
+#undef TILEC_DECLARE
+};
+
+} // namespace
+} // namespace tilec::hip
+
+/// Calls a function of the driver, and returns from the caller if it fails.
+#define TILEC_CALL(driver, name, ...)                                          \
+  if (Status status = (driver).name(__VA_ARGS__); status != Status::Success)   \
+  return (driver).explain(#name, status)
+
+namespace {
+
+class HIPDriver final : public Driver, public hip::API {
+public:
+  HIPDriver(const hip::API &api, SimulatorHooks *simulator)
+      : Driver(simulator), API(api) {}
+
+  Error explain(const char *function, Status status) const;
+
+private:
+  Result<std::unique_ptr<Device>> openDevice(int ordinal) override;
+};
+
+class HIPDevice final : public Device {
+public:
+  HIPDevice(std::string target, HIPDriver &driver, int ordinal,
+            const hip::DeviceProperties &properties)
+      : Device(std::move(target)), driver(driver), ordinal(ordinal),
+        properties(properties) {}
+
+  Result<std::unique_ptr<Function>> load(Artifact artifact,
+                                         std::string_view llvmIR) override;
+
+  /// Calls `body` while this is the thread's current device.
+  template <typename Body>
+  Result<> whileCurrent(Body body);
+
+  Grid getMaxGrid(uint32_t threads) const;
+
+  HIPDriver &driver;
+
+private:
+  int ordinal;
+  hip::DeviceProperties properties;
+};
+
+class HIPFunction final : public Function {
+public:
+  HIPFunction(Artifact artifact, const Grid &maxGrid, HIPDevice &device)
+      : Function(std::move(artifact), maxGrid), device(device),
+        driver(device.driver) {}
+
+  ~HIPFunction() override {
+    if (module)
+      driver.hipModuleUnload(module);
+  }
+
+  Result<> load(std::string_view llvmIR);
+
+private:
+  Result<> run(const Grid &grid, Arguments arguments, void *stream) override;
+
+  HIPDevice &device;
+  HIPDriver &driver;
+  hip::Module module = nullptr;
+  hip::Function handle = nullptr;
+};
+
+} // namespace
+
+Error HIPDriver::explain(const char *function, Status status) const {
+  if (simulator)
+    return simulator->getLastError();
+  return Error{ErrorKind::Device, std::string(function) + " failed with " +
+                                      hipGetErrorName(status) + ": " +
+                                      hipGetErrorString(status)};
+}
+
+Result<std::unique_ptr<Device>> HIPDriver::openDevice(int ordinal) {
+  hip::DeviceProperties properties{};
+  TILEC_CALL(*this, hipGetDevicePropertiesR0600, &properties, ordinal);
+  // Features follow the processor, as in "gfx942:sramecc+:xnack-". Code that
+  // names no features runs with any setting of them.
+  std::string name(
+      properties.gcnArchName,
+      strnlen(properties.gcnArchName, sizeof(properties.gcnArchName)));
+  return std::make_unique<HIPDevice>(name.substr(0, name.find(':')), *this,
+                                     ordinal, properties);
+}
+
+template <typename Body>
+Result<> HIPDevice::whileCurrent(Body body) {
+  int previous = 0;
+  TILEC_CALL(driver, hipGetDevice, &previous);
+  if (previous == ordinal)
+    return body();
+  TILEC_CALL(driver, hipSetDevice, ordinal);
+  Result<> result = body();
+  driver.hipSetDevice(previous);
+  return result;
+}
+
+Grid HIPDevice::getMaxGrid(uint32_t threads) const {
+  // The hardware counts each axis in threads, in 32 bits.
+  const int *limits = properties.maxGridSize;
+  return {std::min<int64_t>(limits[0], UINT32_MAX / std::max(threads, 1U)),
+          limits[1], limits[2]};
+}
+
+Result<std::unique_ptr<Function>> HIPDevice::load(Artifact artifact,
+                                                  std::string_view llvmIR) {
+  if (artifact.format != ImageFormat::HSACO)
+    return Error{ErrorKind::Argument, "HIP runs only hsacos"};
+  if (Result<> fits = checkSharedBytes(artifact, properties.sharedMemPerBlock);
+      !fits)
+    return fits.error();
+
+  Grid maxGrid = getMaxGrid(artifact.threads);
+  auto function =
+      std::make_unique<HIPFunction>(std::move(artifact), maxGrid, *this);
+  if (Result<> loaded = whileCurrent([&] { return function->load(llvmIR); });
+      !loaded)
+    return loaded.error();
+  return function;
+}
+
+Result<> HIPFunction::load(std::string_view llvmIR) {
+  // HIP goes on reading the image, which lives as long as the module does.
+  const Artifact &artifact = getArtifact();
+  if (driver.simulator)
+    driver.simulator->willLoad(artifact.image, llvmIR);
+  hip::Module loaded = nullptr;
+  TILEC_CALL(driver, hipModuleLoadData, &loaded, artifact.image.data());
+  module = loaded;
+  TILEC_CALL(driver, hipModuleGetFunction, &handle, module,
+             artifact.entry.c_str());
+  return {};
+}
+
+Result<> HIPFunction::run(const Grid &grid, Arguments arguments, void *stream) {
+  std::vector<uint64_t> slots = packArguments(arguments);
+  std::vector<void *> addresses = getAddresses(slots);
+  return device.whileCurrent([&]() -> Result<> {
+    if (driver.simulator)
+      driver.simulator->willLaunch(arguments);
+    const Artifact &artifact = getArtifact();
+    TILEC_CALL(driver, hipModuleLaunchKernel, handle, grid[0], grid[1], grid[2],
+               artifact.threads, 1, 1, artifact.sharedBytes,
+               static_cast<hip::Stream>(stream), addresses.data(), nullptr);
+    return {};
+  });
+}
+
+Result<Driver *> runtime::createHIPDriver(Library library,
+                                          SimulatorHooks *simulator) {
+  hip::API api;
+#define TILEC_BIND(result, name, parameters) library.bind(api.name, #name);
+  TILEC_HIP_FUNCTIONS(TILEC_BIND)
+#undef TILEC_BIND
+  if (Result<> bound = library.checkBound("ROCm 6.0 or later"); !bound)
+    return bound.error();
+  auto driver = std::make_unique<HIPDriver>(api, simulator);
+  TILEC_CALL(*driver, hipInit, 0);
+  return driver.release();
+}
+
+static Result<Driver *> openVendorDriver() {
+  Result<Library> library = Library::open(
+      "the HIP runtime", {"libamdhip64.so", "libamdhip64.so.7",
+                          "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so"});
+  return library ? createHIPDriver(*library, nullptr) : library.error();
+}
+
+Result<Device *> runtime::getHIPDevice(int ordinal) {
+  ForkGuard guard;
+  static const auto &driver = *new Result<Driver *>(openVendorDriver());
+  return driver ? (*driver)->getDevice(ordinal) : driver.error();
+}

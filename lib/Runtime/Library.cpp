@@ -1,0 +1,36 @@
+#include "Library.h"
+
+#include <dlfcn.h>
+
+using namespace tilec;
+using namespace tilec::runtime;
+
+Result<Library> Library::open(std::string what,
+                              const std::vector<std::string> &names) {
+  constexpr int mode = RTLD_NOW | RTLD_LOCAL;
+  for (const std::string &name : names)
+    if (void *handle = dlopen(name.c_str(), mode | RTLD_NOLOAD))
+      return Library(std::move(what), handle);
+  std::string reason;
+  for (const std::string &name : names) {
+    if (void *handle = dlopen(name.c_str(), mode))
+      return Library(std::move(what), handle);
+    if (reason.empty())
+      reason = dlerror();
+  }
+  return Error{ErrorKind::Device, "cannot load " + what + ": " + reason};
+}
+
+void *Library::find(const char *name) {
+  void *symbol = dlsym(handle, name);
+  if (!symbol)
+    missing = name;
+  return symbol;
+}
+
+Result<> Library::checkBound(const std::string &version) const {
+  if (!missing)
+    return {};
+  return Error{ErrorKind::Device,
+               what + " has no " + missing + "; tilec needs " + version};
+}

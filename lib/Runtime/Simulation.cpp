@@ -1,0 +1,147 @@
+#include "tilec/Runtime/Simulation.h"
+
+#include "Driver.h"
+
+#include "tilec/Runtime/SimulatorABI.h"
+#include "tilec/Support/ForkGuard.h"
+
+#include <dlfcn.h>
+
+using namespace tilec;
+using namespace tilec::runtime;
+
+#define TILEC_SIMULATOR_FUNCTIONS(X)                                           \
+  X(tilecSimFindDevice)                                                        \
+  X(tilecSimProvideCode)                                                       \
+  X(tilecSimSetArrays)                                                         \
+  X(tilecSimSetSeed)                                                           \
+  X(tilecSimRun)                                                               \
+  X(tilecSimLastError)                                                         \
+  X(tilecSimCounterCount)                                                      \
+  X(tilecSimCounterName)                                                       \
+  X(tilecSimTakeCounters)
+
+namespace {
+
+class SimulatorLibrary final : public Simulator, public SimulatorHooks {
+public:
+  static Result<Simulator *> open();
+
+private:
+  Result<Device *> getDevice(const std::string &target) override;
+  Result<> run(std::string_view code, const std::string &entry,
+               const std::array<uint32_t, 3> &grid,
+               const std::array<uint32_t, 3> &block, uint32_t sharedBytes,
+               Arguments arguments) override;
+  void setSeed(uint64_t seed) override { tilecSimSetSeed(seed); }
+  Counters takeCounters() override;
+
+  void willLoad(std::string_view image, std::string_view code) override {
+    tilecSimProvideCode(image.data(), image.size(), code.data(), code.size());
+  }
+  void willLaunch(Arguments arguments) override;
+  Error getLastError() override {
+    return {ErrorKind::Simulation, tilecSimLastError()};
+  }
+
+#define TILEC_DECLARE(name) decltype(::name) *name = nullptr;
+  TILEC_SIMULATOR_FUNCTIONS(TILEC_DECLARE)
+#undef TILEC_DECLARE
+
+  Driver *cuda = nullptr;
+  Driver *hip = nullptr;
+};
+
+} // namespace
+
+/// The folder of the library that holds this code, with its final slash.
+static std::string getOwnFolder() {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void *>(&getOwnFolder), &info);
+  std::string path = info.dli_fname ? info.dli_fname : "";
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+Result<Simulator *> SimulatorLibrary::open() {
+  const std::string name = "libtilec_simulator.so";
+  Result<Library> library =
+      Library::open("the simulator", {getOwnFolder() + name, name});
+  if (!library)
+    return library.error();
+
+  auto simulator = std::make_unique<SimulatorLibrary>();
+#define TILEC_BIND(name) library->bind(simulator->name, #name);
+  TILEC_SIMULATOR_FUNCTIONS(TILEC_BIND)
+#undef TILEC_BIND
+  if (Result<> bound = library->checkBound("the one it was built with"); !bound)
+    return bound.error();
+
+  Result<Driver *> cuda = createCUDADriver(*library, simulator.get());
+  Result<Driver *> hip = createHIPDriver(*library, simulator.get());
+  if (!cuda || !hip)
+    return (cuda ? hip : cuda).error();
+  simulator->cuda = *cuda;
+  simulator->hip = *hip;
+  return simulator.release();
+}
+
+Result<Simulator *> Simulator::get() {
+  ForkGuard guard;
+  static const auto &simulator =
+      *new Result<Simulator *>(SimulatorLibrary::open());
+  return simulator;
+}
+
+Result<Device *> SimulatorLibrary::getDevice(const std::string &target) {
+  int ordinal = tilecSimFindDevice(target.c_str());
+  if (ordinal < 0)
+    return Error{ErrorKind::Argument, tilecSimLastError()};
+  return (target.starts_with("gfx") ? hip : cuda)->getDevice(ordinal);
+}
+
+void SimulatorLibrary::willLaunch(Arguments arguments) {
+  std::vector<TilecSimArray> arrays;
+  std::vector<std::array<int64_t, ArrayArgument::maxRank>> byteStrides(
+      arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const auto *array = std::get_if<ArrayArgument>(&arguments[i]);
+    if (!array)
+      continue;
+    int64_t size = getByteSize(array->dtype);
+    for (unsigned axis = 0; axis < array->rank; ++axis)
+      byteStrides[i][axis] = array->strides[axis] * size;
+    arrays.push_back({array->data, size, int32_t(array->rank), !array->readOnly,
+                      array->shape.data(), byteStrides[i].data()});
+  }
+  tilecSimSetArrays(arrays.data(), arrays.size());
+}
+
+Result<> SimulatorLibrary::run(std::string_view code, const std::string &entry,
+                               const std::array<uint32_t, 3> &grid,
+                               const std::array<uint32_t, 3> &block,
+                               uint32_t sharedBytes, Arguments arguments) {
+  std::vector<TilecSimArgument> values;
+  for (const Argument &argument : arguments) {
+    if (const auto *array = std::get_if<ArrayArgument>(&argument))
+      values.push_back(
+          {static_cast<const void *>(&array->data), sizeof(void *)});
+    else if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
+      values.push_back({&scalar->bits, getByteSize(scalar->dtype)});
+    else
+      return Error{ErrorKind::Argument, "compiled code takes no constants"};
+  }
+  willLaunch(arguments);
+  if (tilecSimRun(code.data(), code.size(), entry.c_str(), grid.data(),
+                  block.data(), sharedBytes, values.data(), values.size()) != 0)
+    return getLastError();
+  return {};
+}
+
+Simulator::Counters SimulatorLibrary::takeCounters() {
+  std::vector<uint64_t> values(tilecSimCounterCount());
+  tilecSimTakeCounters(values.data());
+  Counters counters;
+  for (size_t i = 0; i < values.size(); ++i)
+    counters.emplace_back(tilecSimCounterName(i), values[i]);
+  return counters;
+}

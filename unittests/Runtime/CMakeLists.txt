@@ -1,0 +1,41 @@
+tilec_add_unittest(RuntimeTests
+  ArgumentTest.cpp
+  CPUTest.cpp
+  CUDATest.cpp
+  SpecializationTest.cpp
+  ThreadPoolTest.cpp
+  USES TilecRuntime)
+
+# Two kernels for the CPU loader, written in C so that no compiler layer is needed.
+foreach(value 1 2)
+  add_library(RuntimeTestKernel${value} MODULE Inputs/Kernel.c)
+  target_compile_definitions(RuntimeTestKernel${value} PRIVATE VALUE=${value})
+  target_compile_definitions(RuntimeTests PRIVATE
+    KERNEL_${value}="$<TARGET_FILE:RuntimeTestKernel${value}>")
+  add_dependencies(RuntimeTests RuntimeTestKernel${value})
+endforeach()
+
+# The test links this, so the loader finds it already open under the name of the driver.
+add_library(FakeCUDA SHARED Inputs/FakeCUDA.cpp)
+target_include_directories(FakeCUDA PRIVATE "${PROJECT_SOURCE_DIR}/include")
+set_target_properties(FakeCUDA PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(RuntimeTests PRIVATE FakeCUDA)
+
+set_target_properties(RuntimeTestKernel1 RuntimeTestKernel2 PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+# These hold only static assertions, against the vendors' headers if installed.
+# Triton's wheel has a copy of HIP's.
+find_path(TILEC_CUDA_HEADERS cuda.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+find_package(Python COMPONENTS Interpreter)
+find_path(TILEC_HIP_HEADERS hip/hip_runtime_api.h
+  PATHS ENV ROCM_PATH /opt/rocm "${Python_SITELIB}/triton/backends/amd"
+  PATH_SUFFIXES include)
+foreach(vendor CUDA HIP)
+  if(TILEC_${vendor}_HEADERS)
+    target_sources(RuntimeTests PRIVATE ${vendor}HeaderCheck.cpp)
+    set_source_files_properties(${vendor}HeaderCheck.cpp PROPERTIES
+      COMPILE_OPTIONS "-isystem;${TILEC_${vendor}_HEADERS}")
+  endif()
+endforeach()

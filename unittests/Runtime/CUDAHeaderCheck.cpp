@@ -1,0 +1,50 @@
+// Compiles only if CUDADriverAPI.h agrees with the toolkit's own header.
+
+#include "SameABI.h"
+
+#include "tilec/Runtime/CUDADriverAPI.h"
+
+#include <cuda.h>
+#include <string_view>
+
+using namespace tilec::cuda;
+
+#if CUDA_VERSION >= 12000
+// The header renames a function when its meaning changes, and the loader must
+// look up the name that a program built today would call.
+#define SPELL(name) #name
+#define CHECK(name, parameters)                                                \
+  static_assert(isSameABI(static_cast<Status(*) parameters>(nullptr), &name)); \
+  static_assert(std::string_view(#name) == SPELL_EXPANDED(name));
+#define SPELL_EXPANDED(name) SPELL(name)
+TILEC_CUDA_FUNCTIONS(CHECK)
+#endif
+
+TILEC_EXPECT_VALUE(Status::Success, CUDA_SUCCESS);
+TILEC_EXPECT_VALUE(Status::InvalidValue, CUDA_ERROR_INVALID_VALUE);
+TILEC_EXPECT_VALUE(Status::NotInitialized, CUDA_ERROR_NOT_INITIALIZED);
+TILEC_EXPECT_VALUE(Status::InvalidDevice, CUDA_ERROR_INVALID_DEVICE);
+TILEC_EXPECT_VALUE(Status::InvalidImage, CUDA_ERROR_INVALID_IMAGE);
+TILEC_EXPECT_VALUE(Status::InvalidContext, CUDA_ERROR_INVALID_CONTEXT);
+TILEC_EXPECT_VALUE(Status::InvalidPTX, CUDA_ERROR_INVALID_PTX);
+TILEC_EXPECT_VALUE(Status::InvalidHandle, CUDA_ERROR_INVALID_HANDLE);
+TILEC_EXPECT_VALUE(Status::NotFound, CUDA_ERROR_NOT_FOUND);
+TILEC_EXPECT_VALUE(Status::LaunchFailed, CUDA_ERROR_LAUNCH_FAILED);
+TILEC_EXPECT_VALUE(DeviceAttribute::MaxGridX,
+                   CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
+TILEC_EXPECT_VALUE(DeviceAttribute::MaxGridY,
+                   CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y);
+TILEC_EXPECT_VALUE(DeviceAttribute::MaxGridZ,
+                   CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z);
+TILEC_EXPECT_VALUE(DeviceAttribute::ComputeCapabilityMajor,
+                   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+TILEC_EXPECT_VALUE(DeviceAttribute::ComputeCapabilityMinor,
+                   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+TILEC_EXPECT_VALUE(DeviceAttribute::MaxSharedBytesOptIn,
+                   CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+TILEC_EXPECT_VALUE(FunctionAttribute::MaxDynamicSharedBytes,
+                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+TILEC_EXPECT_VALUE(PointerAttribute::DeviceOrdinal,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+TILEC_EXPECT_VALUE(JITOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER);
+TILEC_EXPECT_VALUE(JITOption::ErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);

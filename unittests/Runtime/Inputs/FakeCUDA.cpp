@@ -1,0 +1,150 @@
+#include "FakeCUDA.h"
+
+#include "tilec/Runtime/CUDADriverAPI.h"
+
+#include <cstdio>
+#include <map>
+
+using namespace tilec::cuda;
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct CUfunc_st {
+  unsigned long long contextId;
+  unsigned maxSharedBytes = defaultSharedBytes;
+};
+
+struct CUmod_st {
+  CUfunc_st function;
+};
+// NOLINTEND(readability-identifier-naming)
+
+static FakeCUDA state;
+
+FakeCUDA &FakeCUDA::get() { return state; }
+
+static Context getCurrent() {
+  return state.contextStack.empty() ? nullptr : state.contextStack.back();
+}
+
+template <typename T, typename U>
+static Status answer(T *result, U value) {
+  *result = value;
+  return Status::Success;
+}
+
+extern "C" {
+
+#define DECLARE(name, parameters) Status name parameters;
+TILEC_CUDA_FUNCTIONS(DECLARE)
+
+Status cuInit(unsigned) { return Status::Success; }
+
+Status cuGetErrorName(Status status, const char **name) {
+  return answer(name, status == Status::LaunchFailed
+                          ? "CUDA_ERROR_LAUNCH_FAILED"
+                          : "CUDA_ERROR_OTHER");
+}
+
+Status cuGetErrorString(Status, const char **text) {
+  return answer(text, "it went wrong");
+}
+
+Status cuDeviceGet(Device *device, int ordinal) {
+  return ordinal <= 2 ? answer(device, ordinal) : Status::InvalidDevice;
+}
+
+Status cuDeviceGetAttribute(int *value, DeviceAttribute attribute,
+                            Device device) {
+  std::map<DeviceAttribute, int> values{
+      {DeviceAttribute::MaxGridX, INT32_MAX},
+      {DeviceAttribute::MaxGridY, 65535},
+      {DeviceAttribute::MaxGridZ, 65535},
+      {DeviceAttribute::ComputeCapabilityMajor, device == 2 ? 7 : 9},
+      {DeviceAttribute::ComputeCapabilityMinor, device == 2 ? 5 : 0},
+      {DeviceAttribute::MaxSharedBytesOptIn, 227 * 1024}};
+  return answer(value, values[attribute]);
+}
+
+Status cuDevicePrimaryCtxRetain(Context *context, Device device) {
+  return answer(context, &state.primaryContexts[device]);
+}
+
+Status cuCtxGetCurrent(Context *context) {
+  return answer(context, getCurrent());
+}
+
+Status cuCtxGetDevice(Device *device) {
+  return getCurrent() ? answer(device, getCurrent()->device)
+                      : Status::InvalidContext;
+}
+
+Status cuCtxGetId(Context context, unsigned long long *id) {
+  return answer(id, context->id);
+}
+
+Status cuCtxPushCurrent_v2(Context context) {
+  state.contextStack.push_back(context);
+  return Status::Success;
+}
+
+Status cuCtxPopCurrent_v2(Context *context) {
+  *context = getCurrent();
+  state.contextStack.pop_back();
+  return Status::Success;
+}
+
+Status cuPointerGetAttribute(void *value, PointerAttribute, DevicePointer) {
+  return answer(static_cast<int *>(value), 1);
+}
+
+Status cuModuleLoadDataEx(Module *module, const void *image, unsigned,
+                          JITOption *, void **values) {
+  if (!getCurrent())
+    return Status::InvalidContext;
+  std::string text = static_cast<const char *>(image);
+  if (text.starts_with("bad")) {
+    std::snprintf(static_cast<char *>(values[0]),
+                  reinterpret_cast<size_t>(values[1]), "log of %s",
+                  text.c_str());
+    return Status::InvalidImage;
+  }
+  state.images.push_back(text);
+  return answer(module, new CUmod_st{{getCurrent()->id}});
+}
+
+Status cuModuleUnload(Module module) {
+  delete module;
+  ++state.unloads;
+  return Status::Success;
+}
+
+Status cuModuleGetFunction(Function *function, Module module, const char *) {
+  return answer(function, &module->function);
+}
+
+Status cuFuncSetAttribute(Function function, FunctionAttribute, int value) {
+  return answer(&function->maxSharedBytes, value);
+}
+
+Status cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
+                      unsigned gridZ, unsigned blockX, unsigned, unsigned,
+                      unsigned sharedBytes, Stream stream, void **arguments,
+                      void **) {
+  if (!getCurrent() || getCurrent()->id != function->contextId)
+    return Status::InvalidHandle;
+  if (sharedBytes > function->maxSharedBytes)
+    return Status::InvalidValue;
+  if (state.failLaunches)
+    return Status::LaunchFailed;
+  state.launches.push_back({getCurrent(),
+                            {gridX, gridY, gridZ},
+                            blockX,
+                            sharedBytes,
+                            stream,
+                            *static_cast<void **>(arguments[0]),
+                            *static_cast<int32_t *>(arguments[1]),
+                            *static_cast<int32_t *>(arguments[2])});
+  return Status::Success;
+}
+
+} // extern "C"
