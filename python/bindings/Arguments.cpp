@@ -1,0 +1,221 @@
+#include "Arguments.h"
+
+#include <nanobind/stl/string.h>
+
+#include <bit>
+
+using namespace tilec;
+using namespace tilec::python;
+using runtime::Argument;
+using runtime::ArrayArgument;
+using runtime::ScalarArgument;
+
+/// A tuple of the items of a tuple or a list, which no other thread can change.
+static nb::tuple readSequence(nb::handle object, const char *what) {
+  if (PyTuple_Check(object.ptr()))
+    return nb::borrow<nb::tuple>(object);
+  if (PyList_Check(object.ptr()))
+    return nb::tuple(object);
+  raise(PyExc_TypeError,
+        std::string(what) + " must be a tuple, not " + quoteTypeName(object));
+}
+
+/// A bool, an int or a float, as a constant.
+static ConstantConstraint readNumber(nb::handle number) {
+  if (PyBool_Check(number.ptr()))
+    return {number.is(Py_True)};
+  if (!PyLong_Check(number.ptr()))
+    return {PyFloat_AsDouble(number.ptr())};
+  int overflow = 0;
+  int64_t value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
+  if (!overflow)
+    return {value};
+  uint64_t large = PyLong_AsUnsignedLongLong(number.ptr());
+  if (!PyErr_Occurred())
+    return {large};
+  PyErr_Clear();
+  raise(PyExc_OverflowError, "the integer does not fit 64 bits");
+}
+
+template <typename Int>
+static ScalarArgument convertInteger(Int value, DType dtype) {
+  unsigned bits = getBitWidth(dtype) - isSignedInteger(dtype);
+  __int128 limit = __int128(1) << bits;
+  if (value >= limit || value < (isSignedInteger(dtype) ? -limit : 0))
+    raise(PyExc_OverflowError,
+          std::to_string(value) + " does not fit " +
+              std::string(getName(dtype)) +
+              (dtype == DType::Int32
+                   ? "; annotate the parameter with ct.ScalarInt64"
+                   : ""));
+  return {dtype, uint64_t(value)};
+}
+
+static ScalarArgument convertFloat(double value, DType dtype) {
+  if (dtype == DType::Float32)
+    return {dtype, std::bit_cast<uint32_t>(float(value))};
+  if (dtype == DType::Float64)
+    return {dtype, std::bit_cast<uint64_t>(value)};
+  raise(PyExc_TypeError,
+        "the number cannot be passed as " + std::string(getName(dtype)));
+}
+
+static ScalarArgument convertScalar(const ConstantConstraint &number,
+                                    std::optional<DType> wanted) {
+  if (const auto *value = std::get_if<double>(&number.value))
+    return convertFloat(*value, wanted.value_or(DType::Float32));
+  auto convert = [&](auto value, DType dtype) {
+    return isInteger(dtype) ? convertInteger(value, dtype)
+                            : convertFloat(double(value), dtype);
+  };
+  if (const auto *value = std::get_if<int64_t>(&number.value))
+    return convert(*value, wanted.value_or(DType::Int32));
+  if (const auto *value = std::get_if<uint64_t>(&number.value))
+    return convert(*value, wanted.value_or(DType::Int32));
+  uint64_t truth = std::get<bool>(number.value);
+  DType dtype = wanted.value_or(DType::Bool);
+  return dtype == DType::Bool ? ScalarArgument{dtype, truth}
+                              : convert(truth, dtype);
+}
+
+static bool isNumber(nb::handle object) {
+  return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr());
+}
+
+static Argument readNumber(const ParameterInfo &parameter, nb::handle object) {
+  ConstantConstraint number = readNumber(object);
+  if (parameter.isConstant)
+    return number;
+  return convertScalar(number, parameter.scalarType);
+}
+
+/// Anything but an array.
+static Argument readValue(const ParameterInfo &parameter, nb::handle object) {
+  if (isNumber(object))
+    return readNumber(parameter, object);
+  if (object.is_none())
+    return ConstantConstraint{};
+  if (parameter.isConstant && PyUnicode_Check(object.ptr()))
+    return ConstantConstraint{nb::cast<std::string>(object)};
+  if (isNumPyScalar(object))
+    if (nb::object item = object.attr("item")(); isNumber(item))
+      return readNumber(parameter, item);
+  if (nb::object name = getHelper("_interop", "name_dtype")(object);
+      !name.is_none())
+    if (std::optional<DType> dtype = parseDType(nb::cast<std::string>(name)))
+      return ConstantConstraint{*dtype};
+
+  if (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()))
+    raise(PyExc_TypeError,
+          "lists and tuples are not supported yet as arguments");
+  raise(PyExc_TypeError,
+        (parameter.isConstant ? "expected a number, a string, a dtype or None"
+                              : "expected an array or a number") +
+            (", not " + quoteTypeName(object)));
+}
+
+static void checkArray(const ParameterInfo &parameter,
+                       const ArrayArgument &array) {
+  if (parameter.isConstant)
+    raise(PyExc_TypeError, "an array cannot be a constant");
+  if (Result<> usable = runtime::checkArray(array); !usable)
+    raise(PyExc_ValueError, usable.error().message);
+  if (!runtime::fitsIndexType(array))
+    raise(PyExc_OverflowError,
+          "an extent or a stride does not fit int32; annotate the parameter "
+          "with ct.IndexedWithInt64");
+}
+
+/// A negative ordinal stands for any device of its kind.
+static void merge(std::optional<Location> &all, const Location &next) {
+  if (all &&
+      (all->kind != next.kind || (all->ordinal != next.ordinal &&
+                                  all->ordinal >= 0 && next.ordinal >= 0)))
+    raise(PyExc_ValueError, "it is on " + next.str() +
+                                ", but the arrays before it are on " +
+                                all->str());
+  if (!all || all->ordinal < 0)
+    all = next;
+}
+
+/// Raises `error` again, with the argument's name if it is of a plain kind.
+[[noreturn]] static void raiseAbout(const ParameterList &list, size_t index,
+                                    nb::python_error &error) {
+  for (PyObject *type :
+       {PyExc_TypeError, PyExc_ValueError, PyExc_OverflowError})
+    if (error.type().is(type))
+      raise(type, "argument '" + list.parameters[index].name + "' of kernel '" +
+                      list.kernel + "': " + nb::str(error.value()).c_str());
+  throw std::move(error);
+}
+
+LaunchArguments::LaunchArguments(const ParameterList &list,
+                                 nb::handle objects) {
+  nb::tuple items = readSequence(objects, "a kernel's arguments");
+  size_t count = list.parameters.size();
+  if (items.size() != count)
+    raise(PyExc_TypeError, "kernel '" + list.kernel + "' takes " +
+                               std::to_string(count) +
+                               (count == 1 ? " argument" : " arguments") +
+                               ", not " + std::to_string(items.size()));
+  if (!items.is(objects))
+    keepAlive.push_back(items);
+
+  std::optional<Location> common;
+  values.reserve(count);
+  try {
+    for (nb::handle object : items) {
+      const ParameterInfo &parameter = list.parameters[values.size()];
+      ArrayArgument array;
+      array.indexType = parameter.indexType;
+      std::optional<Location> found;
+      if (!PyLong_CheckExact(object.ptr()) && !PyFloat_CheckExact(object.ptr()))
+        found = readArray(object, array, keepAlive);
+      if (found) {
+        checkArray(parameter, array);
+        merge(common, *found);
+        values.emplace_back(array);
+      } else {
+        values.push_back(readValue(parameter, object));
+      }
+    }
+  } catch (nb::python_error &error) {
+    raiseAbout(list, values.size(), error);
+  }
+  location = common.value_or(Location{});
+  location.ordinal = std::max(location.ordinal, 0);
+}
+
+runtime::Grid python::readGrid(nb::handle object) {
+  nb::tuple items = readSequence(object, "the grid");
+  runtime::Grid grid{1, 1, 1};
+  if (items.size() > grid.size())
+    raise(PyExc_ValueError,
+          "the grid has " + std::to_string(items.size()) + " axes; at most 3");
+  size_t axis = 0;
+  for (nb::handle item : items) {
+    if (!PyIndex_Check(item.ptr()))
+      raise(PyExc_TypeError,
+            "the grid must hold integers, not " + quoteTypeName(item));
+    // Saturates, and the launch then refuses it.
+    grid[axis] = PyNumber_AsSsize_t(item.ptr(), nullptr);
+    if (grid[axis++] == -1 && PyErr_Occurred())
+      throw nb::python_error();
+  }
+  return grid;
+}
+
+void *python::readStream(nb::handle object) {
+  nb::object handle = nb::borrow(object);
+  if (!PyLong_Check(handle.ptr())) {
+    // PyTorch's attribute, read here because it is the one in hot loops.
+    static nb::handle name = PyUnicode_InternFromString("cuda_stream");
+    handle = nb::getattr(object, name, nb::none());
+  }
+  if (!PyLong_Check(handle.ptr()))
+    handle = getHelper("_interop", "find_stream_handle")(object);
+  void *stream = PyLong_AsVoidPtr(handle.ptr());
+  if (!stream && PyErr_Occurred())
+    throw nb::python_error();
+  return stream;
+}

@@ -1,0 +1,67 @@
+#include "Errors.h"
+
+using namespace tilec;
+using namespace tilec::python;
+
+static const char *getClassName(ErrorKind kind) {
+  switch (kind) {
+  case ErrorKind::Syntax:
+    return "TileSyntaxError";
+  case ErrorKind::Type:
+    return "TileTypeError";
+  case ErrorKind::Value:
+    return "TileValueError";
+  case ErrorKind::Recursion:
+    return "TileRecursionError";
+  case ErrorKind::Unsupported:
+    return "TileUnsupportedFeatureError";
+  case ErrorKind::Internal:
+    return "TileInternalError";
+  case ErrorKind::Tool:
+    return "TileCompilerExecutionError";
+  case ErrorKind::Timeout:
+    return "TileCompilerTimeoutError";
+  case ErrorKind::Argument:
+    return "TileArgumentError";
+  case ErrorKind::Device:
+    return "TileDeviceError";
+  case ErrorKind::Simulation:
+    return "TileSimulationError";
+  case ErrorKind::File:
+    break;
+  }
+  return "TileError";
+}
+
+/// Messages quote paths and the output of tools, which need not be UTF-8.
+static nb::object decode(std::string_view text) {
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), "replace"));
+}
+
+void python::raise(const Error &error) {
+  nb::object location = nb::none();
+  if (error.location)
+    location = getHelper("_errors", "Loc")(
+        error.location->line, std::max(error.location->column, 1U) - 1,
+        decode(error.location->file));
+  nb::object type = getHelper("_errors", getClassName(error.kind));
+  nb::object exception =
+      type(decode(error.message), location, decode(error.details));
+  PyErr_SetObject(type.ptr(), exception.ptr());
+  throw nb::python_error();
+}
+
+void python::raise(PyObject *type, std::string_view message) {
+  PyErr_SetObject(type, decode(message).ptr());
+  throw nb::python_error();
+}
+
+nb::object python::getHelper(const char *module, const char *name) {
+  return nb::module_::import_((std::string("tilec.") + module).c_str())
+      .attr(name);
+}
+
+std::string python::quoteTypeName(nb::handle object) {
+  return std::string("'") + nb::inst_name(object).c_str() + "'";
+}

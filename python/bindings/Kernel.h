@@ -1,0 +1,84 @@
+#ifndef TILEC_PYTHON_KERNEL_H
+#define TILEC_PYTHON_KERNEL_H
+
+#include "Placement.h"
+#include "PythonHost.h"
+
+#include <unordered_map>
+
+namespace tilec::python {
+
+/// A kernel compiled for one signature and target: what `ct.compile` returns.
+class CompiledKernel {
+public:
+  CompiledKernel(nb::handle kernel, const ParameterList &parameters,
+                 const Signature &signature, const std::string &target);
+
+  const Compilation &getCompilation() const { return compilation; }
+
+  /// The same kernel at an earlier stage, as text. Names that have been rebound
+  /// since it was compiled keep the values that they had.
+  std::string emit(Emit stage);
+
+  /// Refuses arguments that break the signature's promises.
+  void launch(nb::handle stream, nb::handle grid, nb::handle objects);
+
+  int traverse(visitproc visit, void *arg) const;
+  void clear();
+
+private:
+  friend class Dispatcher;
+
+  /// The code on `placement`'s device, which is loaded at first use.
+  std::shared_ptr<runtime::Function> load(const Placement &placement);
+
+  nb::object kernel;
+  ParameterList annotated;
+  /// How the signature, rather than the annotations, wants each argument.
+  ParameterList expected;
+  ReadLog log;
+  Compilation compilation;
+  std::unordered_map<std::string, std::shared_ptr<runtime::Function>> functions;
+};
+
+/// The native base of `ct.kernel`: a table from the class of a launch's
+/// arguments to loaded code. The GIL is its lock.
+class Dispatcher {
+public:
+  explicit Dispatcher(ParameterList parameters)
+      : parameters(std::move(parameters)) {}
+
+  /// `self` is the Python object of which this is a part.
+  void launch(nb::handle self, nb::handle stream, nb::handle grid,
+              nb::handle objects);
+
+  /// `signature` is text or example arguments. Without a `target`, compiles for
+  /// where a launch on those, or on host arrays, would run.
+  CompiledKernel compile(nb::handle self, nb::handle signature,
+                         const std::optional<std::string> &target) const;
+
+  int traverse(visitproc visit, void *arg) const;
+  void clear();
+
+private:
+  struct Row {
+    ReadLog log;
+    std::shared_ptr<runtime::Function> function;
+  };
+  /// One for each set of values that the kernel's globals have had, newest
+  /// first. Shared, since checking a row can run code that changes the table.
+  using Rows = std::vector<std::shared_ptr<const Row>>;
+
+  std::shared_ptr<runtime::Function> find(const std::string &key) const;
+  std::shared_ptr<runtime::Function> add(nb::handle self,
+                                         const std::string &key,
+                                         runtime::Arguments arguments,
+                                         const Placement &placement);
+
+  ParameterList parameters;
+  std::unordered_map<std::string, Rows> table;
+};
+
+} // namespace tilec::python
+
+#endif // TILEC_PYTHON_KERNEL_H

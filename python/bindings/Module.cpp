@@ -1,0 +1,184 @@
+// The extension module `tilec._native`. python/tilec/_native.pyi lists what it
+// offers, and the package wraps it in the public names.
+
+#include "Kernel.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+using namespace tilec;
+using namespace tilec::python;
+using namespace nb::literals;
+
+/// Lets the garbage collector see the Python objects that a `T` holds.
+template <typename T>
+static nb::type_slots getCollectorSlots() {
+  traverseproc traverse = [](PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(nb::handle(self).type().ptr());
+    return nb::inst_ready(self) ? nb::inst_ptr<T>(self)->traverse(visit, arg)
+                                : 0;
+  };
+  inquiry clear = [](PyObject *self) {
+    if (nb::inst_ready(self))
+      nb::inst_ptr<T>(self)->clear();
+    return 0;
+  };
+  static PyType_Slot slots[] = {
+      {Py_tp_traverse, reinterpret_cast<void *>(traverse)},
+      {Py_tp_clear, reinterpret_cast<void *>(clear)},
+      {0, nullptr}};
+  return {slots};
+}
+
+static std::optional<DType> readDType(nb::handle dtype) {
+  if (dtype.is_none())
+    return std::nullopt;
+  return parseDType(nb::str(dtype).c_str());
+}
+
+static void initDispatcher(Dispatcher *self, std::string name,
+                           nb::handle parameters) {
+  ParameterList list{std::move(name)};
+  for (nb::handle parameter : parameters)
+    list.parameters.push_back(
+        {nb::cast<std::string>(parameter.attr("name")),
+         nb::cast<bool>(parameter.attr("is_constant")),
+         readDType(parameter.attr("scalar_dtype")),
+         readDType(parameter.attr("index_dtype")).value_or(DType::Int32)});
+  new (self) Dispatcher(std::move(list));
+}
+
+static void launch(nb::handle stream, nb::handle grid, nb::handle kernel,
+                   nb::handle arguments, bool /*mayOverlapPrevious*/) {
+  Dispatcher *dispatcher = nullptr;
+  CompiledKernel *compiled = nullptr;
+  if (nb::try_cast(kernel, dispatcher, false) && dispatcher)
+    return dispatcher->launch(kernel, stream, grid, arguments);
+  if (nb::try_cast(kernel, compiled, false) && compiled)
+    return compiled->launch(stream, grid, arguments);
+  raise(PyExc_TypeError, "launch takes a function decorated with @ct.kernel, "
+                         "or the result of ct.compile, not " +
+                             quoteTypeName(kernel));
+}
+
+static void bindLaunch(nb::module_ &module) {
+  nb::class_<Dispatcher>(module, "Dispatcher", getCollectorSlots<Dispatcher>())
+      .def("__init__", initDispatcher)
+      .def(
+          "_compile",
+          [](nb::pointer_and_handle<Dispatcher> self, nb::handle signature,
+             const std::optional<std::string> &target) {
+            return self.p->compile(self.h, signature, target);
+          },
+          "signature"_a.none(), "target"_a.none());
+
+  module.def(
+      "launch", launch, nb::arg().none(), nb::arg().none(), nb::arg().none(),
+      nb::arg().none(), nb::kw_only(),
+      "programmatic_dependent_launch"_a = false,
+      nb::sig("def launch(stream, grid, kernel, args, /, *, "
+              "programmatic_dependent_launch=False) -> None"),
+      "Runs `kernel` on `args` once for each block of `grid`, where the arrays "
+      "are.\n\n"
+      "On the CPU it has finished on return, and `stream` is ignored. On a GPU "
+      "it is\nqueued on `stream`.");
+}
+
+static void bindCompiledKernel(nb::module_ &module) {
+  nb::class_<CompiledKernel> type(
+      module, "CompiledKernel", getCollectorSlots<CompiledKernel>(),
+      "A kernel compiled for one signature and target; ct.launch takes it.");
+  auto field = [&](const char *name, auto get) {
+    type.def_prop_ro(name, [get](const CompiledKernel &self) {
+      return std::invoke(get, self.getCompilation());
+    });
+  };
+  auto artifactField = [&](const char *name, auto get) {
+    field(name, [get](const Compilation &compilation) {
+      return std::invoke(get, compilation.artifact);
+    });
+  };
+  field("key", &Compilation::key);
+  field("seconds", &Compilation::seconds);
+  field("assembler_seconds", &Compilation::assemblerSeconds);
+  field("cache", [](const Compilation &c) { return getName(c.cache); });
+  artifactField("target", &Artifact::target);
+  artifactField("entry", &Artifact::entry);
+  artifactField("threads", &Artifact::threads);
+  artifactField("shared_bytes", &Artifact::sharedBytes);
+  artifactField("registers", &Artifact::registers);
+  artifactField("spill_bytes", &Artifact::spillBytes);
+  artifactField("signature",
+                [](const Artifact &a) { return a.signature.parametersStr(); });
+  artifactField("binary", [](const Artifact &a) {
+    return nb::bytes(a.image.data(), a.image.size());
+  });
+
+  for (auto [name, stage] : {std::pair{"tile_ir", Emit::Tile},
+                             {"llvm_ir", Emit::LLVM},
+                             {"asm", Emit::Assembly}})
+    type.def_prop_ro(
+        name, [stage](CompiledKernel &self) { return self.emit(stage); });
+  type.def("__repr__", [](const CompiledKernel &self) {
+    const Artifact &artifact = self.getCompilation().artifact;
+    return "<" + artifact.signature.str() + " for " + artifact.target + ">";
+  });
+}
+
+static void bindCache(nb::module_ &module) {
+  module.def("get_stats", [] {
+    CompileStats stats = getCompileStats();
+    nb::dict counts;
+    counts["compiles"] = stats.compiles;
+    counts["hits"] = stats.hits;
+    counts["memory_hits"] = stats.memoryHits;
+    counts["disk_hits"] = stats.diskHits;
+    return counts;
+  });
+  module.def(
+      "configure_cache",
+      [](std::optional<std::string> mode, std::optional<nb::bytes> directory) {
+        CacheSettings settings;
+        if (mode && !(settings.mode = parseCacheMode(*mode)))
+          raise(PyExc_ValueError, "the cache's mode is 'off', 'memory' or "
+                                  "'disk', not '" +
+                                      *mode + "'");
+        if (directory)
+          settings.directory.emplace(directory->c_str(), directory->size());
+        nb::gil_scoped_release release;
+        configureCache(std::move(settings));
+      },
+      "mode"_a.none(), "directory"_a.none());
+  module.def("add_assembler_directory", [](const nb::bytes &directory) {
+    addAssemblerDirectory({directory.c_str(), directory.size()});
+  });
+}
+
+static void bindSimulator(nb::module_ &module) {
+  nb::class_<Simulation>(module, "Simulation")
+      .def(nb::init<const std::string &, uint64_t>())
+      .def_ro("counters", &Simulation::counters);
+  module.def("exchange_simulation", exchangeSimulation, nb::arg().none());
+  module.def("run_in_simulator", runInSimulator);
+}
+
+NB_MODULE(_native, module) {
+  // Kernels are globals of user modules, which Python need not free at exit.
+  nb::set_leak_warnings(false);
+  module.attr("version") = getVersion();
+  module.def("list_builtins", [] {
+    nb::dict builtins;
+    for (const frontend::BuiltinInfo &info : frontend::listBuiltins())
+      builtins[info.name.c_str()] = info.parameters;
+    return builtins;
+  });
+  module.def("list_unsupported_builtins", frontend::listUnsupportedBuiltins);
+  bindCompiledKernel(module);
+  bindLaunch(module);
+  bindCache(module);
+  bindSimulator(module);
+}

@@ -1,0 +1,53 @@
+#ifndef TILEC_PYTHON_PLACEMENT_H
+#define TILEC_PYTHON_PLACEMENT_H
+
+#include "Arguments.h"
+
+namespace tilec::python {
+
+/// The state of one `ct.simulate`.
+struct Simulation {
+  Simulation(const std::string &target, uint64_t seed);
+
+  runtime::Device *device;
+  uint64_t seed;
+  /// Sums over the launches so far.
+  std::vector<std::pair<std::string_view, uint64_t>> counters;
+};
+
+/// Makes `simulation` that of the calling thread, which may have none, and
+/// returns the one that it had.
+std::shared_ptr<Simulation>
+exchangeSimulation(std::shared_ptr<Simulation> simulation);
+
+/// Where a launch runs: where its arrays are, or for host arrays in the
+/// thread's simulation, or else in that of TILEC_SIMULATE.
+class Placement {
+public:
+  explicit Placement(const Location &location);
+
+  /// Appends bytes that tell this from every other placement.
+  void appendTo(std::string &key) const;
+
+  runtime::Device &getDevice() const;
+  bool isSimulated() const { return simulation != nullptr; }
+  bool isRealGPU() const { return location.kind != Location::Kind::Host; }
+
+  /// Lets other threads run meanwhile.
+  void launch(runtime::Function &function, const runtime::Grid &grid,
+              runtime::Arguments arguments, void *stream) const;
+
+private:
+  Location location;
+  std::shared_ptr<Simulation> simulation;
+};
+
+/// `ct.simulator.run`. Returns the counters of the run, and adds them to those
+/// of the thread's simulation, if it has one.
+nb::dict runInSimulator(std::string_view code, const std::string &entry,
+                        nb::handle grid, nb::handle block, uint32_t sharedBytes,
+                        const nb::tuple &objects, uint64_t seed);
+
+} // namespace tilec::python
+
+#endif // TILEC_PYTHON_PLACEMENT_H

@@ -1,0 +1,96 @@
+"""The slower ways to read other libraries' objects; bindings/Arrays.cpp has the fast ones.
+
+No library is imported here: one that the program has not imported has made no objects.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from ._dtypes import DType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# DLPack's device types: CUDA, ROCm and CUDA's managed memory.
+_DEVICES_WITH_STREAMS = (2, 10, 13)
+
+_TYPESTR_KINDS = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
+_BUFFER_KINDS = {"bhilqn": "int", "BHILQN": "uint", "efd": "float"}
+
+
+def is_numpy_subclass(cls: type, base: str) -> bool:
+    return issubclass(cls, getattr(sys.modules.get("numpy"), base, ()))
+
+
+def name_dtype(value: Any) -> str | None:
+    """`float32` for that dtype of tilec, NumPy or PyTorch; None for what is not a dtype."""
+    if isinstance(value, DType) or is_numpy_subclass(type(value), "dtype"):
+        return str(value)
+    if isinstance(value, type) and is_numpy_subclass(value, "generic"):
+        return value.__name__
+    if isinstance(value, getattr(sys.modules.get("torch"), "dtype", ())):
+        return str(value).removeprefix("torch.")
+    return None
+
+
+def export_dlpack(array: Any) -> object:
+    """A capsule for `array`. Ordering is up to the launch's stream, so nothing is synchronised."""
+    if getattr(array, "requires_grad", False):
+        array = array.detach()
+    stream = -1 if array.__dlpack_device__()[0] in _DEVICES_WITH_STREAMS else None
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:  # A producer from before DLPack 1.
+        return array.__dlpack__(stream=stream)
+
+
+def describe_cuda_array(array: Any) -> tuple[str, int, bool, list[int], list[int]]:
+    """The dtype, address, read-only flag, shape, and strides in bytes (none if contiguous)."""
+    interface = array.__cuda_array_interface__
+    try:
+        typestr, (address, read_only) = interface["typestr"], interface["data"]
+        shape = [int(extent) for extent in interface["shape"]]
+        strides = [int(stride) for stride in interface.get("strides") or ()]
+    except KeyError as error:
+        raise TypeError(f"its __cuda_array_interface__ has no {error}") from None
+    if len(strides) not in (0, len(shape)) or any(abs(n) >> 63 for n in shape + strides):
+        raise ValueError(f"its shape {shape} and strides {strides} describe no array")
+    if interface.get("mask") is not None:
+        raise TypeError("masked arrays are not supported")
+
+    dtype = repr(typestr)
+    if typestr[1:] == "b1":
+        dtype = "bool"
+    elif typestr[:1] != ">" and typestr[1:2] in _TYPESTR_KINDS:
+        dtype = f"{_TYPESTR_KINDS[typestr[1]]}{8 * int(typestr[2:])}"
+    elif hasattr(array, "dtype"):  # A typestr cannot spell bfloat16 or the 8-bit floats.
+        dtype = str(array.dtype)
+    return dtype, int(address or 0), bool(read_only), shape, strides
+
+
+def name_buffer_dtype(view: memoryview) -> str:
+    code = view.format.lstrip("@=<")
+    for codes, kind in _BUFFER_KINDS.items():
+        if len(code) == 1 and code in codes:
+            return f"{kind}{8 * view.itemsize}"
+    return "bool" if code == "?" else f"format {view.format!r}"
+
+
+def find_stream_handle(stream: Any) -> int:
+    """The driver's handle of a stream object that has no `cuda_stream`."""
+    if (protocol := getattr(stream, "__cuda_stream__", None)) is not None:
+        # A version and the handle; early implementers made it a property.
+        return int((protocol() if callable(protocol) else protocol)[1])
+    # CuPy's name for it, and that of torch.Stream.
+    for name in ("ptr", "native_handle"):
+        if isinstance(handle := getattr(stream, name, None), int):
+            return handle
+    # A CUstream of cuda.bindings.
+    if type(stream).__name__ == "CUstream":
+        return int(stream)
+    raise TypeError(
+        "arrays on a GPU need a stream, such as torch.cuda.current_stream() or 0 for the "
+        f"default one, not {type(stream).__name__!r}"
+    )

@@ -1,0 +1,76 @@
+"""Runs GPU code on the host, and checks it for faults as it goes."""
+
+from __future__ import annotations
+
+from . import _native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+__all__ = ["Counters", "run", "simulate"]
+
+
+class Counters:
+    """What simulated launches did, by name: `counters["barriers"]` or `counters.barriers`."""
+
+    def __init__(self, simulation: _native.Simulation) -> None:
+        self._simulation = simulation
+
+    def items(self) -> list[tuple[str, int]]:
+        return self._simulation.counters
+
+    def keys(self) -> list[str]:
+        return [name for name, _ in self.items()]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def __getitem__(self, name: str) -> int:
+        return dict(self.items())[name]
+
+    def __getattr__(self, name: str) -> int:
+        if name.startswith("_") or name not in self.keys():
+            raise AttributeError(f"there is no counter {name!r}")
+        return self[name]
+
+    def __repr__(self) -> str:
+        return f"Counters({dict(self.items())})"
+
+
+class simulate:
+    """In `with simulate("sm_90") as counters:`, this thread's launches on host arrays run that
+    GPU's code in the simulator.
+
+    A fault raises `TileSimulationError`. `seed` chooses the order in which blocks and warps run.
+    """
+
+    def __init__(self, target: str, *, seed: int = 0) -> None:
+        self._simulation = _native.Simulation(target, seed)
+        self._outer: list[_native.Simulation | None] = []
+
+    def __enter__(self) -> Counters:
+        self._outer.append(_native.exchange_simulation(self._simulation))
+        return Counters(self._simulation)
+
+    def __exit__(self, *exception: object) -> None:
+        _native.exchange_simulation(self._outer.pop())
+
+
+def run(
+    code: str,
+    entry: str,
+    *,
+    grid: int | Sequence[int] = 1,
+    block: int | Sequence[int],
+    shared_bytes: int = 0,
+    args: Sequence[object] = (),
+    seed: int = 0,
+) -> dict[str, int]:
+    """Runs `entry` of `code`, which is PTX or AMDGPU LLVM IR, and returns the counters.
+
+    Each of `args` is a host array, passed as its address; a NumPy scalar; or None for a null
+    pointer. `shared_bytes` is the dynamic shared memory of a block.
+    """
+    blocks, threads = ((side,) if isinstance(side, int) else side for side in (grid, block))
+    return _native.run_in_simulator(code, entry, blocks, threads, shared_bytes, tuple(args), seed)
