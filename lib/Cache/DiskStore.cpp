@@ -82,8 +82,11 @@ bool DiskStore::tryInsert(const Key &key, std::string_view bytes) const {
 
   // Replacing a live file gives its readers on NFS stale handles, so `rename`
   // is only for a damaged entry, or a file system that has no links.
-  bool published = link(temporary->c_str(), path.c_str()) == 0 || find(key) ||
-                   rename(temporary->c_str(), path.c_str()) == 0;
+  bool published = link(temporary->c_str(), path.c_str()) == 0 || find(key);
+  if (!published) {
+    rmdir(path.c_str()); // The one thing that `rename` does not replace.
+    published = rename(temporary->c_str(), path.c_str()) == 0;
+  }
   int cause = errno;
   unlink(temporary->c_str());
   errno = cause;

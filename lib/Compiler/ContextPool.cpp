@@ -29,7 +29,6 @@ PooledContext::PooledContext() {
   }
   slot.context =
       std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
-  slot.context->printOpOnDiagnostic(false);
   slot.context->loadDialect<arith::ArithDialect, math::MathDialect,
                             scf::SCFDialect, tile::TileDialect>();
 }

@@ -27,7 +27,9 @@ static std::string formatNote(Location location, const std::string &text) {
 
 DiagnosticCollector::DiagnosticCollector(MLIRContext &context)
     : handler(&context,
-              [this](Diagnostic &diagnostic) { collect(diagnostic); }) {}
+              [this](Diagnostic &diagnostic) { collect(diagnostic); }) {
+  context.printOpOnDiagnostic(false);
+}
 
 void DiagnosticCollector::collect(Diagnostic &diagnostic) {
   if (first || diagnostic.getSeverity() != DiagnosticSeverity::Error)

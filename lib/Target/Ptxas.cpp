@@ -83,7 +83,7 @@ Result<std::string> Ptxas::getIdentity() const {
 
 /// The number in `<number> <unit>` in the assembler's report.
 static std::optional<uint32_t> findCount(StringRef report, StringRef unit) {
-  size_t end = report.find((" " + unit).str());
+  size_t end = report.rfind((" " + unit).str());
   uint32_t count = 0;
   if (end == StringRef::npos ||
       report.take_front(end).rsplit(' ').second.getAsInteger(10, count))

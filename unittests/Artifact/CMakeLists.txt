@@ -1,0 +1,2 @@
+tilec_add_unittest(ArtifactTests ArtifactTest.cpp SignatureTest.cpp
+  USES TilecArtifact)

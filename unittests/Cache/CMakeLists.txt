@@ -1,0 +1,1 @@
+tilec_add_unittest(CacheTests CacheTest.cpp StoreTest.cpp USES TilecCache)

@@ -1,0 +1,164 @@
+#include "tilec/Cache/Cache.h"
+#include "../Support/Sandbox.h"
+#include "Entries.h"
+#include "tilec/Cache/Root.h"
+
+#include <sys/resource.h>
+
+using namespace tilec;
+using namespace tilec::test;
+using enum CacheStatus;
+
+namespace {
+/// Each Cache() stands for a new process.
+struct Tiers : Sandbox {
+  void SetUp() override {
+    Sandbox::SetUp();
+    for (const char *name : {"TILEC_CACHE", "TILEC_CACHE_DIR", "TILEC_TMP_DIR",
+                             "TILEC_LOG", "XDG_CACHE_HOME"})
+      setEnv(name, std::nullopt);
+    for (const char *name : {"HOME", "TMPDIR"}) {
+      fs::create_directory(folder / name);
+      setEnv(name, folder / name);
+    }
+  }
+
+  /// Root may write anywhere, but not below a regular file.
+  void spoilHome() { write("HOME/.cache", "a file"); }
+
+  /// Inserts two entries, which must then be found in memory.
+  static void insertTwo() {
+    Cache cache;
+    for (uint8_t id : {1, 2}) {
+      cache.insert(makeEntry(id));
+      EXPECT_EQ(cache.find({id}).status, Memory);
+    }
+  }
+
+  const std::set<std::string> nothing = {"HOME", "TMPDIR"};
+};
+} // namespace
+
+TEST_F(Tiers, LookupCreatesNothing) {
+  EXPECT_EQ(Cache().find({1}).status, Miss);
+  setEnv("HOME", std::nullopt);
+  EXPECT_EQ(Cache().find({1}).status, Miss);
+  EXPECT_EQ(listAll(), nothing);
+}
+
+TEST_F(Tiers, ADiskHitIsThenInMemory) {
+  Cache().insert(makeEntry(1));
+  Cache cache;
+  for (CacheStatus expected : {Disk, Memory}) {
+    Cache::Found found = cache.find({1});
+    ASSERT_EQ(found.status, expected);
+    EXPECT_EQ(*found.entry, makeEntry(1));
+  }
+  cache.configure({.directory = folder / "elsewhere"});
+  EXPECT_EQ(cache.find({1}).status, Miss);
+}
+
+TEST_F(Tiers, OffAndMemoryLeaveTheDiskAlone) {
+  setEnv("TILEC_CACHE", "memory");
+  insertTwo();
+  Cache off({.mode = CacheMode::Off});
+  off.insert(makeEntry(1));
+  EXPECT_EQ(off.find({1}).status, Off);
+  EXPECT_EQ(listAll(), nothing);
+}
+
+TEST_F(Tiers, AnUnknownModeWarnsOnceAndMeansDisk) {
+  setEnv("TILEC_CACHE", "yes");
+  EXPECT_IN_CHILD(insertTwo, "tilec: warning: TILEC_CACHE is 'yes'[^\n]*\n");
+  setEnv("TILEC_CACHE", "");
+  EXPECT_EQ(Cache().find({1}).status, Disk);
+}
+
+TEST_F(Tiers, RootsHaveAnOrder) {
+  auto getRoot = [](const CacheSettings &settings = {}) {
+    return getPreferredRoot(settings).value_or(PreferredRoot{"none"}).path;
+  };
+  EXPECT_EQ(getRoot(), folder / "HOME/.cache/tilec");
+  setEnv("HOME", folder / "missing");
+  EXPECT_EQ(getRoot(), "none");
+  setEnv("XDG_CACHE_HOME", "relative");
+  EXPECT_EQ(getRoot(), "none");
+  setEnv("XDG_CACHE_HOME", "/xdg");
+  EXPECT_EQ(getRoot(), "/xdg/tilec");
+  setEnv("TILEC_CACHE_DIR", "mine/");
+  EXPECT_EQ(getRoot(), fs::current_path() / "mine");
+  EXPECT_EQ(getRoot({.directory = "/set"}), "/set");
+}
+
+TEST_F(Tiers, AMovedRootStillHits) {
+  Cache().insert(makeEntry(1));
+  fs::rename(folder / "HOME/.cache/tilec", folder / "moved");
+  EXPECT_EQ(Cache({.directory = folder / "moved"}).find({1}).status, Disk);
+}
+
+TEST_F(Tiers, NoHomeMeansThePrivateFolder) {
+  setEnv("HOME", "");
+  EXPECT_IN_CHILD(insertTwo, "");
+  EXPECT_EQ(Cache().find({1}).status, Disk);
+  fs::path expected = folder / "TMPDIR/tilec-";
+  expected += std::to_string(geteuid());
+  EXPECT_EQ(fs::status(expected).permissions(), fs::perms(0700));
+}
+
+TEST_F(Tiers, AnUnusableDefaultRootFallsBackToThePrivateFolder) {
+  spoilHome();
+  EXPECT_IN_CHILD(insertTwo,
+                  "tilec: warning: [^\n]*Not a directory[^\n]*TMPDIR[^\n]*\n");
+  EXPECT_EQ(Cache().find({1}).status, Disk);
+}
+
+TEST_F(Tiers, AnUnusableExplicitRootFallsBackToMemory) {
+  setEnv("TILEC_CACHE_DIR", write("file", "") + "/root");
+  EXPECT_IN_CHILD(insertTwo, "tilec: warning: [^\n]*in memory\n");
+  EXPECT_TRUE(fs::is_empty(folder / "TMPDIR"));
+}
+
+TEST_F(Tiers, NoWritableFolderMeansMemory) {
+  spoilHome();
+  setEnv("TILEC_TMP_DIR", write("file", ""));
+  EXPECT_IN_CHILD(insertTwo, "tilec: warning: [^\n]*in memory\n");
+}
+
+TEST_F(Tiers, AFileSizeLimitLeavesNoFile) {
+  auto body = [] {
+    // GoogleTest keeps the child's standard error in a file, under this limit.
+    rlimit limit{1000, 1000};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    Entry entry = makeEntry(1);
+    entry.kernel.resize(4000, 'k');
+    Cache().insert(entry);
+  };
+  EXPECT_IN_CHILD(body, "tilec: warning: [^\n]*File too large[^\n]*\n");
+  EXPECT_TRUE(fs::is_empty(folder / "HOME/.cache/tilec/01"));
+}
+
+TEST_F(Tiers, APrivateFolderThatOthersControlIsNotUsed) {
+  setEnv("HOME", std::nullopt);
+  std::string path = getPrivateFolderPath();
+  auto expectUnused = [&] {
+    EXPECT_EQ(Cache().find({9}).status, Miss);
+    insertTwo();
+    EXPECT_FALSE(DiskStore(path).find({1}));
+    std::string substitute = createPrivateFolder()->getRoot();
+    EXPECT_TRUE(DiskStore(substitute).find({1}));
+    EXPECT_EQ(fs::status(substitute).permissions(), fs::perms(0700));
+  };
+
+  ASSERT_TRUE(DiskStore(folder / "planted").insert(makeEntry(9)));
+  fs::create_directory_symlink(folder / "planted", path);
+  expectUnused();
+
+  fs::remove(path);
+  fs::rename(folder / "planted", path);
+  fs::permissions(path, fs::perms::all);
+  expectUnused();
+
+  fs::permissions(path, fs::perms::owner_all);
+  if (chown(path.c_str(), geteuid() + 1, getegid()) == 0)
+    expectUnused();
+}

@@ -1,0 +1,1 @@
+tilec_add_unittest(SupportTests SupportTest.cpp USES TilecSupport)
