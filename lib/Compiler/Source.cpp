@@ -2,6 +2,7 @@
 #include "tilec/Dialect/Tile/Ops.h"
 #include "tilec/Frontend/Frontend.h"
 #include "tilec/Support/File.h"
+#include "tilec/Support/ForkGuard.h"
 #include "tilec/Target/Diagnostics.h"
 
 #include "mlir/Parser/Parser.h"
@@ -50,6 +51,7 @@ static Result<OwningModule> parseModule(MLIRContext &context,
   if (nestsTooDeeply(text))
     return makeError("brackets nest more than " + Twine(maxNesting) + " deep");
 
+  ForkGuard guard;
   DiagnosticCollector diagnostics(context);
   OwningModule module =
       parseSourceString<ModuleOp>(text, &context, source.file);

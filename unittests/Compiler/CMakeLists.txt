@@ -1,0 +1,1 @@
+tilec_add_unittest(CompilerTests CompilerTest.cpp USES tilec)
