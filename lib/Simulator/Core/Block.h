@@ -1,0 +1,44 @@
+#ifndef TILEC_SIMULATOR_CORE_BLOCK_H
+#define TILEC_SIMULATOR_CORE_BLOCK_H
+
+#include "Core/Launch.h"
+#include "Core/Memory.h"
+#include "Core/Warp.h"
+
+#include <random>
+
+namespace tilec::sim {
+
+/// The warps and the memory of one block. One object serves all the blocks of a
+/// launch in turn.
+class Block {
+public:
+  Block(const Program &program, const Launch &launch,
+        const GlobalMemory &global, Counters &counters);
+
+  /// Runs the block at `where`, switching between warps as `random` says.
+  Result<> run(const Dim3 &where, std::mt19937_64 &random);
+
+  /// Ends the launch. Only the first fault is kept.
+  void fault(const llvm::Twine &message);
+  bool hasFault() const { return !faultMessage.empty(); }
+
+  /// "thread 5 at line 12: ld.shared ...".
+  std::string describe(unsigned thread, uint32_t pc) const;
+
+  const Program &program;
+  const Launch &launch;
+  Counters &counters;
+  Memory memory;
+
+private:
+  void releaseBarrier();
+
+  std::deque<Warp> warps;
+  Dim3 position{};
+  std::string faultMessage;
+};
+
+} // namespace tilec::sim
+
+#endif // TILEC_SIMULATOR_CORE_BLOCK_H

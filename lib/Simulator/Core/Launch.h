@@ -1,0 +1,38 @@
+#ifndef TILEC_SIMULATOR_CORE_LAUNCH_H
+#define TILEC_SIMULATOR_CORE_LAUNCH_H
+
+#include "Core/Counters.h"
+#include "Core/GlobalMemory.h"
+#include "Core/Program.h"
+#include "tilec/Support/Error.h"
+
+namespace tilec::sim {
+
+struct Launch {
+  Dim3 grid;
+  Dim3 block;
+  uint64_t dynamicSharedBytes = 0;
+  /// The argument buffer, laid out as the program's parameters say.
+  std::vector<uint8_t> arguments;
+  uint64_t seed = 0;
+};
+
+inline uint64_t volume(const Dim3 &size) {
+  return uint64_t{size[0]} * size[1] * size[2];
+}
+
+/// The coordinates of the `index`th point of `size`, x being the fastest.
+inline Dim3 delinearize(uint64_t index, const Dim3 &size) {
+  return {static_cast<uint32_t>(index % size[0]),
+          static_cast<uint32_t>(index / size[0] % size[1]),
+          static_cast<uint32_t>(index / size[0] / size[1])};
+}
+
+/// Runs every block, one at a time, and stops at the first fault. The shape of
+/// the launch must be one that a device accepts. Adds to `counters`.
+Result<> runLaunch(const Program &program, const Launch &launch,
+                   const GlobalMemory &memory, Counters &counters);
+
+} // namespace tilec::sim
+
+#endif // TILEC_SIMULATOR_CORE_LAUNCH_H

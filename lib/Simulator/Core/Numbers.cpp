@@ -1,0 +1,80 @@
+#include "Core/Numbers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace tilec::sim {
+
+static unsigned exponentBits(Type type) {
+  return type.bits - 1 - type.fractionBits;
+}
+
+static int exponentBias(Type type) {
+  return (1 << (exponentBits(type) - 1)) - 1;
+}
+
+static double powerOfTwo(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
+/// The magnitude just above the largest finite one: infinity, or e4m3's NaN.
+static uint64_t firstNonFinite(Type type) {
+  return type == e4m3 ? 0x7f : lowMask(exponentBits(type)) << type.fractionBits;
+}
+
+double decodeNarrowFloat(uint64_t word, Type type) {
+  uint64_t magnitude = word & (signBit(type) - 1);
+  double value = std::numeric_limits<double>::quiet_NaN();
+  if (magnitude < firstNonFinite(type)) {
+    int exponent =
+        std::max(static_cast<int>(magnitude >> type.fractionBits), 1);
+    int64_t significand = static_cast<int64_t>(magnitude) -
+                          (int64_t{exponent - 1} << type.fractionBits);
+    value = static_cast<double>(significand) *
+            powerOfTwo(exponent - exponentBias(type) - type.fractionBits);
+  } else if (magnitude == firstNonFinite(type) && type != e4m3) {
+    value = std::numeric_limits<double>::infinity();
+  }
+  uint64_t sign = (word >> (type.bits - 1)) << 63;
+  return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | sign);
+}
+
+uint64_t encodeNarrowFloat(double value, Type type, Rounding rounding) {
+  if (std::isnan(value))
+    return signBit(type) - 1;
+  bool negative = std::signbit(value);
+  uint64_t sign = negative ? signBit(type) : 0;
+  if (std::isinf(value))
+    return sign | firstNonFinite(type);
+
+  // Count in units of the last place. Every step here is exact, and a carry out
+  // of the fraction steps the exponent by itself.
+  double size = std::fabs(value);
+  int lowest = 1 - exponentBias(type);
+  int exponent = std::max(
+      static_cast<int>(std::bit_cast<uint64_t>(size) >> 52) - 1023, lowest);
+  double scaled = size * powerOfTwo(type.fractionBits - exponent);
+  auto units = static_cast<uint64_t>(scaled);
+  double rest = scaled - static_cast<double>(units);
+
+  bool outward = rounding == (negative ? Rounding::Down : Rounding::Up);
+  bool nearest =
+      rounding == Rounding::NearestEven || rounding == Rounding::NearestAway;
+  bool tieGoesUp = rounding == Rounding::NearestAway || units % 2 == 1;
+  if (nearest ? rest > 0.5 || (rest == 0.5 && tieGoesUp) : outward && rest > 0)
+    ++units;
+
+  uint64_t magnitude =
+      (static_cast<uint64_t>(exponent - lowest) << type.fractionBits) + units;
+  uint64_t limit = firstNonFinite(type) - (nearest || outward ? 0 : 1);
+  return sign | std::min(magnitude, limit);
+}
+
+double largestFinite(Type type) {
+  return decodeFloat(firstNonFinite(type) - 1, type);
+}
+
+double smallestNormal(Type type) { return powerOfTwo(1 - exponentBias(type)); }
+
+} // namespace tilec::sim

@@ -1,0 +1,176 @@
+// The HIP runtime. Like the real one, it knows a kernel's arguments only from
+// the hsaco's metadata.
+
+#include "AMDGPU/CodeObject.h"
+#include "Core/Module.h"
+#include "Driver/Device.h"
+#include "Driver/ThreadState.h"
+#include "tilec/Runtime/HIPDriverAPI.h"
+
+namespace sim = tilec::sim;
+using sim::refuse;
+
+// NOLINTBEGIN(readability-identifier-naming): the vendor's names.
+struct ihipModuleSymbol_t {
+  const sim::Program &program;
+  sim::amdgpu::KernelMetadata metadata;
+  int ordinal;
+};
+
+struct ihipModule_t {
+  sim::Module code;
+  /// One for each kernel of the code.
+  std::vector<ihipModuleSymbol_t> functions;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace tilec::hip {
+
+#define TILEC_DECLARE(result, name, parameters)                                \
+  extern "C" result name parameters;
+TILEC_HIP_FUNCTIONS(TILEC_DECLARE)
+#undef TILEC_DECLARE
+
+static thread_local int currentOrdinal = 0;
+
+static Status checkDevice(int ordinal) {
+  if (static_cast<size_t>(ordinal) >= sim::hipDevices().size())
+    return refuse(Status::InvalidDevice,
+                  "there is no HIP device " + llvm::Twine(ordinal));
+  return Status::Success;
+}
+
+Status hipInit(unsigned flags) {
+  return flags ? refuse(Status::InvalidValue, "the flags of hipInit must be 0")
+               : Status::Success;
+}
+
+const char *hipGetErrorName(Status status) {
+  static constexpr std::pair<Status, const char *> names[] = {
+      {Status::Success, "hipSuccess"},
+      {Status::InvalidValue, "hipErrorInvalidValue"},
+      {Status::NotInitialized, "hipErrorNotInitialized"},
+      {Status::InvalidDevice, "hipErrorInvalidDevice"},
+      {Status::InvalidImage, "hipErrorInvalidImage"},
+      {Status::InvalidHandle, "hipErrorInvalidHandle"},
+      {Status::NotFound, "hipErrorNotFound"},
+      {Status::LaunchFailed, "hipErrorLaunchFailure"}};
+  for (auto [known, name] : names)
+    if (known == status)
+      return name;
+  return "hipErrorUnknown";
+}
+
+const char *hipGetErrorString(Status) { return tilecSimLastError(); }
+
+Status hipGetDevice(int *ordinal) {
+  *ordinal = currentOrdinal;
+  return Status::Success;
+}
+
+Status hipSetDevice(int ordinal) {
+  Status status = checkDevice(ordinal);
+  if (status == Status::Success)
+    currentOrdinal = ordinal;
+  return status;
+}
+
+Status hipGetDevicePropertiesR0600(DeviceProperties *properties, int ordinal) {
+  if (Status status = checkDevice(ordinal); status != Status::Success)
+    return status;
+  const sim::Device &device = sim::hipDevices()[ordinal];
+  *properties = {};
+  properties->sharedMemPerBlock = device.sharedBytesPerBlock;
+  llvm::copy(device.maxGrid, properties->maxGridSize);
+  llvm::copy(device.target.str() + ":sramecc+:xnack-", properties->gcnArchName);
+  return Status::Success;
+}
+
+/// Pairs each kernel of the IR with what the hsaco says about it.
+static Result<> bindKernels(ihipModule_t &module,
+                            const sim::amdgpu::CodeObject &object) {
+  for (sim::Program &program : module.code.kernels) {
+    auto found = object.kernels.find(program.name);
+    if (found == object.kernels.end() ||
+        found->second.parameters != program.parameters)
+      return Error{ErrorKind::Simulation,
+                   "the hsaco and its IR disagree about " + program.name +
+                       " or its arguments"};
+    program.maxThreads = std::min(program.maxThreads, found->second.maxThreads);
+    module.functions.push_back({program, found->second, currentOrdinal});
+  }
+  return {};
+}
+
+Status hipModuleLoadData(Module *module, const void *image) {
+  std::optional<sim::ProvidedCode> provided =
+      sim::ThreadState::get().takeCode(image);
+  if (!provided || provided->text.empty())
+    return refuse(Status::InvalidImage,
+                  "an hsaco runs only beside its LLVM IR");
+  Result<sim::amdgpu::CodeObject> object =
+      sim::amdgpu::readCodeObject(provided->image);
+  if (!object)
+    return refuse(Status::InvalidImage, object.error().message);
+  if (llvm::StringRef target = sim::hipDevices()[currentOrdinal].target;
+      object->processor != target)
+    return refuse(Status::InvalidImage, "code for " + object->processor +
+                                            " does not run on " + target);
+
+  Result<sim::Module> code = sim::decodeAMDGPU(provided->text);
+  if (!code)
+    return refuse(Status::InvalidImage, code.error().message);
+  auto loaded = std::make_unique<ihipModule_t>(std::move(*code));
+  if (Result<> bound = bindKernels(*loaded, *object); !bound)
+    return refuse(Status::InvalidImage, bound.error().message);
+  *module = loaded.release();
+  return Status::Success;
+}
+
+Status hipModuleUnload(Module module) {
+  if (!module)
+    return refuse(Status::InvalidHandle, "the module is null");
+  delete module;
+  return Status::Success;
+}
+
+Status hipModuleGetFunction(Function *function, Module module,
+                            const char *name) {
+  if (!module)
+    return refuse(Status::InvalidHandle, "the module is null");
+  const sim::Program *program = module->code.findKernel(name);
+  if (!program)
+    return refuse(Status::NotFound, module->code.describeMissing(name));
+  *function = &module->functions[program - module->code.kernels.data()];
+  return Status::Success;
+}
+
+Status hipModuleLaunchKernel(Function function, unsigned gridX, unsigned gridY,
+                             unsigned gridZ, unsigned blockX, unsigned blockY,
+                             unsigned blockZ, unsigned sharedBytes, Stream,
+                             void **arguments, void **extra) {
+  if (!function || function->ordinal != currentOrdinal)
+    return refuse(Status::InvalidHandle, "the function is not on this device");
+  const sim::amdgpu::KernelMetadata &metadata = function->metadata;
+  if (extra || (!arguments && !metadata.parameters.empty()))
+    return refuse(Status::InvalidValue, "expected a pointer to each argument");
+  if (uint64_t{gridX} * blockX > UINT32_MAX)
+    return refuse(Status::InvalidValue, "an axis has 2^32 threads or more");
+
+  sim::Launch launch{{gridX, gridY, gridZ},
+                     {blockX, blockY, blockZ},
+                     sharedBytes,
+                     sim::packArguments(metadata.parameters, arguments)};
+  addHiddenArguments(metadata, launch);
+  const sim::Device &device = sim::hipDevices()[currentOrdinal];
+  if (Result<> accepted = device.checkLaunch(function->program, launch);
+      !accepted)
+    return refuse(Status::InvalidValue, accepted.error().message);
+  if (Result<> done =
+          sim::ThreadState::get().run(function->program, std::move(launch));
+      !done)
+    return refuse(Status::LaunchFailed, done.error().message);
+  return Status::Success;
+}
+
+} // namespace tilec::hip

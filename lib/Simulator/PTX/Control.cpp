@@ -1,0 +1,147 @@
+// Branches, barriers, and exchanges within a warp.
+
+#include "Core/Handlers.h"
+#include "Core/Lanewise.h"
+#include "PTX/Decoder.h"
+
+namespace tilec::sim::ptx {
+
+constexpr LaneMask wholeWarp = 0xffff'ffff;
+
+static void branch(Decoder &d) {
+  d.take("uni");
+  d.branch(d.labelOf(d.operand(0)));
+}
+
+static void branchByIndex(Decoder &d) {
+  d.require({"idx"});
+  d.take("uni");
+  const Statement *list = d.statementAt(d.operand(1));
+  if (!list || list->opcode != ".branchtargets") {
+    d.fail("expected the label of a .branchtargets list");
+    return;
+  }
+  for (auto [index, target] : llvm::enumerate(list->operands)) {
+    Reg matches = d.compare(u32, relation::equal, d.read(0), d.constant(index));
+    Instruction &inst = d.branch(d.labelOf(target));
+    inst.guard = matches;
+    inst.guardValue = true;
+  }
+  d.append(Flow::Trap);
+}
+
+static void leave(Decoder &d) {
+  d.take("uni");
+  d.append(Flow::Exit);
+}
+
+static void barrier(Decoder &d) {
+  d.require({"sync"});
+  if (d.take("warp")) {
+    if ((d.literal(0) & wholeWarp) != wholeWarp)
+      d.fail("unsupported: a barrier for part of a warp");
+    d.append(executeWarpBarrier);
+    return;
+  }
+  d.take("cta");
+  d.take("aligned");
+  if (d.operandCount() > 1)
+    d.fail("unsupported: a barrier with a count of threads");
+  d.append(executeFence);
+  d.append(Flow::Barrier).immediate = static_cast<int64_t>(d.literal(0));
+}
+
+/// A fence orders nothing that the race detector follows: only barriers do.
+static void fence(Decoder &d) {
+  d.takeOneOf({"sc", "acq_rel"});
+  d.require({"cta", "gl", "gpu", "sys"});
+}
+
+/// Every lane must be in the mask inputs[0], and all in it must be there.
+static void executeMemberCheck(Warp &warp, const Instruction &inst) {
+  for (unsigned lane : Lanes{warp.active}) {
+    LaneMask members = warp.regs.data(inst.inputs[0])[lane];
+    if (!(members & laneBit(lane)))
+      warp.fault(lane, "the thread is not in its own member mask");
+    warp.requireActive(members & warp.live);
+  }
+}
+
+enum class ShuffleMode : uint8_t { Up, Down, Butterfly, Index };
+
+/// The lane that lane `a` reads, for the operands b and c and the mode d. Bit 5
+/// is set if it was out of range, and so the lane reads itself.
+static uint64_t shuffleSource(Inputs x, Mode) {
+  auto lane = static_cast<int>(x.a);
+  auto operand = static_cast<int>(x.b & 31);
+  auto segment = static_cast<int>(x.c >> 8 & 31);
+  int limit = (lane & segment) | (static_cast<int>(x.c & 31) & ~segment);
+  std::array sources{lane - operand, lane + operand, lane ^ operand,
+                     (lane & segment) | (operand & ~segment)};
+  int source = sources[x.d];
+  bool isInRange = static_cast<ShuffleMode>(x.d) == ShuffleMode::Up
+                       ? source >= limit
+                       : source <= limit;
+  return isInRange ? source : lane + 32;
+}
+
+static void shuffle(Decoder &d) {
+  d.require({"sync"});
+  d.require({"b32"});
+  Reg mode = d.constant(d.require({"up", "down", "bfly", "idx"}));
+  d.append(executeMemberCheck, d.read(4));
+  Reg source = d.emit(lanewise<shuffleSource>, u32,
+                      {reg::lane, d.read(2), d.read(3), mode});
+  Reg value = d.shuffle(d.read(1), source);
+
+  const Operand &target = d.operand(0);
+  if (target.kind != Operand::Pair) {
+    d.write(0, value);
+    return;
+  }
+  d.assign(d.destination(target.parts[0]), value);
+  d.assign(d.destination(target.parts[1]),
+           d.compare(u32, relation::less, source, d.constant(32)));
+}
+
+static void vote(Decoder &d) {
+  d.require({"sync"});
+  d.takeType();
+  Reg members = d.read(2);
+  d.append(executeMemberCheck, members);
+  auto ballot = [&](Reg condition) {
+    return d.emit(IntOp::And, u32, {d.ballot(condition), members});
+  };
+  Reg yes = ballot(d.read(1));
+  if (d.take("ballot"))
+    d.write(0, yes);
+  else if (d.require({"any", "all"}) == 0)
+    d.write(0, d.compare(u32, relation::greater, yes, reg::zero));
+  else
+    d.write(0, d.compare(u32, relation::equal, yes, ballot(d.constant(1))));
+}
+
+static void activeMask(Decoder &d) {
+  d.require({"b32"});
+  d.write(0, d.ballot(d.constant(1)));
+}
+
+llvm::ArrayRef<Opcode> controlOpcodes() {
+  static constexpr Opcode opcodes[] = {
+      {"bra", branch},
+      {"brx", branchByIndex},
+      {"ret", leave},
+      {"exit", leave},
+      {"trap", [](Decoder &d) { d.append(Flow::Trap); }},
+      {"bar", barrier},
+      {"barrier", barrier},
+      {"fence", fence},
+      {"membar", fence},
+      {"shfl", shuffle},
+      {"vote", vote},
+      {"activemask", activeMask},
+  };
+  return opcodes;
+}
+
+} // namespace tilec::sim::ptx

@@ -1,0 +1,107 @@
+#ifndef TILEC_SIMULATOR_PTX_DECODER_H
+#define TILEC_SIMULATOR_PTX_DECODER_H
+
+#include "Core/Builder.h"
+#include "PTX/Syntax.h"
+
+namespace tilec::sim::ptx {
+
+/// Decodes one entry. For each statement it calls the function of its opcode,
+/// which takes the modifiers and operands that it knows; one that is left over
+/// is an error, so nothing is ever ignored by accident.
+class Decoder : public Builder {
+public:
+  Decoder(const Module &module, const Entry &entry, Program &program)
+      : Builder(program), module(module), entry(entry), program(program) {}
+
+  Result<> decode();
+
+  bool take(llvm::StringRef modifier);
+  /// Takes the first of `choices` that is present, and returns its position.
+  std::optional<unsigned> takeOneOf(llvm::ArrayRef<llvm::StringRef> choices);
+  /// Like `takeOneOf`, but fails if there is none.
+  unsigned require(llvm::ArrayRef<llvm::StringRef> choices);
+  /// Drops the modifiers that start with `prefix`.
+  void ignoreAll(llvm::StringRef prefix);
+  std::optional<PackedType> takeOptionalType();
+  PackedType takePackedType();
+  Type takeType();
+  Rounding takeRounding();
+
+  size_t operandCount() const { return statement->operands.size(); }
+  const Operand &operand(unsigned index);
+
+  /// The register with an operand's value. `type` is that of a literal.
+  Reg read(const Operand &operand, Type type = u64);
+  Reg read(unsigned index, Type type = u64) {
+    return read(operand(index), type);
+  }
+  /// The register that an operand names, for writing.
+  Reg destination(const Operand &operand);
+  void write(unsigned index, Reg value) {
+    assign(destination(operand(index)), value);
+  }
+  /// For an operand of `count` parts, which needs no braces if there is one.
+  Regs readVector(unsigned index, unsigned count, Type type = u64);
+  Regs destinationVector(unsigned index, unsigned count);
+
+  uint64_t literal(unsigned index);
+  bool isPredicate(unsigned index);
+  /// Fills in the address and the offset.
+  void readAddress(unsigned index, Access &access);
+  /// The address with its offset added.
+  Reg readAddress(unsigned index);
+  Label labelOf(const Operand &operand);
+  /// The statement that a label stands before, if any.
+  const Statement *statementAt(const Operand &label);
+
+private:
+  struct Symbol {
+    Reg base;
+    uint64_t offset;
+  };
+  struct Register {
+    Reg reg;
+    bool isPredicate;
+  };
+
+  void declare(const Variable &variable);
+  void decodeStatement(unsigned index);
+  std::optional<Register> findRegister(llvm::StringRef name);
+  std::optional<unsigned> findLabel(llvm::StringRef name) const;
+  Symbol resolve(llvm::StringRef name);
+  llvm::ArrayRef<Operand> parts(unsigned index, unsigned count);
+
+  const Module &module;
+  const Entry &entry;
+  Program &program;
+  llvm::StringMap<Symbol> symbols;
+  /// For each scope, the registers that have been used.
+  std::vector<llvm::StringMap<Reg>> registers;
+
+  const Statement *statement = nullptr;
+  llvm::SmallVector<llvm::StringRef, 12> modifiers;
+  size_t operandsTaken = 0;
+};
+
+/// What .sat and .relu do to a floating-point result.
+enum class Clamp : uint8_t { None, ToUnitInterval, ToNonNegative };
+Clamp takeClamp(Decoder &d);
+Reg applyClamp(Decoder &d, Clamp clamp, Type type, Reg value);
+
+struct Opcode {
+  llvm::StringRef name;
+  void (*decode)(Decoder &);
+};
+
+// One table for each family, in the file of that name.
+llvm::ArrayRef<Opcode> arithmeticOpcodes();
+llvm::ArrayRef<Opcode> bitOpcodes();
+llvm::ArrayRef<Opcode> conversionOpcodes();
+llvm::ArrayRef<Opcode> controlOpcodes();
+llvm::ArrayRef<Opcode> memoryOpcodes();
+llvm::ArrayRef<Opcode> matrixOpcodes();
+
+} // namespace tilec::sim::ptx
+
+#endif // TILEC_SIMULATOR_PTX_DECODER_H

@@ -1,0 +1,63 @@
+#include "PTX/Lexer.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace tilec::sim::ptx {
+
+static bool isWordCharacter(char c) {
+  return llvm::isAlnum(c) || c == '_' || c == '$' || c == '%' || c == '.';
+}
+
+bool Lexer::isWord(llvm::StringRef token) {
+  return !token.empty() && isWordCharacter(token.front());
+}
+
+void Lexer::skipSpace() {
+  while (!rest.empty()) {
+    size_t length = 1;
+    if (rest.starts_with("//"))
+      length = rest.find('\n');
+    else if (rest.starts_with("/*"))
+      length = std::min(rest.find("*/", 2), rest.size()) + 2;
+    else if (!llvm::isSpace(rest.front()))
+      return;
+    lineNumber += rest.take_front(length).count('\n');
+    rest = rest.substr(length);
+  }
+}
+
+size_t Lexer::tokenLength() const {
+  if (rest.starts_with('"'))
+    return std::min(rest.find_first_of("\"\n", 1), rest.size()) + 1;
+  size_t length = 0;
+  while (length < rest.size()) {
+    if (isWordCharacter(rest[length]))
+      ++length;
+    else if (length && rest.substr(length).starts_with("::"))
+      length += 2;
+    else
+      break;
+  }
+  return std::max<size_t>(length, 1);
+}
+
+llvm::StringRef Lexer::take() {
+  skipSpace();
+  llvm::StringRef next = rest.take_front(tokenLength());
+  rest = rest.drop_front(next.size());
+  return std::exchange(token, next);
+}
+
+bool Lexer::takeIf(llvm::StringRef expected) {
+  if (token != expected)
+    return false;
+  take();
+  return true;
+}
+
+void Lexer::skipLine() {
+  rest = rest.substr(rest.find('\n'));
+  take();
+}
+
+} // namespace tilec::sim::ptx

@@ -1,0 +1,156 @@
+// Loads, stores and asynchronous copies.
+
+#include "Core/Block.h"
+#include "Core/Traffic.h"
+#include "PTX/Decoder.h"
+
+namespace tilec::sim::ptx {
+
+/// Decodes what ld and st share, and returns the number of elements too.
+static std::pair<Access, unsigned> decodeAccess(Decoder &d, unsigned address) {
+  constexpr std::array spaces{Space::Global,   Space::Shared,   Space::Shared,
+                              Space::Local,    Space::Constant, Space::Constant,
+                              Space::Constant, Space::Generic};
+  Access access{spaces[d.takeOneOf({"global", "shared", "shared::cta", "local",
+                                    "const", "param", "param::entry"})
+                           .value_or(spaces.size() - 1)],
+                d.takeType()};
+  d.takeOneOf({"weak", "volatile"});
+  d.takeOneOf({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  if (d.take("L2::cache_hint"))
+    d.operand(2);
+  d.ignoreAll("L1::");
+  d.ignoreAll("L2::");
+  d.readAddress(address, access);
+
+  std::optional<unsigned> vector = d.takeOneOf({"v2", "v4", "v8"});
+  unsigned count = vector ? 2 << *vector : 1;
+  access.alignment = uint64_t{count} * access.element.bytes();
+  return {access, count};
+}
+
+static void load(Decoder &d) {
+  d.take("nc");
+  auto [access, count] = decodeAccess(d, 1);
+  Regs results = d.destinationVector(0, count);
+  d.load(access, results);
+  // The destination may be a wider register.
+  if (access.element.isSigned() && access.element.bits < 64)
+    for (Reg result : results)
+      d.assign(result, d.emit(IntOp::Convert, {s64, access.element}, result));
+}
+
+static void store(Decoder &d) {
+  auto [access, count] = decodeAccess(d, 0);
+  d.store(access, d.readVector(1, count, access.element));
+}
+
+/// Copies `alignment` bytes to shared memory at inputs[0]: inputs[2] of them
+/// from global memory at inputs[1], and then zeros.
+static void executeCopy(Warp &warp, const Instruction &inst) {
+  for (Reg input : inst.inputs)
+    if (!warp.requireDefined(input, "an address or a size"))
+      return;
+  Memory &memory = warp.block.memory;
+  unsigned size = inst.alignment;
+  Traffic traffic(warp, size);
+  for (unsigned lane : Lanes{warp.active}) {
+    auto input = [&](unsigned i) {
+      return warp.regs.data(inst.inputs[i])[lane];
+    };
+    Location to = Location::resolve(Space::Shared, input(0), size, size);
+    Location from{Space::Global, input(1), static_cast<uint32_t>(input(2)),
+                  size};
+    if (from.size > size) {
+      warp.fault(lane, "the source size, " + llvm::Twine(from.size) +
+                           ", exceeds the size of the copy");
+      return;
+    }
+    Packet packet;
+    if (from.size) {
+      if (!memory.load(warp, lane, from, packet))
+        return;
+      traffic.add(lane, from);
+    }
+    if (!memory.startCopy(warp, lane, to, packet))
+      return;
+    traffic.add(lane, to);
+    CopyQueue &queue = warp.copies[lane];
+    queue.pending.push_back({queue.committedGroups,
+                             static_cast<uint32_t>(to.address), size, warp.pc});
+  }
+  ++warp.block.counters.asyncCopies;
+  traffic.count(warp.block.counters.globalLoads);
+}
+
+static void executeCommit(Warp &warp, const Instruction &) {
+  for (unsigned lane : Lanes{warp.active})
+    ++warp.copies[lane].committedGroups;
+}
+
+/// Finishes all committed groups but the newest `immediate`, and no others.
+static void executeWait(Warp &warp, const Instruction &inst) {
+  for (unsigned lane : Lanes{warp.active}) {
+    CopyQueue &queue = warp.copies[lane];
+    while (!queue.pending.empty() &&
+           queue.pending.front().group + inst.immediate <
+               queue.committedGroups) {
+      warp.block.memory.finishCopy(warp.thread(lane), queue.pending.front());
+      queue.pending.pop_front();
+    }
+  }
+}
+
+static void startCopy(Decoder &d) {
+  bool bypassesL1 = d.require({"ca", "cg"}) == 1;
+  d.require({"shared", "shared::cta"});
+  d.require({"global"});
+  uint64_t size = d.literal(2);
+  if (size != 16 && (bypassesL1 || (size != 4 && size != 8)))
+    d.fail("a copy moves 16 bytes, or with .ca 4 or 8");
+
+  size_t operands = d.operandCount();
+  if (d.take("L2::cache_hint"))
+    d.operand(--operands);
+  d.ignoreAll("L2::");
+  Reg sourceSize = d.constant(size);
+  if (operands > 3)
+    sourceSize = d.isPredicate(3) ? d.select(d.read(3), reg::zero, sourceSize)
+                                  : d.read(3);
+  d.append(executeCopy, {d.readAddress(0), d.readAddress(1), sourceSize})
+      .alignment = size;
+}
+
+static void asyncCopy(Decoder &d) {
+  d.require({"async"});
+  if (d.take("commit_group")) {
+    d.append(executeCommit);
+  } else if (d.take("wait_group")) {
+    d.append(executeWait).immediate = static_cast<uint32_t>(d.literal(0));
+  } else if (d.take("wait_all")) {
+    d.append(executeCommit);
+    d.append(executeWait);
+  } else {
+    startCopy(d);
+  }
+}
+
+/// A cache policy changes no result, so any value will do.
+static void createPolicy(Decoder &d) {
+  d.require({"fractional"});
+  d.require({"b64"});
+  d.ignoreAll("L2::");
+  if (d.operandCount() > 1)
+    d.operand(1);
+  d.write(0, reg::zero);
+}
+
+llvm::ArrayRef<Opcode> memoryOpcodes() {
+  static constexpr Opcode opcodes[] = {{"ld", load},
+                                       {"st", store},
+                                       {"cp", asyncCopy},
+                                       {"createpolicy", createPolicy}};
+  return opcodes;
+}
+
+} // namespace tilec::sim::ptx
