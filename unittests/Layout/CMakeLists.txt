@@ -1,0 +1,1 @@
+tilec_add_unittest(LayoutTests LayoutTest.cpp USES TilecLayout)

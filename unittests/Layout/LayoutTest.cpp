@@ -1,0 +1,163 @@
+#include "tilec/Layout/ProductLayout.h"
+#include "tilec/Layout/SharedLayout.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <random>
+#include <set>
+
+using namespace tilec;
+
+namespace {
+constexpr BlockShape fourWarps = {5, 2};
+
+/// mma.m16n8k16, as the PTX ISA draws it.
+Fragments getTensorFragments() {
+  return {{16, 8, 16},
+          {{{1, 128, 8}}, {{2, 4, 16, 32, 64}}, {}},
+          {{{8, 64}}, {{16, 32, 1, 2, 4}}, {}},
+          {{{1, 64}}, {{2, 4, 8, 16, 32}}, {}}};
+}
+
+RegisterLayout getRandomLayout(std::mt19937 &random, unsigned bits) {
+  LinearMap order = LinearMap::ofBits((1U << bits) - 1);
+  std::ranges::shuffle(order.columns, random);
+  return getBlockedLayout(order, random() % 4, fourWarps);
+}
+
+/// Counts the words in each bank for the first phase, one address at a time.
+unsigned countConflicts(const SharedAccess &access, const LinearMap &offsets,
+                        unsigned bytes) {
+  unsigned rowBytes = access.row.getNumInputs() * bytes;
+  std::map<unsigned, std::set<unsigned>> banks;
+  size_t most = 0;
+  for (unsigned lane = 0; lane < 128 / std::max(rowBytes, 4U); ++lane)
+    for (unsigned byte = 0; byte < rowBytes; ++byte) {
+      unsigned word = (offsets(access.addresses(lane)) * bytes + byte) / 4;
+      banks[word % 32].insert(word);
+      most = std::max(most, banks[word % 32].size());
+    }
+  return most;
+}
+} // namespace
+
+TEST(LinearMap, CompositionAppliesTheInnerMapFirst) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    LinearMap outer, inner;
+    for (int bit = 0; bit < 6; ++bit) {
+      outer.columns.push_back(random() % 64);
+      inner.columns.push_back(random() % 64);
+    }
+    std::set<uint32_t> image;
+    for (uint32_t x = 0; x < 64; ++x) {
+      ASSERT_EQ(outer(inner)(x), outer(inner(x)));
+      image.insert(outer(x));
+    }
+    ASSERT_EQ(image.size(), 1U << outer.getRank());
+  }
+}
+
+TEST(LinearMap, ViewsFindTheirSource) {
+  std::array<int64_t, 3> shape = {2, 4, 8}, smaller = {2, 1, 8},
+                         axes = {2, 0, 1};
+  LinearMap projection = getProjection(shape, smaller);
+  LinearMap permutation = getPermutation(shape, axes);
+  for (Index index = 0; index < 64; ++index) {
+    Index i = index / 32, j = index / 8 % 4, k = index % 8;
+    EXPECT_EQ(projection(index), i * 8 + k);
+    EXPECT_EQ(permutation(k * 8 + i * 4 + j), index);
+    EXPECT_EQ(invertPermutation(permutation)(index), k * 8 + i * 4 + j);
+  }
+}
+
+TEST(RegisterLayout, VectorShrinksBeforeThreadsIdle) {
+  RegisterLayout layout =
+      getBlockedLayout(LinearMap::ofBits(255), 3, fourWarps);
+  EXPECT_EQ(layout.registers, LinearMap{{1}});
+  EXPECT_FALSE(layout.hasCopies());
+  EXPECT_TRUE(
+      getBlockedLayout(LinearMap::ofBits(63), 3, fourWarps).hasCopies());
+}
+
+TEST(RegisterLayout, MovedBitsEndInRegisters) {
+  std::mt19937 random(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    unsigned bits = 1 + random() % 13;
+    Index moved = random() % (1U << bits);
+    RegisterLayout layout =
+        moveToRegisters(getRandomLayout(random, bits), moved);
+    ASSERT_TRUE(layout.isValid(1 << bits));
+    ASSERT_EQ(layout.registers.getSupport() & moved, moved);
+  }
+}
+
+TEST(ProductLayout, EveryShapeIsCovered) {
+  for (const Fragments &instruction : {Fragments(), getTensorFragments()})
+    for (int64_t m = instruction.shape.m; m <= 256; m *= 2)
+      for (int64_t n = instruction.shape.n; n <= 256; n *= 2)
+        for (bool wantsWholeRows : {false, true}) {
+          ProductLayout product({m, n, 32}, instruction);
+          RegisterLayout acc =
+              product.chooseAccumulator(fourWarps, wantsWholeRows);
+          ASSERT_TRUE(acc.isValid(m * n)) << m << "x" << n;
+          ASSERT_TRUE(product.getLhs(acc, 32).isValid(m * 32));
+          ASSERT_TRUE(product.getRhs(acc, 32).isValid(32 * n));
+        }
+}
+
+TEST(ProductLayout, WholeRowsChainWithoutMovingData) {
+  ProductLayout first({128, 32, 64}, getTensorFragments());
+  ProductLayout second({128, 64, 32}, getTensorFragments());
+  EXPECT_TRUE(isSameAcrossThreads(
+      first.chooseAccumulator(fourWarps, true),
+      second.getLhs(second.chooseAccumulator(fourWarps, true), 32)));
+}
+
+TEST(SharedLayout, RankCountsConflictsAsBanksDo) {
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 500; ++trial) {
+    unsigned bits = 1 + random() % 13, bytes = 1U << random() % 4;
+    SharedUser writer = {getRandomLayout(random, bits)};
+    SharedUser reader = {getRandomLayout(random, bits), true};
+    Index rounds = chooseRounds(writer.layout, reader.layout, random() % 3);
+    LinearMap chosen = chooseSharedLayout(writer, reader, bytes, rounds);
+    unsigned kept = bits - std::popcount(rounds);
+    ASSERT_EQ(chosen.getRank(), kept);
+    ASSERT_EQ(chosen.getSupport(), (1U << kept) - 1);
+    for (const LinearMap &offsets :
+         {chosen, LinearMap::ofBits((1U << bits) - 1)})
+      for (const SharedUser &user : {writer, reader}) {
+        SharedAccess access = planSharedAccess(user, offsets, bytes);
+        ASSERT_EQ(getBankConflicts(access, offsets, bytes),
+                  countConflicts(access, offsets, bytes));
+      }
+  }
+}
+
+TEST(SharedLayout, TensorOperandsHaveNoConflictInEitherOrder) {
+  for (int64_t side : {32, 64, 128, 256})
+    for (int64_t k : {32, 64, 128}) {
+      ProductLayout product({side, side, k}, getTensorFragments());
+      RegisterLayout acc = product.chooseAccumulator(fourWarps, false);
+      for (bool isLeft : {false, true})
+        for (std::array<int64_t, 2> axes :
+             {std::array<int64_t, 2>{0, 1}, {1, 0}}) {
+          std::array<int64_t, 2> shape = {isLeft ? side : k, isLeft ? k : side};
+          SharedUser writer = {
+              getBlockedLayout(getPermutation(shape, axes), 3, fourWarps)};
+          SharedUser reader = {
+              isLeft ? product.getLhs(acc, 16) : product.getRhs(acc, 16), true};
+          LinearMap offsets = chooseSharedLayout(writer, reader, 2);
+          SharedAccess write = planSharedAccess(writer, offsets, 2);
+          SharedAccess read = planSharedAccess(reader, offsets, 2);
+          EXPECT_EQ(write.elements.getNumInputs(), 8U);
+          EXPECT_NE(read.kind, SharedAccess::Kind::Vector);
+          EXPECT_EQ(getBankConflicts(write, offsets, 2), 1U);
+          EXPECT_EQ(getBankConflicts(read, offsets, 2), 1U);
+        }
+    }
+}
