@@ -1,6 +1,6 @@
 #include "tilec/Compiler/OptDriver.h"
 #include "tilec/Dialect/Tile/Passes.h"
-#include "tilec/Target/Backend.h"
+#include "tilec/Target/GPUBackend.h"
 #include "tilec/Target/Targets.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -15,7 +15,7 @@ using namespace tilec;
 
 static void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, math::MathDialect, scf::SCFDialect>();
-  registry.insert<tile::TileDialect>();
+  registry.insert<tile::TileDialect, tilegpu::TileGPUDialect>();
 }
 
 static void registerPasses() {
@@ -24,6 +24,7 @@ static void registerPasses() {
   registerLoopInvariantCodeMotionPass();
   registerStripDebugInfoPass();
   tile::registerTilePasses();
+  registerGPUPasses();
 }
 
 /// `--tile-pipeline=sm_80`.

@@ -5,10 +5,15 @@ list(JOIN omissions "\n" omissions)
 configure_file(UnusedTargets.cpp.in UnusedTargets.cpp @ONLY)
 
 tilec_add_layer(TilecTarget MLIR
+  AMD/AMDBackend.cpp
+  AMD/GCNEmitter.cpp
   CPU/CPUBackend.cpp
+  NVIDIA/NVIDIABackend.cpp
+  NVIDIA/PTXEmitter.cpp
   CodeObject.cpp
   Codegen.cpp
   Diagnostics.cpp
+  GPUBackend.cpp
   LLVMJob.cpp
   LLVMPasses.cpp
   Linker.cpp
@@ -19,5 +24,7 @@ tilec_add_layer(TilecTarget MLIR
   USES
   TilecArtifact
   TilecTile
+  TilecTileGPUToLLVM
   TilecTileToCPU
+  TilecTileToTileGPU
   LINK lldELF LLVMDTLTO ${TILEC_LLVM_ARCHIVES})

@@ -17,9 +17,7 @@ static constexpr llvm::StringLiteral targetNames[] = {
 static std::unique_ptr<Backend> createBackend(llvm::StringRef name) {
   using Factory = std::unique_ptr<Backend> (*)(llvm::StringRef);
   std::initializer_list<Factory> factories = {
-      // One line for each backend.
-      createCPUBackend,
-  };
+      createCPUBackend, createNVIDIABackend, createAMDBackend};
   for (Factory create : factories)
     if (std::unique_ptr<Backend> backend = create(name))
       return backend;

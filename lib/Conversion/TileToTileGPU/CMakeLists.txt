@@ -1,0 +1,7 @@
+tilec_add_layer(TilecTileToTileGPU MLIR
+  Coalescing.cpp LayoutPlan.cpp LayoutRewriter.cpp Products.cpp Scheduling.cpp
+  TileToTileGPU.cpp
+  USES TilecTileGPU)
+
+tilec_tablegen(TilecTileToTileGPU Passes.td Passes.h.inc
+  -gen-pass-decls -name TileToTileGPU)

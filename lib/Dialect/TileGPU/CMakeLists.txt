@@ -1,0 +1,14 @@
+tilec_add_layer(TilecTileGPU MLIR
+  AllocateShared.cpp Dialect.cpp InsertBarriers.cpp PipelineLoads.cpp
+  Queries.cpp SplitReductions.cpp
+  USES TilecLayout TilecTile)
+
+tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)
+tilec_tablegen(TilecTileGPU Types.td Dialect.cpp.inc -gen-dialect-defs)
+tilec_tablegen(TilecTileGPU Types.td Attrs.h.inc -gen-attrdef-decls)
+tilec_tablegen(TilecTileGPU Types.td Attrs.cpp.inc -gen-attrdef-defs)
+tilec_tablegen(TilecTileGPU Types.td Types.h.inc -gen-typedef-decls)
+tilec_tablegen(TilecTileGPU Types.td Types.cpp.inc -gen-typedef-defs)
+tilec_tablegen(TilecTileGPU Ops.td Ops.h.inc -gen-op-decls)
+tilec_tablegen(TilecTileGPU Ops.td Ops.cpp.inc -gen-op-defs)
+tilec_tablegen(TilecTileGPU Passes.td Passes.h.inc -gen-pass-decls -name TileGPU)

@@ -26,7 +26,7 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     TypeAttrOf<FunctionType>:$function_type,
     OptionalAttr<DictArrayAttr>:$arg_attrs,
     OptionalAttr<DictArrayAttr>:$res_attrs,
-    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<16>, IntPowerOf2]>>:$num_warps,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>, IntPowerOf2]>>:$num_warps,
     OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>]>>:$occupancy
   );
   let regions = (region SizedRegion<1>:$body);

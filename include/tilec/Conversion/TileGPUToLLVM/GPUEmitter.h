@@ -1,0 +1,83 @@
+#ifndef TILEC_CONVERSION_TILEGPUTOLLVM_GPUEMITTER_H
+#define TILEC_CONVERSION_TILEGPUTOLLVM_GPUEMITTER_H
+
+#include "tilec/Conversion/Common/ElementEmitter.h"
+
+namespace tilec {
+
+/// Both vendors number their address spaces alike.
+constexpr unsigned globalAddressSpace = 1;
+constexpr unsigned sharedAddressSpace = 3;
+
+/// The instructions of one vendor. Memory is moved as *words*: an integer of
+/// up to 32 bits or a vector of i32, at an address aligned to its whole size.
+class GPUEmitter : public ElementEmitter {
+public:
+  using ElementEmitter::ElementEmitter;
+
+  /// Marks `function` as a kernel of exactly `threads` threads, of which
+  /// `occupancy` blocks should fit on a multiprocessor.
+  virtual void declareKernel(llvm::Function &function, unsigned threads,
+                             std::optional<unsigned> occupancy) = 0;
+
+  virtual llvm::Value *emitThreadId() = 0;
+  virtual llvm::Value *emitBlockId(unsigned axis) = 0;
+  virtual llvm::Value *emitNumBlocks(unsigned axis) = 0;
+
+  /// Orders the block's accesses to both shared and global memory.
+  virtual void emitBarrier() = 0;
+
+  /// The i32 `word` of the lane whose number differs from this one's in `mask`.
+  virtual llvm::Value *emitShuffle(llvm::Value *word, unsigned mask) = 0;
+
+  /// Gives `otherwise` unless `enabled`. `isConstant` promises that nothing
+  /// writes to the memory while the kernel runs.
+  virtual llvm::Value *emitLoad(llvm::Value *address, llvm::Value *enabled,
+                                llvm::Value *otherwise, bool isConstant) = 0;
+  virtual void emitStore(llvm::Value *address, llvm::Value *enabled,
+                         llvm::Value *words) = 0;
+
+  /// One matrix instruction, on the elements that its layouts name.
+  virtual Values emitMma(llvm::Intrinsic::ID intrinsic, ValuesRef lhs,
+                         ValuesRef rhs, ValuesRef acc) = 0;
+
+  /// Needed only if the target `copiesAsync`. A copy that is not `enabled`
+  /// reads nothing and writes zeros.
+  virtual void emitCopy(llvm::Value *to, llvm::Value *from,
+                        llvm::Value *enabled, unsigned bytes) {
+    llvm_unreachable("the target has no asynchronous copies");
+  }
+  virtual void emitCommit() {
+    llvm_unreachable("the target has no asynchronous copies");
+  }
+  virtual void emitWait(unsigned pending) {
+    llvm_unreachable("the target has no asynchronous copies");
+  }
+
+  /// Needed only if the target `loadsMatrices`. Gives an i32 for each matrix.
+  virtual Values emitLoadMatrices(llvm::Value *address, unsigned count,
+                                  bool isTransposed) {
+    llvm_unreachable("the target has no matrix loads");
+  }
+
+protected:
+  /// The hardware's 2^x, which may flush a denormal result to zero.
+  virtual llvm::Value *emitFlushingExp2(llvm::Value *x) = 0;
+
+  llvm::Value *emitExp(llvm::Value *x) override;
+
+  /// Applies `scalar` to `x`, or to each of its elements.
+  llvm::Value *
+  mapElements(llvm::Value *x,
+              llvm::function_ref<llvm::Value *(llvm::Value *)> scalar);
+};
+
+/// `elements` side by side, as a value of `type`, which has their total size.
+llvm::Value *pack(llvm::IRBuilderBase &b, ValuesRef elements, llvm::Type *type);
+
+/// The inverse of `pack`.
+Values unpack(llvm::IRBuilderBase &b, llvm::Value *packed, llvm::Type *element);
+
+} // namespace tilec
+
+#endif // TILEC_CONVERSION_TILEGPUTOLLVM_GPUEMITTER_H

@@ -1,0 +1,96 @@
+#ifndef TILEC_DIALECT_TILEGPU_TYPES_TD
+#define TILEC_DIALECT_TILEGPU_TYPES_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+
+def TileGPU_Dialect : Dialect {
+  let name = "tilegpu";
+  let cppNamespace = "::tilec::tilegpu";
+  let summary = "Tiles spread over a GPU's threads and shared memory";
+  let description = [{
+    Extends the `tile` dialect, whose operations stay. Every tensor has a
+    `#tilegpu.layout`, and operands have the layouts that let an operation run
+    with no exchange between warps. What exchanges there are is explicit.
+
+    Every thread of a block holds every scalar, so control flow is uniform.
+  }];
+  let dependentDialects = ["::tilec::tile::TileDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+}
+
+def TileGPU_LinearMap : AttrOrTypeParameter<"::tilec::LinearMap", "linear map"> {
+  let cppAccessorType = "const ::tilec::LinearMap &";
+  let parser = "parseLinearMap($_parser)";
+  let printer = "printLinearMap($_printer, $_self)";
+}
+
+def TileGPU_LayoutAttr : AttrDef<TileGPU_Dialect, "Layout"> {
+  let mnemonic = "layout";
+  let summary = "Which element of a tile is in each register of each thread";
+  let description = [{ See `RegisterLayout`. }];
+  let parameters = (ins TileGPU_LinearMap:$registers, TileGPU_LinearMap:$lanes,
+                        TileGPU_LinearMap:$warps);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let builders = [AttrBuilder<(ins "const RegisterLayout &":$layout), [{
+    return $_get($_ctxt, layout.registers, layout.lanes, layout.warps);
+  }]>];
+  let extraClassDeclaration = [{
+    RegisterLayout getValue() const {
+      return {getRegisters(), getLanes(), getWarps()};
+    }
+  }];
+}
+
+def TileGPU_InstructionAttr : AttrDef<TileGPU_Dialect, "Instruction"> {
+  let mnemonic = "instruction";
+  let summary = "A matrix instruction of one warp";
+  let description = [{
+    The layouts are those of row-major `m x k`, `k x n` and `m x n` tiles, with
+    registers in the order in which the LLVM intrinsic takes them.
+  }];
+  let parameters = (ins
+    "::mlir::StringAttr":$intrinsic,
+    "::mlir::Type":$operandType, "::mlir::Type":$accType,
+    "int64_t":$m, "int64_t":$n, "int64_t":$k,
+    "LayoutAttr":$lhs, "LayoutAttr":$rhs, "LayoutAttr":$acc
+  );
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def TileGPU_TargetAttr : AttrDef<TileGPU_Dialect, "Target"> {
+  let mnemonic = "target";
+  let summary = "All that the passes know of a GPU";
+  let description = [{
+    Sits on the kernel as `tilegpu.target`, so that any stage can be replayed
+    from its IR alone. Shared memory is in bytes, for one block and for one
+    multiprocessor. Instructions are in order of preference.
+  }];
+  let parameters = (ins
+    "unsigned":$lanes, "unsigned":$blockShared, "unsigned":$unitShared,
+    "bool":$copiesAsync, "bool":$loadsMatrices,
+    "::mlir::ArrayAttr":$instructions
+  );
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def TileGPU_SharedType : TypeDef<TileGPU_Dialect, "Shared"> {
+  let mnemonic = "shared";
+  let summary = "A tile in shared memory";
+  let description = [{
+    `offsets` maps an element's row-major index to its offset in elements.
+
+    ```mlir
+    !tilegpu.shared<tensor<2x4xf32>, [1, 2, 5]>
+    ```
+  }];
+  let parameters = (ins "::mlir::RankedTensorType":$tile, TileGPU_LinearMap:$offsets);
+  let assemblyFormat = "`<` $tile `,` $offsets `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    uint64_t getBytes() const;
+  }];
+}
+
+#endif // TILEC_DIALECT_TILEGPU_TYPES_TD

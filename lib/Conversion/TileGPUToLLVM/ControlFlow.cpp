@@ -1,0 +1,88 @@
+// Structured control flow. Every thread takes the same way through it.
+
+#include "Translator.h"
+
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+/// How many LLVM values stand for `value`.
+static unsigned countValues(mlir::Value value) {
+  if (auto array = llvm::dyn_cast<tile::ArrayType>(value.getType()))
+    return 1 + 2 * array.getRank();
+  bool isTile = llvm::isa<mlir::RankedTensorType>(value.getType());
+  return isTile ? getLayout(value).registers.getNumInputs() : 1;
+}
+
+/// Narrow elements cross between blocks packed into words. Otherwise a load
+/// for the next iteration would be waited for only to be taken apart.
+static unsigned countPerWord(mlir::Value value) {
+  if (!llvm::isa<mlir::RankedTensorType>(value.getType()))
+    return 1;
+  unsigned bits = mlir::getElementTypeOrSelf(value).getIntOrFloatBitWidth();
+  return (bits == 8 || bits == 16) && countValues(value) >= 32 / bits
+             ? 32 / bits
+             : 1;
+}
+
+Values Translator::flatten(mlir::ValueRange sources) {
+  Values flat;
+  for (mlir::Value source : sources) {
+    unsigned perWord = countPerWord(source);
+    for (ValuesRef rest = values.at(source); !rest.empty();
+         rest = rest.drop_front(perWord))
+      flat.push_back(perWord == 1 ? rest[0]
+                                  : toWords(rest.take_front(perWord)));
+  }
+  return flat;
+}
+
+void Translator::unflatten(mlir::ValueRange targets, ValuesRef flat) {
+  for (mlir::Value target : targets) {
+    unsigned perWord = countPerWord(target),
+             count = countValues(target) / perWord;
+    Values &elements = values[target] = {};
+    for (llvm::Value *word : flat.take_front(count))
+      elements.append(perWord == 1
+                          ? Values{word}
+                          : unpack(b, word, emitter.getType(target.getType())));
+    flat = flat.drop_front(count);
+  }
+}
+
+Values Translator::translateRegion(mlir::Region &region, ValuesRef arguments) {
+  if (region.empty())
+    return {};
+  unflatten(region.getArguments(), arguments);
+  for (mlir::Operation &op : region.front().without_terminator())
+    translate(&op);
+  return flatten(region.front().getTerminator()->getOperands());
+}
+
+void Translator::translateFor(mlir::scf::ForOp op) {
+  auto body = [&](llvm::Value *counter, ValuesRef carried) {
+    Values arguments = {counter};
+    llvm::append_range(arguments, carried);
+    return translateRegion(op.getRegion(), arguments);
+  };
+  unflatten(op.getResults(),
+            emitFor(b, getScalar(op.getLowerBound()),
+                    getScalar(op.getUpperBound()), getScalar(op.getStep()),
+                    flatten(op.getInitArgs()), body));
+}
+
+void Translator::translateWhile(mlir::scf::WhileOp op) {
+  auto test = [&](ValuesRef carried) {
+    return translateRegion(op.getBefore(), carried);
+  };
+  auto body = [&](ValuesRef carried) {
+    return translateRegion(op.getAfter(), carried);
+  };
+  unflatten(op.getResults(), emitWhile(b, flatten(op.getInits()), test, body));
+}
+
+void Translator::translateIf(mlir::scf::IfOp op) {
+  auto then = [&] { return translateRegion(op.getThenRegion(), {}); };
+  auto otherwise = [&] { return translateRegion(op.getElseRegion(), {}); };
+  unflatten(op.getResults(),
+            emitIf(b, getScalar(op.getCondition()), then, otherwise));
+}

@@ -1,0 +1,95 @@
+#include "tilec/Conversion/TileGPUToLLVM/GPUEmitter.h"
+
+#include "llvm/IR/PatternMatch.h"
+
+#include <numbers>
+
+using namespace llvm;
+using namespace tilec;
+
+/// The vector that `elements` were all extracted from, in order, if any.
+static Value *findWhole(ValuesRef elements) {
+  using namespace PatternMatch;
+  Value *whole = nullptr;
+  if (!match(elements[0], m_ExtractElt(m_Value(whole), m_Zero())) ||
+      cast<FixedVectorType>(whole->getType())->getNumElements() !=
+          elements.size())
+    return nullptr;
+  for (auto [position, element] : enumerate(elements))
+    if (!match(element,
+               m_ExtractElt(m_Specific(whole), m_SpecificInt(position))))
+      return nullptr;
+  return whole;
+}
+
+Value *tilec::pack(IRBuilderBase &b, ValuesRef elements, Type *type) {
+  if (elements.size() == 1)
+    return b.CreateBitCast(elements[0], type);
+  if (Value *whole = findWhole(elements))
+    return b.CreateBitCast(whole, type);
+
+  // A word at a time, since that is what registers hold.
+  Type *element = elements[0]->getType();
+  unsigned perWord = 32 / element->getScalarSizeInBits();
+  if (perWord > 1 && elements.size() > perWord && !element->isIntegerTy(1)) {
+    Values words;
+    for (; !elements.empty(); elements = elements.drop_front(perWord))
+      words.push_back(pack(b, elements.take_front(perWord), b.getInt32Ty()));
+    return pack(b, words, type);
+  }
+  Value *vector =
+      PoisonValue::get(FixedVectorType::get(element, elements.size()));
+  for (auto [position, value] : enumerate(elements))
+    vector = b.CreateInsertElement(vector, value, position);
+  return b.CreateBitCast(vector, type);
+}
+
+Values tilec::unpack(IRBuilderBase &b, Value *packed, Type *element) {
+  unsigned bits = packed->getType()->getPrimitiveSizeInBits();
+  unsigned elementBits = element->getScalarSizeInBits();
+  if (bits == elementBits)
+    return {b.CreateBitCast(packed, element)};
+
+  Values elements;
+  if (bits > 32 && elementBits < 32) {
+    for (Value *word : unpack(b, packed, b.getInt32Ty()))
+      elements.append(unpack(b, word, element));
+    return elements;
+  }
+  Value *vector = b.CreateBitCast(
+      packed, FixedVectorType::get(element, bits / elementBits));
+  for (unsigned position = 0; position < bits / elementBits; ++position)
+    elements.push_back(b.CreateExtractElement(vector, position));
+  return elements;
+}
+
+Value *GPUEmitter::mapElements(Value *x,
+                               function_ref<Value *(Value *)> scalar) {
+  Values elements = unpack(b, x, x->getType()->getScalarType());
+  for (Value *&element : elements)
+    element = scalar(element);
+  return pack(b, elements, x->getType());
+}
+
+/// e^x = 2^n * 2^(x log2(e) - n), with log2(e) in two parts so that the
+/// exponent keeps its accuracy. n is clamped to the normal range, and the rest
+/// of the exponent carries overflow, underflow and NaN.
+Value *GPUEmitter::emitExp(Value *x) {
+  Type *type = x->getType();
+  auto constant = [&](double value) {
+    return ConstantFP::get(type, float(value));
+  };
+  Value *high = constant(std::numbers::log2e);
+  Value *low = constant(std::numbers::log2e - float(std::numbers::log2e));
+  // Adding this leaves n + 127, a float's exponent field, in the lowest bits.
+  Value *shifter = constant(0x1.8p23 + 127);
+
+  Value *clamped =
+      b.CreateMinNum(b.CreateMaxNum(x, constant(-87)), constant(88));
+  Value *shifted = b.CreateFMA(clamped, high, shifter);
+  Value *rest =
+      b.CreateFMA(x, low, b.CreateFMA(x, high, b.CreateFSub(shifter, shifted)));
+  Value *scale = b.CreateShl(
+      b.CreateBitCast(shifted, type->getWithNewType(b.getInt32Ty())), 23);
+  return b.CreateFMul(emitFlushingExp2(rest), b.CreateBitCast(scale, type));
+}

@@ -1,0 +1,89 @@
+// One loop over a product's instructions, whichever they are.
+
+#include "Translator.h"
+
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+/// Past this many instructions a product becomes a loop over k, if its operands
+/// are in shared memory and so can be indexed at run time.
+constexpr int64_t maxUnrolledInstructions = 256;
+
+Values Translator::multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs,
+                               ValuesRef acc) {
+  if (InstructionAttr instruction = op.getInstructionAttr())
+    return emitter.emitMma(
+        llvm::Intrinsic::lookupIntrinsicID(instruction.getIntrinsic()), lhs,
+        rhs, acc);
+  if (acc[0]->getType()->isIntegerTy())
+    return {b.CreateAdd(acc[0], b.CreateMul(lhs[0], rhs[0]))};
+  return {b.CreateFMA(lhs[0], rhs[0], acc[0])};
+}
+
+Values Translator::translateMma(MmaOp op) {
+  llvm::ArrayRef<int64_t> accShape = op.getType().getShape();
+  ProductShape shape = {accShape[0], accShape[1],
+                        getTileType(op.getLhs()).getDimSize(1)};
+  ProductLayout layout = getProductLayout(shape, op.getInstructionAttr());
+  const Fragments &fragments = layout.getFragments();
+  Registers acc = getRegisters(op.getAcc());
+  llvm::SmallVector<Index> instructions =
+      acc.getStarts(fragments.acc.registers);
+
+  int64_t step = getStepDepth(shape, op.getInstructionAttr()),
+          unrolled = shape.k;
+  if (llvm::isa<SharedType>(op.getLhs().getType()) &&
+      llvm::isa<SharedType>(op.getRhs().getType()))
+    while (unrolled > step &&
+           std::ssize(instructions) * unrolled / fragments.shape.k >
+               maxUnrolledInstructions)
+      unrolled /= 2;
+
+  // One step of an operand, in which k counts in multiples of `unit`.
+  auto fetch = [&](mlir::Value operand, const RegisterLayout &part, Index unit,
+                   bool isUnsigned, llvm::Value *iteration, Index k) {
+    Registers tile(part);
+    if (llvm::isa<SharedType>(operand.getType())) {
+      SharedWindow window = getWindow(operand);
+      LinearMap origins = window.type.getOffsets()(
+          LinearMap::ofBits((shape.k - unrolled) * unit));
+      window.origin = apply(origins, iteration);
+      window.originBits = origins.getSupport();
+      tile = read(part, window, k * unit);
+    } else {
+      tile.values = getRegisters(operand).get(k * unit, part.registers);
+    }
+    llvm::Type *wide = acc.values[0]->getType();
+    if (!op.getInstruction())
+      for (llvm::Value *&element : tile.values)
+        element = wide->isIntegerTy()
+                      ? b.CreateIntCast(element, wide, !isUnsigned)
+                      : emitter.emitFloatCast(element, wide);
+    return tile;
+  };
+
+  auto body = [&](llvm::Value *iteration, ValuesRef carried) {
+    Registers sums(acc.layout, carried);
+    for (Index first = 0; first < unrolled; first += step) {
+      Registers lhs = fetch(op.getLhs(), layout.getLhs(acc.layout, step), 1,
+                            op.getLhsUnsigned(), iteration, first);
+      Registers rhs = fetch(op.getRhs(), layout.getRhs(acc.layout, step),
+                            shape.n, op.getRhsUnsigned(), iteration, first);
+      for (Index k = 0; k < step; k += fragments.shape.k)
+        for (Index start : instructions)
+          sums.set(
+              start, fragments.acc.registers,
+              multiplyAdd(
+                  op,
+                  lhs.get(layout.getRows()(start) ^ k, fragments.lhs.registers),
+                  rhs.get(layout.getColumns()(start) ^ (k * shape.n),
+                          fragments.rhs.registers),
+                  sums.get(start, fragments.acc.registers)));
+    }
+    return sums.values;
+  };
+  if (unrolled == shape.k)
+    return body(b.getInt32(0), acc.values);
+  return emitFor(b, b.getInt32(0), b.getInt32(shape.k / unrolled),
+                 b.getInt32(1), acc.values, body);
+}

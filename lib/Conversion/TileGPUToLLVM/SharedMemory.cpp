@@ -1,0 +1,137 @@
+// Tiles on their way into and out of shared memory.
+
+#include "Translator.h"
+
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+llvm::Type *Translator::getWordsType(unsigned bytes) {
+  if (bytes <= 4)
+    return b.getIntNTy(8 * bytes);
+  return llvm::FixedVectorType::get(b.getInt32Ty(), bytes / 4);
+}
+
+llvm::Value *Translator::toWords(ValuesRef elements) {
+  Values stored(elements);
+  for (llvm::Value *&element : stored)
+    if (element->getType()->isIntegerTy(1))
+      element = b.CreateZExt(element, b.getInt8Ty());
+  return pack(b, stored,
+              getWordsType(stored.size() *
+                           stored[0]->getType()->getScalarSizeInBits() / 8));
+}
+
+Values Translator::fromWords(llvm::Value *words, llvm::Type *element) {
+  if (!element->isIntegerTy(1))
+    return unpack(b, words, element);
+  return llvm::map_to_vector(
+      unpack(b, words, b.getInt8Ty()),
+      [&](llvm::Value *byte) { return b.CreateIsNotNull(byte); });
+}
+
+Translator::SharedWindow Translator::getWindow(mlir::Value shared) {
+  return {llvm::cast<SharedType>(shared.getType()), getScalar(shared),
+          b.getInt32(0)};
+}
+
+/// An offset is the XOR of a part known at run time and a constant. Where the
+/// two share no bit that is a sum, which the instruction adds for free.
+llvm::Value *Translator::getAddress(const SharedWindow &window,
+                                    const LinearMap &threads, Index element) {
+  unsigned shift = llvm::Log2_32(tile::getElementBytes(window.type.getTile()));
+  LinearMap bytes = window.type.getOffsets();
+  for (uint32_t &column : bytes.columns)
+    column <<= shift;
+  uint32_t varying = bytes(threads).getSupport() | window.originBits << shift;
+  llvm::Value *offset =
+      b.CreateXor(applyToThread(bytes(threads)), bytes(element) & varying);
+  offset = b.CreateXor(offset, b.CreateShl(window.origin, shift));
+  return b.CreateInBoundsPtrAdd(b.CreateInBoundsPtrAdd(window.base, offset),
+                                b.getInt32(bytes(element) & ~varying));
+}
+
+/// The bits of the index that get no offset.
+static Index getRounds(SharedType type) {
+  const LinearMap &offsets = type.getOffsets();
+  return (offsets.getNumInputs() - 1) & ~offsets.invert(offsets.getSupport());
+}
+
+/// The registers of `layout` that take part in each round.
+static RegisterLayout withinRound(RegisterLayout layout, Index rounds) {
+  layout.registers = layout.registers.without(rounds);
+  return layout;
+}
+
+llvm::Value *Translator::isInRound(const RegisterLayout &layout, Index rounds,
+                                   Index round) {
+  LinearMap threads = layout.getThreads();
+  return b.CreateICmpEQ(b.CreateAnd(thread, threads.invert(rounds)),
+                        b.getInt32(threads.invert(round)));
+}
+
+void Translator::write(Registers tile, const SharedWindow &window,
+                       Index round) {
+  unsigned elementBytes = tile::getElementBytes(window.type.getTile());
+  Index rounds = getRounds(window.type);
+  LinearMap vector =
+      planSharedAccess({tile.layout}, window.type.getOffsets(), elementBytes)
+          .elements;
+  emitIf(b, isInRound(tile.layout, rounds, round), [&] {
+    for (Index start :
+         Registers(withinRound(tile.layout, rounds)).getStarts(vector))
+      b.CreateAlignedStore(toWords(tile.get(start ^ round, vector)),
+                           getAddress(window, tile.layout.getThreads(), start),
+                           llvm::Align(vector.getNumInputs() * elementBytes));
+    return Values();
+  });
+}
+
+Registers Translator::read(const RegisterLayout &layout,
+                           const SharedWindow &window, Index start) {
+  llvm::Type *element = emitter.getType(window.type.getTile());
+  unsigned elementBytes = tile::getElementBytes(window.type.getTile());
+  SharedAccess access =
+      planSharedAccess({layout, target.getLoadsMatrices()},
+                       window.type.getOffsets(), elementBytes);
+  unsigned bytes = access.elements.getNumInputs() * elementBytes;
+  Registers tile(layout);
+  for (Index first : tile.getStarts(access.elements)) {
+    llvm::Value *address =
+        getAddress(window, access.addresses + layout.warps, start ^ first);
+    Values words;
+    if (access.kind == SharedAccess::Kind::Vector)
+      words = {b.CreateAlignedLoad(getWordsType(bytes), address,
+                                   llvm::Align(bytes))};
+    else
+      words = emitter.emitLoadMatrices(
+          address, bytes / 4,
+          access.kind == SharedAccess::Kind::TransposedMatrices);
+    Values elements;
+    for (llvm::Value *word : words)
+      elements.append(fromWords(word, element));
+    tile.set(first, access.elements, elements);
+  }
+  return tile;
+}
+
+Values Translator::translateConvert(ConvertOp op) {
+  SharedWindow window = getWindow(op.getScratch());
+  Index rounds = getRounds(window.type);
+  Registers result(getLayout(op));
+  RegisterLayout part = withinRound(result.layout, rounds);
+  for (Index round : getOutputs(LinearMap::ofBits(rounds))) {
+    if (round != 0)
+      emitter.emitBarrier();
+    write(getRegisters(op.getSource()), window, round);
+    emitter.emitBarrier();
+    // Every thread reads in every round, and keeps what it read in its own.
+    llvm::Value *isOwn = isInRound(result.layout, rounds, round);
+    Registers arrived = read(part, window);
+    for (Index index : getOutputs(part.registers)) {
+      llvm::Value *&element = result[index ^ round];
+      element = element ? b.CreateSelect(isOwn, arrived[index], element)
+                        : arrived[index];
+    }
+  }
+  return result.values;
+}

@@ -1,0 +1,234 @@
+// The kernel's frame, and the operations that stay within a thread.
+
+#include "Translator.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/IR/Module.h"
+
+using namespace tilec;
+using namespace tilec::tilegpu;
+using mlir::Operation;
+
+llvm::SmallVector<Index> tilegpu::getOutputs(const LinearMap &map) {
+  return llvm::map_to_vector(llvm::seq(map.getNumInputs()),
+                             [&](uint32_t input) { return map(input); });
+}
+
+Values Registers::get(Index start, const LinearMap &group) {
+  return llvm::map_to_vector(
+      getOutputs(group), [&](Index index) { return (*this)[start ^ index]; });
+}
+
+void Registers::set(Index start, const LinearMap &group, ValuesRef elements) {
+  for (auto [index, element] : llvm::zip_equal(getOutputs(group), elements))
+    (*this)[start ^ index] = element;
+}
+
+llvm::SmallVector<Index> Registers::getStarts(const LinearMap &group) const {
+  return getOutputs(layout.registers.without(group.getSupport()));
+}
+
+Registers Translator::spread(mlir::Value value,
+                             const RegisterLayout &layout) const {
+  if (llvm::isa<mlir::RankedTensorType>(value.getType()))
+    return getRegisters(value);
+  return Registers(layout,
+                   Values(layout.registers.getNumInputs(), getScalar(value)));
+}
+
+llvm::Value *Translator::apply(const LinearMap &map, llvm::Value *input) {
+  // The input bits that move by one distance share a mask and a shift.
+  std::map<int, uint32_t> masks;
+  for (auto [from, column] : llvm::enumerate(map.columns))
+    for (uint32_t to : LinearMap::ofBits(column).columns)
+      masks[std::countr_zero(to) - int(from)] |= 1U << from;
+
+  llvm::Value *output = b.getInt32(0);
+  for (auto [distance, mask] : masks) {
+    llvm::Value *bits = b.CreateAnd(input, mask);
+    output = b.CreateXor(output, distance < 0 ? b.CreateLShr(bits, -distance)
+                                              : b.CreateShl(bits, distance));
+  }
+  return output;
+}
+
+llvm::Value *Translator::applyToThread(const LinearMap &map) {
+  llvm::Value *&known = threadMaps[map.columns];
+  if (!known) {
+    llvm::IRBuilderBase::InsertPointGuard guard(b);
+    b.SetInsertPoint(prologue);
+    known = apply(map, thread);
+  }
+  return known;
+}
+
+void Translator::run(llvm::StringRef entry, llvm::Module &module) {
+  auto *type = llvm::FunctionType::get(
+      b.getVoidTy(),
+      getFlatArgumentTypes(kernel, emitter, b.getPtrTy(globalAddressSpace)),
+      /*isVarArg=*/false);
+  auto *function = llvm::Function::Create(type, llvm::Function::ExternalLinkage,
+                                          entry, module);
+  function->setDoesNotThrow();
+  function->setConvergent();
+  emitter.declareKernel(*function, *kernel.getNumWarps() * target.getLanes(),
+                        kernel.getOccupancy());
+
+  auto *shared = new llvm::GlobalVariable(
+      module, llvm::ArrayType::get(b.getInt8Ty(), 0), /*isConstant=*/false,
+      llvm::GlobalValue::ExternalLinkage, nullptr, "shared_memory", nullptr,
+      llvm::GlobalValue::NotThreadLocal, sharedAddressSpace);
+  shared->setAlignment(llvm::Align(128));
+  sharedMemory = shared;
+
+  prologue = llvm::BasicBlock::Create(b.getContext(), "prologue", function);
+  b.SetInsertPoint(prologue);
+  thread = emitter.emitThreadId();
+  KernelArguments arguments = unflattenArguments(
+      b, kernel, Values(llvm::make_pointer_range(function->args())));
+  for (auto [argument, scalar] : arguments.scalars)
+    values[argument] = {scalar};
+  for (auto &[argument, array] : arguments.arrays) {
+    values[argument] = {array.pointer};
+    values[argument].append(array.extents);
+    values[argument].append(array.strides);
+  }
+
+  auto *body = llvm::BasicBlock::Create(b.getContext(), "body", function);
+  b.SetInsertPoint(body);
+  for (Operation &op : kernel.front().without_terminator())
+    translate(&op);
+  b.CreateRetVoid();
+  b.SetInsertPoint(prologue);
+  b.CreateBr(body);
+}
+
+Values Translator::translateElementwise(Operation *op) {
+  mlir::Value result = op->getResult(0);
+  if (!llvm::isa<mlir::RankedTensorType>(result.getType()))
+    return {emitter.emit(
+        op, llvm::map_to_vector(op->getOperands(), [&](mlir::Value operand) {
+          return getScalar(operand);
+        }))};
+
+  Registers results(getLayout(result));
+  auto operands =
+      llvm::map_to_vector<3>(op->getOperands(), [&](mlir::Value operand) {
+        return spread(operand, results.layout);
+      });
+  // A register holds two halves, and one instruction works on both.
+  mlir::Type element = mlir::getElementTypeOrSelf(result);
+  bool inPairs = (element.isF16() || element.isBF16()) &&
+                 !llvm::isa<mlir::arith::SelectOp>(op);
+  LinearMap group = results.layout.registers.take(inPairs ? 1 : 0);
+  for (Index start : results.getStarts(group)) {
+    Values inputs;
+    for (Registers &operand : operands) {
+      llvm::Type *type = operand[start]->getType();
+      inputs.push_back(
+          pack(b, operand.get(start, group),
+               group.size() ? llvm::FixedVectorType::get(type, 2) : type));
+    }
+    results.set(start, group,
+                unpack(b, emitter.emit(op, inputs), emitter.getType(element)));
+  }
+  return results.values;
+}
+
+Values Translator::translateView(Operation *op, Index start) {
+  Registers source = getRegisters(op->getOperand(0));
+  RegisterLayout layout = getLayout(op->getResult(0));
+  LinearMap map = getSourceMap(op);
+  assert(isSameAcrossThreads(layout.transform(map), source.layout));
+  return source.get(start, map(layout.registers));
+}
+
+Values Translator::translateIota(tile::IotaOp op) {
+  RegisterLayout layout = getLayout(op);
+  llvm::Value *first = applyToThread(layout.getThreads());
+  return llvm::map_to_vector(getOutputs(layout.registers), [&](Index index) {
+    return b.CreateAdd(first, b.getInt32(index), "", /*HasNUW=*/true,
+                       /*HasNSW=*/true);
+  });
+}
+
+void Translator::translate(Operation *op) {
+  auto define = [&](ValuesRef result) {
+    values[op->getResult(0)] = Values(result);
+  };
+  auto fill = [&](llvm::Value *element) {
+    bool isTile = llvm::isa<mlir::RankedTensorType>(op->getResult(0).getType());
+    define(Values(isTile ? getLayout(op->getResult(0)).registers.getNumInputs()
+                         : 1,
+                  element));
+  };
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](mlir::arith::ConstantOp op) {
+        fill(emitter.getConstant(op.getValue()));
+      })
+      .Case([&](mlir::scf::ForOp op) { translateFor(op); })
+      .Case([&](mlir::scf::WhileOp op) { translateWhile(op); })
+      .Case([&](mlir::scf::IfOp op) { translateIf(op); })
+      .Case([&](tile::BlockIdOp op) {
+        define(emitter.emitBlockId(op.getAxis()));
+      })
+      .Case([&](tile::NumBlocksOp op) {
+        define(emitter.emitNumBlocks(op.getAxis()));
+      })
+      .Case([&](tile::ExtentOp op) {
+        define(getArray(op.getArray()).extents[op.getAxis()]);
+      })
+      .Case([&](tile::StrideOp op) {
+        define(getArray(op.getArray()).strides[op.getAxis()]);
+      })
+      .Case<tile::LoadOp, tile::GatherOp>(
+          [&](auto) { define(translateLoad(op)); })
+      .Case<tile::StoreOp, tile::ScatterOp>([&](auto) { translateStore(op); })
+      .Case([&](tile::IotaOp op) { define(translateIota(op)); })
+      .Case<tile::SplatOp, tile::ItemOp>(
+          [&](auto op) { fill(getScalar(op.getSource())); })
+      .Case<tile::BroadcastOp, tile::ReshapeOp, tile::PermuteOp>(
+          [&](auto) { define(translateView(op)); })
+      .Case([&](tile::ReduceOp op) { translateReduce(op); })
+      .Case([&](SliceOp op) {
+        Index parts = ~getSourceMap(op).getSupport() &
+                      (op.getSource().getType().getNumElements() - 1);
+        define(translateView(op, LinearMap::ofBits(parts)(op.getPart())));
+      })
+      .Case([&](ConvertOp op) {
+        define(op.getScratch() ? translateConvert(op) : translateView(op));
+      })
+      .Case([&](MmaOp op) { define(translateMma(op)); })
+      .Case([&](AllocOp op) {
+        define(
+            b.CreateInBoundsPtrAdd(sharedMemory, b.getInt32(*op.getOffset())));
+      })
+      .Case([&](StageOp op) {
+        llvm::Value *offset = b.CreateMul(getScalar(op.getIndex()),
+                                          b.getInt32(op.getType().getBytes()));
+        define(b.CreateInBoundsPtrAdd(getScalar(op.getRing()), offset));
+      })
+      .Case([&](WriteOp op) {
+        write(getRegisters(op.getValue()), getWindow(op.getTarget()));
+      })
+      .Case([&](CopyAsyncOp op) { translateCopy(op); })
+      .Case([&](CommitOp) { emitter.emitCommit(); })
+      .Case([&](WaitOp op) { emitter.emitWait(op.getPending()); })
+      .Case([&](BarrierOp) { emitter.emitBarrier(); })
+      .Default([&](Operation *) { define(translateElementwise(op)); });
+}
+
+ArrayValue Translator::getArray(mlir::Value array) const {
+  ValuesRef flat = values.at(array);
+  size_t rank = flat.size() / 2;
+  return {flat.front(), Values(flat.slice(1, rank)),
+          Values(flat.take_back(rank))};
+}
+
+void tilegpu::translateToLLVM(tile::KernelOp kernel, llvm::StringRef entry,
+                              llvm::Module &module,
+                              llvm::IRBuilderBase &builder,
+                              GPUEmitter &emitter) {
+  Translator(kernel, builder, emitter).run(entry, module);
+}

@@ -1,0 +1,146 @@
+#ifndef TILEC_LIB_CONVERSION_TILEGPUTOLLVM_TRANSLATOR_H
+#define TILEC_LIB_CONVERSION_TILEGPUTOLLVM_TRANSLATOR_H
+
+#include "tilec/Conversion/Common/KernelArguments.h"
+#include "tilec/Conversion/TileGPUToLLVM/Translation.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <map>
+
+namespace tilec::tilegpu {
+
+/// One thread's share of a tile. Elements are named by the part of their index
+/// that the register decides, so the order of registers never matters.
+struct Registers {
+  explicit Registers(const RegisterLayout &layout, ValuesRef values = {})
+      : layout(layout), values(values) {
+    this->values.resize(layout.registers.getNumInputs());
+  }
+
+  llvm::Value *&operator[](Index index) {
+    return values[layout.registers.invert(index)];
+  }
+
+  /// The elements `start ^ group(0)`, `start ^ group(1)` and so on.
+  Values get(Index start, const LinearMap &group);
+  void set(Index start, const LinearMap &group, ValuesRef elements);
+
+  /// The first element of each such group.
+  llvm::SmallVector<Index> getStarts(const LinearMap &group) const;
+
+  RegisterLayout layout;
+  Values values;
+};
+
+/// Every output of `map`, in the order of its inputs.
+llvm::SmallVector<Index> getOutputs(const LinearMap &map);
+
+/// Writes the code of one thread. A scalar is one LLVM value, a tile one for
+/// each register, shared memory its address, and an array its pointer, extents
+/// and strides.
+class Translator {
+public:
+  Translator(tile::KernelOp kernel, llvm::IRBuilderBase &builder,
+             GPUEmitter &emitter)
+      : kernel(kernel), target(getTarget(kernel)), b(builder),
+        emitter(emitter) {}
+
+  void run(llvm::StringRef entry, llvm::Module &module);
+
+private:
+  // Translator.cpp
+  void translate(mlir::Operation *op);
+  Values translateElementwise(mlir::Operation *op);
+  Values translateView(mlir::Operation *op, Index start = 0);
+  Values translateIota(tile::IotaOp op);
+
+  ArrayValue getArray(mlir::Value array) const;
+  llvm::Value *getScalar(mlir::Value value) const {
+    return values.at(value).front();
+  }
+  Registers getRegisters(mlir::Value tile) const {
+    return Registers(getLayout(tile), values.at(tile));
+  }
+  /// The elements of `tile` if it is one, or copies of a scalar.
+  Registers spread(mlir::Value value, const RegisterLayout &layout) const;
+
+  /// `map(input)` at run time, and the same for this thread's number.
+  llvm::Value *apply(const LinearMap &map, llvm::Value *input);
+  llvm::Value *applyToThread(const LinearMap &map);
+
+  // ControlFlow.cpp
+  void translateFor(mlir::scf::ForOp op);
+  void translateWhile(mlir::scf::WhileOp op);
+  void translateIf(mlir::scf::IfOp op);
+  Values translateRegion(mlir::Region &region, ValuesRef arguments);
+  Values flatten(mlir::ValueRange sources);
+  void unflatten(mlir::ValueRange targets, ValuesRef flat);
+
+  // GlobalMemory.cpp
+  /// One vector of a thread: its first element, and where that is in the array.
+  struct Location {
+    Index element;
+    llvm::Value *address;
+    llvm::Value *isInside;
+  };
+  llvm::SmallVector<Location> locate(mlir::Operation *access,
+                                     const LinearMap &vector);
+  llvm::SmallVector<Location> locateTile(mlir::Value array,
+                                         mlir::ValueRange indices,
+                                         mlir::Value tile,
+                                         const LinearMap &vector);
+  template <typename Op>
+  llvm::SmallVector<Location> locateElements(Op op, const LinearMap &vector);
+  Values translateLoad(mlir::Operation *op);
+  void translateStore(mlir::Operation *op);
+  void translateCopy(CopyAsyncOp op);
+
+  // SharedMemory.cpp
+  /// Shared memory, seen from an element whose offset is known at run time.
+  struct SharedWindow {
+    SharedType type;
+    llvm::Value *base;
+    /// In elements; it has no bits outside `originBits`.
+    llvm::Value *origin;
+    uint32_t originBits = 0;
+  };
+  SharedWindow getWindow(mlir::Value shared);
+  llvm::Value *getAddress(const SharedWindow &window, const LinearMap &threads,
+                          Index element);
+  void write(Registers tile, const SharedWindow &window, Index round = 0);
+  Registers read(const RegisterLayout &layout, const SharedWindow &window,
+                 Index start = 0);
+  llvm::Value *isInRound(const RegisterLayout &layout, Index rounds,
+                         Index round);
+  Values translateConvert(ConvertOp op);
+
+  /// Elements to and from the words of GPUEmitter; a bool takes a byte.
+  llvm::Value *toWords(ValuesRef elements);
+  Values fromWords(llvm::Value *words, llvm::Type *element);
+  llvm::Type *getWordsType(unsigned bytes);
+
+  // Reductions.cpp
+  void translateReduce(tile::ReduceOp op);
+  llvm::Value *shuffle(llvm::Value *value, unsigned mask);
+
+  // Products.cpp
+  Values translateMma(MmaOp op);
+  Values multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs, ValuesRef acc);
+
+  tile::KernelOp kernel;
+  TargetAttr target;
+  llvm::IRBuilderBase &b;
+  GPUEmitter &emitter;
+  llvm::DenseMap<mlir::Value, Values> values;
+
+  llvm::Value *thread = nullptr;
+  llvm::Value *sharedMemory = nullptr;
+  /// What `applyToThread` has put in the entry block.
+  llvm::BasicBlock *prologue = nullptr;
+  std::map<std::vector<uint32_t>, llvm::Value *> threadMaps;
+};
+
+} // namespace tilec::tilegpu
+
+#endif // TILEC_LIB_CONVERSION_TILEGPUTOLLVM_TRANSLATOR_H

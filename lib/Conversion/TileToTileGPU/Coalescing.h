@@ -1,0 +1,45 @@
+#ifndef TILEC_LIB_CONVERSION_TILETOTILEGPU_COALESCING_H
+#define TILEC_LIB_CONVERSION_TILETOTILEGPU_COALESCING_H
+
+#include "tilec/Dialect/Tile/IndexFacts.h"
+#include "tilec/Dialect/TileGPU/Ops.h"
+
+namespace tilec::tilegpu {
+
+inline bool isGlobalAccess(mlir::Operation *op) {
+  return llvm::isa_and_present<tile::LoadOp, tile::StoreOp, tile::GatherOp,
+                               tile::ScatterOp>(op);
+}
+
+/// How the tile of a load, store, gather or scatter lies in global memory.
+class Coalescing {
+public:
+  Coalescing(mlir::Operation *access, const tile::IndexFacts &facts,
+             BlockShape block);
+
+  /// The elements that are adjacent, aligned, and in bounds all together.
+  LinearMap getVector() const { return order.take(vectorBits); }
+
+  /// A vector to each thread, and adjacent vectors to adjacent lanes.
+  RegisterLayout getBestLayout() const {
+    return getBlockedLayout(order, vectorBits, block);
+  }
+
+  /// `neighbours` unless accessing memory in it costs more than converting.
+  RegisterLayout chooseLayout(const RegisterLayout &neighbours) const;
+
+private:
+  unsigned countAdjacentBytes(const RegisterLayout &layout) const;
+
+  BlockShape block;
+  unsigned elementBytes;
+  /// The bits of the tile's index, from the fastest in memory on.
+  LinearMap order;
+  /// How many of them are known to step through adjacent elements.
+  unsigned adjacentBits = 0;
+  unsigned vectorBits = 0;
+};
+
+} // namespace tilec::tilegpu
+
+#endif // TILEC_LIB_CONVERSION_TILETOTILEGPU_COALESCING_H

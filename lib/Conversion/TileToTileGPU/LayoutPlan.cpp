@@ -1,0 +1,171 @@
+#include "LayoutPlan.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+constexpr unsigned maxRebuildDepth = 48;
+
+static bool isElementwise(Operation *op) {
+  return op->hasTrait<OpTrait::Elementwise>();
+}
+
+static bool isRelabelling(Operation *op) {
+  return isa<tile::ReshapeOp, tile::PermuteOp>(op);
+}
+
+SmallVector<Value, 2> tilegpu::getSuccessors(OpOperand &operand) {
+  Operation *op = operand.getOwner(), *parent = op->getParentOp();
+  unsigned position = operand.getOperandNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return {loop.getTiedLoopRegionIterArg(&operand),
+            loop.getTiedLoopResult(&operand)};
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return {loop.getBeforeArguments()[position]};
+  if (isa<scf::ConditionOp>(op))
+    return {cast<scf::WhileOp>(parent).getAfterArguments()[position - 1],
+            parent->getResult(position - 1)};
+  if (!isa<scf::YieldOp>(op))
+    return {};
+  if (auto loop = dyn_cast<scf::WhileOp>(parent))
+    return {loop.getBeforeArguments()[position]};
+  return {parent->getResult(position)};
+}
+
+RegisterLayout tilegpu::getOperandLayout(Operation *op,
+                                         const RegisterLayout &result) {
+  return isa<tile::PermuteOp, tile::BroadcastOp>(op)
+             ? result.transform(getSourceMap(op))
+             : result;
+}
+
+RegisterLayout tilegpu::getResultLayout(Operation *op,
+                                        const RegisterLayout &source) {
+  if (isRelabelling(op))
+    return source.transform(invertPermutation(getSourceMap(op)));
+  return source.transform(
+      getProjection(getTileType(op->getOperand(0)).getShape(),
+                    getTileType(op->getResult(0)).getShape()));
+}
+
+LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
+  struct Anchor {
+    Value tile;
+    RegisterLayout layout;
+    std::tuple<int, int64_t, int, int> priority;
+  };
+  SmallVector<Anchor> anchors;
+  // Products come first. Among the rest large tiles go before small ones, which
+  // are cheaper to convert, and wide vectors before narrow ones or none.
+  auto addAnchor = [&](Value tile, const RegisterLayout &layout, int rank,
+                       int vectorBits) {
+    int earliness = -int(anchors.size());
+    anchors.push_back(
+        {tile,
+         layout,
+         {rank, getTileType(tile).getNumElements(), vectorBits, earliness}});
+  };
+  auto addTiles = [&](ValueRange values) {
+    for (Value tile : llvm::make_filter_range(values, isTile)) {
+      groups.insert(tile);
+      LinearMap order =
+          LinearMap::ofBits(getTileType(tile).getNumElements() - 1);
+      addAnchor(tile, getBlockedLayout(order, 2, block),
+                isRebuilt(tile) ? 0 : 1, -1);
+    }
+  };
+
+  tile::IndexFacts facts(kernel);
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    classify(op);
+    addTiles(op->getResults());
+    for (Region &region : op->getRegions())
+      addTiles(region.getArguments());
+    join(op);
+    if (auto product = dyn_cast<tile::MmaOp>(op)) {
+      products[op] = planProduct(product, block);
+      addAnchor(product, products[op].acc, 2, 0);
+    } else if (isGlobalAccess(op)) {
+      const Coalescing &access =
+          accesses.try_emplace(op, op, facts, block).first->second;
+      addAnchor(getMovedTile(op), access.getBestLayout(), 1,
+                access.getVector().size());
+    }
+  });
+
+  llvm::sort(anchors, [](const Anchor &a, const Anchor &b) {
+    return a.priority > b.priority;
+  });
+  for (const Anchor &next : anchors)
+    anchor(next.tile, next.layout);
+}
+
+void LayoutPlan::classify(Operation *op) {
+  if (op->getNumResults() != 1 || !isTile(op->getResult(0)))
+    return;
+  Recipe recipe{1, true};
+  for (Value operand : llvm::make_filter_range(op->getOperands(), isTile)) {
+    Recipe input = rebuilt.lookup(operand);
+    recipe = {std::max(recipe.depth, input.depth + 1),
+              recipe.isLight && input.isLight};
+  }
+  recipe.isLight |= isa<tile::BroadcastOp>(op);
+  bool isCheap =
+      isa<arith::ConstantOp, tile::IotaOp, tile::SplatOp, tile::BroadcastOp>(
+          op) ||
+      isRelabelling(op) || (isElementwise(op) && recipe.isLight);
+  if (isCheap && recipe.depth <= maxRebuildDepth)
+    rebuilt[op->getResult(0)] = recipe;
+}
+
+void LayoutPlan::join(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isTile(operand.get()))
+      continue;
+    SmallVector<Value, 2> partners = getSuccessors(operand);
+    auto product = dyn_cast<tile::MmaOp>(op);
+    if (isElementwise(op) || (product && &operand == &product.getAccMutable()))
+      partners.push_back(op->getResult(0));
+    // A light tile would tie together users that have nothing else in common.
+    if (!rebuilt.lookup(operand.get()).isLight)
+      partners.push_back(operand.get());
+    for (Value partner : partners)
+      groups.unionSets(partners.front(), partner);
+  }
+}
+
+void LayoutPlan::suggest(ValueRange values, const RegisterLayout &layout) {
+  for (Value tile : llvm::make_filter_range(values, isTile))
+    if (!homes.contains(groups.getLeaderValue(tile)))
+      suggestions.emplace_back(tile, layout);
+}
+
+void LayoutPlan::anchor(Value tile, const RegisterLayout &layout) {
+  for (suggest(tile, layout); !suggestions.empty(); suggestions.pop_front()) {
+    const auto &[next, suggested] = suggestions.front();
+    if (homes.try_emplace(groups.getLeaderValue(next), suggested).second)
+      for (Value member : groups.members(next))
+        spread(member, suggested);
+  }
+}
+
+/// Suggests to the neighbours of `tile` the layouts that need no conversion.
+void LayoutPlan::spread(Value tile, const RegisterLayout &layout) {
+  if (Operation *op = tile.getDefiningOp()) {
+    if (isGlobalAccess(op))
+      suggest(op->getOperands(), getAccess(op).chooseLayout(layout));
+    else if (isElementwise(op) || isRelabelling(op) ||
+             isa<tile::BroadcastOp>(op))
+      suggest(op->getOperands(), getOperandLayout(op, layout));
+  }
+  for (Operation *user : tile.getUsers()) {
+    if (isa<tile::ScatterOp>(user) && getMovedTile(user) == tile)
+      suggest(user->getOperands(), getAccess(user).chooseLayout(layout));
+    else if (isa<tile::ReduceOp>(user) ||
+             (isRelabelling(user) && !rebuilt.lookup(tile).isLight))
+      suggest(user->getResults(), getResultLayout(user, layout));
+  }
+}

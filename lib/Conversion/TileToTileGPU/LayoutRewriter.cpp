@@ -1,0 +1,113 @@
+#include "LayoutRewriter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+void LayoutRewriter::run() {
+  SmallVector<Operation *> kept, rebuilt;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    bool isRebuilt =
+        op->getNumResults() == 1 && plan.isRebuilt(op->getResult(0));
+    (isRebuilt ? rebuilt : kept).push_back(op);
+  });
+  for (Operation *op : kept)
+    rewrite(op);
+
+  for (auto [product, replacement] : replaced) {
+    product.replaceAllUsesWith(replacement);
+    rebuilt.push_back(product);
+  }
+  for (Operation *op : rebuilt)
+    op->dropAllReferences();
+  for (Operation *op : rebuilt)
+    op->erase();
+}
+
+Value LayoutRewriter::get(Value tile, const RegisterLayout &layout) {
+  Type type = withLayout(tile.getType(), layout);
+  if (type == tile.getType())
+    return tile;
+  if (Value known = made.lookup({tile, type}))
+    return known;
+
+  OpBuilder builder(kernel.getContext());
+  builder.setInsertionPointAfterValue(tile);
+  if (!plan.isRebuilt(tile))
+    return made[{tile, type}] =
+               ConvertOp::create(builder, tile.getLoc(), type, tile, Value());
+
+  // Before the original, so that it follows all that its operands turn into.
+  builder.setInsertionPoint(tile.getDefiningOp());
+  Operation *copy = builder.clone(*tile.getDefiningOp());
+  setOperands(copy, getOperandLayout(copy, layout));
+  copy->getResult(0).setType(type);
+  if (auto constant = dyn_cast<arith::ConstantOp>(copy))
+    constant.setValueAttr(cast<DenseElementsAttr>(constant.getValue())
+                              .reshape(cast<ShapedType>(type)));
+  return made[{tile, type}] = copy->getResult(0);
+}
+
+void LayoutRewriter::setOperands(Operation *op, const RegisterLayout &layout) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (isTile(operand.get()))
+      operand.set(get(operand.get(), layout));
+}
+
+void LayoutRewriter::setResults(ValueRange values,
+                                const RegisterLayout &layout) {
+  for (Value value : values)
+    value.setType(withLayout(value.getType(), layout));
+}
+
+RegisterLayout LayoutRewriter::getNaturalLayout(Value tile) const {
+  if (!plan.isRebuilt(tile))
+    return getLayout(tile);
+  Operation *op = tile.getDefiningOp();
+  if (isa<tile::ReshapeOp, tile::PermuteOp>(op))
+    return getResultLayout(op, getNaturalLayout(op->getOperand(0)));
+  return plan.getHome(tile);
+}
+
+void LayoutRewriter::rewrite(Operation *op) {
+  if (auto product = dyn_cast<tile::MmaOp>(op))
+    return rewriteProduct(product);
+
+  if (isGlobalAccess(op)) {
+    Value tile = getMovedTile(op);
+    const Coalescing &access = plan.getAccess(op);
+    RegisterLayout layout = access.chooseLayout(
+        op->getNumResults() ? plan.getHome(tile) : getNaturalLayout(tile));
+    setVector(op, access.getVector());
+    setOperands(op, layout);
+    return setResults(op->getResults(), layout);
+  }
+
+  if (isa<tile::ReduceOp, tile::ItemOp>(op)) {
+    RegisterLayout layout = getNaturalLayout(op->getOperand(0));
+    setOperands(op, layout);
+    if (isa<tile::ReduceOp>(op))
+      setResults(op->getResults(), getResultLayout(op, layout));
+    return;
+  }
+
+  // What is left runs where its results are at home.
+  auto settle = [&](ValueRange values) {
+    for (Value tile : llvm::make_filter_range(values, isTile))
+      setResults(tile, plan.getHome(tile));
+  };
+  settle(op->getResults());
+  for (Region &region : op->getRegions())
+    settle(region.getArguments());
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isTile(operand.get()))
+      continue;
+    SmallVector<Value, 2> successors = getSuccessors(operand);
+    operand.set(get(operand.get(),
+                    successors.empty()
+                        ? getOperandLayout(op, getLayout(op->getResult(0)))
+                        : getLayout(successors[0])));
+  }
+}

@@ -1,0 +1,127 @@
+// Decides where the operands of each product wait for it.
+
+#include "LayoutRewriter.h"
+
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+/// The bytes of a thread's registers that an operand may keep through a loop.
+constexpr uint64_t maxResidentRegisterBytes = 128;
+
+struct LayoutRewriter::Operand {
+  Value tile;
+  unsigned depthAxis;
+  /// As the instructions want all of it, and as they read one step of it.
+  RegisterLayout whole;
+  RegisterLayout step;
+};
+
+static uint64_t getBytes(Value tile) {
+  return getTileType(tile).getNumElements() *
+         tile::getElementBytes(tile.getType());
+}
+
+Value LayoutRewriter::share(OpBuilder &builder, Value tile,
+                            const RegisterLayout &reader) {
+  LinearMap offsets =
+      chooseSharedLayout({getLayout(tile)}, {reader, target.getLoadsMatrices()},
+                         tile::getElementBytes(tile.getType()));
+  Value shared =
+      AllocOp::create(builder, tile.getLoc(),
+                      builder.getType<SharedType>(getTileType(tile), offsets));
+  WriteOp::create(builder, tile.getLoc(), tile, shared);
+  return shared;
+}
+
+/// Returns an operand that is already in the right threads, or one that does
+/// not change in the loop around the product and can be prepared before it.
+Value LayoutRewriter::placeEarly(const Operand &operand, tile::MmaOp product) {
+  RegisterLayout natural = getNaturalLayout(operand.tile);
+  if (isSameAcrossThreads(natural, operand.whole))
+    return get(operand.tile, operand.whole);
+  auto loop = product->getParentOfType<LoopLikeOpInterface>();
+  if (!loop || !loop.isDefinedOutsideOfLoop(operand.tile))
+    return {};
+
+  uint64_t elementBytes = tile::getElementBytes(operand.tile.getType());
+  if (operand.whole.registers.getNumInputs() * elementBytes <=
+      maxResidentRegisterBytes)
+    return get(operand.tile, operand.whole);
+  if (residentBytes + getBytes(operand.tile) > target.getBlockShared() / 2)
+    return {};
+  residentBytes += getBytes(operand.tile);
+  OpBuilder builder(loop);
+  return share(builder, get(operand.tile, natural), operand.step);
+}
+
+/// The part `part` of `parts` along `axis`. Those bits must be registers.
+static Value slice(OpBuilder &builder, Value tile, unsigned axis, unsigned part,
+                   unsigned parts) {
+  if (parts == 1)
+    return tile;
+  RankedTensorType whole = getTileType(tile);
+  SmallVector<int64_t> shape(whole.getShape());
+  shape[axis] /= parts;
+  auto op = SliceOp::create(builder, tile.getLoc(), whole.clone(shape), tile,
+                            axis, part);
+  LinearMap source = getSourceMap(op),
+            toPart = LinearMap::ofBits(whole.getNumElements() - 1);
+  for (Index &column : toPart.columns)
+    column = source.invert(column);
+  op.getResult().setType(
+      withLayout(op.getType(), getLayout(tile).transform(toPart)));
+  return op;
+}
+
+void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
+  auto [shape, instruction, accLayout] = plan.getProduct(product);
+
+  // Operands that would not fit in shared memory go through it in parts of k.
+  uint64_t bytes = getBytes(product.getLhs()) + getBytes(product.getRhs());
+  uint64_t room = target.getBlockShared() - residentBytes - minScratchBytes;
+  unsigned parts = 1;
+  for (; bytes > room * parts && shape.k > getStepDepth(shape, instruction);
+       parts *= 2)
+    shape.k /= 2;
+
+  ProductLayout layout = getProductLayout(shape, instruction);
+  int64_t step = getStepDepth(shape, instruction);
+  std::array<Operand, 2> operands = {{
+      {product.getLhs(), 1, layout.getLhs(accLayout, shape.k),
+       layout.getLhs(accLayout, step)},
+      {product.getRhs(), 0, layout.getRhs(accLayout, shape.k),
+       layout.getRhs(accLayout, step)},
+  }};
+  std::array<Value, 2> early;
+  for (auto [operand, placed] : llvm::zip(operands, early)) {
+    placed = parts == 1 ? placeEarly(operand, product) : Value();
+    if (placed)
+      continue;
+    Index depth =
+        getAxisBits(getTileType(operand.tile).getShape(), operand.depthAxis);
+    Index partBits = depth & ~LinearMap::ofBits(depth)(shape.k - 1);
+    operand.tile =
+        get(operand.tile,
+            moveToRegisters(getNaturalLayout(operand.tile), partBits));
+  }
+
+  Value acc = get(product.getAcc(), accLayout);
+  OpBuilder builder(product);
+  for (unsigned part = 0; part < parts; ++part) {
+    std::array<Value, 2> inputs = early;
+    for (auto [operand, input] : llvm::zip(operands, inputs))
+      if (!input)
+        input =
+            share(builder,
+                  slice(builder, operand.tile, operand.depthAxis, part, parts),
+                  operand.step);
+    acc = MmaOp::create(builder, product.getLoc(), inputs[0], inputs[1], acc,
+                        instruction, product.getLhsUnsigned(),
+                        product.getRhsUnsigned());
+  }
+  setResults(product.getResult(), accLayout);
+  replaced.emplace_back(product, acc);
+}

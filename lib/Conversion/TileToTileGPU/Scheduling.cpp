@@ -1,0 +1,128 @@
+#include "Scheduling.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+constexpr int64_t maxThreads = 1024;
+/// One for each scheduler of a multiprocessor.
+constexpr int64_t usualWarps = 4;
+
+/// The elements of a tile that a thread should hold. Matrix instructions
+/// need few other registers; kernels that only stream want many threads.
+constexpr int64_t tensorElements = 128;
+constexpr int64_t scalarProductElements = 64;
+constexpr int64_t streamedElements = 32;
+
+static ProductShape getShape(tile::MmaOp product) {
+  ArrayRef<int64_t> acc = product.getType().getShape();
+  return {acc[0], acc[1], product.getLhs().getType().getDimSize(1)};
+}
+
+/// In order of preference.
+static SmallVector<InstructionAttr> getInstructions(tile::MmaOp product) {
+  auto [m, n, k] = getShape(product);
+  return llvm::filter_to_vector(
+      getTarget(product).getInstructions().getAsRange<InstructionAttr>(),
+      [&, m = m, n = n, k = k](InstructionAttr candidate) {
+        return candidate.getOperandType() ==
+                   getElementTypeOrSelf(product.getLhs()) &&
+               candidate.getAccType() ==
+                   getElementTypeOrSelf(product.getAcc()) &&
+               m >= candidate.getM() && n >= candidate.getN() &&
+               k >= candidate.getK();
+      });
+}
+
+/// The products whose left operand is computed elementwise from `product`.
+static SmallVector<tile::MmaOp> getChained(tile::MmaOp product) {
+  SmallVector<tile::MmaOp> chained;
+  llvm::SetVector<Value> reached;
+  reached.insert(product);
+  for (size_t i = 0; i < reached.size(); ++i)
+    for (OpOperand &use : reached[i].getUses()) {
+      Operation *user = use.getOwner();
+      if (user->hasTrait<OpTrait::Elementwise>())
+        reached.insert(user->getResult(0));
+      else if (auto next = dyn_cast<tile::MmaOp>(user);
+               next && &use == &next.getLhsMutable())
+        chained.push_back(next);
+    }
+  return chained;
+}
+
+static bool isInChain(tile::MmaOp product) {
+  return !getChained(product).empty() ||
+         llvm::any_of(product->getBlock()->getOps<tile::MmaOp>(),
+                      [&](tile::MmaOp other) {
+                        return llvm::is_contained(getChained(other), product);
+                      });
+}
+
+static int64_t countWarps(tile::MmaOp product, int64_t lanes) {
+  int64_t elements = product.getType().getNumElements();
+  SmallVector<InstructionAttr> instructions = getInstructions(product);
+  if (instructions.empty())
+    return std::max(elements / (scalarProductElements * lanes),
+                    std::min(elements / lanes, usualWarps));
+
+  // Chained accumulators are live together, and are shared out by rows alone.
+  InstructionAttr smallest = instructions.back();
+  int64_t parts = getShape(product).m / smallest.getM();
+  if (!isInChain(product))
+    parts *= getShape(product).n / smallest.getN();
+  for (tile::MmaOp next : getChained(product))
+    elements += next.getType().getNumElements();
+  return std::max(llvm::divideCeilSigned(elements, tensorElements * lanes),
+                  std::min(parts, usualWarps));
+}
+
+BlockShape tilegpu::chooseBlockShape(tile::KernelOp kernel) {
+  int64_t lanes = getTarget(kernel).getLanes();
+  int64_t forProducts = 0, elements = 1, vectors = 1;
+  kernel.walk([&](tile::MmaOp product) {
+    forProducts =
+        std::max({forProducts, countWarps(product, lanes), int64_t(1)});
+  });
+  kernel.walk([&](Operation *op) {
+    for (Type type : op->getOperandTypes())
+      if (auto tile = dyn_cast<RankedTensorType>(type))
+        elements = std::max(elements, tile.getNumElements());
+    // Too many threads for the narrowest tile of a size would shorten its
+    // vectors.
+    if (tile::getReadArray(op) || tile::getWrittenArray(op)) {
+      RankedTensorType tile = getTileType(getMovedTile(op));
+      vectors =
+          std::max(vectors, tile.getNumElements() *
+                                std::min(tile::getElementBytes(tile), 2U) /
+                                maxVectorBytes);
+    }
+  });
+
+  int64_t warps =
+      forProducts ? std::max(forProducts, elements / (tensorElements * lanes))
+                  : std::max(std::min(vectors / lanes, usualWarps),
+                             elements / (streamedElements * lanes));
+  if (std::optional<uint32_t> hint = kernel.getNumWarps())
+    warps = *hint;
+  return {llvm::Log2_64(lanes), llvm::Log2_64_Ceil(std::clamp<int64_t>(
+                                    warps, 1, maxThreads / lanes))};
+}
+
+ProductPlan tilegpu::planProduct(tile::MmaOp product, BlockShape block) {
+  ProductPlan plan{getShape(product)};
+  bool wantsWholeRows = isInChain(product);
+  // The first instruction that leaves no warp idle, or else the smallest.
+  for (InstructionAttr candidate : getInstructions(product)) {
+    plan.instruction = candidate;
+    int64_t parts = plan.shape.m / candidate.getM() *
+                    (wantsWholeRows ? 1 : plan.shape.n / candidate.getN());
+    if (parts >= int64_t(1) << block.warpBits)
+      break;
+  }
+  plan.acc = getProductLayout(plan.shape, plan.instruction)
+                 .chooseAccumulator(block, wantsWholeRows);
+  return plan;
+}

@@ -1,0 +1,126 @@
+// The types, attributes and verifiers of the tilegpu dialect.
+
+#include "tilec/Dialect/TileGPU/Ops.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+static FailureOr<LinearMap> parseLinearMap(AsmParser &parser) {
+  LinearMap map;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        return parser.parseInteger(map.columns.emplace_back());
+      }))
+    return failure();
+  return map;
+}
+
+static void printLinearMap(AsmPrinter &printer, const LinearMap &map) {
+  printer << '[';
+  llvm::interleaveComma(map.columns, printer);
+  printer << ']';
+}
+
+#include "tilec/Dialect/TileGPU/Dialect.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tilec/Dialect/TileGPU/Attrs.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "tilec/Dialect/TileGPU/Types.cpp.inc"
+#define GET_OP_CLASSES
+#include "tilec/Dialect/TileGPU/Ops.cpp.inc"
+
+namespace {
+/// Prints the long attributes and types once, at the top.
+struct Aliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attr, raw_ostream &name) const override {
+    return TypeSwitch<Attribute, AliasResult>(attr)
+        .Case<LayoutAttr, InstructionAttr, TargetAttr>([&](auto known) {
+          name << known.getMnemonic();
+          return AliasResult::FinalAlias;
+        })
+        .Default(AliasResult::NoAlias);
+  }
+
+  AliasResult getAlias(Type type, raw_ostream &name) const override {
+    if (!isa<SharedType>(type))
+      return AliasResult::NoAlias;
+    name << SharedType::getMnemonic();
+    return AliasResult::FinalAlias;
+  }
+};
+} // namespace
+
+void TileGPUDialect::initialize() {
+  addAttributes<InstructionAttr, LayoutAttr, TargetAttr>();
+  addTypes<SharedType>();
+  addOperations<
+#define GET_OP_LIST
+#include "tilec/Dialect/TileGPU/Ops.cpp.inc"
+      >();
+  addInterfaces<Aliases>();
+}
+
+bool tilegpu::hasValidLayout(Type type) {
+  auto tile = cast<RankedTensorType>(type);
+  auto layout = dyn_cast_if_present<LayoutAttr>(tile.getEncoding());
+  return layout && layout.getValue().isValid(tile.getNumElements());
+}
+
+LogicalResult SharedType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 RankedTensorType tile, LinearMap offsets) {
+  if (!tile::isTileShape(tile.getShape()) || tile.getEncoding() ||
+      offsets.size() != llvm::Log2_64(tile.getNumElements()))
+    return emitError() << offsets.size() << " columns do not lay out " << tile;
+  unsigned rank = offsets.without(0).size();
+  if (offsets.getRank() != rank || offsets.getSupport() + 1 != 1U << rank)
+    return emitError() << "offsets overlap or leave gaps";
+  return success();
+}
+
+uint64_t SharedType::getBytes() const {
+  return (getOffsets().getSupport() + 1ULL) * tile::getElementBytes(getTile());
+}
+
+static LogicalResult verifySameTile(Operation *op, Value first, Value second) {
+  if (getTileType(first) != getTileType(second))
+    return op->emitOpError("cannot move ")
+           << getTileType(first) << " to " << getTileType(second);
+  return success();
+}
+
+bool ConvertOp::crossesThreads() {
+  return !isSameAcrossThreads(getLayout(getSource()), getLayout(getResult()));
+}
+
+LogicalResult ConvertOp::verify() {
+  if (getScratch() && failed(verifySameTile(*this, getSource(), getScratch())))
+    return failure();
+  return verifySameTile(*this, getSource(), getResult());
+}
+
+LogicalResult StageOp::verify() {
+  if (!getRing().getDefiningOp<AllocOp>())
+    return emitOpError("needs the result of an allocation");
+  if (getType().getBytes() != getRing().getType().getBytes())
+    return emitOpError("sees ")
+           << getType().getBytes() << " bytes in a stage of "
+           << getRing().getType().getBytes();
+  return success();
+}
+
+LogicalResult WriteOp::verify() {
+  return verifySameTile(*this, getValue(), getTarget());
+}
+
+LogicalResult CopyAsyncOp::verifyRegions() {
+  if (!llvm::hasNItems(*getBody(), 2) ||
+      !isa<tile::LoadOp, tile::GatherOp>(getAccess()))
+    return emitOpError("needs one load or gather");
+  return verifySameTile(*this, getAccess()->getResult(0), getTarget());
+}

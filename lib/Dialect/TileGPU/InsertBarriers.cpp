@@ -1,0 +1,150 @@
+#include "tilec/Dialect/TileGPU/Passes.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace tilec::tilegpu {
+#define GEN_PASS_DEF_INSERTBARRIERS
+#include "tilec/Dialect/TileGPU/Passes.h.inc"
+} // namespace tilec::tilegpu
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+namespace {
+/// The operand that names an array or shared memory, and whether it is written.
+using Access = llvm::PointerIntPair<OpOperand *, 1, bool>;
+using Accesses = llvm::SetVector<Access>;
+
+/// What an operation does to memory as it starts, which must not race with
+/// what went before, and what it leaves for later operations to race with.
+struct Effects {
+  SmallVector<Access> first;
+  SmallVector<Access> last;
+};
+} // namespace
+
+static Effects getEffects(Operation *op) {
+  Effects effects;
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value memory = operand.get();
+    if (!isa<SharedType, tile::ArrayType>(memory.getType()))
+      continue;
+    Access read(&operand, false), write(&operand, true);
+    if (isa<ConvertOp>(op))
+      return {{write}, {read}};
+    if (isa<WaitOp>(op))
+      effects.last.push_back(write);
+    if (auto copy = dyn_cast<CopyAsyncOp>(op)) {
+      effects = getEffects(copy.getAccess());
+      effects.first.push_back(write);
+    }
+    bool writes = hasEffect<MemoryEffects::Write>(op, memory);
+    if (writes || hasEffect<MemoryEffects::Read>(op, memory)) {
+      effects.first.push_back(writes ? write : read);
+      effects.last.push_back(writes ? write : read);
+    }
+  }
+  return effects;
+}
+
+/// Tiles of one shape cut an array at the same places, so in one layout an
+/// element always falls to the same thread. A thread with a copy reads it too,
+/// but does not store it.
+static bool staysInOneThread(Access first, Access second) {
+  Operation *a = first.getPointer()->getOwner(),
+            *b = second.getPointer()->getOwner();
+  Value array = first.getPointer()->get();
+  if (array != second.getPointer()->get() ||
+      cast<tile::ArrayType>(array.getType()).getSelfOverlap())
+    return false;
+  for (Operation *op : {a, b})
+    if (!isa<tile::LoadOp, tile::StoreOp>(op) ||
+        isa<CopyAsyncOp>(op->getParentOp()))
+      return false;
+  return getMovedTile(a).getType() == getMovedTile(b).getType() &&
+         (first.getInt() == second.getInt() ||
+          !getLayout(getMovedTile(a)).hasCopies());
+}
+
+static bool mayRace(Access first, Access second) {
+  Value a = first.getPointer()->get(), b = second.getPointer()->get();
+  bool isShared = isa<SharedType>(a.getType());
+  if ((!first.getInt() && !second.getInt()) ||
+      isShared != isa<SharedType>(b.getType()))
+    return false;
+  if (!isShared)
+    return tile::mayAlias(a, b) && !staysInOneThread(first, second);
+  AllocOp x = getAllocation(a), y = getAllocation(b);
+  uint64_t xBegin = x.getOffset().value_or(0),
+           yBegin = y.getOffset().value_or(0);
+  return xBegin < yBegin + y.getBytes() && yBegin < xBegin + x.getBytes();
+}
+
+namespace {
+/// Carries the accesses made since the last barrier through the program.
+class HazardWalker {
+public:
+  void visit(Region &region, Accesses &pending) {
+    for (Operation &op : region.getOps())
+      visit(&op, pending);
+  }
+
+private:
+  void visit(Operation *op, Accesses &pending) {
+    if (isa<scf::ForOp, scf::WhileOp>(op))
+      return visitLoop(op, pending);
+    if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      Accesses otherwise = pending;
+      visit(branch.getThenRegion(), pending);
+      visit(branch.getElseRegion(), otherwise);
+      pending.set_union(otherwise);
+      return;
+    }
+    if (isa<BarrierOp>(op))
+      return pending.clear();
+
+    Effects effects = getEffects(op);
+    bool races = llvm::any_of(effects.first, [&](Access access) {
+      return llvm::any_of(
+          pending, [&](Access earlier) { return mayRace(earlier, access); });
+    });
+    if (races) {
+      OpBuilder builder(op);
+      BarrierOp::create(builder, op->getLoc());
+    }
+    // A conversion through scratch has a barrier of its own.
+    if (races || (isa<ConvertOp>(op) && !effects.last.empty()))
+      pending.clear();
+    pending.insert_range(effects.last);
+  }
+
+  /// Remembering what comes round the back edge saves a nested loop from
+  /// finding it again, which would take time exponential in the depth.
+  void visitLoop(Operation *loop, Accesses &pending) {
+    pending.set_union(comesRound.lookup(loop));
+    Accesses leaving;
+    for (bool grew = true; grew;) {
+      Accesses inside = pending;
+      for (Region &region : loop->getRegions()) {
+        visit(region, inside);
+        leaving.set_union(inside);
+      }
+      grew = pending.set_union(inside);
+      comesRound[loop].set_union(inside);
+    }
+    pending.set_union(leaving);
+  }
+
+  DenseMap<Operation *, Accesses> comesRound;
+};
+
+struct InsertBarriersPass
+    : tilegpu::impl::InsertBarriersBase<InsertBarriersPass> {
+  void runOnOperation() override {
+    Accesses pending;
+    HazardWalker().visit(getOperation().getBody(), pending);
+  }
+};
+} // namespace

@@ -1,0 +1,136 @@
+#include "GCNEmitter.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace tilec;
+
+constexpr unsigned waveLanes = 64;
+
+namespace {
+class GCNEmitter final : public GPUEmitter {
+public:
+  using GPUEmitter::GPUEmitter;
+
+  void declareKernel(Function &function, unsigned threads,
+                     std::optional<unsigned> occupancy) override;
+
+  Value *emitThreadId() override {
+    return call(Intrinsic::amdgcn_workitem_id_x);
+  }
+
+  Value *emitBlockId(unsigned axis) override {
+    need(std::string("workgroup-id-") + "xyz"[axis]);
+    return call(std::array{Intrinsic::amdgcn_workgroup_id_x,
+                           Intrinsic::amdgcn_workgroup_id_y,
+                           Intrinsic::amdgcn_workgroup_id_z}[axis]);
+  }
+
+  /// The implicit arguments begin with the grid's extents.
+  Value *emitNumBlocks(unsigned axis) override {
+    need("implicitarg-ptr");
+    Value *extents = call(Intrinsic::amdgcn_implicitarg_ptr);
+    return b.CreateLoad(b.getInt32Ty(), b.CreateConstInBoundsGEP1_32(
+                                            b.getInt32Ty(), extents, axis));
+  }
+
+  void emitBarrier() override {
+    SyncScope::ID block = b.getContext().getOrInsertSyncScopeID("workgroup");
+    b.CreateFence(AtomicOrdering::Release, block);
+    call(Intrinsic::amdgcn_s_barrier);
+    b.CreateFence(AtomicOrdering::Acquire, block);
+  }
+
+  Value *emitShuffle(Value *word, unsigned mask) override {
+    // A swizzle reaches within half a wave: bits 0 to 4 are ANDed with the
+    // lane's number, and bits 10 to 14 XORed.
+    if (mask < waveLanes / 2)
+      return call(Intrinsic::amdgcn_ds_swizzle,
+                  {word, b.getInt32(mask << 10 | 31)});
+    Value *lane = b.CreateXor(b.CreateAnd(emitThreadId(), waveLanes - 1), mask);
+    return call(Intrinsic::amdgcn_ds_bpermute, {b.CreateShl(lane, 2), word});
+  }
+
+  Value *emitLoad(Value *address, Value *enabled, Value *otherwise,
+                  bool) override {
+    Type *type = otherwise->getType();
+    auto load = [&]() -> Values {
+      return {b.CreateAlignedLoad(type, address, getAlign(type))};
+    };
+    return emitIf(b, enabled, load, [&]() -> Values { return {otherwise}; })[0];
+  }
+
+  void emitStore(Value *address, Value *enabled, Value *words) override {
+    emitIf(b, enabled, [&] {
+      b.CreateAlignedStore(words, address, getAlign(words->getType()));
+      return Values();
+    });
+  }
+
+  Values emitMma(Intrinsic::ID intrinsic, ValuesRef lhs, ValuesRef rhs,
+                 ValuesRef acc) override {
+    ArrayRef<Type *> types =
+        Intrinsic::getType(b.getContext(), intrinsic)->params();
+    Values arguments = {pack(b, rhs, types[0]), pack(b, lhs, types[1]),
+                        pack(b, acc, types[2])};
+    // No operand is broadcast between lanes.
+    arguments.resize(types.size(), b.getInt32(0));
+    return unpack(b, call(intrinsic, arguments), acc[0]->getType());
+  }
+
+protected:
+  Value *emitFlushingExp2(Value *x) override {
+    return mapElements(x, [&](Value *element) {
+      return b.CreateUnaryIntrinsic(Intrinsic::amdgcn_exp2, element);
+    });
+  }
+  Value *emitExp2(Value *x) override {
+    return b.CreateUnaryIntrinsic(Intrinsic::exp2, x);
+  }
+
+private:
+  static Align getAlign(Type *words) {
+    return Align(words->getPrimitiveSizeInBits() / 8);
+  }
+
+  Value *call(Intrinsic::ID intrinsic, ValuesRef arguments = {}) {
+    return b.CreateIntrinsic(intrinsic, {}, arguments);
+  }
+
+  void need(const std::string &input) {
+    b.GetInsertBlock()->getParent()->removeFnAttr("amdgpu-no-" + input);
+  }
+};
+} // namespace
+
+void GCNEmitter::declareKernel(Function &function, unsigned threads,
+                               std::optional<unsigned> occupancy) {
+  function.setCallingConv(CallingConv::AMDGPU_KERNEL);
+  function.setVisibility(GlobalValue::ProtectedVisibility);
+  function.addFnAttr("amdgpu-flat-work-group-size",
+                     utostr(threads) + "," + utostr(threads));
+  function.addFnAttr("uniform-work-group-size", "true");
+  if (occupancy) {
+    // A compute unit has four execution units, of at most eight waves each.
+    unsigned waves =
+        std::min(divideCeil(*occupancy * threads, 4 * waveLanes), 8U);
+    function.addFnAttr("amdgpu-waves-per-eu", utostr(waves));
+  }
+  // Each input that is not declined costs registers, and work at every launch.
+  for (StringRef input :
+       {"cluster-id-x", "cluster-id-y", "cluster-id-z", "completion-action",
+        "default-queue", "dispatch-id", "dispatch-ptr", "flat-scratch-init",
+        "heap-ptr", "hostcall-ptr", "implicitarg-ptr", "lds-kernel-id",
+        "multigrid-sync-arg", "queue-ptr", "workgroup-id-y", "workgroup-id-z",
+        "workitem-id-y", "workitem-id-z"})
+    function.addFnAttr(("amdgpu-no-" + input).str());
+  // Version 5 is the first with those implicit arguments; ROCm 6 loads it.
+  function.getParent()->addModuleFlag(Module::Error,
+                                      "amdhsa_code_object_version", 500);
+}
+
+std::unique_ptr<GPUEmitter> tilec::createGCNEmitter(IRBuilderBase &builder) {
+  return std::make_unique<GCNEmitter>(builder);
+}

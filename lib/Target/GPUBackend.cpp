@@ -1,0 +1,83 @@
+#include "tilec/Target/GPUBackend.h"
+
+#include "tilec/Conversion/TileGPUToLLVM/Translation.h"
+#include "tilec/Conversion/TileToTileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/Passes.h"
+#include "tilec/Target/Targets.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Analysis/InstSimplifyFolder.h"
+#include "llvm/IR/Module.h"
+
+using namespace mlir;
+using namespace tilec;
+
+namespace {
+struct AttachTargetPass
+    : PassWrapper<AttachTargetPass, OperationPass<tile::KernelOp>> {
+  explicit AttachTargetPass(const std::string &target = "") { name = target; }
+  AttachTargetPass(const AttachTargetPass &other) : PassWrapper(other) {}
+
+  StringRef getArgument() const override { return "tilegpu-attach-target"; }
+  StringRef getDescription() const override {
+    return "Describe a GPU to the passes that follow";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<tilegpu::TileGPUDialect>();
+  }
+
+  void runOnOperation() override {
+    Result<const Backend *> backend = getBackend(name.getValue());
+    const auto *gpu =
+        backend ? dynamic_cast<const GPUBackend *>(*backend) : nullptr;
+    if (!gpu) {
+      getOperation().emitError("'")
+          << name.getValue() << "' is not a GPU target";
+      return signalPassFailure();
+    }
+    tilegpu::setTarget(getOperation(), gpu->describe(&getContext()));
+  }
+
+  Option<std::string> name{*this, "name", llvm::cl::desc("Such as sm_80")};
+};
+} // namespace
+
+void tilec::registerGPUPasses() {
+  PassRegistration<AttachTargetPass>();
+  registerTileToTileGPUPasses();
+  tilegpu::registerTileGPUPasses();
+}
+
+void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
+  kernelPasses.addPass(std::make_unique<AttachTargetPass>(getMachine().cpu));
+  kernelPasses.addPass(createConvertTileToTileGPU());
+  kernelPasses.addPass(tilegpu::createSplitReductions());
+  kernelPasses.addPass(tilegpu::createPipelineLoads());
+  kernelPasses.addPass(tilegpu::createAllocateShared());
+  kernelPasses.addPass(tilegpu::createInsertBarriers());
+}
+
+FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
+                                                 StringRef entry,
+                                                 llvm::Module &module) const {
+  if (failed(checkElementSupport(kernel)))
+    return failure();
+  llvm::IRBuilder<llvm::InstSimplifyFolder> builder(
+      module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout()));
+  tilegpu::translateToLLVM(kernel, entry, module, builder,
+                           *createEmitter(builder));
+
+  KernelResources resources{*kernel.getNumWarps() *
+                            tilegpu::getTarget(kernel).getLanes()};
+  kernel.walk([&](tilegpu::AllocOp alloc) {
+    resources.sharedBytes =
+        std::max(resources.sharedBytes, *alloc.getOffset() + alloc.getBytes());
+  });
+  return resources;
+}
+
+/// The translation folds as it goes, and the code generators have their own
+/// passes for addresses, so little is left to do here.
+std::string GPUBackend::getLLVMPipeline() const {
+  return "function(early-cse,adce,loop-mssa(licm))";
+}

@@ -1,0 +1,215 @@
+#include "PTXEmitter.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace tilec;
+
+namespace {
+class PTXEmitter final : public GPUEmitter {
+public:
+  using GPUEmitter::GPUEmitter;
+
+  void declareKernel(Function &function, unsigned threads,
+                     std::optional<unsigned> occupancy) override {
+    function.setCallingConv(CallingConv::PTX_Kernel);
+    function.addFnAttr("nvvm.reqntid", utostr(threads));
+    if (occupancy)
+      function.addFnAttr("nvvm.minctasm", utostr(*occupancy));
+  }
+
+  Value *emitThreadId() override {
+    return call(Intrinsic::nvvm_read_ptx_sreg_tid_x);
+  }
+
+  Value *emitBlockId(unsigned axis) override {
+    return call(std::array{Intrinsic::nvvm_read_ptx_sreg_ctaid_x,
+                           Intrinsic::nvvm_read_ptx_sreg_ctaid_y,
+                           Intrinsic::nvvm_read_ptx_sreg_ctaid_z}[axis]);
+  }
+
+  Value *emitNumBlocks(unsigned axis) override {
+    return call(std::array{Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
+                           Intrinsic::nvvm_read_ptx_sreg_nctaid_y,
+                           Intrinsic::nvvm_read_ptx_sreg_nctaid_z}[axis]);
+  }
+
+  void emitBarrier() override {
+    call(Intrinsic::nvvm_barrier_cta_sync_aligned_all, b.getInt32(0));
+  }
+
+  Value *emitShuffle(Value *word, unsigned mask) override {
+    Value *everyLane = b.getInt32(~0U), *lastLane = b.getInt32(31);
+    return call(Intrinsic::nvvm_shfl_sync_bfly_i32,
+                {everyLane, word, b.getInt32(mask), lastLane});
+  }
+
+  Value *emitLoad(Value *address, Value *enabled, Value *otherwise,
+                  bool isConstant) override;
+  void emitStore(Value *address, Value *enabled, Value *words) override;
+  Values emitMma(Intrinsic::ID intrinsic, ValuesRef lhs, ValuesRef rhs,
+                 ValuesRef acc) override;
+
+  void emitCopy(Value *to, Value *from, Value *enabled,
+                unsigned bytes) override {
+    // Only the widest copy can bypass the first-level cache.
+    Intrinsic::ID copy =
+        bytes == 16  ? Intrinsic::nvvm_cp_async_cg_shared_global_16_s
+        : bytes == 8 ? Intrinsic::nvvm_cp_async_ca_shared_global_8_s
+                     : Intrinsic::nvvm_cp_async_ca_shared_global_4_s;
+    call(copy,
+         {to, from, b.CreateSelect(enabled, b.getInt32(bytes), b.getInt32(0))});
+  }
+  void emitCommit() override { call(Intrinsic::nvvm_cp_async_commit_group); }
+  void emitWait(unsigned pending) override {
+    call(Intrinsic::nvvm_cp_async_wait_group, b.getInt32(pending));
+  }
+
+  Values emitLoadMatrices(Value *address, unsigned count,
+                          bool isTransposed) override {
+    using namespace Intrinsic;
+    constexpr ID loads[][2] = {{nvvm_ldmatrix_sync_aligned_m8n8_x1_b16,
+                                nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16},
+                               {nvvm_ldmatrix_sync_aligned_m8n8_x2_b16,
+                                nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16},
+                               {nvvm_ldmatrix_sync_aligned_m8n8_x4_b16,
+                                nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16}};
+    return getFields(b.CreateIntrinsic(loads[Log2_32(count)][isTransposed],
+                                       address->getType(), address));
+  }
+
+protected:
+  Value *emitFlushingExp2(Value *x) override {
+    return callOnEach(Intrinsic::nvvm_ex2_approx_ftz, x);
+  }
+  Value *emitExp2(Value *x) override {
+    return callOnEach(Intrinsic::nvvm_ex2_approx, x);
+  }
+  Value *emitRsqrt(Value *x) override {
+    return callOnEach(Intrinsic::nvvm_rsqrt_approx_f, x);
+  }
+  Value *emitRoundToBFloat(Value *x) override {
+    return b.CreateFPTrunc(x, x->getType()->getWithNewType(b.getBFloatTy()));
+  }
+
+private:
+  Value *call(Intrinsic::ID intrinsic, ValuesRef arguments = {}) {
+    return b.CreateIntrinsic(intrinsic, {}, arguments);
+  }
+
+  Value *callOnEach(Intrinsic::ID intrinsic, Value *x) {
+    return mapElements(x, [&](Value *element) {
+      return b.CreateIntrinsic(element->getType(), intrinsic, element);
+    });
+  }
+
+  /// The fields of a struct, or else the value itself.
+  Values getFields(Value *result) {
+    if (!result->getType()->isStructTy())
+      return {result};
+    return map_to_vector(
+        seq(result->getType()->getStructNumElements()),
+        [&](unsigned field) { return b.CreateExtractValue(result, field); });
+  }
+
+  Values toRegisters(Value *words);
+  Value *callAssembly(Type *result, const std::string &text,
+                      const std::string &constraints, ValuesRef arguments);
+};
+} // namespace
+
+/// PTX has no registers of 8 bits.
+Values PTXEmitter::toRegisters(Value *words) {
+  if (words->getType()->isIntegerTy(8))
+    return {b.CreateZExt(words, b.getInt16Ty())};
+  return unpack(b, words, words->getType()->getScalarType());
+}
+
+Value *PTXEmitter::callAssembly(Type *result, const std::string &text,
+                                const std::string &constraints,
+                                ValuesRef arguments) {
+  auto types = map_to_vector(
+      arguments, [](Value *argument) { return argument->getType(); });
+  return b.CreateCall(
+      InlineAsm::get(FunctionType::get(result, types, /*isVarArg=*/false), text,
+                     constraints, /*hasSideEffects=*/true),
+      arguments);
+}
+
+/// Such as `.v2.b32`, and `{$0, $1}`.
+static std::pair<std::string, std::string> spell(Type *words, unsigned count) {
+  std::string type = ".b" + utostr(words->getScalarSizeInBits());
+  if (count == 1)
+    return {type, "$0"};
+  auto names =
+      map_to_vector(seq(count), [](unsigned i) { return "$" + utostr(i); });
+  return {".v" + utostr(count) + type, "{" + join(names, ", ") + "}"};
+}
+
+static std::string getConstraint(Value *word) {
+  return word->getType()->isIntegerTy(32) ? "r," : "h,";
+}
+
+// LLVM would branch round each masked access, and so wait for one load before
+// it starts the next. A predicate in inline assembly keeps them all in flight.
+Value *PTXEmitter::emitLoad(Value *address, Value *enabled, Value *otherwise,
+                            bool isConstant) {
+  Values arguments = toRegisters(otherwise);
+  unsigned count = arguments.size();
+  auto [type, registers] = spell(otherwise->getType(), count);
+  std::string outputs, tied;
+  for (auto [position, word] : enumerate(arguments)) {
+    outputs += "=" + getConstraint(word);
+    tied += utostr(position) + ",";
+  }
+  Type *word = arguments[0]->getType();
+  Type *result = count == 1 ? word
+                            : StructType::get(b.getContext(),
+                                              SmallVector<Type *>(count, word));
+  arguments.append({address, enabled});
+  std::string text =
+      formatv("@${0} ld.global{1}{2} {3}, [${4}];", 2 * count + 1,
+              isConstant ? ".nc" : "", type, registers, 2 * count);
+  Values words =
+      getFields(callAssembly(result, text, outputs + tied + "l,b", arguments));
+  return count == 1 ? b.CreateTrunc(words[0], otherwise->getType())
+                    : pack(b, words, otherwise->getType());
+}
+
+void PTXEmitter::emitStore(Value *address, Value *enabled, Value *words) {
+  Values arguments = toRegisters(words);
+  unsigned count = arguments.size();
+  auto [type, registers] = spell(words->getType(), count);
+  std::string constraints;
+  for (Value *word : arguments)
+    constraints += getConstraint(word);
+  arguments.append({address, enabled});
+  callAssembly(b.getVoidTy(),
+               formatv("@${0} st.global{1} [${2}], {3};", count + 1, type,
+                       count, registers),
+               constraints + "l,b", arguments);
+}
+
+/// The intrinsic takes and returns the fragments a register at a time.
+Values PTXEmitter::emitMma(Intrinsic::ID intrinsic, ValuesRef lhs,
+                           ValuesRef rhs, ValuesRef acc) {
+  FunctionType *type = Intrinsic::getType(b.getContext(), intrinsic);
+  Values arguments;
+  for (ValuesRef fragment : {lhs, rhs, acc}) {
+    unsigned perRegister = 32 / fragment[0]->getType()->getScalarSizeInBits();
+    for (; !fragment.empty(); fragment = fragment.drop_front(perRegister))
+      arguments.push_back(pack(b, fragment.take_front(perRegister),
+                               type->getParamType(arguments.size())));
+  }
+  Values sums;
+  for (Value *field : getFields(call(intrinsic, arguments)))
+    sums.append(unpack(b, field, acc[0]->getType()));
+  return sums;
+}
+
+std::unique_ptr<GPUEmitter> tilec::createPTXEmitter(IRBuilderBase &builder) {
+  return std::make_unique<PTXEmitter>(builder);
+}
