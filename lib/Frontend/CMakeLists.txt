@@ -1,0 +1,16 @@
+# Each folder uses only those above it.
+tilec_add_layer(TilecFrontend MLIR
+  Limits.cpp
+  Syntax/Lexer.cpp Syntax/ParseExpr.cpp Syntax/ParseLiteral.cpp
+  Syntax/ParseStmt.cpp Syntax/Parser.cpp Syntax/Source.cpp
+  Values/Arithmetic.cpp Values/Builder.cpp Values/Diagnostics.cpp
+  Values/Fold.cpp Values/Products.cpp Values/Value.cpp
+  Builtins/Arguments.cpp Builtins/Attributes.cpp Builtins/Builtins.cpp
+  Builtins/Elementwise.cpp Builtins/Memory.cpp Builtins/Operators.cpp
+  Builtins/Python.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
+  Evaluator/Branch.cpp Evaluator/Calls.cpp Evaluator/Expressions.cpp
+  Evaluator/Loops.cpp Evaluator/Statements.cpp
+  Files/FileHost.cpp Files/Function.cpp Files/Module.cpp
+  Frontend.cpp
+  USES TilecArtifact TilecSupport TilecTile)
+target_include_directories(TilecFrontend PRIVATE .)

@@ -1,0 +1,162 @@
+#include "Builtins/Builtins.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using llvm::StringRef;
+
+namespace tilec::frontend {
+
+/// What cuTile has and no row implements, without the package's name.
+constexpr llvm::StringLiteral UnsupportedNames[] = {
+    "Array.get_raw_memory",
+    "Array.slice",
+    "Array.tiled_view",
+    "Slice",
+    "Tile.extract",
+    "Tile.insert",
+    "assert_",
+    "assume_divisible_by",
+    "astile",
+    "atan2",
+    "atomic_add",
+    "atomic_and",
+    "atomic_cas",
+    "atomic_max",
+    "atomic_min",
+    "atomic_or",
+    "atomic_xchg",
+    "atomic_xor",
+    "cat",
+    "cos",
+    "cosh",
+    "cumprod",
+    "cumsum",
+    "ensure_constant",
+    "extract",
+    "grid_dependency_control_launch_dependents",
+    "grid_dependency_control_wait",
+    "insert",
+    "load_advanced_indexing",
+    "mma_scaled",
+    "pack_to_bytes",
+    "print",
+    "printf",
+    "reduce",
+    "scan",
+    "sin",
+    "sinh",
+    "static_assert",
+    "static_eval",
+    "static_iter",
+    "store_advanced_indexing",
+    "tan",
+    "unpack_from_bytes"};
+
+/// Sorted by name.
+static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
+  static const std::vector<const Builtin *> all = [] {
+    std::vector<const Builtin *> rows;
+    for (llvm::ArrayRef<Builtin> family :
+         {getMemoryBuiltins(), getShapeBuiltins(), getElementwiseBuiltins(),
+          getReductionBuiltins(), getPythonBuiltins()})
+      llvm::append_range(rows, llvm::make_pointer_range(family));
+    llvm::sort(rows, [](auto *a, auto *b) { return a->name < b->name; });
+    return rows;
+  }();
+  return all;
+}
+
+const Builtin *findBuiltin(StringRef name) {
+  llvm::ArrayRef<const Builtin *> all = getAllBuiltins();
+  const auto *found = llvm::partition_point(
+      all, [&](const Builtin *row) { return row->name < name; });
+  return found != all.end() && (*found)->name == name ? *found : nullptr;
+}
+
+bool isUnsupportedBuiltin(StringRef name) {
+  return name.consume_front("tilec.") &&
+         llvm::is_contained(UnsupportedNames, name);
+}
+
+std::vector<BuiltinInfo> listBuiltins() {
+  std::vector<BuiltinInfo> list;
+  for (const Builtin *row : getAllBuiltins())
+    if (StringRef name = row->name; name.consume_front("tilec."))
+      list.push_back({name.str(), row->parameters.str()});
+  return list;
+}
+
+std::vector<std::string> listUnsupportedBuiltins() {
+  return {std::begin(UnsupportedNames), std::end(UnsupportedNames)};
+}
+
+namespace {
+struct RowParameters {
+  llvm::SmallVector<Parameter, 12> parameters;
+  /// For each parameter; empty where there is none.
+  llvm::SmallVector<StringRef, 12> defaults;
+};
+} // namespace
+
+static RowParameters splitParameters(StringRef text) {
+  RowParameters row;
+  Parameter::Kind kind =
+      text.contains("/") ? Parameter::PositionalOnly : Parameter::Ordinary;
+  for (StringRef item : llvm::split(text, ", ")) {
+    if (item == "/") {
+      kind = Parameter::Ordinary;
+      continue;
+    }
+    bool isStarred = item.consume_front("*");
+    if (auto [name, value] = item.split('='); !name.empty()) {
+      row.parameters.push_back(
+          {isStarred ? Parameter::Variadic : kind, {}, name});
+      row.defaults.push_back(value);
+    }
+    if (isStarred)
+      kind = Parameter::KeywordOnly;
+  }
+  return row;
+}
+
+static Value parseDefault(Builder &b, StringRef text) {
+  if (text == "None")
+    return None();
+  if (text == "True" || text == "False")
+    return Tile::getLoose(text == "True");
+  if (text.starts_with("'"))
+    return String{text.trim('\'')};
+  if (int64_t integer = 0; !text.getAsInteger(10, integer))
+    return Tile::getLoose(Integer(integer));
+  return Named{b.save(("tilec." + text).str())};
+}
+
+FailureOr<Value> callBuiltin(Builder &b, StringRef name,
+                             llvm::ArrayRef<Argument> arguments) {
+  const Builtin *builtin = findBuiltin(name);
+  if (!b.canEmit() && !(builtin && builtin->folds))
+    return b.fail(ErrorKind::Unsupported,
+                  "a call of {0} cannot be evaluated without running the file; "
+                  "use ct.compile from Python",
+                  Value(Named{name}));
+  if (!builtin)
+    return b.fail(ErrorKind::Unsupported,
+                  "calling {0} in a kernel is not supported yet",
+                  Value(Named{name}));
+
+  StringRef callee = name.rsplit('.').second;
+  auto [parameters, defaults] = splitParameters(builtin->parameters);
+  Arguments bound = TRY(bindArguments(b, callee, parameters, arguments));
+  for (auto [parameter, text, argument] :
+       llvm::zip(parameters, defaults, bound)) {
+    if (!argument.value.is<Undefined>())
+      continue;
+    if (text.empty())
+      return failMissing(b, callee, parameter);
+    argument.value = parseDefault(b, text);
+  }
+  Call call(b, callee, parameters, std::move(bound));
+  return builtin->handler(call);
+}
+
+} // namespace tilec::frontend

@@ -1,0 +1,64 @@
+#ifndef TILEC_LIB_FRONTEND_BUILTINS_BUILTINS_H
+#define TILEC_LIB_FRONTEND_BUILTINS_BUILTINS_H
+
+// Everything that a kernel can name without defining it. To add a function,
+// add a row to its family and take its name off the list in Builtins.cpp.
+
+#include "Builtins/Arguments.h"
+
+namespace tilec::frontend {
+
+struct Builtin {
+  /// As a Symbol: "tilec.load", "math.log2", or "tilec.Tile.item" for a method.
+  llvm::StringLiteral name;
+  /// As Python prints them. A default is None, a bool, an integer, a string or
+  /// a member of one of tilec's enumerations.
+  llvm::StringLiteral parameters;
+  FailureOr<Value> (*handler)(Call &);
+  /// Whether constants give a constant, so that it can be called outside a
+  /// kernel.
+  bool folds = false;
+};
+
+llvm::ArrayRef<Builtin> getMemoryBuiltins();
+llvm::ArrayRef<Builtin> getShapeBuiltins();
+llvm::ArrayRef<Builtin> getElementwiseBuiltins();
+llvm::ArrayRef<Builtin> getReductionBuiltins();
+llvm::ArrayRef<Builtin> getPythonBuiltins();
+
+/// Null if there is none of that name.
+const Builtin *findBuiltin(llvm::StringRef name);
+
+/// Whether cuTile has a function of that name, and tilec does not.
+bool isUnsupportedBuiltin(llvm::StringRef name);
+
+FailureOr<Value> callBuiltin(Builder &b, llvm::StringRef name,
+                             llvm::ArrayRef<Argument> arguments);
+
+/// The number, dtype or Named that a Symbol stands for.
+Value resolveSymbol(Builder &b, llvm::StringRef name);
+
+/// Whether the Symbol is one that the frontend gives a meaning.
+bool isKnownSymbol(llvm::StringRef name);
+
+/// One of Python's own names, if `name` is one.
+std::optional<Value> findPythonName(Builder &b, llvm::StringRef name);
+
+/// `object.name`, for anything but an object of the host.
+FailureOr<Value> getAttribute(Builder &b, const Value &object,
+                              llvm::StringRef name);
+
+/// `left op right`, for any values and any operator that takes both.
+FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
+                               const Value &right);
+
+/// `object[index]`.
+FailureOr<Value> applySubscript(Builder &b, const Value &object,
+                                const Value &index);
+
+/// `value` as a condition: a bool scalar.
+FailureOr<Tile> getTruth(Builder &b, const Value &value);
+
+} // namespace tilec::frontend
+
+#endif // TILEC_LIB_FRONTEND_BUILTINS_BUILTINS_H

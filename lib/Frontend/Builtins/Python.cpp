@@ -1,0 +1,214 @@
+// Python's own functions, and its math module on constants.
+
+#include "Builtins/Builtins.h"
+
+#include "Values/Arithmetic.h"
+#include "Values/Fold.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <cmath>
+
+using llvm::ArrayRef;
+using llvm::StringRef;
+
+namespace tilec::frontend {
+
+static FailureOr<Value> callRange(Call &call) {
+  Builder &b = call.b;
+  ArrayRef<Value> given = call.getItems("bounds");
+  if (given.empty() || given.size() > 3)
+    return b.fail(ErrorKind::Type, "range() takes 1 to 3 arguments, not {0}",
+                  given.size());
+  Values bounds = {Tile::getLoose(Integer(0)), None(),
+                   Tile::getLoose(Integer(1))};
+  llvm::copy(given, bounds.begin() + (given.size() == 1));
+  DType dtype = DType::Int32;
+  for (const Value &bound : bounds) {
+    const auto *tile = bound.as<Tile>();
+    if (!tile || tile->getRank() != 0 || !isSignedInteger(tile->dtype))
+      return b.fail(ErrorKind::Type,
+                    "range() needs signed integer scalars, not {0}", bound);
+    if (tile->dtype == DType::Int64)
+      dtype = DType::Int64;
+  }
+  if (Integer step = bounds[2].asInteger().value_or(1); step <= 0)
+    return b.fail(ErrorKind::Type,
+                  "the step of a range must be positive, not {0}", step);
+  for (Value &bound : bounds)
+    bound = TRY(b.convert(*bound.as<Tile>(), dtype));
+  return b.makeCompound(Compound::Range, bounds);
+}
+
+template <Operator Op>
+static FailureOr<Value> callExtreme(Call &call) {
+  ArrayRef<Value> values = call.getItems("values");
+  if (values.size() == 1) {
+    const Compound *tuple = values.front().as(Compound::Tuple);
+    values = tuple ? tuple->items : ArrayRef<Value>();
+  }
+  if (values.empty())
+    return call.b.fail(ErrorKind::Type,
+                       "{0}() needs two or more values, or a tuple; ct.{0} "
+                       "reduces a tile",
+                       call.callee);
+  Value result = values.front();
+  for (const Value &value : values.drop_front())
+    result = TRY(applyOperator(call.b, Op, result, value));
+  return result;
+}
+
+static FailureOr<Value> callTuple(Call &call) {
+  if (!call.get("x").as(Compound::Tuple))
+    return call.reject("x", "a tuple");
+  return call.get("x");
+}
+
+static FailureOr<Value> callLen(Call &call) {
+  TRY(callTuple(call));
+  return Value(Tile::getLoose(Integer(call.getItems("x").size())));
+}
+
+static FailureOr<Number> getNumber(Call &call, StringRef name) {
+  const auto *tile = call.get(name).as<Tile>();
+  if (tile && tile->isConstant())
+    return tile->number;
+  auto place = call.at(name);
+  (void)call.b.fail(ErrorKind::Type, "{0}() needs a constant number, not {1}",
+                    call.callee, call.get(name));
+  if (!tile)
+    return llvm::failure();
+  if (findBuiltin(("tilec." + call.callee).str()))
+    return call.b.note("ct.{0} works at run time", call.callee);
+  if (call.callee == "int" || call.callee == "float" || call.callee == "bool")
+    return call.b.note("ct.astype converts at run time");
+  return llvm::failure();
+}
+
+static FailureOr<Value> callBool(Call &call) {
+  if (call.get("x").is<Tile>())
+    return Value(Tile::getLoose(isTrue(TRY(getNumber(call, "x")))));
+  return getTruth(call.b, call.get("x"));
+}
+
+static FailureOr<Value> callFloat(Call &call) {
+  const auto *string = call.get("x").as<String>();
+  if (!string)
+    return Value(Tile::getLoose(toDouble(TRY(getNumber(call, "x")))));
+  std::string lower = string->text.trim().lower();
+  StringRef text = lower;
+  double sign = text.starts_with("-") ? -1 : 1, value = 0;
+  text = text.drop_front(text.starts_with("-") || text.starts_with("+"));
+  if (text == "inf" || text == "infinity" || text == "nan")
+    value = text == "nan" ? NAN : INFINITY;
+  else if (text.find_first_not_of("0123456789.e+-") != StringRef::npos ||
+           text.find_first_of("+-") == 0 || text.getAsDouble(value))
+    return call.reject("x", "a number");
+  return Value(Tile::getLoose(std::copysign(value, sign)));
+}
+
+template <double (*Round)(double)>
+static FailureOr<Value> callToInteger(Call &call) {
+  Number number = TRY(getNumber(call, "x"));
+  if (const double *value = std::get_if<double>(&number)) {
+    if (!std::isfinite(*value))
+      return call.reject("x", "a finite number");
+    number = Round(*value);
+  }
+  return call.b.makeLoose(toInteger(number));
+}
+
+/// Python raises where C gives an infinity or NaN for finite arguments.
+static FailureOr<Value> checkDomain(Call &call, double result,
+                                    ArrayRef<double> arguments) {
+  if (!std::isfinite(result) &&
+      llvm::all_of(arguments, [](double x) { return std::isfinite(x); }))
+    return call.b.fail(ErrorKind::Value,
+                       "math.{0}() has no finite result for {1}", call.callee,
+                       Number(arguments.front()));
+  return Value(Tile::getLoose(result));
+}
+
+template <double (*Function)(double)>
+static FailureOr<Value> callMath(Call &call) {
+  double x = toDouble(TRY(getNumber(call, "x")));
+  return checkDomain(call, Function(x), x);
+}
+
+template <double (*Function)(double, double)>
+static FailureOr<Value> callMathOfTwo(Call &call) {
+  double x = toDouble(TRY(getNumber(call, "x")));
+  double y = toDouble(TRY(getNumber(call, "y")));
+  return checkDomain(call, Function(x, y), {x, y});
+}
+
+static FailureOr<Value> callLog(Call &call) {
+  if (call.isNone("base"))
+    return callMath<std::log>(call);
+  double x = toDouble(TRY(getNumber(call, "x")));
+  double base = toDouble(TRY(getNumber(call, "base")));
+  return checkDomain(call, base > 0 ? std::log(x) / std::log(base) : NAN,
+                     {x, base});
+}
+
+template <int... Classes>
+static FailureOr<Value> callClassify(Call &call) {
+  int found = std::fpclassify(toDouble(TRY(getNumber(call, "x"))));
+  return Value(Tile::getLoose(((found == Classes) || ...)));
+}
+
+static FailureOr<Value> callProduct(Call &call) {
+  TRY(callTuple(call));
+  Value result = Tile::getLoose(Integer(1));
+  for (const Value &factor : call.getItems("x"))
+    result = TRY(applyOperator(call.b, Operator::Mul, result, factor));
+  return result;
+}
+
+ArrayRef<Builtin> getPythonBuiltins() {
+  static constexpr llvm::StringLiteral One = "x, /", Two = "x, y, /";
+  static constexpr Builtin Rows[] = {
+      {"builtins.range", "*bounds", callRange},
+      {"builtins.min", "*values", callExtreme<Operator::Min>, true},
+      {"builtins.max", "*values", callExtreme<Operator::Max>, true},
+      {"builtins.tuple", One, callTuple, true},
+      {"builtins.len", One, callLen, true},
+      {"builtins.bool", One, callBool, true},
+      {"builtins.float", One, callFloat, true},
+      {"builtins.int", One, callToInteger<std::trunc>, true},
+      {"math.trunc", One, callToInteger<std::trunc>, true},
+      {"math.floor", One, callToInteger<std::floor>, true},
+      {"math.ceil", One, callToInteger<std::ceil>, true},
+      {"math.fabs", One, callMath<std::fabs>, true},
+      {"math.sqrt", One, callMath<std::sqrt>, true},
+      {"math.cbrt", One, callMath<std::cbrt>, true},
+      {"math.exp", One, callMath<std::exp>, true},
+      {"math.exp2", One, callMath<std::exp2>, true},
+      {"math.expm1", One, callMath<std::expm1>, true},
+      {"math.log", "x, base=None, /", callLog, true},
+      {"math.log2", One, callMath<std::log2>, true},
+      {"math.log10", One, callMath<std::log10>, true},
+      {"math.log1p", One, callMath<std::log1p>, true},
+      {"math.sin", One, callMath<std::sin>, true},
+      {"math.cos", One, callMath<std::cos>, true},
+      {"math.tan", One, callMath<std::tan>, true},
+      {"math.asin", One, callMath<std::asin>, true},
+      {"math.acos", One, callMath<std::acos>, true},
+      {"math.atan", One, callMath<std::atan>, true},
+      {"math.sinh", One, callMath<std::sinh>, true},
+      {"math.cosh", One, callMath<std::cosh>, true},
+      {"math.tanh", One, callMath<std::tanh>, true},
+      {"math.erf", One, callMath<std::erf>, true},
+      {"math.pow", Two, callMathOfTwo<std::pow>, true},
+      {"math.atan2", Two, callMathOfTwo<std::atan2>, true},
+      {"math.fmod", Two, callMathOfTwo<std::fmod>, true},
+      {"math.copysign", Two, callMathOfTwo<std::copysign>, true},
+      {"math.isnan", One, callClassify<FP_NAN>, true},
+      {"math.isinf", One, callClassify<FP_INFINITE>, true},
+      {"math.isfinite", One, callClassify<FP_ZERO, FP_SUBNORMAL, FP_NORMAL>,
+       true},
+      {"math.prod", One, callProduct, true}};
+  return Rows;
+}
+
+} // namespace tilec::frontend

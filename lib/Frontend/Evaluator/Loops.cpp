@@ -1,0 +1,274 @@
+// A `for` that always runs to its end is an scf.for. Any other loop is an
+// scf.while, which carries flags that say whether an iteration left it.
+
+#include "Evaluator/Evaluator.h"
+
+#include "Evaluator/Branch.h"
+#include "Values/Arithmetic.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using llvm::ArrayRef;
+namespace scf = mlir::scf;
+
+namespace tilec::frontend {
+
+using IRValues = llvm::SmallVector<mlir::Value>;
+
+struct Evaluator::Loop {
+  /// The layout of a state, and of the exits of an iteration.
+  enum Slot : uint8_t {
+    Proceeds,      ///< A bool: neither `break` nor `return` has run.
+    Returned,      ///< A bool: `return` has run.
+    ReturnValue,   ///< What it returned.
+    FirstVariable, ///< One for each of `assigned`.
+  };
+
+  const Stmt &stmt;
+  VariableList assigned;
+  /// The state before the first iteration. Its values go round the loop, except
+  /// those that are Unreached, which are known only once the loop has ended.
+  Values initial;
+  /// The state after the last.
+  Values final;
+  /// Whether only a jump ends the loop, so that its variables outlive it.
+  bool isEndless = false;
+  bool hasBreak = false;
+};
+
+/// The IR of each tile in `values`.
+static IRValues flatten(Builder &b, ArrayRef<Value> values) {
+  IRValues flat;
+  for (const Value &value : values)
+    b.mapTiles(value, [&](const Tile &tile) {
+      flat.push_back(b.materialize(tile));
+      return tile;
+    });
+  return flat;
+}
+
+/// The inverse: `like`, with its tiles taken from the front of `flat`.
+static Values unflatten(Builder &b, ArrayRef<Value> like,
+                        mlir::ValueRange flat) {
+  auto next = flat.begin();
+  Values values;
+  for (const Value &value : like)
+    values.push_back(b.mapTiles(value, [&](const Tile &tile) {
+      return Tile::get(*next++, tile.dtype);
+    }));
+  return values;
+}
+
+LogicalResult Evaluator::leaveIteration(Jump jump, const Value &result) {
+  Loop &loop = *frame->loop;
+  TRY(b.spend(loop.assigned.size()));
+  loop.hasBreak |= jump == Jump::Break;
+  frame->exits = {Tile::getLoose(jump == Jump::Continue),
+                  Tile::getLoose(jump == Jump::Return), result};
+  for (unsigned variable : loop.assigned) {
+    const Value &before = loop.initial[frame->exits.size()];
+    const Value &now = frame->variables[variable];
+    bool isCarried = !before.is<Unreached>();
+    bool isNeeded = isCarried ? jump != Jump::Return
+                              : jump == Jump::Break && loop.isEndless;
+    frame->exits.push_back(isNeeded ? now : Unreached());
+    if (!isCarried || !isNeeded || haveSameType(before, now))
+      continue;
+
+    llvm::StringRef name = frame->function.tree->names[variable];
+    if (const auto *undefined = now.as<Undefined>())
+      return b.fail(undefined->kind, "'{0}' {1}", name, undefined->reason);
+    if (before.is<Array>() && now.is<Array>())
+      return b.fail(
+          ErrorKind::Unsupported,
+          "changing the array in '{0}' in a loop is not supported yet", name);
+    (void)b.fail(ErrorKind::Type,
+                 "'{0}' is {1} before the loop, but {2} after an iteration",
+                 name, before, now);
+    return b.note("a variable keeps its dtype and shape round a loop; start it "
+                  "with ct.full, or use another name");
+  }
+  frame->isLive = Tile::getLoose(false);
+  return llvm::success();
+}
+
+/// Runs the body on the variables as they are, and returns its exits.
+FailureOr<Values> Evaluator::executeIteration(Loop &loop, const Value &index) {
+  llvm::SaveAndRestore innermost(frame->loop, &loop);
+  if (loop.stmt.kind == Stmt::For)
+    TRY(assign(*loop.stmt.targets.front(), index));
+  TRY(execute(loop.stmt.body, [&] { return leaveIteration(Jump::Continue); }));
+  frame->isLive = Tile::getLoose(true);
+  return std::exchange(frame->exits, {});
+}
+
+void Evaluator::enterState(const Loop &loop, ArrayRef<Value> state) {
+  for (auto [variable, value] :
+       llvm::zip(loop.assigned, state.drop_front(Loop::FirstVariable)))
+    frame->variables[variable] = value.is<Unreached>() ? Undefined() : value;
+}
+
+/// Splits the exits of an iteration that began with `state`. Returns the next
+/// state, and leaves in `exits` only what does not go round the loop.
+static Values takeNextState(ArrayRef<Value> state, Values &exits) {
+  Values next(state);
+  for (auto [value, exit] : llvm::zip(next, exits))
+    if (!value.is<Unreached>() && !exit.is<Unreached>())
+      value = std::exchange(exit, Unreached());
+  return next;
+}
+
+LogicalResult Evaluator::buildFor(Loop &loop, ArrayRef<Value> range) {
+  IRValues bounds = flatten(b, range);
+  auto op = b.create<scf::ForOp>(
+      bounds[0], bounds[1], bounds[2], flatten(b, loop.initial),
+      [](mlir::OpBuilder &, mlir::Location, mlir::Value, mlir::ValueRange) {});
+  TRY(buildInside(b, *op.getBody(), [&]() -> LogicalResult {
+    Values state = unflatten(b, loop.initial, op.getRegionIterArgs());
+    enterState(loop, state);
+    Tile index = Tile::get(op.getInductionVar(), range[0].as<Tile>()->dtype);
+    Values exits = TRY(executeIteration(loop, index));
+    b.create<scf::YieldOp>(flatten(b, takeNextState(state, exits)));
+    return llvm::success();
+  }));
+  loop.final = unflatten(b, loop.initial, op.getResults());
+  return llvm::success();
+}
+
+/// Whether to run an iteration that would begin with `state`.
+FailureOr<Tile> Evaluator::testLoop(Loop &loop, ArrayRef<Value> state,
+                                    ArrayRef<Value> range) {
+  bool isNever = false;
+  auto test = [&]() -> FailureOr<Value> {
+    if (!range.empty())
+      return buildBinary(b, Operator::Lt, *state.back().as<Tile>(),
+                         *range[1].as<Tile>());
+    Tile holds = TRY(evaluateCondition(*loop.stmt.value));
+    loop.isEndless = holds.is(1);
+    isNever = holds.is(0);
+    return Value(holds);
+  };
+  const auto *proceeds = state[Loop::Proceeds].as<Tile>();
+  Value result = TRY(choose(proceeds ? *proceeds : Tile::getLoose(true), test,
+                            [] { return Value(Tile::getLoose(false)); }));
+  return isNever ? Tile::getLoose(false) : *result.as<Tile>();
+}
+
+LogicalResult Evaluator::buildWhile(Loop &loop, ArrayRef<Value> range) {
+  // The counter of a `for` follows the variables. It has 64 bits, so that it
+  // does not wrap round when it steps past a 32-bit bound.
+  if (!range.empty())
+    loop.initial.push_back(TRY(b.convert(*range[0].as<Tile>(), DType::Int64)));
+  IRValues inits = flatten(b, loop.initial), yielded;
+  mlir::Region regions[2];
+  mlir::Block &before = regions[0].emplaceBlock();
+  mlir::Block &after = regions[1].emplaceBlock();
+  auto addArguments = [&](mlir::Type type) {
+    before.addArgument(type, b.getLoc());
+    after.addArgument(type, b.getLoc());
+  };
+  for (mlir::Value init : inits)
+    addArguments(init.getType());
+
+  Tile runs;
+  TRY(buildInside(b, before, [&]() -> LogicalResult {
+    Values state = unflatten(b, loop.initial, before.getArguments());
+    enterState(loop, state);
+    runs = TRY(testLoop(loop, state, range));
+    return llvm::success();
+  }));
+
+  Values exits;
+  TRY(buildInside(b, after, [&]() -> LogicalResult {
+    Values state = unflatten(b, loop.initial, after.getArguments());
+    enterState(loop, state);
+    Value index;
+    if (!range.empty()) {
+      Tile counter = *state.back().as<Tile>(), step = *range[2].as<Tile>();
+      index = TRY(b.convert(counter, step.dtype));
+      state.back() = TRY(buildBinary(b, Operator::Add, counter, step));
+    }
+    if (!runs.is(0))
+      exits = TRY(executeIteration(loop, index));
+    yielded = flatten(b, takeNextState(state, exits));
+    return llvm::success();
+  }));
+
+  // What only the last iteration defines goes round too, starting from zero.
+  size_t firstLate = inits.size();
+  for (const Value &exit : exits)
+    b.mapTiles(exit, [&](const Tile &tile) {
+      if (!tile.isConstant()) {
+        inits.push_back(b.materialize(Tile::getConstant(false, tile.dtype),
+                                      tile.getShape()));
+        yielded.push_back(tile.ir);
+        addArguments(tile.ir.getType());
+      }
+      return tile;
+    });
+
+  auto op = b.create<scf::WhileOp>(mlir::ValueRange(inits).getTypes(), inits);
+  op.getBefore().takeBody(regions[0]);
+  op.getAfter().takeBody(regions[1]);
+  mlir::OpBuilder::InsertionGuard guard(b.ops);
+  b.ops.setInsertionPointToEnd(&before);
+  b.create<scf::ConditionOp>(b.materialize(runs), before.getArguments());
+  b.ops.setInsertionPointToEnd(&after);
+  b.create<scf::YieldOp>(yielded);
+
+  loop.final = unflatten(b, loop.initial, op.getResults());
+  for (auto [value, exit] : llvm::zip(loop.final, exits))
+    if (value.is<Unreached>())
+      value = b.mapTiles(exit, [&](const Tile &tile) {
+        return tile.isConstant()
+                   ? tile
+                   : Tile::get(op.getResult(firstLate++), tile.dtype);
+      });
+  return llvm::success();
+}
+
+LogicalResult Evaluator::executeLoop(const Stmt &stmt) {
+  if (!b.canEmit())
+    return b.fail(ErrorKind::Unsupported,
+                  "a loop cannot be evaluated without running the file; use "
+                  "ct.compile from Python");
+  ArrayRef<Value> range;
+  if (stmt.kind == Stmt::For) {
+    Value iterable = TRY(evaluate(*stmt.value));
+    auto place = b.at(stmt.value->span);
+    if (!iterable.as(Compound::Range))
+      return b.fail(ErrorKind::Type, "'for' needs a range, not {0}", iterable);
+    range = iterable.as(Compound::Range)->items;
+  }
+
+  Loop loop{stmt, TRY(getAssigned(stmt.stores))};
+  loop.initial.assign(Loop::FirstVariable, Unreached());
+  if (stmt.endsEarly) {
+    loop.initial[Loop::Proceeds] = Tile::getLoose(true);
+    loop.initial[Loop::Returned] = Tile::getLoose(false);
+  }
+  for (unsigned variable : loop.assigned) {
+    const Value &value = frame->variables[variable];
+    TRY(b.spend(value.is<Compound>() ? value.as<Compound>()->weight : 1));
+    loop.initial.push_back(value.is<Undefined>() ? Unreached() : value);
+  }
+  bool isCounted = stmt.kind == Stmt::For && !stmt.endsEarly;
+  TRY(isCounted ? buildFor(loop, range) : buildWhile(loop, range));
+
+  for (Value &value : llvm::drop_begin(loop.final, Loop::FirstVariable))
+    if (value.is<Unreached>())
+      value = Undefined{"is first assigned in a loop, which may never run; "
+                        "assign it before the loop too"};
+  enterState(loop, loop.final);
+
+  const Value &result = loop.final[Loop::ReturnValue];
+  if (result.is<Unreached>())
+    return llvm::success();
+  if (loop.isEndless && !loop.hasBreak)
+    return leaveFunction(result);
+  return branch(
+      *loop.final[Loop::Returned].as<Tile>(), {},
+      [&] { return leaveFunction(result); }, [] { return llvm::success(); });
+}
+
+} // namespace tilec::frontend

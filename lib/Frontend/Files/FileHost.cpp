@@ -1,0 +1,125 @@
+#include "tilec/Frontend/FileHost.h"
+
+#include "Files/Module.h"
+#include "Limits.h"
+#include "tilec/Support/File.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using llvm::StringRef;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+namespace tilec::frontend {
+
+static std::string join(StringRef folder, StringRef name) {
+  llvm::SmallString<128> joined(folder);
+  path::append(joined, name);
+  path::remove_dots(joined);
+  return joined.empty() ? "." : joined.str().str();
+}
+
+Lookup Importer::open(StringRef stem, bool mustBeFolder) {
+  // Python's order: a package, a module, then a folder with no __init__.py.
+  std::string file = join(stem, "__init__.py");
+  bool isPackage = mustBeFolder || fs::is_regular_file(file) ||
+                   !fs::is_regular_file(stem + ".py");
+  if (!isPackage)
+    file = (stem + ".py").str();
+  // One module may be reached by several paths, and imports may be circular.
+  llvm::SmallString<128> identity;
+  if (fs::real_path(isPackage ? stem : file, identity) ||
+      (isPackage && !fs::is_directory(stem)))
+    return std::nullopt;
+  if (auto known = modules.find(identity.c_str()); known != modules.end())
+    return HostValue(known->second);
+
+  Source source{file};
+  if (fs::is_regular_file(file)) {
+    Result<std::string> text = readFile(file, MaxSourceBytes);
+    if (!text)
+      return text.error();
+    source.text = std::move(*text);
+    files.push_back(file);
+  }
+  Result<std::unique_ptr<SyntaxTree>> tree = parseModule(std::move(source));
+  if (!tree)
+    return tree.error();
+  return HostValue(modules[identity.c_str()] = std::make_shared<Module>(
+                       *this, std::move(*tree), path::filename(stem).str(),
+                       (isPackage ? stem : path::parent_path(stem)).str(),
+                       isPackage));
+}
+
+Lookup Importer::importFrom(StringRef folder, StringRef name) {
+  return open(join(folder, name));
+}
+
+Lookup Importer::import(StringRef name, StringRef folder) {
+  static constexpr llvm::StringLiteral Known[] = {
+      "builtins", "cuda",  "functools", "math",  "ml_dtypes",
+      "numpy",    "tilec", "torch",     "typing"};
+  if (llvm::is_contained(Known, name.split('.').first))
+    return HostValue(Symbol{name == "cuda.tile" ? "tilec" : name.str()});
+
+  std::string relative = name.ltrim('.').str();
+  size_t dots = name.size() - relative.size();
+  std::ranges::replace(relative, '.', '/');
+  if (dots > 0) {
+    std::string base = folder.str();
+    for (; dots > 1; --dots)
+      base += base.empty() ? ".." : "/..";
+    return open(join(base, relative), /*mustBeFolder=*/relative.empty());
+  }
+  for (const std::string &root : searchPaths)
+    if (Lookup found = importFrom(root, relative); !found || *found)
+      return found;
+  return std::nullopt;
+}
+
+class FileHost::Impl {
+public:
+  Source source;
+  Importer importer;
+  /// Null until a kernel is asked for.
+  std::unique_ptr<Module> main;
+};
+
+FileHost::FileHost(std::string file, std::string source,
+                   std::vector<std::string> importPaths) {
+  importPaths.insert(importPaths.begin(), path::parent_path(file).str());
+  impl.reset(new Impl{{std::move(file), 1, std::move(source)},
+                      Importer(std::move(importPaths))});
+}
+
+FileHost::~FileHost() = default;
+
+Result<std::shared_ptr<HostFunction>>
+FileHost::findKernel(std::string_view name) {
+  const std::string &file = impl->source.file;
+  if (!impl->main) {
+    Result<std::unique_ptr<SyntaxTree>> tree = parseModule(impl->source);
+    if (!tree)
+      return tree.error();
+    impl->main = std::make_unique<Module>(
+        impl->importer, std::move(*tree), path::stem(file).str(),
+        path::parent_path(file).str(), /*isPackage=*/false);
+  }
+  Lookup found = impl->main->lookup(name);
+  if (!found)
+    return found.error();
+  const auto *object =
+      *found ? std::get_if<std::shared_ptr<HostObject>>(&**found) : nullptr;
+  if (HostFunction *function = object ? (*object)->asFunction() : nullptr)
+    return std::shared_ptr<HostFunction>(*object, function);
+  return Error{ErrorKind::Argument,
+               file + " has no kernel called '" + std::string(name) + "'"};
+}
+
+std::vector<std::string> FileHost::getImportedFiles() const {
+  return impl->importer.files;
+}
+
+} // namespace tilec::frontend

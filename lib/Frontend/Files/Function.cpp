@@ -1,0 +1,130 @@
+#include "Files/Module.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using llvm::StringRef;
+
+namespace tilec::frontend {
+
+namespace {
+class FileFunction final : public HostFunction {
+public:
+  /// `hints` are the arguments of `ct.kernel`.
+  FileFunction(Module &module, const Stmt &definition,
+               llvm::ArrayRef<const Expr *> hints)
+      : module(module), definition(definition), hints(hints) {}
+
+  std::string describe() const override {
+    return "the function '" + definition.text.str() + "'";
+  }
+  Lookup getAttribute(std::string_view) override { return std::nullopt; }
+  Lookup lookup(std::string_view name) override { return module.lookup(name); }
+  Result<FunctionSource> getSource() override;
+  Lookup getDefault(std::string_view parameter) override;
+  Result<bool> isConstant(std::string_view parameter) override;
+  Result<KernelHints> getHints(std::string_view target) override;
+
+private:
+  const Parameter &find(StringRef name) const {
+    return *std::ranges::find(definition.parameters, name, &Parameter::name);
+  }
+  Result<std::optional<int64_t>> evaluateHint(const Expr &expr,
+                                              StringRef target);
+
+  Module &module;
+  const Stmt &definition;
+  llvm::ArrayRef<const Expr *> hints;
+};
+} // namespace
+
+Result<FunctionSource> FileFunction::getSource() {
+  const Source &file = module.getSource();
+  StringRef text = file.text;
+  size_t begin = text.find_last_of("\r\n", definition.span.begin) + 1;
+  size_t end = text.find_first_of("\r\n", definition.span.end);
+  return FunctionSource{file.file, definition.span.line,
+                        text.slice(begin, end).str()};
+}
+
+Lookup FileFunction::getDefault(std::string_view parameter) {
+  Result<HostValue> value =
+      module.evaluate(*find(parameter).defaultValue, definition);
+  return value ? Lookup(std::move(*value)) : value.error();
+}
+
+Result<bool> FileFunction::isConstant(std::string_view parameter) {
+  const Expr *annotation = find(parameter).annotation;
+  return annotation &&
+         module.findSymbol(*annotation, definition) == "tilec.Constant";
+}
+
+Result<std::optional<int64_t>> FileFunction::evaluateHint(const Expr &expr,
+                                                          StringRef target) {
+  const Expr *chosen = &expr;
+  if (expr.kind == Expr::Call &&
+      module.findSymbol(expr[0], definition) == "tilec.ByTarget") {
+    chosen = nullptr;
+    for (const Expr *choice : expr.operands.drop_front())
+      if (choice->kind == Expr::Keyword &&
+          (choice->text == target || (choice->text == "default" && !chosen)))
+        chosen = choice->operands.front();
+  }
+  Result<HostValue> value =
+      chosen ? module.evaluate(*chosen, definition) : HostValue();
+  if (!value)
+    return value.error();
+  if (std::holds_alternative<std::monostate>(*value))
+    return std::nullopt;
+  if (const Integer *integer = std::get_if<Integer>(&*value))
+    return static_cast<int64_t>(std::min<Integer>(*integer, INT64_MAX));
+  return makeError(module.getSource(), chosen->span, ErrorKind::Type,
+                   "a hint must be an integer or None");
+}
+
+Result<KernelHints> FileFunction::getHints(std::string_view target) {
+  KernelHints result;
+  for (const Expr *hint : hints) {
+    auto *field = llvm::StringSwitch<std::optional<int64_t> *>(hint->text)
+                      .Case("num_ctas", &result.numCTAs)
+                      .Case("occupancy", &result.occupancy)
+                      .Case("opt_level", &result.optLevel)
+                      .Case("num_worker_warps", &result.numWorkerWarps)
+                      .Default(nullptr);
+    if (!field || hint->kind != Expr::Keyword)
+      return makeError(module.getSource(), hint->span, ErrorKind::Type,
+                       "ct.kernel takes the keywords num_ctas, occupancy, "
+                       "opt_level and num_worker_warps");
+    Result<std::optional<int64_t>> value = evaluateHint((*hint)[0], target);
+    if (!value)
+      return value.error();
+    *field = *value;
+  }
+  return result;
+}
+
+Lookup defineFunction(Module &module, const Stmt &definition) {
+  static constexpr llvm::StringLiteral Harmless[] = {
+      "tilec.function", "functools.cache", "functools.lru_cache",
+      "typing.no_type_check"};
+  llvm::ArrayRef<const Expr *> hints;
+  for (const Expr *decorator : llvm::reverse(definition.decorators)) {
+    bool isCall = decorator->kind == Expr::Call;
+    std::string symbol =
+        module.findSymbol(isCall ? (*decorator)[0] : *decorator, definition);
+    // Whatever wraps a kernel concerns the host alone.
+    if (symbol == "tilec.kernel") {
+      hints = decorator->operands.drop_front(
+          isCall ? 1 : decorator->operands.size());
+      break;
+    }
+    if (!llvm::is_contained(Harmless, symbol))
+      return makeError(module.getSource(), decorator->span,
+                       ErrorKind::Unsupported,
+                       "this decorator cannot be applied without running the "
+                       "file; use ct.compile from Python");
+  }
+  return HostValue(std::make_shared<FileFunction>(module, definition, hints));
+}
+
+} // namespace tilec::frontend

@@ -1,0 +1,89 @@
+#ifndef TILEC_LIB_FRONTEND_FILES_MODULE_H
+#define TILEC_LIB_FRONTEND_FILES_MODULE_H
+
+#include "Syntax/AST.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+#include <map>
+
+namespace tilec::frontend {
+
+class Module;
+
+/// Finds and holds the modules that a file imports.
+class Importer {
+public:
+  explicit Importer(std::vector<std::string> searchPaths)
+      : searchPaths(std::move(searchPaths)) {}
+
+  /// `name` as it is written in an import in `folder`; it may start with dots.
+  Lookup import(llvm::StringRef name, llvm::StringRef folder);
+  /// The module or package `name` directly in `folder`.
+  Lookup importFrom(llvm::StringRef folder, llvm::StringRef name);
+
+  /// The files that have been read, in order.
+  std::vector<std::string> files;
+  /// The work of all evaluations together, which is what is limited.
+  size_t steps = 0;
+
+private:
+  /// `stem` is a file less its ".py", or a folder.
+  Lookup open(llvm::StringRef stem, bool mustBeFolder = false);
+
+  std::vector<std::string> searchPaths;
+  std::map<std::string, std::shared_ptr<Module>> modules;
+};
+
+/// A Python file that is never run. A name has the value of the last statement
+/// that binds it, and only that statement and what it uses are evaluated.
+class Module final : public HostObject {
+public:
+  /// The attributes of a package include the modules in `folder`.
+  Module(Importer &importer, std::unique_ptr<SyntaxTree> tree, std::string name,
+         std::string folder, bool isPackage);
+
+  std::string describe() const override { return "the module '" + name + "'"; }
+  Lookup getAttribute(std::string_view attribute) override;
+
+  /// A global, as a function that is called now would see it.
+  Lookup lookup(llvm::StringRef variable);
+  /// Evaluates a part of `stmt`, with the globals as they were before it.
+  Result<HostValue> evaluate(const Expr &expr, const Stmt &stmt);
+  /// The name of the Symbol that `expr` stands for, or else an empty string.
+  std::string findSymbol(const Expr &expr, const Stmt &stmt);
+
+  const Source &getSource() const { return tree->source; }
+
+private:
+  /// These give nothing if the store turns out not to bind the variable.
+  Lookup evaluateStore(Block block, uint32_t store, llvm::StringRef variable);
+  Lookup evaluateBinding(const Stmt &stmt, uint32_t store,
+                         llvm::StringRef variable);
+  Lookup evaluateAssignment(const Stmt &stmt, llvm::StringRef variable);
+  Lookup evaluateImport(const Stmt &stmt, const ImportedName &imported,
+                        llvm::StringRef variable);
+  Result<bool> isTaken(const Stmt &branch);
+  Error failToBind(const Stmt &stmt, llvm::StringRef variable) const;
+
+  Importer &importer;
+  std::unique_ptr<SyntaxTree> tree;
+  std::string name;
+  std::string folder;
+  bool isPackage;
+
+  /// For each variable, its indices in `tree->stores`.
+  std::vector<std::vector<uint32_t>> storesOf;
+  /// The stores before this one have happened: all of them, unless a statement
+  /// is being evaluated.
+  uint32_t horizon;
+  llvm::DenseMap<uint32_t, HostValue> values;
+  llvm::DenseMap<const Stmt *, bool> conditions;
+};
+
+/// The function that `definition`, a statement of `module`, binds.
+Lookup defineFunction(Module &module, const Stmt &definition);
+
+} // namespace tilec::frontend
+
+#endif // TILEC_LIB_FRONTEND_FILES_MODULE_H

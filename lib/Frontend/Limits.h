@@ -1,0 +1,31 @@
+#ifndef TILEC_LIB_FRONTEND_LIMITS_H
+#define TILEC_LIB_FRONTEND_LIMITS_H
+
+// What bounds the frontend's time and memory. docs/language.md lists these.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tilec::frontend {
+
+constexpr size_t MaxSourceBytes = size_t(8) << 20;
+/// The same as CPython's.
+constexpr unsigned MaxBracketDepth = 200;
+constexpr unsigned MaxIndentDepth = 100;
+constexpr unsigned MaxCallDepth = 1000;
+/// Branches and loops that are decided at run time, counted through helpers.
+constexpr unsigned MaxRegionDepth = 200;
+/// Expressions, statements and tuple items evaluated for one kernel.
+constexpr size_t MaxSteps = 1'000'000;
+constexpr unsigned MaxTupleDepth = 64;
+/// Counted through nested tuples.
+constexpr size_t MaxTupleItems = 65'536;
+constexpr size_t MaxTileRank = 32;
+
+/// Whether recursing further would risk the calling thread's stack. Every
+/// recursion whose depth the input controls asks this, and reports an error.
+bool isStackNearlyFull();
+
+} // namespace tilec::frontend
+
+#endif // TILEC_LIB_FRONTEND_LIMITS_H

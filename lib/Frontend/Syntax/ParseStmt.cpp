@@ -1,0 +1,362 @@
+#include "Syntax/Parser.h"
+
+using llvm::StringRef;
+
+namespace tilec::frontend {
+
+Stmt *Parser::beginStmt(Stmt::Kind kind, StringRef text) {
+  auto firstStore = static_cast<uint32_t>(tree.stores.size());
+  return new (tree.arena) Stmt{
+      .kind = kind, .span = peek().span, .stores = {firstStore}, .text = text};
+}
+
+const Stmt *Parser::endStmt(Stmt *stmt) {
+  stmt->span = since(stmt->span);
+  stmt->stores.end = tree.stores.size();
+  return stmt;
+}
+
+void Parser::noteStore(StringRef name) {
+  auto [entry, isNew] = tree.variables.try_emplace(name, tree.names.size());
+  if (isNew)
+    tree.names.push_back(name);
+  tree.stores.push_back(entry->second);
+}
+
+void Parser::noteTarget(const Expr &target) {
+  switch (target.kind) {
+  case Expr::Name:
+    return noteStore(target.text);
+  case Expr::Tuple:
+  case Expr::List:
+  case Expr::Starred:
+    checkDepth();
+    for (const Expr *item : target.operands)
+      if (!error)
+        noteTarget(*item);
+    return;
+  case Expr::Attribute:
+  case Expr::Subscript:
+    return;
+  default:
+    return fail(target.span, "cannot assign to this expression");
+  }
+}
+
+void Parser::parseLine(Stmts &into) {
+  if (const Stmt *compound = parseCompound())
+    return into.push_back(compound);
+  do
+    into.push_back(parseSimple());
+  while (consume(";") && !at(Token::Newline));
+  if (!consume(Token::Newline))
+    failExpected("the end of the statement");
+}
+
+Block Parser::parseSuite() {
+  checkDepth();
+  expect(":");
+  Stmts body;
+  if (!consume(Token::Newline))
+    parseLine(body);
+  else if (!consume(Token::Indent))
+    failExpected("an indented block");
+  else
+    while (!consume(Token::Dedent) && !at(Token::End))
+      parseLine(body);
+  return save(body);
+}
+
+/// Skips the rest of a line, and the block below it if there is one.
+void Parser::skipClause() {
+  skipTo();
+  take();
+  if (!consume(Token::Indent))
+    return;
+  for (unsigned depth = 1; depth > 0 && !at(Token::End); take())
+    if (at(Token::Indent))
+      ++depth;
+    else if (at(Token::Dedent))
+      --depth;
+}
+
+/// Returns null before a simple statement.
+const Stmt *Parser::parseCompound() {
+  if (at("if"))
+    return parseIf();
+  if (at("for") || at("while"))
+    return parseLoop();
+  if (at("try") || at("with"))
+    return parseGuarded();
+  if (at("def") || at("class") || at("async") || at("@"))
+    return parseDefinition(/*withBody=*/false);
+  return at("match") ? parseMatch() : nullptr;
+}
+
+const Stmt *Parser::parseIf() {
+  Stmt *stmt = beginStmt(Stmt::If);
+  take();
+  stmt->value = parseExpression();
+  stmt->body = parseSuite();
+  if (at("elif"))
+    stmt->orElse = save(Stmts{parseIf()});
+  else if (consume("else"))
+    stmt->orElse = parseSuite();
+  return endStmt(stmt);
+}
+
+const Stmt *Parser::parseLoop() {
+  Stmt *stmt = beginStmt(at("for") ? Stmt::For : Stmt::While);
+  take();
+  if (stmt->kind == Stmt::For) {
+    stmt->targets = save(Exprs{parseList(&Parser::parseTarget)});
+    noteTarget(*stmt->targets.front());
+    expect("in");
+  }
+  stmt->value = parseExpressions();
+  loops.push_back(stmt);
+  stmt->body = parseSuite();
+  loops.pop_back();
+  if (consume("else")) {
+    stmt->orElse = parseSuite();
+    stmt->kind = Stmt::Unsupported;
+    stmt->text = "a loop with 'else'";
+  }
+  return endStmt(stmt);
+}
+
+const Stmt *Parser::parseGuarded() {
+  Stmt *stmt = beginStmt(Stmt::Guarded, at("try") ? "'try'" : "'with'");
+  Stmts usualPath;
+  do {
+    bool isHandler = take().text == "except";
+    size_t first = position;
+    skipTo(":");
+    for (size_t index = first; index < position; ++index)
+      if (tokens[index].text == "as" && tokens[index + 1].kind == Token::Name)
+        noteStore(tokens[index + 1].text);
+    Block suite = parseSuite();
+    if (!isHandler)
+      llvm::append_range(usualPath, suite);
+  } while (stmt->text == "'try'" &&
+           (at("except") || at("else") || at("finally")));
+  stmt->body = save(usualPath);
+  return endStmt(stmt);
+}
+
+/// `match` is a keyword only on a line that ends in a colon; elsewhere this
+/// returns null.
+const Stmt *Parser::parseMatch() {
+  size_t length = 0;
+  while (peek(length).kind != Token::Newline && peek(length).kind != Token::End)
+    ++length;
+  if (peek(length - 1).text != ":")
+    return nullptr;
+  Stmt *stmt = beginStmt(Stmt::Unsupported, "'match'");
+  skipTo();
+  take();
+  if (!consume(Token::Indent))
+    failExpected("an indented block");
+  while (!consume(Token::Dedent) && !at(Token::End)) {
+    expect("case");
+    skipTo(":");
+    (void)parseSuite();
+  }
+  return endStmt(stmt);
+}
+
+const Stmt *Parser::parseDefinition(bool withBody) {
+  Stmt *stmt = beginStmt(Stmt::Def);
+  Exprs decorators;
+  while (consume("@")) {
+    decorators.push_back(parseExpression());
+    if (!consume(Token::Newline))
+      failExpected("the end of the decorator");
+  }
+  stmt->decorators = save(decorators);
+  if (withBody && !at("def"))
+    fail(peek().span, "only functions written with 'def' are supported yet");
+
+  if (!consume("def")) {
+    stmt->kind = Stmt::Unsupported;
+    stmt->text = at("class") ? "'class'" : "'async'";
+    if (consume("class") || (consume("async") && consume("def")))
+      noteStore(expectName());
+    else if (!decorators.empty())
+      failExpected("'def' or 'class'");
+    skipClause();
+    return endStmt(stmt);
+  }
+
+  stmt->text = expectName();
+  stmt->nameSpan = previous;
+  if (consume("[")) { // Type parameters.
+    skipTo();
+    expect("]");
+  }
+  stmt->parameters = parseParameters();
+  if (consume("->"))
+    parseExpression();
+  if (!withBody) {
+    noteStore(stmt->text);
+    skipClause();
+    return endStmt(stmt);
+  }
+  // A ':=' in a decorator or a default assigns in the enclosing scope.
+  tree.variables.clear();
+  tree.names.clear();
+  tree.stores.clear();
+  for (const Parameter &parameter : stmt->parameters) {
+    if (tree.variables.contains(parameter.name))
+      fail(parameter.span,
+           "two parameters are called '" + parameter.name + "'");
+    noteStore(parameter.name);
+  }
+  stmt->body = parseSuite();
+  return endStmt(stmt);
+}
+
+llvm::ArrayRef<Parameter> Parser::parseParameters() {
+  llvm::SmallVector<Parameter> parameters;
+  Parameter::Kind kind = Parameter::Ordinary;
+  expect("(");
+  while (!at(")")) {
+    if (kind == Parameter::Ordinary && consume("/")) {
+      for (Parameter &parameter : parameters)
+        parameter.kind = Parameter::PositionalOnly;
+    } else if (at("*") && peek(1).text == ",") {
+      take();
+      kind = Parameter::KeywordOnly;
+    } else {
+      Parameter parameter{kind, peek().span};
+      if (consume("**")) {
+        parameter.kind = Parameter::VariadicKeywords;
+      } else if (kind == Parameter::Ordinary && consume("*")) {
+        parameter.kind = Parameter::Variadic;
+        kind = Parameter::KeywordOnly;
+      }
+      parameter.name = expectName();
+      parameter.span = since(parameter.span);
+      if (consume(":"))
+        parameter.annotation = parseExpression();
+      if (consume("="))
+        parameter.defaultValue = parseExpression();
+      parameters.push_back(parameter);
+    }
+    if (!consume(","))
+      break;
+  }
+  expect(")");
+  return save(parameters);
+}
+
+const Stmt *Parser::parseSimple() {
+  if (at("return") || at("break") || at("continue"))
+    return parseJump();
+  if (at("import") || at("from"))
+    return parseImport();
+  if (at("pass")) {
+    Stmt *stmt = beginStmt(Stmt::Pass);
+    take();
+    return endStmt(stmt);
+  }
+  bool isAlias = at("type") && peek(1).kind == Token::Name;
+  if (!isAlias && !at("del") && !at("assert") && !at("raise") &&
+      !at("global") && !at("nonlocal"))
+    return parseAssignment();
+
+  std::string name = ("'" + peek().text + "'").str();
+  Stmt *stmt = beginStmt(Stmt::Unsupported, StringRef(name).copy(tree.arena));
+  if (take().text == "del")
+    noteTarget(*parseExpressions());
+  else if (isAlias)
+    noteStore(take().text);
+  skipTo(";");
+  return endStmt(stmt);
+}
+
+const Stmt *Parser::parseJump() {
+  Stmt *stmt = beginStmt(at("return")  ? Stmt::Return
+                         : at("break") ? Stmt::Break
+                                       : Stmt::Continue);
+  StringRef keyword = take().text;
+  if (stmt->kind == Stmt::Return) {
+    stmt->value =
+        atExpression() ? parseExpressions() : makeExpr(Expr::None, stmt->span);
+    for (Stmt *loop : loops)
+      loop->endsEarly = true;
+  } else if (loops.empty()) {
+    fail(stmt->span, "'" + keyword + "' is outside a loop");
+  } else if (stmt->kind == Stmt::Break) {
+    loops.back()->endsEarly = true;
+  }
+  return endStmt(stmt);
+}
+
+StringRef Parser::parseModuleName() {
+  std::string name;
+  while (at(".") || at("..."))
+    name += take().text;
+  if (name.empty() || !at("import")) {
+    name += expectName();
+    while (consume("."))
+      name += ("." + expectName()).str();
+  }
+  return StringRef(name).copy(tree.arena);
+}
+
+const Stmt *Parser::parseImport() {
+  Stmt *stmt = beginStmt(Stmt::Import);
+  StringRef from = consume("from") ? parseModuleName() : "";
+  expect("import");
+  bool isBracketed = !from.empty() && consume("(");
+  llvm::SmallVector<ImportedName> imports;
+  do {
+    ImportedName name;
+    if (from.empty()) {
+      name.module = parseModuleName();
+      if (!at("as")) // `import a.b` binds `a`.
+        name.module = name.module.split('.').first;
+    } else {
+      name = {from, at("*") ? take().text : expectName()};
+    }
+    name.alias = consume("as")  ? expectName()
+                 : from.empty() ? name.module
+                                : name.member;
+    noteStore(name.alias);
+    imports.push_back(name);
+  } while (consume(",") && !at(")"));
+  if (isBracketed)
+    expect(")");
+  stmt->imports = save(imports);
+  return endStmt(stmt);
+}
+
+const Stmt *Parser::parseAssignment() {
+  Stmt *stmt = beginStmt(Stmt::Assign);
+  Exprs targets;
+  const Expr *value = parseExpressions();
+  if (std::optional<Operator> op = consumeUpdate()) {
+    stmt->kind = Stmt::Update;
+    targets.push_back(value);
+    value = makeOperation(Expr::Binary, *op, stmt->span,
+                          {value, parseExpressions()});
+  } else {
+    bool isAnnotated = consume(":");
+    if (isAnnotated)
+      parseExpression();
+    while (consume("=")) {
+      targets.push_back(value);
+      value = parseExpressions();
+    }
+    if (targets.empty())
+      stmt->kind = isAnnotated ? Stmt::Pass : Stmt::Expression;
+  }
+  for (const Expr *target : targets)
+    noteTarget(*target);
+  stmt->targets = save(targets);
+  stmt->value = value;
+  return endStmt(stmt);
+}
+
+} // namespace tilec::frontend

@@ -1,0 +1,297 @@
+#include "Values/Builder.h"
+
+#include "Limits.h"
+#include "Values/Fold.h"
+#include "tilec/Dialect/Tile/Ops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <cmath>
+
+namespace arith = mlir::arith;
+
+namespace tilec::frontend {
+
+LogicalResult Builder::spend(size_t cost) {
+  steps += cost;
+  if (steps > MaxSteps)
+    return fail(ErrorKind::Recursion,
+                "the kernel takes more than {0} steps to evaluate, with its "
+                "helpers inlined",
+                MaxSteps);
+  if (isStackNearlyFull())
+    return fail(ErrorKind::Recursion,
+                "this is nested too deeply; split it into steps");
+  return llvm::success();
+}
+
+Object Builder::save(std::shared_ptr<HostObject> object) {
+  return {new (objects.Allocate()) std::shared_ptr(std::move(object))};
+}
+
+FailureOr<Tile> Builder::makeLoose(Number number) {
+  const Integer *value = std::get_if<Integer>(&number);
+  if (value && !fits(*value, DType::Int64) && !fits(*value, DType::UInt64))
+    return fail(ErrorKind::Value, "this integer does not fit in 64 bits");
+  return Tile::getLoose(number);
+}
+
+FailureOr<Value> Builder::makeCompound(Compound::Kind kind,
+                                       llvm::ArrayRef<Value> items) {
+  size_t weight = items.size();
+  uint16_t depth = 1;
+  for (const Value &item : items) {
+    if (const auto *inner = item.as<Compound>()) {
+      weight += inner->weight;
+      depth = std::max<uint16_t>(depth, inner->depth + 1);
+    }
+  }
+  if (weight > MaxTupleItems || depth > MaxTupleDepth)
+    return fail(ErrorKind::Value,
+                "a tuple may hold {0} items in all, nested {1} deep",
+                MaxTupleItems, MaxTupleDepth);
+  TRY(spend(items.size()));
+  return Value(
+      Compound{kind, depth, static_cast<uint32_t>(weight), items.copy(arena)});
+}
+
+Value Builder::mapTiles(const Value &value,
+                        llvm::function_ref<Tile(const Tile &)> replace) {
+  if (const auto *tile = value.as<Tile>())
+    return replace(*tile);
+  const auto *compound = value.as<Compound>();
+  if (!compound)
+    return value;
+  steps += compound->items.size();
+  llvm::MutableArrayRef<Value> items =
+      llvm::ArrayRef(compound->items).copy(arena);
+  for (Value &item : items)
+    item = mapTiles(item, replace);
+  return Compound{compound->kind, compound->depth, compound->weight, items};
+}
+
+mlir::Location Builder::getLoc() {
+  mlir::StringAttr &file = fileNames[place.source];
+  if (!file)
+    file = ops.getStringAttr(place.source->file);
+  return mlir::FileLineColLoc::get(file, place.span.line, place.span.column);
+}
+
+mlir::Type Builder::getType(DType dtype, ShapeRef shape) {
+  if (!shape.empty())
+    return mlir::RankedTensorType::get(shape, getType(dtype));
+  switch (dtype) {
+  case DType::Bool:
+    return ops.getI1Type();
+  case DType::Float16:
+    return ops.getF16Type();
+  case DType::BFloat16:
+    return ops.getBF16Type();
+  case DType::Float32:
+    return ops.getF32Type();
+  case DType::Float64:
+    return ops.getF64Type();
+  default:
+    assert(isInteger(dtype) && "the dtype was not checked");
+    return ops.getIntegerType(getBitWidth(dtype));
+  }
+}
+
+mlir::TypedAttr Builder::getAttr(const Tile &constant) {
+  mlir::Type type = getType(constant.dtype);
+  if (isFloat(constant.dtype))
+    return ops.getFloatAttr(type, toDouble(constant.number));
+  auto bits = static_cast<uint64_t>(toInteger(constant.number));
+  return ops.getIntegerAttr(
+      type, llvm::APInt(64, bits).trunc(type.getIntOrFloatBitWidth()));
+}
+
+mlir::Value Builder::materialize(const Tile &tile) {
+  return tile.ir ? tile.ir : create<arith::ConstantOp>(getAttr(tile));
+}
+
+//===----------------------------------------------------------------------===//
+// Dtypes
+//===----------------------------------------------------------------------===//
+
+LogicalResult Builder::checkSupported(DType dtype) {
+  if (getCategory(dtype) == DTypeCategory::RestrictedFloat)
+    return fail(ErrorKind::Unsupported, "the dtype {0} is not supported yet",
+                dtype);
+  return llvm::success();
+}
+
+static std::optional<DType> findCommonDType(DType first, DType second) {
+  if (getCategory(first) != getCategory(second))
+    return getCategory(first) > getCategory(second) ? first : second;
+  if (first != second && (getBitWidth(first) == getBitWidth(second) ||
+                          isSignedInteger(first) != isSignedInteger(second)))
+    return std::nullopt;
+  return getBitWidth(first) > getBitWidth(second) ? first : second;
+}
+
+FailureOr<DType> Builder::promote(const Tile &left, const Tile &right) {
+  if (left.isLoose != right.isLoose &&
+      getCategory(left.dtype) == getCategory(right.dtype)) {
+    const Number &number = left.isLoose ? left.number : right.number;
+    DType dtype = left.isLoose ? right.dtype : left.dtype;
+    if (isInteger(dtype) && !fits(toInteger(number), dtype))
+      return fail(ErrorKind::Value, "the constant {0} does not fit in {1}",
+                  number, dtype);
+    return dtype;
+  }
+  if (std::optional<DType> common = findCommonDType(left.dtype, right.dtype))
+    return *common;
+  return fail(ErrorKind::Type,
+              "{0} and {1} have no common dtype; convert one with astype",
+              left.dtype, right.dtype);
+}
+
+mlir::Value Builder::emitConversion(const Tile &tile, DType dtype) {
+  mlir::Type type = getType(dtype, tile.getShape());
+  bool isSigned = isSignedInteger(tile.dtype);
+  if (type == tile.ir.getType())
+    return tile.ir;
+  if (dtype == DType::Bool) {
+    mlir::Value zero =
+        materialize(Tile::getConstant(false, tile.dtype), tile.getShape());
+    if (isFloat(tile.dtype))
+      return create<arith::CmpFOp>(arith::CmpFPredicate::UNE, tile.ir, zero);
+    return create<arith::CmpIOp>(arith::CmpIPredicate::ne, tile.ir, zero);
+  }
+  if (isFloat(tile.dtype) && isFloat(dtype)) {
+    if (getBitWidth(tile.dtype) < getBitWidth(dtype))
+      return create<arith::ExtFOp>(type, tile.ir);
+    // float16 and bfloat16 meet in float32, which holds both.
+    return create<arith::TruncFOp>(type,
+                                   getBitWidth(tile.dtype) == getBitWidth(dtype)
+                                       ? emitConversion(tile, DType::Float32)
+                                       : tile.ir);
+  }
+  if (isFloat(tile.dtype) && isSignedInteger(dtype))
+    return create<arith::FPToSIOp>(type, tile.ir);
+  if (isFloat(tile.dtype))
+    return create<arith::FPToUIOp>(type, tile.ir);
+  if (isFloat(dtype) && isSigned)
+    return create<arith::SIToFPOp>(type, tile.ir);
+  if (isFloat(dtype))
+    return create<arith::UIToFPOp>(type, tile.ir);
+  if (getBitWidth(tile.dtype) > getBitWidth(dtype))
+    return create<arith::TruncIOp>(type, tile.ir);
+  if (isSigned)
+    return create<arith::ExtSIOp>(type, tile.ir);
+  return create<arith::ExtUIOp>(type, tile.ir);
+}
+
+FailureOr<Tile> Builder::convert(const Tile &tile, DType dtype) {
+  if (!tile.isConstant())
+    return Tile::get(emitConversion(tile, dtype), dtype);
+  if (isInteger(dtype) && !std::isfinite(toDouble(tile.number)))
+    return fail(ErrorKind::Value, "{0} cannot be converted to {1}", tile.number,
+                dtype);
+  return Tile::getConstant(tile.number, dtype);
+}
+
+FailureOr<Tile> Builder::convertImplicitly(const Tile &tile, DType dtype,
+                                           llvm::StringRef role) {
+  bool isAllowed = findCommonDType(tile.dtype, dtype) == dtype;
+  if (tile.isLoose && dtype == DType::Bool)
+    isAllowed = !isFloat(tile.dtype) && (tile.is(0) || tile.is(1));
+  else if (tile.isLoose)
+    isAllowed = TRY(promote(tile, Tile::getConstant(false, dtype))) == dtype;
+  if (isAllowed)
+    return convert(tile, dtype);
+  (void)fail(ErrorKind::Type,
+             "{0} is {1}, which is not converted to {2} implicitly", role, tile,
+             dtype);
+  return note("convert it with ct.astype(..., ct.{0})", dtype);
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+LogicalResult Builder::checkSize(ShapeRef shape) {
+  if (shape.size() > MaxTileRank)
+    return fail(ErrorKind::Type, "a tile may have {0} axes, not {1}",
+                MaxTileRank, shape.size());
+  if (!shape.empty() && !tile::isTileShape(shape))
+    return fail(ErrorKind::Type,
+                "a tile of shape {0} has more than the {1} elements allowed",
+                shape, tile::maxTileElements);
+  return llvm::success();
+}
+
+static Shape padToRank(ShapeRef shape, size_t rank) {
+  Shape padded(rank - shape.size(), 1);
+  llvm::append_range(padded, shape);
+  return padded;
+}
+
+FailureOr<Shape> Builder::getCommonShape(ShapeRef first, ShapeRef second) {
+  size_t rank = std::max(first.size(), second.size());
+  Shape common = padToRank(first, rank), other = padToRank(second, rank);
+  for (auto [extent, otherExtent] : llvm::zip(common, other)) {
+    if (extent != otherExtent && extent != 1 && otherExtent != 1)
+      return fail(ErrorKind::Type,
+                  "the shapes {0} and {1} cannot be broadcast together", first,
+                  second);
+    extent = std::max(extent, otherExtent);
+  }
+  TRY(checkSize(common));
+  return common;
+}
+
+LogicalResult Builder::checkBroadcast(const Tile &tile, ShapeRef shape,
+                                      llvm::StringRef role) {
+  bool matches = tile.getRank() <= shape.size();
+  for (auto [from, to] :
+       llvm::zip(llvm::reverse(tile.getShape()), llvm::reverse(shape)))
+    matches &= from == to || from == 1;
+  if (matches)
+    return llvm::success();
+  return fail(ErrorKind::Type,
+              "{0} has the shape {1}, which cannot be broadcast to {2}", role,
+              tile.getShape(), shape);
+}
+
+Tile Builder::broadcast(const Tile &tile, ShapeRef shape) {
+  if (tile.getShape() == shape)
+    return tile;
+  auto type = cast<mlir::RankedTensorType>(getType(tile.dtype, shape));
+  mlir::Value result;
+  if (tile.isConstant()) {
+    mlir::Attribute element = getAttr(tile);
+    result =
+        create<arith::ConstantOp>(mlir::DenseElementsAttr::get(type, element));
+  } else if (tile.getRank() == 0) {
+    result = create<tile::SplatOp>(type, tile.ir);
+  } else {
+    result = reshape(tile, padToRank(tile.getShape(), shape.size())).ir;
+    if (result.getType() != type)
+      result = create<tile::BroadcastOp>(type, result);
+  }
+  return Tile::get(result, tile.dtype);
+}
+
+Tile Builder::reshape(const Tile &tile, ShapeRef shape) {
+  if (tile.getRank() == 0 || tile.getShape() == shape)
+    return broadcast(tile, shape);
+  mlir::Type type = getType(tile.dtype, shape);
+  if (shape.empty())
+    return Tile::get(create<tile::ItemOp>(type, tile.ir), tile.dtype);
+  return Tile::get(create<tile::ReshapeOp>(type, tile.ir), tile.dtype);
+}
+
+Tile Builder::permute(const Tile &tile, ShapeRef axes) {
+  if (llvm::is_sorted(axes))
+    return tile;
+  Shape shape;
+  for (int64_t axis : axes)
+    shape.push_back(tile.getShape()[axis]);
+  return Tile::get(
+      create<tile::PermuteOp>(getType(tile.dtype, shape), tile.ir, axes),
+      tile.dtype);
+}
+
+} // namespace tilec::frontend

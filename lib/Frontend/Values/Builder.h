@@ -1,0 +1,92 @@
+#ifndef TILEC_LIB_FRONTEND_VALUES_BUILDER_H
+#define TILEC_LIB_FRONTEND_VALUES_BUILDER_H
+
+#include "Values/Diagnostics.h"
+
+#include "mlir/IR/Builders.h"
+
+namespace tilec::frontend {
+
+/// Makes values, and the tile IR that computes them at the current place.
+/// Whatever is done to constants alone gives a constant and no IR.
+class Builder : public Diagnostics {
+public:
+  /// Without a context, only constants can be made. `steps` counts the work
+  /// done, and may be shared with other builders.
+  Builder(mlir::MLIRContext *context, size_t &steps)
+      : ops(context), steps(steps) {}
+
+  bool canEmit() const { return ops.getContext() != nullptr; }
+
+  /// Accounts for work, and fails once there has been too much or the stack is
+  /// nearly full.
+  LogicalResult spend(size_t cost = 1);
+
+  // Values that exist only while compiling.
+
+  llvm::StringRef save(llvm::StringRef text) { return text.copy(arena); }
+  Object save(std::shared_ptr<HostObject> object);
+  FailureOr<Tile> makeLoose(Number number);
+  FailureOr<Value> makeCompound(Compound::Kind kind,
+                                llvm::ArrayRef<Value> items);
+  FailureOr<Value> makeTuple(llvm::ArrayRef<Value> items) {
+    return makeCompound(Compound::Tuple, items);
+  }
+  /// `value` with each tile in it replaced, from left to right.
+  Value mapTiles(const Value &value,
+                 llvm::function_ref<Tile(const Tile &)> replace);
+
+  // IR.
+
+  mlir::Location getLoc();
+  /// A scalar type for rank 0. The dtype must have passed `checkSupported`.
+  mlir::Type getType(DType dtype, ShapeRef shape = {});
+  mlir::TypedAttr getAttr(const Tile &constant);
+  template <typename Op, typename... Ts>
+  Op create(Ts &&...arguments) {
+    return Op::create(ops, getLoc(), std::forward<Ts>(arguments)...);
+  }
+  /// The IR of `tile`, which a constant does not have until it is asked for.
+  mlir::Value materialize(const Tile &tile);
+  mlir::Value materialize(const Tile &tile, ShapeRef shape) {
+    return materialize(broadcast(tile, shape));
+  }
+
+  // Dtypes.
+
+  LogicalResult checkSupported(DType dtype);
+  /// The dtype in which two operands meet.
+  FailureOr<DType> promote(const Tile &left, const Tile &right);
+  /// As `astype`. The result is never loose.
+  FailureOr<Tile> convert(const Tile &tile, DType dtype);
+  /// Converts only where promotion would. `role` names `tile` in an error.
+  FailureOr<Tile> convertImplicitly(const Tile &tile, DType dtype,
+                                    llvm::StringRef role);
+
+  // Shapes. The last three take shapes that have been checked.
+
+  /// Checks the rank and size of a shape whose extents are powers of two.
+  LogicalResult checkSize(ShapeRef shape);
+  FailureOr<Shape> getCommonShape(ShapeRef first, ShapeRef second);
+  LogicalResult checkBroadcast(const Tile &tile, ShapeRef shape,
+                               llvm::StringRef role);
+  Tile broadcast(const Tile &tile, ShapeRef shape);
+  Tile reshape(const Tile &tile, ShapeRef shape);
+  Tile permute(const Tile &tile, ShapeRef axes);
+
+  mlir::OpBuilder ops;
+  /// The run-time branches and loops around the insertion point.
+  unsigned regionDepth = 0;
+
+private:
+  mlir::Value emitConversion(const Tile &tile, DType dtype);
+
+  size_t &steps;
+  llvm::BumpPtrAllocator arena;
+  llvm::SpecificBumpPtrAllocator<std::shared_ptr<HostObject>> objects;
+  llvm::SmallDenseMap<const Source *, mlir::StringAttr> fileNames;
+};
+
+} // namespace tilec::frontend
+
+#endif // TILEC_LIB_FRONTEND_VALUES_BUILDER_H
