@@ -1,0 +1,96 @@
+# Each target installs what it needs. docs/building.md describes them.
+
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+# Passed to CMake when it configures build/.
+CMAKE_ARGS ?=
+# The interpreters that the wheel and the GPU check are built for.
+WHEEL_PYTHON ?= .venv/bin/python
+PYTHON312 ?= build-python312/bin/python
+
+LLVM := /usr/lib/llvm-22/bin
+PIP := .venv/bin/python -m pip install --quiet --no-compile
+COMMANDS := tile-cache tile-compile tile-opt
+CXX_FILES = $(shell find cmake include lib python tools unittests -name '*.cpp' -o -name '*.h')
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+
+.PHONY: build demo test test-long lint format bench wheel gpu-check packages clean
+.NOTPARALLEL:
+
+build: build/build.ninja
+	cmake --build build --target tilec-product
+	ln -sf $(COMMANDS:%=../../build/bin/%) .venv/bin/
+	echo "$(CURDIR)/build/python" > "$$(echo .venv/lib/python*/site-packages)/tilec.pth"
+
+demo: build
+	.venv/bin/python examples/demo.py --out build/demo
+
+test: build .venv/test.stamp .venv/ptxas.stamp
+	cmake --build build
+	$(LLVM)/lit -sv -j $(JOBS) build/test
+	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
+	.venv/bin/python -m pytest -q -n $(JOBS)
+
+test-long: wheel gpu-check
+	scripts/test-install.sh dist/tilec-*.whl
+	scripts/test-install.sh "git+file://$(CURDIR)"
+	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
+
+# clang-tidy reads the generated and the precompiled headers, so it needs a build.
+lint: build .venv/lint.stamp
+	clang-format-22 --dry-run --Werror $(CXX_FILES)
+	.venv/bin/ruff format --check
+	.venv/bin/ruff check
+	.venv/bin/mypy
+	run-clang-tidy-22 -p build -j $(JOBS) -quiet -hide-progress \
+	  -source-filter '(?!.*/(build|\.venv)/).*/(lib|python|tools|unittests)/.*\.cpp$$'
+
+format: .venv/lint.stamp
+	clang-format-22 -i $(CXX_FILES)
+	.venv/bin/ruff check --fix-only
+	.venv/bin/ruff format
+
+bench: build .venv/test.stamp .venv/ptxas.stamp
+	.venv/bin/python benchmarks/run.py
+
+wheel: .venv/build.stamp
+	rm -f dist/tilec-*.whl
+	scripts/build-wheel.sh "$(WHEEL_PYTHON)" dist
+
+# Assertions stay on, so ccache already holds every object but the Python module's.
+gpu-check: .venv/build.stamp $(PYTHON312)
+	rm -rf dist/gpu-check
+	scripts/build-wheel.sh "$(PYTHON312)" dist/gpu-check cmake.define.TILEC_ASSERTIONS=ON \
+	  build-dir=build-gpu-check
+	cp --parents pyproject.toml benchmarks/*.py examples/*.py python/tests/*.py dist/gpu-check
+	cp scripts/gpu_check.py dist/gpu-check/run.py
+	@echo "Copy dist/gpu-check to the GPU machine, and run: python3 gpu-check/run.py"
+
+clean:
+	rm -rf build build-*/ dist .venv
+
+packages:
+	@scripts/install-debian-packages.sh
+
+build/build.ninja: .venv/build.stamp
+	cmake -S . -B build -G Ninja -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" $(CMAKE_ARGS)
+
+.venv/pyvenv.cfg: | packages
+	$(PYTHON) -m venv .venv
+
+.venv/%.stamp: requirements/%.txt .venv/pyvenv.cfg
+	$(PIP) -r $<
+	touch $@
+
+# Without a CUDA toolkit, ptxas comes from NVIDIA's wheel.
+.venv/ptxas.stamp: .venv/pyvenv.cfg
+	command -v ptxas || { $(PIP) --no-deps 'nvidia-cuda-nvcc==13.0.*' && \
+	  ln -sr .venv/lib/python*/site-packages/nvidia/cu13/bin/ptxas .venv/bin/; }
+	touch $@
+
+build-python312/bin/python:
+	@command -v micromamba >/dev/null || \
+	  { echo "Python 3.12 is needed: install micromamba, or set PYTHON312 to its path."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/build-python312" -c conda-forge python=3.12

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Usage: rehearse-gpu-check.sh PYTHON312 FOLDER
+#
+# Runs a copy of the GPU check against the simulator, in a new environment with
+# the packages that the GPU machine is expected to have, and with no network.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+"$1" -m venv "$scratch/env"
+"$scratch/env/bin/pip" install --quiet --no-compile numpy ml-dtypes -r "$root/requirements/test.txt"
+cp -r "$2" "$scratch/gpu-check"
+cd "$scratch"
+env -u PYTHONPATH unshare --map-root-user --net env/bin/python gpu-check/run.py --simulate sm_90

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Usage: test-install.sh WHEEL_OR_URL
+#
+# Installs tilec in a new environment outside the checkout, and uses it there.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+source=$1
+[[ ! -f $source ]] || source=$(realpath "$source")
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+"$root/.venv/bin/python" -m venv env
+export PATH=$scratch/env/bin:/usr/bin:/bin TILEC_CACHE_DIR=$scratch/cache
+unset PYTHONPATH
+pip install --quiet "$source"
+
+echo "== It needs only the system's basic libraries"
+package=$(python -c 'import tilec; print(tilec.__path__[0])')
+[[ $package == "$scratch"/* ]]
+basic='linux-vdso|ld-linux.*|lib(c|m|gcc_s|stdc\+\+|z|zstd|tilec.*)\.so'
+libraries=$(find "$package" -type f \( -name '*.so' -o -name 'tile-*' \) -exec ldd {} +)
+if grep $'^\t' <<<"$libraries" | grep -Ev "^\s(.*/)?($basic)" || grep 'not found' <<<"$libraries"; then
+  echo "error: the libraries above may be missing on a user's machine" >&2
+  exit 1
+fi
+
+echo "== It runs kernels, and has the commands"
+cp -r "$root/examples" .
+python examples/demo.py --out demo
+tile-compile examples/kernels.py --target gfx942 -o add.mlir \
+  --kernel 'add(float32[::1], float32[::1], float32[::1], 256)'
+tile-opt add.mlir -o /dev/null
+tile-cache stats
+
+echo "== It shares a process with PyTorch and Triton"
+pip install --quiet --no-compile -r "$root/requirements/test.txt"
+mkdir python
+cp -r "$root/benchmarks" "$root/pyproject.toml" .
+cp -r "$root/python/tests" python
+python -m pytest -q python/tests/test_beside_peers.py
