@@ -106,7 +106,11 @@ static Result<Compilation> compileFile(const Request &request) {
   if (!request.signature)
     return compile(TileIRKernel{request.file, *text}, request.options);
 
-  return Error{ErrorKind::Unsupported, "Python source is not supported yet"};
+  frontend::FileHost host(request.file, std::move(*text), request.importPaths);
+  auto function = host.findKernel(request.signature->kernel);
+  if (!function)
+    return function.error();
+  return compile(PythonKernel{**function, *request.signature}, request.options);
 }
 
 static std::string describe(const Compilation &result) {

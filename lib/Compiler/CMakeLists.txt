@@ -21,9 +21,8 @@ tilec_add_layer(TilecCompiler MLIR
   Source.cpp
   Version.cpp
   "${digest}"
-  USES TilecCache TilecTarget
+  USES TilecCache TilecFrontend TilecTarget
   LINK MLIROptLib MLIRParser)
 set_source_files_properties(Version.cpp "${digest}" PROPERTIES
   COMPILE_DEFINITIONS "TILEC_VERSION=\"${PROJECT_VERSION}\""
   SKIP_PRECOMPILE_HEADERS ON)
-target_include_directories(TilecCompiler PRIVATE "${PROJECT_SOURCE_DIR}/include")

@@ -71,7 +71,11 @@ Result<OwningModule> tilec::loadModule(MLIRContext &context,
                                        std::string_view target) {
   if (const auto *text = std::get_if<TileIRKernel>(&source))
     return parseModule(context, *text);
-  return Error{ErrorKind::Unsupported, "Python source is not supported yet"};
+  const auto &[function, signature] = std::get<PythonKernel>(source);
+  Result<frontend::KernelHints> hints = function.getHints(target);
+  if (!hints)
+    return hints.error();
+  return frontend::buildKernel(context, function, signature, *hints);
 }
 
 /// Counts from 0, and takes any of the three ends of line that Python does.
