@@ -1,59 +1,23 @@
 """Compiles cuTile kernels for CPUs, NVIDIA GPUs and AMD GPUs: `import tilec as ct`."""
 
+# ruff: noqa: F403
+
 # Importing is on the way to every program's first kernel, so the package loads nothing that
 # Python has not already loaded: `typing` and `enum` alone would take as long as the compiler.
 from __future__ import annotations
 
-from . import cache, simulator
-from ._annotations import (
-    ArrayAnnotation,
-    Constant,
-    ConstantAnnotation,
-    IndexedWithInt64,
-    ScalarInt64,
-)
-from ._dtypes import (
-    DType,
-    bfloat16,
-    bool_,
-    float4_e2m1fn,
-    float8_e4m3fn,
-    float8_e5m2,
-    float8_e5m3fnu,
-    float8_e8m0fnu,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    tfloat32,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
-from ._errors import (
-    TileArgumentError,
-    TileCompilerExecutionError,
-    TileCompilerTimeoutError,
-    TileDeviceError,
-    TileError,
-    TileInternalError,
-    TileRecursionError,
-    TileSimulationError,
-    TileStaticAssertionError,
-    TileStaticEvalError,
-    TileSyntaxError,
-    TileTypeError,
-    TileUnsupportedFeatureError,
-    TileValueError,
-)
-from ._kernel import ByTarget, cdiv, compile, function, kernel
-from ._native import CompiledKernel, launch
-from ._native import version as __version__
-from .simulator import simulate
+from . import _native
+from . import cache as cache
+from . import simulator as simulator
+from ._annotations import *
+from ._dtypes import *
+from ._errors import *
+from ._kernel import *
+from ._native import CompiledKernel as CompiledKernel
+from ._native import launch as launch
+from .simulator import simulate as simulate
+
+__version__ = _native.version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from ._dtypes import DType, int32, int64
 from ._errors import TileUnsupportedFeatureError
 
+__all__ = ["ArrayAnnotation", "Constant", "ConstantAnnotation", "IndexedWithInt64", "ScalarInt64"]
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator

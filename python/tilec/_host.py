@@ -45,10 +45,8 @@ def simplify(value: Any) -> object:
         return value.item()
     if isinstance(value, bool) or _is_enum_member(value) or hasattr(type(value), "_fields"):
         return value
-    for plain in (int, float, str, tuple):
-        if isinstance(value, plain):
-            return plain(value)
-    return value
+    plain: Any = next((t for t in (int, float, str, tuple) if isinstance(value, t)), None)
+    return plain(value) if plain else value
 
 
 def describe(value: Any) -> str:

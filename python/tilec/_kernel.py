@@ -8,6 +8,8 @@ import sys
 from . import _native, _source
 from ._annotations import read_parameters
 
+__all__ = ["ByTarget", "cdiv", "compile", "function", "kernel"]
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence

@@ -19,6 +19,7 @@ def _make_unsupported(name: str) -> Callable[..., NoReturn]:
 
 
 NAMES: dict[str, object] = {
-    **{name: _make_unsupported(name) for name in _native.list_unsupported_builtins()},
-    **{name: vars(m)[name] for m in (_builtins, _enums, _tile) for name in m.__all__},
+    **{n: _make_unsupported(n) for n in _native.list_unsupported_builtins() if "." not in n},
+    **{n: v for n, v in vars(_builtins).items() if hasattr(v, "__wrapped__")},
+    **{n: vars(module)[n] for module in (_enums, _tile) for n in module.__all__},
 }

@@ -1,0 +1,84 @@
+# mypy: disable-error-code="empty-body"
+"""The values of a kernel, for editors and annotations. No instance exists in host code."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar, cast
+
+from ._dtypes import DType
+from ._enums import RoundingMode
+
+__all__ = ["Array", "Scalar", "Tile"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def builtin(stub: Function) -> Function:
+    """Marks a function whose meaning is in the compiler, and whose body never runs."""
+
+    @functools.wraps(stub)
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        raise RuntimeError(f"ct.{stub.__qualname__} can be called only in a kernel")
+
+    return cast(Function, refuse)
+
+
+class Array:
+    """An array argument: memory that a kernel loads tiles from and stores tiles to."""
+
+    dtype: DType
+    ndim: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    """In elements."""
+
+
+class Tile:
+    """An immutable block of values, whose extents are constant powers of two."""
+
+    dtype: DType
+    ndim: int
+    shape: tuple[int, ...]
+
+    @builtin
+    def item(self) -> Tile:
+        """The only element, as a scalar."""
+
+    @builtin
+    def reshape(self, shape: Shape) -> Tile:
+        """`ct.reshape` of this tile."""
+
+    @builtin
+    def permute(self, axes: tuple[int, ...]) -> Tile:
+        """`ct.permute` of this tile."""
+
+    @builtin
+    def transpose(self, axis0: int | None = None, axis1: int | None = None) -> Tile:
+        """`ct.transpose` of this tile."""
+
+    @builtin
+    def astype(self, dtype: DType, *, rounding_mode: RoundingMode | None = None) -> Tile:
+        """`ct.astype` of this tile."""
+
+    if TYPE_CHECKING:
+
+        def __index__(self) -> int: ...
+        def __getitem__(self, index: object) -> Tile: ...
+        def __neg__(self) -> Tile: ...
+        def __add__(self, other: TileOrScalar) -> Tile: ...
+
+        __invert__ = __neg__
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __pow__ = __rpow__ = __add__
+        __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __add__
+        __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __matmul__ = __add__
+        __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __add__
+        __lt__ = __le__ = __gt__ = __ge__ = __add__
+
+
+Scalar: TypeAlias = int | float | Tile
+TileOrScalar: TypeAlias = Scalar
+Shape: TypeAlias = int | tuple[int, ...]
+Index: TypeAlias = int | Tile | tuple[int | Tile, ...]
+Order: TypeAlias = str | tuple[int, ...]
