@@ -1,6 +1,8 @@
 # Chooses clang-22 and ccache, unless the caller has chosen. Comes before project().
 
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# The build needs clang, and Python's packaging sets CXX to whatever built
+# Python, so only -DCMAKE_CXX_COMPILER is a choice.
+if(NOT CMAKE_CXX_COMPILER)
   find_program(CMAKE_CXX_COMPILER clang++-22 REQUIRED)
   find_program(CMAKE_C_COMPILER clang-22 REQUIRED)
 endif()

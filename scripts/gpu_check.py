@@ -61,6 +61,9 @@ def sanitizer_command(options: argparse.Namespace, tool: str) -> list[str] | Non
     # The tools are slow, so they get only the small cases of 16-bit types.
     tests = pytest_command(options, "python/tests/test_kernels.py", "not large and not float32")
     flags = ["--error-exitcode=1", "--print-limit=5", "--target-processes=all"]
+    if tool == "memcheck":
+        # Libraries probe the driver with calls that are meant to fail.
+        flags.append("--report-api-errors=no")
     return [sanitizer, f"--tool={tool}", *flags, *tests]
 
 

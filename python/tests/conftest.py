@@ -62,3 +62,14 @@ def pytest_collection_modifyitems(config, items):
         others = [item for item in items if "device" not in item.fixturenames]
         config.hook.pytest_deselected(items=others)
         items[:] = [item for item in items if "device" in item.fixturenames]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Has pytest-xdist replace a worker whose GPU has faulted, so one fault fails one test."""
+    result = yield
+    device = item.callspec.params.get("device") if hasattr(item, "callspec") else None
+    in_worker = "PYTEST_XDIST_WORKER" in os.environ
+    if getattr(device, "name", None) == "gpu" and in_worker and devices.gpu_has_faulted():
+        os._exit(1)
+    return result

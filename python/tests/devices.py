@@ -44,6 +44,17 @@ def has_gpu():
     return torch.cuda.is_available()
 
 
+def gpu_has_faulted():
+    """After a fault, every later use of the GPU by the same process fails."""
+    import torch
+
+    try:
+        torch.cuda.synchronize()
+    except RuntimeError:
+        return True
+    return False
+
+
 def owner(array):
     """The array that holds the memory of a view."""
     base = array

@@ -1,0 +1,105 @@
+"""The quality of the GPU code for the five kernels, on aligned float16 arrays."""
+
+import re
+import subprocess
+
+import numpy as np
+import pytest
+
+import devices
+import launches
+import tilec as ct
+
+OBJDUMP = "llvm-objdump-22"
+
+NVIDIA = [target for target in devices.SIMULATED if target.startswith("sm_")]
+AMD = [target for target in devices.SIMULATED if target.startswith("gfx")]
+PRODUCTS = ["matmul", "attention"]
+KERNELS = ["add", "softmax", "rms_norm", *PRODUCTS]
+
+on = pytest.mark.parametrize
+
+
+def aligned(*shape):
+    size = int(np.prod(shape))
+    memory = np.random.default_rng(0).standard_normal(size + 64).astype(np.float16)
+    first = -memory.ctypes.data % 128 // 2
+    return memory[first : first + size].reshape(shape)
+
+
+def launch_of(kernel):
+    a = aligned
+    return {
+        "add": launches.add(a(2048), a(2048), a(2048), 1024),
+        "softmax": launches.softmax(a(2, 4096), a(2, 4096)),
+        "rms_norm": launches.rms_norm(a(2, 4096), a(4096), 1e-5, a(2, 4096)),
+        "matmul": launches.matmul(a(128, 320), a(320, 128), a(128, 128), 128, 128, 64),
+        "attention": launches.attention(
+            a(1, 128, 64), a(1, 320, 64), a(1, 320, 64), 0.125, a(1, 128, 64), 128, 64
+        ),
+    }[kernel]
+
+
+def counted(kernel, target):
+    with ct.simulate(target) as counters:
+        ct.launch(None, *launch_of(kernel))
+    return counters
+
+
+def compiled(kernel, target):
+    launch = launch_of(kernel)
+    return ct.compile(launch.kernel, launch.args, target)
+
+
+def opcodes(hsaco, folder):
+    path = folder / "kernel.hsaco"
+    path.write_bytes(hsaco)
+    listing = subprocess.check_output([OBJDUMP, "--disassemble", path], text=True)
+    return set(re.findall(r"^\t(\S+)", listing, re.MULTILINE))
+
+
+@on("target", devices.SIMULATED)
+@on("kernel", KERNELS)
+def test_every_global_load_is_16_bytes(kernel, target):
+    counters = counted(kernel, target)
+    widths = [width for width in (1, 2, 4, 8, 16) if counters[f"global_loads_{width}"]]
+    assert widths == [16]
+
+
+@on("target", devices.SIMULATED)
+@on("kernel", PRODUCTS)
+def test_products_use_tensor_instructions(kernel, target):
+    assert counted(kernel, target).tensor_instructions > 0
+
+
+@on("target", NVIDIA)
+@on("kernel", PRODUCTS)
+def test_main_loops_copy_asynchronously_and_have_no_bank_conflict(kernel, target):
+    counters = counted(kernel, target)
+    assert counters.async_copies > 0
+    assert counters.loop_shared_accesses > 0
+    assert counters.loop_bank_conflicts == 0
+
+
+@on("target", devices.SIMULATED)
+@on("kernel", KERNELS)
+def test_nothing_spills(kernel, target):
+    assert counted(kernel, target).local_accesses == 0
+    result = compiled(kernel, target)
+    if not result.binary.startswith(b"\x7fELF"):
+        pytest.skip("only ptxas knows what spills")
+    assert result.registers > 0
+    assert result.spill_bytes == 0
+
+
+@on("target", AMD)
+@on("kernel", KERNELS)
+def test_selected_amd_instructions(kernel, target, tmp_path):
+    """The simulator runs LLVM IR, so only this sees what was selected from it."""
+    used = opcodes(compiled(kernel, target).binary, tmp_path)
+    assert "s_endpgm" in used
+    assert "<unknown>" not in used
+    loads = {name for name in used if re.match("(global|buffer|flat)_load", name)}
+    assert loads and loads <= {"global_load_dwordx4", "buffer_load_dwordx4"}
+    assert not any(name.startswith(("scratch_", "flat_")) for name in used)
+    assert any(name.startswith("v_mfma_f32") for name in used) == (kernel in PRODUCTS)
