@@ -4,6 +4,7 @@ tilec_add_layer(TilecTileToCPU
   FusionPlan.cpp
   Loops.cpp
   Position.cpp
+  Prefetch.cpp
   Product.cpp
   Reader.cpp
   Reduction.cpp

@@ -8,6 +8,7 @@
 // The tile sizes that the author chose are the outer levels of blocking.
 
 #include "Loops.h"
+#include "Prefetch.h"
 #include "Reader.h"
 
 using namespace llvm;
@@ -18,6 +19,9 @@ namespace tilec::cpu {
 /// two multiply-add units.
 constexpr unsigned maxBandRows = 8;
 
+/// Prefetches are issued every 16 values of k, since a burst of them stalls.
+constexpr unsigned prefetchIntervalBits = 4;
+
 namespace {
 class ProductEmitter {
 public:
@@ -26,25 +30,39 @@ public:
 
 private:
   Buffer pack(mlir::Value tile, bool isUnsigned, const BitRanges &order);
-  void emitBand(Value *panel, Value *firstRow, unsigned rows);
-  Value *multiplyAdd(Value *x, Value *y, Value *sum);
+  void emitBand(Value *panel, Value *band, unsigned rows);
+  Values emitUpdate(Value *panel, ValuesRef rows, Value *k, ValuesRef sums);
   Value *convert(Value *value, Type *to, bool isUnsigned = false);
+
+  /// `major * size + minor`, for counters.
+  Value *combine(Value *major, uint64_t size, Value *minor) {
+    return b.CreateNSWAdd(b.CreateNSWMul(major, b.getInt64(size)), minor);
+  }
+  Values repeat(uint64_t count, ValuesRef initial,
+                function_ref<Values(Value *, ValuesRef)> body) {
+    return emitFor(b, b.getInt64(0), b.getInt64(count), b.getInt64(1), initial,
+                   body);
+  }
 
   Emission &e;
   IRBuilderBase &b;
   tile::MmaOp op;
+  Prefetcher prefetcher;
   /// The type that sums are held in, and operands are packed in.
   Type *element;
   /// The bits of a column's number within its panel, and of the panel's.
   BitRange lanes;
   BitRange panels;
   unsigned bandRows;
+  /// Not counting a last, shorter one.
+  uint64_t bands;
   Buffer lhs, rhs, result;
 };
 } // namespace
 
 ProductEmitter::ProductEmitter(Emission &e, tile::MmaOp op)
-    : e(e), b(e.b), op(op), element(e.elements.getType(op.getType())) {
+    : e(e), b(e.b), op(op), prefetcher(e, {op.getLhs(), op.getRhs()}),
+      element(e.elements.getType(op.getType())) {
   if (element->isHalfTy())
     element = b.getFloatTy();
   unsigned registerLanes = e.unit.registerBits / element->getScalarSizeInBits();
@@ -54,7 +72,10 @@ ProductEmitter::ProductEmitter(Emission &e, tile::MmaOp op)
 
   // Beside the sums, registers hold a row of the panel and two broadcasts.
   unsigned width = divideCeil(1U << lanes.count, registerLanes);
-  bandRows = std::min((e.unit.registers - width - 2) / width, maxBandRows);
+  unsigned rows = op.getType().getDimSize(0);
+  bandRows =
+      std::min({(e.unit.registers - width - 2) / width, maxBandRows, rows});
+  bands = rows / bandRows;
 }
 
 Value *ProductEmitter::convert(Value *value, Type *to, bool isUnsigned) {
@@ -78,50 +99,61 @@ Buffer ProductEmitter::pack(mlir::Value tile, bool isUnsigned,
   return packed;
 }
 
-Value *ProductEmitter::multiplyAdd(Value *x, Value *y, Value *sum) {
-  if (element->isIntegerTy())
-    return b.CreateAdd(b.CreateMul(x, y), sum);
-  return b.CreateIntrinsic(Intrinsic::fma, sum->getType(), {x, y, sum});
+/// Adds the products for one `k`. Each sum is a vector as wide as the panel.
+Values ProductEmitter::emitUpdate(Value *panel, ValuesRef rows, Value *k,
+                                  ValuesRef sums) {
+  Position inPanel = Position(op.getRhs()).withLanes(lanes).with(panels, panel);
+  Value *right = e.memory.load(
+      e.locate(rhs, inPanel.with(getAxisBits(op.getRhs()).front(), k)));
+  BitRanges axes = getAxisBits(op.getLhs());
+  Values next;
+  for (auto [row, sum] : zip_equal(rows, sums)) {
+    Position at = Position(op.getLhs()).with(axes[0], row).with(axes[1], k);
+    Value *left =
+        spread(b, e.memory.load(e.locate(lhs, at)), 1U << lanes.count);
+    next.push_back(element->isIntegerTy()
+                       ? b.CreateAdd(b.CreateMul(left, right), sum)
+                       : b.CreateFMA(left, right, sum));
+  }
+  return next;
 }
 
-void ProductEmitter::emitBand(Value *panel, Value *firstRow, unsigned rows) {
-  BitRanges lhsAxes = getAxisBits(op.getLhs());
-  BitRange rhsDepth = getAxisBits(op.getRhs()).front();
-  auto inPanel = [&](mlir::Value tile) {
-    return Position(tile).withLanes(lanes).with(panels, panel);
+void ProductEmitter::emitBand(Value *panel, Value *band, unsigned rows) {
+  Position inPanel = Position(op).withLanes(lanes).with(panels, panel);
+  auto getPlace = [&](Value *row) {
+    return inPanel.with(getAxisBits(op).front(), row);
   };
-
   Reader reader(e, /*isWhole=*/false);
   Values rowNumbers;
-  SmallVector<Position, maxBandRows> places;
   Values sums;
-  for (unsigned row : seq(rows)) {
-    rowNumbers.push_back(
-        b.CreateAdd(firstRow, b.getInt64(row), "", true, true));
-    places.push_back(
-        inPanel(op).with(getAxisBits(op).front(), rowNumbers.back()));
+  for (unsigned i : seq(rows)) {
+    Value *row = combine(band, bandRows, b.getInt64(i));
+    rowNumbers.push_back(row);
     sums.push_back(
-        convert(reader.readVector(op.getAcc(), places.back()), element));
+        convert(reader.readVector(op.getAcc(), getPlace(row)), element));
   }
 
-  sums = emitFor(
-      b, b.getInt64(0), b.getInt64(op.getRhs().getType().getDimSize(0)),
-      b.getInt64(1), sums, [&](Value *k, ValuesRef carried) {
-        Value *right = e.memory.load(
-            e.locate(rhs, inPanel(op.getRhs()).with(rhsDepth, k)));
-        Values next;
-        for (auto [row, sum] : zip_equal(rowNumbers, carried)) {
-          Position at =
-              Position(op.getLhs()).with(lhsAxes[0], row).with(lhsAxes[1], k);
-          Value *left = e.memory.load(e.locate(lhs, at));
-          next.push_back(
-              multiplyAdd(spread(b, left, 1U << lanes.count), right, sum));
-        }
-        return next;
+  auto update = [&](Value *k, ValuesRef carried) {
+    return emitUpdate(panel, rowNumbers, k, carried);
+  };
+  uint64_t depth = op.getRhs().getType().getDimSize(0);
+  if (prefetcher.isEmpty() || rows != bandRows) {
+    sums = repeat(depth, sums, update);
+  } else {
+    uint64_t interval = std::min(depth, uint64_t(1) << prefetchIntervalBits);
+    uint64_t parts = depth / interval;
+    sums = repeat(parts, sums, [&](Value *part, ValuesRef before) {
+      prefetcher.emitShare(combine(combine(panel, bands, band), parts, part),
+                           (bands << panels.count) * parts);
+      return repeat(interval, before, [&](Value *i, ValuesRef carried) {
+        return update(combine(part, interval, i), carried);
       });
+    });
+  }
 
-  for (auto [place, sum] : zip_equal(places, sums))
-    e.memory.store(e.locate(result, place), convert(sum, result.element));
+  for (auto [row, sum] : zip_equal(rowNumbers, sums))
+    e.memory.store(e.locate(result, getPlace(row)),
+                   convert(sum, result.element));
 }
 
 void ProductEmitter::emit() {
@@ -136,17 +168,14 @@ void ProductEmitter::emit() {
     inputs.push_back({input.tile, /*isAligned=*/false});
   result = e.allocateResult(op, inputs);
 
-  int64_t rows = op.getType().getDimSize(0);
-  int64_t lastRows = rows % bandRows;
   emitLoopNest(b, Position(op), panels, [&](const Position &at) {
     Value *panel = at.getStart(b, panels);
-    emitFor(b, b.getInt64(0), b.getInt64(rows - lastRows), b.getInt64(bandRows),
-            {}, [&](Value *firstRow, ValuesRef) {
-              emitBand(panel, firstRow, bandRows);
-              return Values();
-            });
-    if (lastRows != 0)
-      emitBand(panel, b.getInt64(rows - lastRows), lastRows);
+    repeat(bands, {}, [&](Value *band, ValuesRef) {
+      emitBand(panel, band, bandRows);
+      return Values();
+    });
+    if (unsigned lastRows = op.getType().getDimSize(0) % bandRows)
+      emitBand(panel, b.getInt64(bands), lastRows);
   });
   e.buffers[op] = result;
 }

@@ -1,0 +1,35 @@
+#ifndef TILEC_LIB_CONVERSION_TILETOCPU_PREFETCH_H
+#define TILEC_LIB_CONVERSION_TILETOCPU_PREFETCH_H
+
+#include "Emission.h"
+
+namespace tilec::cpu {
+
+/// Brings into the cache the tiles that loads will read on their next turn, a
+/// share at each step of a long computation. The processor cannot foresee them,
+/// since each row of a tile starts a new stream.
+class Prefetcher {
+public:
+  /// Takes the loads behind `tiles` that advance with the enclosing loop.
+  Prefetcher(Emission &e, mlir::ValueRange tiles);
+
+  bool isEmpty() const { return upcoming.empty(); }
+
+  /// Emits the share of `step`, an i64 below `steps`.
+  void emitShare(llvm::Value *step, uint64_t steps) const;
+
+private:
+  struct Upcoming {
+    mlir::Value tile;
+    Window window;
+    /// The bits that count cache lines, the most significant first.
+    BitRanges lines;
+  };
+
+  Emission &e;
+  llvm::SmallVector<Upcoming, 2> upcoming;
+};
+
+} // namespace tilec::cpu
+
+#endif // TILEC_LIB_CONVERSION_TILETOCPU_PREFETCH_H
