@@ -31,6 +31,7 @@ import tilec as ct
 from gpu_workloads import WORKLOADS, Workload
 
 SIDES = ("tilec", "Triton", "PyTorch")
+OURS = ("tilec", "worker")
 # Of the norm of the error over the norm of PyTorch's result in float32.
 TOLERANCE = 2e-3
 # The longest that a process may hold the GPU, so that a hung kernel cannot stop the others.
@@ -173,8 +174,28 @@ def run_all(options: argparse.Namespace) -> list[Record]:
             records += [json.loads(line) for line in lines if line.startswith(b"{")]
             if worker.returncode:
                 failure = f"the process ended with status {worker.returncode}"
-                records.append({"workload": name, "side": "all", "config": "", "failure": failure})
+                records.append(
+                    {"workload": name, "side": "worker", "config": "", "failure": failure}
+                )
     return records
+
+
+def remarks(records: list[Record]) -> Iterator[str]:
+    """tilec's times for every tile size, and the failures that matter."""
+    for name, group in itertools.groupby(records, lambda record: record["workload"]):
+        mine = list(group)
+        tried = [r for r in mine if r["side"] == "tilec" and "error" in r and r["config"]]
+        if tried:
+            yield f"tilec's {name} in us: " + ", ".join(f"{r['config']} {r['us']}" for r in tried)
+        # Some of Triton's configurations are expected not to fit, so a peer's failure is shown
+        # only if it has no result, and only once.
+        quiet = {record["side"] for record in mine if "best" in record}
+        for record in mine:
+            side = record["side"]
+            if "failure" in record and (side in OURS or side not in quiet):
+                quiet.add(side)
+                reason = record["failure"].splitlines()[0]
+                yield f"{side} failed {name} {record['config']}: {reason}"
 
 
 def table(records: list[Record]) -> Iterator[str]:
@@ -206,17 +227,8 @@ def main() -> int:
     for record in records:
         print(json.dumps(record))
     print()
-    ours = [record for record in records if record["side"] in ("tilec", "all")]
-    for name, group in itertools.groupby(ours, lambda record: record["workload"]):
-        times = [f"{r['config']} {r['us']}" for r in group if "error" in r and r["config"]]
-        if times:
-            print(f"tilec's {name} in us: {', '.join(times)}")
-    # Some of Triton's configurations are expected not to fit.
-    failures = [record for record in ours if "failure" in record]
-    for record in failures:
-        print("FAILED {workload} {config}: {}".format(record["failure"].splitlines()[0], **record))
-    print("\n".join(table(records)))
-    return 1 if failures else 0
+    print("\n".join([*remarks(records), *table(records)]))
+    return 1 if any("failure" in r and r["side"] in OURS for r in records) else 0
 
 
 if __name__ == "__main__":

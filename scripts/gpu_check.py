@@ -50,6 +50,8 @@ def pytest_command(options: argparse.Namespace, path: str, *filters: str) -> lis
     return [
         *(sys.executable, "-m", "pytest", path, "-q", "--tb=short", "-p", "no:cacheprovider"),
         *(f"--devices={options.simulate or 'gpu'}", f"--numprocesses={workers}"),
+        # A hung kernel costs its worker, which is replaced.
+        *("-o", "faulthandler_timeout=45", "-o", "faulthandler_exit_on_timeout=true"),
         *("-k", " and ".join(f"({expression})" for expression in filters)),
     ]
 
@@ -111,7 +113,7 @@ def summary(name: str, outcome: Outcome) -> str:
         lines = output.rpartition("\n\n")[2].splitlines()[-30:]
     else:
         wanted = 2 if outcome.verdict == "ok" else 12
-        lines = [line for line in output.splitlines() if not line.endswith("%]")][-wanted:]
+        lines = [line for line in output.splitlines() if line and line[-2:] != "%]"][-wanted:]
     heading = f"{name}: {outcome.verdict} ({outcome.seconds:.0f} s)"
     return "\n".join([heading, *(f"  {line[:160]}" for line in lines)])
 
