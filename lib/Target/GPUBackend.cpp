@@ -6,7 +6,7 @@
 #include "tilec/Target/Targets.h"
 
 #include "mlir/Pass/PassManager.h"
-#include "llvm/Analysis/InstSimplifyFolder.h"
+
 #include "llvm/IR/Module.h"
 
 using namespace mlir;
@@ -62,8 +62,7 @@ FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
                                                  llvm::Module &module) const {
   if (failed(checkElementSupport(kernel)))
     return failure();
-  llvm::IRBuilder<llvm::InstSimplifyFolder> builder(
-      module.getContext(), llvm::InstSimplifyFolder(module.getDataLayout()));
+  llvm::IRBuilder<> builder(module.getContext());
   tilegpu::translateToLLVM(kernel, entry, module, builder,
                            *createEmitter(builder));
 
@@ -76,8 +75,8 @@ FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
   return resources;
 }
 
-/// The translation folds as it goes, and the code generators have their own
-/// passes for addresses, so little is left to do here.
+/// The translation leaves only repeats and identities behind, and the code
+/// generators have their own passes for addresses.
 std::string GPUBackend::getLLVMPipeline() const {
   return "function(early-cse,adce,loop-mssa(licm))";
 }

@@ -65,6 +65,8 @@ static RegisterLayout withinRound(RegisterLayout layout, Index rounds) {
 llvm::Value *Translator::isInRound(const RegisterLayout &layout, Index rounds,
                                    Index round) {
   LinearMap threads = layout.getThreads();
+  if (!threads.invert(rounds))
+    return b.getTrue();
   return b.CreateICmpEQ(b.CreateAnd(thread, threads.invert(rounds)),
                         b.getInt32(threads.invert(round)));
 }
