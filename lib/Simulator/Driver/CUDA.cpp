@@ -180,8 +180,10 @@ Status cuCtxPopCurrent_v2(Context *context) {
   return Status::Success;
 }
 
-Status cuPointerGetAttribute(void *, PointerAttribute, DevicePointer) {
-  return refuse(Status::InvalidValue, "host memory belongs to no device");
+Status cuPointerGetAttribute(void *value, PointerAttribute, DevicePointer) {
+  // All devices share the host's memory, so the first stands for its owner.
+  *static_cast<int *>(value) = 0;
+  return Status::Success;
 }
 
 Status cuModuleLoadDataEx(Module *module, const void *image, unsigned,
