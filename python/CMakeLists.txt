@@ -13,6 +13,7 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   bindings/Arguments.cpp
   bindings/Arrays.cpp
   bindings/Errors.cpp
+  bindings/GIL.cpp
   bindings/Kernel.cpp
   bindings/Module.cpp
   bindings/Placement.cpp

@@ -1,5 +1,7 @@
 #include "Kernel.h"
 
+#include "GIL.h"
+
 #include "tilec/Runtime/Specialization.h"
 
 #include <nanobind/stl/string.h>
@@ -67,10 +69,8 @@ std::shared_ptr<Function> CompiledKernel::load(const Placement &placement) {
   std::string llvmIR;
   if (placement.isSimulated() && artifact.format == ImageFormat::HSACO)
     llvmIR = emit(Emit::LLVM);
-  Result<std::unique_ptr<Function>> function = [&] {
-    nb::gil_scoped_release release;
-    return device.load(artifact, llvmIR);
-  }();
+  Result<std::unique_ptr<Function>> function =
+      callWithoutGIL([&] { return device.load(artifact, llvmIR); });
   return loaded.try_emplace(key, unwrap(std::move(function))).first->second;
 }
 

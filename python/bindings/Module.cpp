@@ -1,6 +1,7 @@
 // The extension module `tilec._native`. python/tilec/_native.pyi lists what it
 // offers, and the package wraps it in the public names.
 
+#include "GIL.h"
 #include "Kernel.h"
 
 #include <nanobind/stl/optional.h>
@@ -149,8 +150,7 @@ static void bindCache(nb::module_ &module) {
                                       *mode + "'");
         if (directory)
           settings.directory.emplace(directory->c_str(), directory->size());
-        nb::gil_scoped_release release;
-        configureCache(std::move(settings));
+        callWithoutGIL([&] { configureCache(std::move(settings)); });
       },
       "mode"_a.none(), "directory"_a.none());
   module.def("add_assembler_directory", [](const nb::bytes &directory) {

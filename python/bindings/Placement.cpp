@@ -1,5 +1,7 @@
 #include "Placement.h"
 
+#include "GIL.h"
+
 #include "tilec/Runtime/Simulation.h"
 #include "tilec/Support/Environment.h"
 
@@ -70,10 +72,8 @@ void Placement::launch(runtime::Function &function, const runtime::Grid &grid,
                        runtime::Arguments arguments, void *stream) const {
   if (simulation)
     getSimulator().setSeed(simulation->seed);
-  Result<> result = [&] {
-    nb::gil_scoped_release release;
-    return function.launch(grid, arguments, stream);
-  }();
+  Result<> result =
+      callWithoutGIL([&] { return function.launch(grid, arguments, stream); });
   if (simulation)
     addCounters(simulation->counters, getSimulator().takeCounters());
   if (!result)
@@ -120,10 +120,9 @@ nb::dict python::runInSimulator(std::string_view code, const std::string &entry,
 
   Simulator &simulator = getSimulator();
   simulator.setSeed(seed);
-  Result<> result = [&] {
-    nb::gil_scoped_release release;
+  Result<> result = callWithoutGIL([&] {
     return simulator.run(code, entry, blocks, threads, sharedBytes, arguments);
-  }();
+  });
   Simulator::Counters counters = simulator.takeCounters();
   if (threadSimulation)
     addCounters(threadSimulation->counters, counters);

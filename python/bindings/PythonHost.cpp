@@ -1,5 +1,7 @@
 #include "PythonHost.h"
 
+#include "GIL.h"
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -243,6 +245,10 @@ static std::string toString(nb::handle bytes) {
 
 Result<FunctionSource> LiveFunction::getSource() {
   return session.guard([&]() -> Result<FunctionSource> {
+    if (getCode().attr("co_name").equal(nb::str("<lambda>")))
+      return Error{
+          ErrorKind::Unsupported,
+          "lambdas are not supported yet; write the function with def"};
     nb::object found = getHelper("_source", "find_source")(
         getCode(), object.attr("__globals__"));
     if (PyUnicode_Check(found.ptr()))
@@ -281,10 +287,7 @@ Compilation python::compileKernel(nb::handle kernel,
   Session session(log);
   LiveKernel function(session, kernel, parameters);
   CompileOptions options{.target = target, .emit = emit};
-  options.runWithoutHost = [](const std::function<void()> &work) {
-    nb::gil_scoped_release release;
-    work();
-  };
+  options.runWithoutHost = compileWithoutGIL;
   Result<Compilation> result =
       compile(PythonKernel{function, signature}, options);
   if (session.interruption)

@@ -96,6 +96,10 @@ class kernel(_native.Dispatcher):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError("a kernel cannot be called; use ct.launch(stream, grid, kernel, args)")
 
+    def __reduce__(self) -> str:
+        """Like a function, a kernel is pickled by name and is its own copy."""
+        return self._pyfunc.__qualname__
+
     def __repr__(self) -> str:
         return f"<kernel {self._pyfunc.__qualname__}>"
 

@@ -8,6 +8,7 @@ process or compiles to the function's own bytecode.
 from __future__ import annotations
 
 import os
+import sys
 import time
 
 TYPE_CHECKING = False
@@ -103,13 +104,16 @@ def remember_file(filename: str) -> list[_Version]:
     return known
 
 
+def _is_notebook_cell(filename: str) -> bool:
+    """A cell may have a file for debuggers, but is not compiled as one."""
+    entry = getattr(sys.modules.get("linecache"), "cache", {}).get(filename, ())
+    return len(entry) == 4 and entry[1] is None  # Registered with no modification time.
+
+
 def find_source(code: CodeType, scope: dict[str, Any]) -> tuple[bytes, int, bytes] | str:
     """The file, the first line and the text from there on; or else why there is no source."""
     filename, line = code.co_filename, code.co_firstlineno
-    if code.co_name == "<lambda>":
-        return "lambdas are not supported yet; write the function with def"
-
-    versions = remember_file(filename)
+    versions = [] if _is_notebook_cell(filename) else remember_file(filename)
     for version in versions:
         is_untouched = len(versions) == 1 and version.changed_ns < _PROCESS_START_NS
         found = line if is_untouched else version.find_line(code)
