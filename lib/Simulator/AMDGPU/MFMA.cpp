@@ -39,6 +39,10 @@ static std::pair<const MatrixLayout *, Type> findInstruction(Intrinsic::ID id) {
     return {layoutOf<16, 4>(), f32};
   case Intrinsic::amdgcn_mfma_f32_32x32x2f32:
     return {layoutOf<32, 2>(), f32};
+  case Intrinsic::amdgcn_mfma_f32_16x16x8_xf32:
+    return {layoutOf<16, 8>(), tf32};
+  case Intrinsic::amdgcn_mfma_f32_32x32x4_xf32:
+    return {layoutOf<32, 4>(), tf32};
   case Intrinsic::amdgcn_mfma_f32_16x16x16f16:
     return {layoutOf<16, 16>(), f16};
   case Intrinsic::amdgcn_mfma_f32_32x32x8f16:

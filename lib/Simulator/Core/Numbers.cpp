@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 namespace tilec::sim {
 
@@ -23,7 +24,7 @@ static uint64_t firstNonFinite(Type type) {
   return type == e4m3 ? 0x7f : lowMask(exponentBits(type)) << type.fractionBits;
 }
 
-double decodeNarrowFloat(uint64_t word, Type type) {
+static double decodeFields(uint64_t word, Type type) {
   uint64_t magnitude = word & (signBit(type) - 1);
   double value = std::numeric_limits<double>::quiet_NaN();
   if (magnitude < firstNonFinite(type)) {
@@ -38,6 +39,19 @@ double decodeNarrowFloat(uint64_t word, Type type) {
   }
   uint64_t sign = (word >> (type.bits - 1)) << 63;
   return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | sign);
+}
+
+double decodeNarrowFloat(uint64_t word, Type type) {
+  // Matrix products spend most of their time on these two types.
+  static const auto halves = [] {
+    std::vector<float> values(1 << 16);
+    for (size_t bits = 0; bits < values.size(); ++bits)
+      values[bits] = static_cast<float>(decodeFields(bits, f16));
+    return values;
+  }();
+  if (type == f16)
+    return halves[word & 0xffff];
+  return type == bf16 ? decodeFloat(word << 16, f32) : decodeFields(word, type);
 }
 
 uint64_t encodeNarrowFloat(double value, Type type, Rounding rounding) {

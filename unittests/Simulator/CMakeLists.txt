@@ -1,0 +1,2 @@
+tilec_add_unittest(SimulatorTests DriverTest.cpp NumbersTest.cpp
+  USES TilecSimulator)
