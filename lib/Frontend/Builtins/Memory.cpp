@@ -127,9 +127,12 @@ static FailureOr<mlir::TypedAttr> getPadding(Call &call, DType dtype) {
   StringRef mode = TRY(call.getMember("padding_mode", "PaddingMode"));
   if (mode == "UNDETERMINED")
     return mlir::TypedAttr();
+  auto place = call.at("padding_mode");
   if (mode != "ZERO" && !isFloat(dtype))
-    return call.reject("padding_mode",
-                       "ZERO or UNDETERMINED, as the array holds no floats,");
+    return call.b.fail(
+        ErrorKind::Type,
+        "{0} cannot be padded with {1}; ct.gather takes any padding_value",
+        call.get("array"), mode);
   double value = mode == "ZERO"       ? 0.0
                  : mode == "NEG_ZERO" ? -0.0
                  : mode == "POS_INF"  ? INFINITY

@@ -65,10 +65,7 @@ LogicalResult Evaluator::execute(const Stmt &stmt) {
 }
 
 LogicalResult Evaluator::executeAssignment(const Stmt &stmt) {
-  // A docstring may use escapes that no other string can.
-  if (stmt.kind == Stmt::Expression && stmt.value->kind == Expr::Unsupported &&
-      getText(*b.place.source, stmt.span).starts_with("\""))
-    return llvm::success();
+
   Value value = TRY(evaluate(*stmt.value));
   for (const Expr *target : stmt.targets)
     TRY(assign(*target, value));

@@ -1,5 +1,7 @@
 #include "Syntax/Parser.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using llvm::StringRef;
 
 namespace tilec::frontend {
@@ -255,7 +257,11 @@ const Stmt *Parser::parseSimple() {
     return parseJump();
   if (at("import") || at("from"))
     return parseImport();
-  if (at("pass")) {
+  // A docstring is not decoded, so it may hold any escape.
+  bool isDocstring =
+      at(Token::String) && peek(1).kind == Token::Newline &&
+      !peek().text.take_while(llvm::isAlpha).contains_insensitive('f');
+  if (at("pass") || isDocstring) {
     Stmt *stmt = beginStmt(Stmt::Pass);
     take();
     return endStmt(stmt);

@@ -11,10 +11,6 @@ constexpr size_t MaxShownBytes = 160;
 
 static bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
-StringRef getText(const Source &source, Span span) {
-  return StringRef(source.text).slice(span.begin, span.end);
-}
-
 Error makeError(const Source &source, Span span, ErrorKind kind,
                 std::string message) {
   StringRef text = source.text;

@@ -21,8 +21,6 @@ struct Span {
 /// A whole file is held in the same way as one function of it.
 using Source = FunctionSource;
 
-llvm::StringRef getText(const Source &source, Span span);
-
 /// An error at `span`, with its line and a caret as the details.
 Error makeError(const Source &source, Span span, ErrorKind kind,
                 std::string message);
