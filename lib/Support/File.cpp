@@ -79,6 +79,11 @@ Result<Pipe> tilec::createPipe() {
 
 Result<FileDescriptor> tilec::createMemoryFile(std::string_view contents) {
   FileDescriptor file(memfd_create("tilec", MFD_CLOEXEC));
+  // With a standard stream closed, it would get a number that no child
+  // inherits.
+  if (file && file.get() <= STDERR_FILENO)
+    file =
+        FileDescriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   if (!file || !file.writeAll(contents))
     return makeSystemError("cannot create a file in memory");
   return file;

@@ -93,6 +93,16 @@ TEST_F(Process, InheritsOnlyTheGivenFiles) {
   EXPECT_FALSE(runProcess({cat, file->getPath()}, 1min));
 }
 
+TEST_F(Process, InheritsFilesWithStandardInputClosed) {
+  std::string cat = writeScript("cat", "cat \"$1\"");
+  auto body = [&] {
+    close(STDIN_FILENO);
+    Result<FileDescriptor> file = createMemoryFile("text");
+    EXPECT_EQ(*runProcess({cat, file->getPath()}, 1min, {file->get()}), "text");
+  };
+  EXPECT_IN_CHILD(body, "");
+}
+
 TEST_F(Process, FailureCarriesStatusAndOutput) {
   Error error =
       runProcess({writeScript("no", "echo why; exit 3")}, 1min).error();
