@@ -55,13 +55,14 @@ std::optional<Entry> DiskStore::find(const Key &key) const {
 }
 
 /// Creates `path` and its missing parents, for this user alone. Returns false
-/// if it was not this call that created `path`.
+/// if it was not this call that created `path`, with the cause in `errno`.
 static bool createPrivateFolders(const fs::path &path) {
   if (mkdir(path.c_str(), 0700) == 0)
     return true;
   if (errno != ENOENT || !path.has_relative_path())
     return false;
-  createPrivateFolders(path.parent_path());
+  if (!createPrivateFolders(path.parent_path()) && errno != EEXIST)
+    return false;
   return mkdir(path.c_str(), 0700) == 0;
 }
 

@@ -112,6 +112,20 @@ TEST_F(Tiers, AnUnusableDefaultRootFallsBackToThePrivateFolder) {
   EXPECT_EQ(Cache().find({1}).status, Disk);
 }
 
+TEST_F(Tiers, AReadOnlyHomeIsNamedAsTheCause) {
+  fs::permissions(folder, fs::perms(0755));
+  fs::permissions(folder / "HOME", fs::perms(0555));
+  fs::permissions(folder / "TMPDIR", fs::perms(01777));
+  if (geteuid() == 0 && chown((folder / "TMPDIR").c_str(), 65534, 65534) != 0)
+    GTEST_SKIP() << "root ignores modes, and there is no other user";
+  auto body = [] {
+    if (geteuid() == 0)
+      ASSERT_EQ(setuid(65534), 0);
+    insertTwo();
+  };
+  EXPECT_IN_CHILD(body, "tilec: warning: [^\n]*Permission denied[^\n]*\n");
+}
+
 TEST_F(Tiers, AnUnusableExplicitRootFallsBackToMemory) {
   setEnv("TILEC_CACHE_DIR", write("file", "") + "/root");
   EXPECT_IN_CHILD(insertTwo, "tilec: warning: [^\n]*in memory\n");
