@@ -89,6 +89,10 @@ FAULTS = {
     ),
     "stores of different values": ("st.shared.b32 [smem], %t;", "race: shared store"),
     "global race": ("ld.global.b32 %r0, [%x]; st.global.b32 [%g], 5;", "race: global"),
+    "store under a non-coherent load": (
+        "ld.global.nc.b32 %r0, [%g]; bar.sync 0; st.global.b32 [%g], 5;",
+        "stale data",
+    ),
     "copy without a wait": (COPY + "ld.shared.b32 %r0, [%s];", "missing wait"),
     "store under a copy": (COPY + "st.shared.b32 [%s], 0;", "missing wait"),
     "wait that leaves the copy": (
@@ -337,7 +341,7 @@ def test_loop_counters_leave_out_what_runs_once():
 def test_global_requests_are_counted_by_width_and_sector():
     room = np.zeros(1024 + 8, np.int32)
     _, counters = run(
-        "mad.wide.u32 %rd0, %t, 16, %x; ld.global.nc.v4.b32 {%r0, %r1, %r2, %r3}, [%rd0];"
+        "mad.wide.u32 %rd0, %t, 16, %x; ld.global.v4.b32 {%r0, %r1, %r2, %r3}, [%rd0];"
         "bar.sync 0; mad.wide.u32 %rd0, %t, 128, %x; st.global.b16 [%rd0], 0;",
         room[-room.ctypes.data % 32 // 4 :],
         threads=32,

@@ -210,6 +210,19 @@ bool Memory::checkRace(Warp &warp, unsigned lane, const Location &at,
   return false;
 }
 
+bool Memory::checkCoherence(Warp &warp, unsigned lane, const Location &at,
+                            bool writes) {
+  // Only PTX has such loads, and its accesses are aligned and so lie in one
+  // line.
+  LineUses &uses = lineUses[at.address / lineBytes];
+  (writes ? uses.stored : uses.loadedNonCoherently) |=
+      lowMask(at.size) << at.address % lineBytes;
+  return !(uses.stored & uses.loadedNonCoherently) ||
+         warp.fault(lane,
+                    "stale data: " + describe(at, writes) +
+                        "; the launch both stores there and loads with .nc");
+}
+
 static uint8_t *hostPointer(uint64_t address) {
   return std::bit_cast<uint8_t *>(address);
 }
@@ -229,6 +242,8 @@ bool Memory::load(Warp &warp, unsigned lane, const Location &at,
            checkRace(warp, lane, at, false);
   }
   copyBytes(packet.data.data(), hostPointer(at.address), at.size);
+  if (at.space == Space::NonCoherent)
+    return checkCoherence(warp, lane, at, false);
   return at.space == Space::Constant || checkRace(warp, lane, at, false);
 }
 
@@ -250,7 +265,8 @@ bool Memory::store(Warp &warp, unsigned lane, const Location &at,
     return warp.fault(lane, "uninitialized value: " + describe(at, true) +
                                 "; it stems from memory or a register that "
                                 "nothing wrote");
-  return checkRace(warp, lane, at, true,
+  return checkCoherence(warp, lane, at, true) &&
+         checkRace(warp, lane, at, true,
                    overwrite(hostPointer(at.address), at.size, packet));
 }
 

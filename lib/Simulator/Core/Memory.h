@@ -76,6 +76,8 @@ private:
                    uint32_t bytes = ~0U);
   bool checkRace(Warp &warp, unsigned lane, const Location &at, bool writes,
                  uint32_t changed = 0);
+  bool checkCoherence(Warp &warp, unsigned lane, const Location &at,
+                      bool writes);
   RaceDetector::Bytes globalHistory(uint64_t address, unsigned size);
   std::string describe(const Location &at, bool writes) const;
 
@@ -98,6 +100,13 @@ private:
   RaceDetector globalRaces;
   llvm::DenseMap<uint64_t, Line *> globalLines;
   std::deque<Line> linePool;
+
+  /// For each line, a bit for each byte that any block has used in that way.
+  struct LineUses {
+    uint64_t stored = 0;
+    uint64_t loadedNonCoherently = 0;
+  };
+  llvm::DenseMap<uint64_t, LineUses> lineUses;
 };
 
 } // namespace tilec::sim

@@ -45,6 +45,8 @@ inline constexpr Reg firstFree = 17;
 
 enum class Space : uint8_t {
   Global,
+  /// Global memory that nothing may store to during the launch.
+  NonCoherent,
   Constant, ///< Arguments and tables: addressed as global, but not counted.
   Shared,
   Local,

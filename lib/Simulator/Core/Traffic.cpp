@@ -12,7 +12,7 @@ void Traffic::add(unsigned lane, const Location &at) {
   if (at.space == Space::Shared)
     shared.push_back({lane, static_cast<uint32_t>(at.address)});
   touchesLocal |= at.space == Space::Local;
-  if (at.space == Space::Global)
+  if (at.space == Space::Global || at.space == Space::NonCoherent)
     for (uint64_t byte : {at.address, at.address + at.size - 1})
       if (sectors.empty() || sectors.back() != byte / sectorBytes)
         sectors.push_back(byte / sectorBytes);

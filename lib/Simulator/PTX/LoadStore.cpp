@@ -30,8 +30,9 @@ static std::pair<Access, unsigned> decodeAccess(Decoder &d, unsigned address) {
 }
 
 static void load(Decoder &d) {
-  d.take("nc");
   auto [access, count] = decodeAccess(d, 1);
+  if (access.space == Space::Global && d.take("nc"))
+    access.space = Space::NonCoherent;
   Regs results = d.destinationVector(0, count);
   d.load(access, results);
   // The destination may be a wider register.

@@ -224,6 +224,8 @@ Variable Parser::parseVariable() {
   variable.alignment = std::max(variable.alignment, variable.size);
   if (lexer.takeIf("[")) {
     variable.size *= lexer.peek() == "]" ? 0 : parseCount();
+    if (variable.size > maxCount)
+      fail("a variable of at most 256 MiB");
     expect("]");
   }
   if (lexer.takeIf("="))
