@@ -11,7 +11,7 @@ PYTHON312 ?= build-python312/bin/python
 LLVM := /usr/lib/llvm-22/bin
 PIP := .venv/bin/python -m pip install --quiet --no-compile
 COMMANDS := tile-cache tile-compile tile-opt
-CXX_FILES = $(shell find cmake include lib python tools unittests -name '*.cpp' -o -name '*.h')
+FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name '*.h'
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
@@ -40,15 +40,14 @@ test-long: wheel gpu-check
 
 # clang-tidy reads the generated and the precompiled headers, so it needs a build.
 lint: build .venv/lint.stamp
-	clang-format-22 --dry-run --Werror $(CXX_FILES)
+	$(FIND_CXX) | xargs clang-format-22 --dry-run --Werror
 	.venv/bin/ruff format --check
 	.venv/bin/ruff check
 	.venv/bin/mypy
-	run-clang-tidy-22 -p build -j $(JOBS) -quiet -hide-progress \
-	  -source-filter '(?!.*/(build|\.venv)/).*/(lib|python|tools|unittests)/.*\.cpp$$'
+	$(FIND_CXX) | grep 'cpp$$' | xargs -P $(JOBS) -n 1 clang-tidy-22 -p build --quiet
 
 format: .venv/lint.stamp
-	clang-format-22 -i $(CXX_FILES)
+	$(FIND_CXX) | xargs clang-format-22 -i
 	.venv/bin/ruff check --fix-only
 	.venv/bin/ruff format
 

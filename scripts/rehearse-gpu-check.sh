@@ -9,7 +9,9 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 "$1" -m venv "$scratch/env"
-"$scratch/env/bin/pip" install --quiet --no-compile numpy ml-dtypes -r "$root/requirements/test.txt"
+# Triton's side runs in its interpreter, whose loops fail from NumPy 2.4 on.
+"$scratch/env/bin/pip" install --quiet --no-compile 'numpy<2.4' ml-dtypes \
+  -r "$root/requirements/test.txt"
 cp -r "$2" "$scratch/gpu-check"
 cd "$scratch"
 env -u PYTHONPATH unshare --map-root-user --net env/bin/python gpu-check/run.py --simulate sm_90
