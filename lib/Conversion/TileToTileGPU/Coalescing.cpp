@@ -88,16 +88,14 @@ Coalescing::Coalescing(Operation *access, const tile::IndexFacts &facts,
   vectorBits = llvm::Log2_64(run.vector);
 }
 
-/// What a warp covers without a gap in two instructions, which is soon enough
-/// for the second to find the first's sectors in the cache.
+/// What a warp covers without a gap in one instruction. A thread may take two
+/// vectors, as it must where its neighbours' elements are half as wide.
 unsigned Coalescing::countAdjacentBytes(const RegisterLayout &layout) const {
-  unsigned bits = 0;
-  for (; bits < adjacentBits; ++bits) {
-    Index bit = order.columns[bits];
-    if (!layout.lanes.contains(bit) &&
-        !(bits <= vectorBits && layout.registers.contains(bit)))
-      break;
-  }
+  LinearMap adjacent = order.take(adjacentBits);
+  unsigned bits =
+      layout.getRunInRegisters(adjacent.take(vectorBits + 1)).size();
+  while (bits < adjacentBits && layout.lanes.contains(order.columns[bits]))
+    ++bits;
   return elementBytes << bits;
 }
 

@@ -1,0 +1,51 @@
+// RUN: tile-opt %s --pass-pipeline='builtin.module(tile.kernel(tilegpu-insert-barriers))' | FileCheck %s
+
+!own = !tile.array<f32, [?], [1]>
+!aliased = !tile.array<f32, [?], [1], aliases = 1>
+!tile = tensor<64xf32, #tilegpu.layout<registers = [], lanes = [1, 2, 4, 8, 16], warps = [32]>>
+!copied = tensor<32xf32, #tilegpu.layout<registers = [], lanes = [1, 2, 4, 8, 16], warps = [0]>>
+
+// CHECK-LABEL: @disjoint_arrays_and_own_elements_need_none
+// CHECK-NOT: tilegpu.barrier
+tile.kernel @disjoint_arrays_and_own_elements_need_none(%a: !own, %b: !own, %i: i32) {
+  %0 = tile.load %a[%i] : !own[i32] -> !tile
+  tile.store %0, %b[%i] : !tile, !own[i32]
+  tile.store %0, %a[%i] : !tile, !own[i32]
+  tile.return
+}
+
+// CHECK-LABEL: @aliases_wait_both_ways_round_a_loop
+// CHECK: scf.for
+// CHECK-NEXT: tilegpu.barrier
+// CHECK-NEXT: tile.load
+// CHECK-NEXT: tilegpu.barrier
+// CHECK-NEXT: tile.store
+tile.kernel @aliases_wait_both_ways_round_a_loop(%a: !aliased, %b: !aliased, %i: i32) {
+  scf.for %k = %i to %i step %i : i32 {
+    %0 = tile.load %a[%k] : !aliased[i32] -> !tile
+    tile.store %0, %b[%k] : !tile, !aliased[i32]
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @copies_are_read_before_the_original_is_stored
+// CHECK: tile.load
+// CHECK-NEXT: tilegpu.barrier
+tile.kernel @copies_are_read_before_the_original_is_stored(%a: !own, %i: i32) {
+  %0 = tile.load %a[%i] : !own[i32] -> !copied
+  tile.store %0, %a[%i] : !copied, !own[i32]
+  tile.return
+}
+
+// CHECK-LABEL: @barrier_on_one_side_of_a_branch_is_not_enough
+// CHECK: scf.if
+// CHECK: }
+// CHECK-NEXT: tilegpu.barrier
+tile.kernel @barrier_on_one_side_of_a_branch_is_not_enough(%a: !aliased, %b: !aliased, %i: i32, %c: i1) {
+  %0 = tile.load %a[%i] : !aliased[i32] -> !tile
+  scf.if %c {
+    tilegpu.barrier
+  }
+  tile.store %0, %b[%i] : !tile, !aliased[i32]
+  tile.return
+}
