@@ -18,7 +18,7 @@ namespace {
 
 struct API {
 #define TILEC_DECLARE(name, parameters) Status(*name) parameters = nullptr;
-  TILEC_CUDA_FUNCTIONS(TILEC_DECLARE)
+  TILEC_CUDA_FUNCTIONS(TILEC_DECLARE) // NOLINT(readability-identifier-naming)
 #undef TILEC_DECLARE
 };
 
@@ -214,7 +214,6 @@ CUDAFunction::~CUDAFunction() {
 Result<cuda::Module> CUDAFunction::loadImage(const std::string &image) {
   std::string log(4096, '\0');
   std::array options{cuda::JITOption::ErrorLog, cuda::JITOption::ErrorLogSize};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's convention.
   std::array<void *, 2> values{log.data(),
                                reinterpret_cast<void *>(log.size())};
   cuda::Module module = nullptr;
@@ -224,7 +223,7 @@ Result<cuda::Module> CUDAFunction::loadImage(const std::string &image) {
   if (status == Status::Success)
     return module;
   Error error = driver.explain("cuModuleLoadDataEx", status);
-  error.details += log.c_str();
+  error.details += log.substr(0, log.find('\0'));
   return error;
 }
 

@@ -1,7 +1,5 @@
 #include "Arguments.h"
 
-#include <nanobind/stl/string.h>
-
 #include <bit>
 
 using namespace tilec;
@@ -96,13 +94,13 @@ static Argument readValue(const ParameterInfo &parameter, nb::handle object) {
   if (object.is_none())
     return ConstantConstraint{};
   if (parameter.isConstant && PyUnicode_Check(object.ptr()))
-    return ConstantConstraint{nb::cast<std::string>(object)};
+    return ConstantConstraint{readString(object)};
   if (isNumPyScalar(object))
     if (nb::object item = object.attr("item")(); isNumber(item))
       return readNumber(parameter, item);
   if (nb::object name = getHelper("_interop", "name_dtype")(object);
       !name.is_none())
-    if (std::optional<DType> dtype = parseDType(nb::cast<std::string>(name)))
+    if (std::optional<DType> dtype = parseDType(readString(name)))
       return ConstantConstraint{*dtype};
 
   if (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()))

@@ -4,7 +4,6 @@
 
 #include "tilec/Runtime/Device.h"
 
-#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <bit>
@@ -226,7 +225,7 @@ static Location readCapsule(nb::handle capsule, ArrayArgument &array) {
 static void readDescription(nb::handle description, ArrayArgument &array) {
   auto shape = nb::cast<std::vector<int64_t>>(description[3]);
   auto strides = nb::cast<std::vector<int64_t>>(description[4]);
-  array.dtype = parseElementType(nb::cast<std::string>(description[0]));
+  array.dtype = parseElementType(readString(description[0]));
   array.data = PyLong_AsVoidPtr(nb::object(description[1]).ptr());
   if (PyErr_Occurred())
     throw nb::python_error();
@@ -244,7 +243,7 @@ static Location readCUDAInterface(nb::handle object, ArrayArgument &array) {
 
 static Location readBuffer(nb::handle view, ArrayArgument &array) {
   array.dtype = parseElementType(
-      nb::cast<std::string>(getHelper("_interop", "name_buffer_dtype")(view)));
+      readString(getHelper("_interop", "name_buffer_dtype")(view)));
   Py_buffer buffer;
   if (PyObject_GetBuffer(view.ptr(), &buffer, PyBUF_RECORDS_RO) != 0)
     throw nb::python_error();

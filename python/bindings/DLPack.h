@@ -9,7 +9,7 @@ namespace tilec::dlpack {
 
 constexpr uint32_t majorVersion = 1;
 
-enum class DeviceType : int32_t { // NOLINT(performance-enum-size)
+enum class DeviceType : int32_t {
   CPU = 1,
   CUDA = 2,
   CUDAHost = 3,

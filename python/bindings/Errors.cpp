@@ -62,6 +62,14 @@ nb::object python::getHelper(const char *module, const char *name) {
       .attr(name);
 }
 
+std::string python::readString(nb::handle object) {
+  Py_ssize_t size = 0;
+  const char *data = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
+  if (!data)
+    throw nb::python_error();
+  return {data, size_t(size)};
+}
+
 std::string python::quoteTypeName(nb::handle object) {
   return std::string("'") + nb::inst_name(object).c_str() + "'";
 }

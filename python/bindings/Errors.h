@@ -25,6 +25,9 @@ T unwrap(Result<T> result) {
 /// The attribute `name` of the package's private module `module`.
 nb::object getHelper(const char *module, const char *name);
 
+/// A str in UTF-8. One with a lone surrogate raises UnicodeEncodeError.
+std::string readString(nb::handle object);
+
 /// `'numpy.ndarray'`, with its quotes.
 std::string quoteTypeName(nb::handle object);
 

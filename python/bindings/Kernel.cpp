@@ -4,8 +4,6 @@
 
 #include "tilec/Runtime/Specialization.h"
 
-#include <nanobind/stl/string.h>
-
 #include <utility>
 
 using namespace tilec;
@@ -100,7 +98,7 @@ std::shared_ptr<Function> Dispatcher::find(const std::string &key) const {
   if (found == table.end())
     return nullptr;
   const Rows &rows = found->second;
-  // NOLINTNEXTLINE(modernize-loop-convert): the rows may change meanwhile.
+  // By index, because the rows may change meanwhile.
   for (size_t i = 0; i < rows.size(); ++i)
     if (std::shared_ptr<const Row> row = rows[i]; row->log.isCurrent())
       return row->function;
@@ -148,8 +146,7 @@ Dispatcher::compile(nb::handle self, nb::handle signature,
   Signature parsed;
   Location location;
   if (PyUnicode_Check(signature.ptr())) {
-    parsed = unwrap(
-        Signature::parse(parameters.kernel, nb::cast<std::string>(signature)));
+    parsed = unwrap(Signature::parse(parameters.kernel, readString(signature)));
   } else {
     LaunchArguments arguments(parameters, signature);
     parsed = runtime::deriveSignature(parameters.kernel, arguments.values);

@@ -3,7 +3,6 @@
 #include "GIL.h"
 
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
 #include <bit>
@@ -126,7 +125,7 @@ public:
 
   std::string describe() const override {
     Result<std::string> text = session.guard([&]() -> Result<std::string> {
-      return nb::cast<std::string>(getHelper("_host", "describe")(object));
+      return readString(getHelper("_host", "describe")(object));
     });
     return text ? *text : "a Python object";
   }
@@ -204,7 +203,7 @@ Lookup Session::convert(nb::handle original, unsigned depth) {
     return std::nullopt;
   if (nb::object name = getHelper("_host", "name_symbol")(original);
       !name.is_none())
-    return HostValue(Symbol{nb::cast<std::string>(name)});
+    return HostValue(Symbol{readString(name)});
 
   nb::object object = getHelper("_host", "simplify")(original);
   if (object.is_none())
@@ -216,7 +215,7 @@ Lookup Session::convert(nb::handle original, unsigned depth) {
   if (PyFloat_CheckExact(object.ptr()))
     return HostValue(nb::cast<double>(object));
   if (PyUnicode_CheckExact(object.ptr()))
-    return HostValue(nb::cast<std::string>(object));
+    return HostValue(readString(object));
   if (PyTuple_CheckExact(object.ptr())) {
     if (depth == 64)
       return Error{ErrorKind::Value, "tuples are nested more than 64 deep"};
@@ -252,7 +251,7 @@ Result<FunctionSource> LiveFunction::getSource() {
     nb::object found = getHelper("_source", "find_source")(
         getCode(), object.attr("__globals__"));
     if (PyUnicode_Check(found.ptr()))
-      return Error{ErrorKind::File, nb::cast<std::string>(found)};
+      return Error{ErrorKind::File, readString(found)};
     return FunctionSource{toString(found[0]), nb::cast<unsigned>(found[1]),
                           toString(found[2])};
   });

@@ -26,6 +26,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "large: too big to simulate; runs on cpu and gpu only")
+    config.addinivalue_line("markers", "hardware: runs on gpu only")
 
     scratch = tempfile.TemporaryDirectory(prefix="tilec-tests-")
     config.add_cleanup(scratch.cleanup)
@@ -53,6 +54,8 @@ def pytest_generate_tests(metafunc):
         chosen = map(devices.Device, selected_devices(metafunc.config))
         if metafunc.definition.get_closest_marker("large"):
             chosen = (device for device in chosen if not device.simulated)
+        if metafunc.definition.get_closest_marker("hardware"):
+            chosen = (device for device in chosen if device.name == "gpu")
         metafunc.parametrize("device", list(chosen), ids=lambda device: device.name)
 
 

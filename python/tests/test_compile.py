@@ -116,6 +116,11 @@ def test_a_wrong_signature_or_target_is_explained(signature, target, message):
         ct.compile(make_kernel(105), signature, target)
 
 
+def test_text_that_is_not_unicode_is_refused():
+    with pytest.raises(UnicodeEncodeError):
+        ct.compile(make_kernel(105), "\udc80")
+
+
 def test_a_mistake_has_a_place_and_a_cause():
     @ct.kernel
     def kernel(x):

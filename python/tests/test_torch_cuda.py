@@ -6,6 +6,8 @@ import pytest
 
 import tilec as ct
 
+pytestmark = pytest.mark.hardware
+
 
 @ct.kernel
 def increment(x):
@@ -15,8 +17,6 @@ def increment(x):
 
 @pytest.fixture
 def torch(device):
-    if device.name != "gpu":
-        pytest.skip("needs a GPU")
     return pytest.importorskip("torch")
 
 

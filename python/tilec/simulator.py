@@ -46,7 +46,9 @@ class simulate:
     """
 
     def __init__(self, target: str, *, seed: int = 0) -> None:
-        self._simulation = _native.Simulation(target, seed)
+        if not isinstance(target, str):
+            raise TypeError(f"the target must be a name such as 'sm_90', not {target!r}")
+        self._simulation = _native.Simulation(target, seed % 2**64)
         self._outer: list[_native.Simulation | None] = []
 
     def __enter__(self) -> Counters:
@@ -72,5 +74,8 @@ def run(
     Each of `args` is a host array, passed as its address; a NumPy scalar; or None for a null
     pointer. `shared_bytes` is the dynamic shared memory of a block.
     """
+    if not isinstance(code, str):
+        raise TypeError(f"the code must be text, not {type(code).__name__!r}")
+    seed %= 2**64
     blocks, threads = ((side,) if isinstance(side, int) else side for side in (grid, block))
     return _native.run_in_simulator(code, entry, blocks, threads, shared_bytes, tuple(args), seed)

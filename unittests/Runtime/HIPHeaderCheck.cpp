@@ -4,7 +4,7 @@
 
 #include "tilec/Runtime/HIPDriverAPI.h"
 
-#define __HIP_PLATFORM_AMD__ // NOLINT(bugprone-reserved-identifier)
+#define __HIP_PLATFORM_AMD__
 #include <hip/hip_runtime_api.h>
 
 using namespace tilec::hip;

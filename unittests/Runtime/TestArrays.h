@@ -12,7 +12,6 @@ inline ArrayArgument makeArray(DType dtype, uintptr_t address,
                                const std::vector<int64_t> &shape,
                                const std::vector<int64_t> &strides) {
   ArrayArgument array{};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   array.data = reinterpret_cast<void *>(address);
   array.dtype = dtype;
   array.rank = shape.size();

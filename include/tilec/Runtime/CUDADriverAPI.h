@@ -26,7 +26,6 @@ using Function = CUfunc_st *;
 using Stream = CUstream_st *;
 
 // These stand for C enumerations, so their width is not ours to choose.
-// NOLINTBEGIN(performance-enum-size)
 
 /// CUresult. A driver may answer with values that are not listed.
 enum class Status : uint32_t {
@@ -60,8 +59,6 @@ enum class PointerAttribute : uint32_t { DeviceOrdinal = 9 };
 
 /// CUjit_option. The size travels in the bits of the value pointer.
 enum class JITOption : uint32_t { ErrorLog = 5, ErrorLogSize = 6 };
-
-// NOLINTEND(performance-enum-size)
 
 /// More dynamic shared memory than this needs MaxDynamicSharedBytes.
 constexpr unsigned defaultSharedBytes = 48 * 1024;

@@ -23,7 +23,7 @@ using Function = ihipModuleSymbol_t *;
 using Stream = ihipStream_t *;
 
 /// hipError_t. A driver may answer with values that are not listed.
-enum class Status : uint32_t { // NOLINT(performance-enum-size)
+enum class Status : uint32_t {
   Success = 0,
   InvalidValue = 1,
   NotInitialized = 3,

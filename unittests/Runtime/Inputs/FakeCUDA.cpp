@@ -35,7 +35,7 @@ static Status answer(T *result, U value) {
 extern "C" {
 
 #define DECLARE(name, parameters) Status name parameters;
-TILEC_CUDA_FUNCTIONS(DECLARE)
+TILEC_CUDA_FUNCTIONS(DECLARE) // NOLINT(readability-identifier-naming)
 
 Status cuInit(unsigned) { return Status::Success; }
 
