@@ -32,6 +32,12 @@ static FailureOr<Tile> testEqual(Builder &b, const Value &left,
   if (left.is<Tile>() && right.is<Tile>())
     return getTruth(b, TRY(buildBinary(b, Operator::Eq, *left.as<Tile>(),
                                        *right.as<Tile>())));
+  // An object may equal a number or a string, as a member of an IntEnum does,
+  // and only Python could say.
+  if (left.is<Object>() != right.is<Object>() && !left.is<None>() &&
+      !right.is<None>())
+    return b.fail(ErrorKind::Unsupported,
+                  "comparing {0} with {1} is not supported yet", left, right);
   const Compound *first = left.as(Compound::Tuple);
   const Compound *second = right.as(Compound::Tuple);
   if (!first || !second || first->items.size() != second->items.size())
