@@ -8,19 +8,19 @@
 
 namespace tilec::frontend {
 
-constexpr size_t MaxSourceBytes = size_t(8) << 20;
+constexpr size_t maxSourceBytes = size_t(8) << 20;
 /// The same as CPython's.
-constexpr unsigned MaxBracketDepth = 200;
-constexpr unsigned MaxIndentDepth = 100;
-constexpr unsigned MaxCallDepth = 1000;
+constexpr unsigned maxBracketDepth = 200;
+constexpr unsigned maxIndentDepth = 100;
+constexpr unsigned maxCallDepth = 1000;
 /// Branches and loops that are decided at run time, counted through helpers.
-constexpr unsigned MaxRegionDepth = 200;
+constexpr unsigned maxRegionDepth = 200;
 /// Expressions, statements and tuple items evaluated for one kernel.
-constexpr size_t MaxSteps = 1'000'000;
-constexpr unsigned MaxTupleDepth = 64;
+constexpr size_t maxSteps = 1'000'000;
+constexpr unsigned maxTupleDepth = 64;
 /// Counted through nested tuples.
-constexpr size_t MaxTupleItems = 65'536;
-constexpr size_t MaxTileRank = 32;
+constexpr size_t maxTupleItems = 65'536;
+constexpr size_t maxTileRank = 32;
 
 /// Whether recursing further would risk the calling thread's stack. Every
 /// recursion whose depth the input controls asks this, and reports an error.

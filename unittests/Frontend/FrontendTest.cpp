@@ -126,7 +126,7 @@ TEST(Frontend, RunawaySourceIsRefusedOnASmallStack) {
   pthread_attr_destroy(&attributes);
 }
 
-constexpr const char *Jumps = R"(
+constexpr const char *jumps = R"(
 import tilec as ct
 LIMIT, SHAPE = 3, (2, 4)
 def find(x, n, *rest, step=1):
@@ -166,7 +166,7 @@ std::vector<std::string> splitIntoPieces(const std::string &text) {
 }
 
 std::string mutate(std::vector<std::string> pieces, std::mt19937 &random) {
-  static const std::string Odd[] = {
+  static const std::string odd[] = {
       "0",        "-1",       "None",
       "True",     "1e999",    "2**63",
       "()",       "0.5",      "(1,)",
@@ -186,7 +186,7 @@ std::string mutate(std::vector<std::string> pieces, std::mt19937 &random) {
     size_t kind = random() % 5;
     std::string replacement = kind == 0   ? ""
                               : kind == 1 ? pick()
-                              : kind == 2 ? Odd[random() % std::size(Odd)]
+                              : kind == 2 ? odd[random() % std::size(odd)]
                                           : pickWord();
     (kind < 2 ? pick() : pickWord()) = replacement;
   }
@@ -199,7 +199,7 @@ std::string mutate(std::vector<std::string> pieces, std::mt19937 &random) {
 TEST(Frontend, MutatedSourceGivesValidIROrAPlacedError) {
   std::string examples = *readFile(TILEC_EXAMPLES "/kernels.py");
   const std::pair<std::string, const char *> seeds[] = {
-      {Jumps, "k(int32[:], int32)"},
+      {jumps, "k(int32[:], int32)"},
       {examples,
        "rms_norm(float16[:,:], float16[:], float16[:,:], float32, 8)"},
       {examples, "attention(float16[:,:,:], float16[:,:,:], float16[:,:,:], "

@@ -62,12 +62,12 @@ Value resolveSymbol(Builder &b, StringRef name) {
 std::optional<Value> findPythonName(Builder &b, StringRef name) {
   // Those that no row implements are known so as to say so when they are
   // called.
-  constexpr StringRef Others =
+  constexpr StringRef others =
       "Ellipsis all any bin chr complex dict enumerate filter getattr hasattr "
       "hex isinstance iter list map next ord print repr reversed round set "
       "slice sorted str sum type zip";
   std::string symbol = ("builtins." + name).str();
-  if (findBuiltin(symbol) || hasWord(Others, name))
+  if (findBuiltin(symbol) || hasWord(others, name))
     return resolveSymbol(b, symbol);
   return std::nullopt;
 }

@@ -7,7 +7,7 @@ using llvm::StringRef;
 namespace tilec::frontend {
 
 /// What cuTile has and no row implements, without the package's name.
-constexpr llvm::StringLiteral UnsupportedNames[] = {
+constexpr llvm::StringLiteral unsupportedNames[] = {
     "Array.get_raw_memory",
     "Array.slice",
     "Array.tiled_view",
@@ -75,7 +75,7 @@ const Builtin *findBuiltin(StringRef name) {
 
 bool isUnsupportedBuiltin(StringRef name) {
   return name.consume_front("tilec.") &&
-         llvm::is_contained(UnsupportedNames, name);
+         llvm::is_contained(unsupportedNames, name);
 }
 
 std::vector<BuiltinInfo> listBuiltins() {
@@ -87,7 +87,7 @@ std::vector<BuiltinInfo> listBuiltins() {
 }
 
 std::vector<std::string> listUnsupportedBuiltins() {
-  return {std::begin(UnsupportedNames), std::end(UnsupportedNames)};
+  return {std::begin(unsupportedNames), std::end(unsupportedNames)};
 }
 
 namespace {

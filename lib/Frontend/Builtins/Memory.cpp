@@ -284,7 +284,7 @@ static FailureOr<Value> callScatter(Call &call) {
 }
 
 llvm::ArrayRef<Builtin> getMemoryBuiltins() {
-  static constexpr Builtin Rows[] = {
+  static constexpr Builtin rows[] = {
       {"tilec.bid", "axis", callGridQuery<tile::BlockIdOp>},
       {"tilec.num_blocks", "axis", callGridQuery<tile::NumBlocksOp>},
       {"tilec.num_tiles", "array, /, axis, shape, order='C'", callNumTiles},
@@ -308,7 +308,7 @@ llvm::ArrayRef<Builtin> getMemoryBuiltins() {
        "array, indices, value, /, *, mask=None, check_bounds=True, "
        "latency=None",
        callScatter}};
-  return Rows;
+  return rows;
 }
 
 } // namespace tilec::frontend

@@ -65,7 +65,7 @@ static FailureOr<Value> repeat(Builder &b, ArrayRef<Value> items,
                                Integer count) {
   Values result;
   // One item too many is enough for makeTuple to refuse.
-  for (; count > 0 && !items.empty() && result.size() <= MaxTupleItems; --count)
+  for (; count > 0 && !items.empty() && result.size() <= maxTupleItems; --count)
     llvm::append_range(result, items);
   return b.makeTuple(result);
 }

@@ -150,21 +150,21 @@ static FailureOr<Value> callMatMul(Call &call) {
 
 ArrayRef<Builtin> getReductionBuiltins() {
   static constexpr llvm::StringLiteral
-      Rounded = "x, /, axis=None, *, keepdims=False, rounding_mode=None, "
+      rounded = "x, /, axis=None, *, keepdims=False, rounding_mode=None, "
                 "flush_to_zero=False",
-      Extreme = "x, /, axis=None, *, keepdims=False, flush_to_zero=False, "
+      extreme = "x, /, axis=None, *, keepdims=False, flush_to_zero=False, "
                 "propagate_nan=False",
-      Position = "x, /, axis=None, *, keepdims=False, propagate_nan=False";
-  static constexpr Builtin Rows[] = {
-      {"tilec.sum", Rounded, callReduction<Operator::Add>},
-      {"tilec.prod", Rounded, callReduction<Operator::Mul>},
-      {"tilec.max", Extreme, callReduction<Operator::Max>},
-      {"tilec.min", Extreme, callReduction<Operator::Min>},
-      {"tilec.argmax", Position, callArgExtreme<Operator::Gt>},
-      {"tilec.argmin", Position, callArgExtreme<Operator::Lt>},
+      position = "x, /, axis=None, *, keepdims=False, propagate_nan=False";
+  static constexpr Builtin rows[] = {
+      {"tilec.sum", rounded, callReduction<Operator::Add>},
+      {"tilec.prod", rounded, callReduction<Operator::Mul>},
+      {"tilec.max", extreme, callReduction<Operator::Max>},
+      {"tilec.min", extreme, callReduction<Operator::Min>},
+      {"tilec.argmax", position, callArgExtreme<Operator::Gt>},
+      {"tilec.argmin", position, callArgExtreme<Operator::Lt>},
       {"tilec.mma", "x, y, /, acc, *, use_fast_acc=False", callMma},
       {"tilec.matmul", "x, y, /", callMatMul}};
-  return Rows;
+  return rows;
 }
 
 } // namespace tilec::frontend

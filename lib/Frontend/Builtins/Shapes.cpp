@@ -144,7 +144,7 @@ static FailureOr<Value> callBitcast(Call &call) {
 }
 
 llvm::ArrayRef<Builtin> getShapeBuiltins() {
-  static constexpr Builtin Rows[] = {
+  static constexpr Builtin rows[] = {
       {"tilec.arange", "size, /, *, dtype, start=0, step=1", callArange},
       {"tilec.full", "shape, fill_value, dtype", callFull},
       {"tilec.zeros", "shape, dtype", callFilled<false>},
@@ -161,7 +161,7 @@ llvm::ArrayRef<Builtin> getShapeBuiltins() {
       {"tilec.Tile.permute", "self, axes", callPermute},
       {"tilec.Tile.transpose", "self, axis0=None, axis1=None", callTranspose},
       {"tilec.Tile.astype", "self, dtype, *, rounding_mode=None", callAsType}};
-  return Rows;
+  return rows;
 }
 
 } // namespace tilec::frontend

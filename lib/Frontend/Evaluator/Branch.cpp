@@ -10,10 +10,10 @@ namespace tilec::frontend {
 LogicalResult buildInside(Builder &b, mlir::Block &block,
                           llvm::function_ref<LogicalResult()> body) {
   llvm::SaveAndRestore depth(b.regionDepth, b.regionDepth + 1);
-  if (b.regionDepth > MaxRegionDepth)
+  if (b.regionDepth > maxRegionDepth)
     return b.fail(ErrorKind::Recursion,
                   "more than {0} run-time branches and loops are nested here",
-                  MaxRegionDepth);
+                  maxRegionDepth);
   mlir::OpBuilder::InsertionGuard guard(b.ops);
   b.ops.setInsertionPointToEnd(&block);
   return body();

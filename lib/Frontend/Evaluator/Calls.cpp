@@ -122,9 +122,9 @@ FailureOr<Values> Evaluator::bindHelper(Function &function,
 FailureOr<Value> Evaluator::callHelper(HostFunction &host,
                                        ArrayRef<Argument> arguments) {
   llvm::SaveAndRestore depth(callDepth, callDepth + 1);
-  if (callDepth > MaxCallDepth)
+  if (callDepth > maxCallDepth)
     return b.fail(ErrorKind::Recursion, "helpers are nested more than {0} deep",
-                  MaxCallDepth);
+                  maxCallDepth);
   Result<Function *> function = load(host);
   if (!function)
     return b.fail(function.error());

@@ -38,7 +38,7 @@ Lookup Importer::open(StringRef stem, bool mustBeFolder) {
 
   Source source{file};
   if (fs::is_regular_file(file)) {
-    Result<std::string> text = readFile(file, MaxSourceBytes);
+    Result<std::string> text = readFile(file, maxSourceBytes);
     if (!text)
       return text.error();
     source.text = std::move(*text);
@@ -58,10 +58,10 @@ Lookup Importer::importFrom(StringRef folder, StringRef name) {
 }
 
 Lookup Importer::import(StringRef name, StringRef folder) {
-  static constexpr llvm::StringLiteral Known[] = {
+  static constexpr llvm::StringLiteral builtIn[] = {
       "builtins", "cuda",  "functools", "math",  "ml_dtypes",
       "numpy",    "tilec", "torch",     "typing"};
-  if (llvm::is_contained(Known, name.split('.').first))
+  if (llvm::is_contained(builtIn, name.split('.').first))
     return HostValue(Symbol{name == "cuda.tile" ? "tilec" : name.str()});
 
   std::string relative = name.ltrim('.').str();

@@ -104,7 +104,7 @@ Result<KernelHints> FileFunction::getHints(std::string_view target) {
 }
 
 Lookup defineFunction(Module &module, const Stmt &definition) {
-  static constexpr llvm::StringLiteral Harmless[] = {
+  static constexpr llvm::StringLiteral harmless[] = {
       "tilec.function", "functools.cache", "functools.lru_cache",
       "typing.no_type_check"};
   llvm::ArrayRef<const Expr *> hints;
@@ -118,7 +118,7 @@ Lookup defineFunction(Module &module, const Stmt &definition) {
           isCall ? 1 : decorator->operands.size());
       break;
     }
-    if (!llvm::is_contained(Harmless, symbol))
+    if (!llvm::is_contained(harmless, symbol))
       return makeError(module.getSource(), decorator->span,
                        ErrorKind::Unsupported,
                        "this decorator cannot be applied without running the "

@@ -87,7 +87,7 @@ Result<bool> Module::isTaken(const Stmt &branch) {
 Lookup Module::evaluateStore(Block block, uint32_t store, StringRef variable) {
   const Stmt *stmt = findOwner(block, store);
   while (stmt) {
-    if (++importer.steps > MaxSteps || isStackNearlyFull())
+    if (++importer.steps > maxSteps || isStackNearlyFull())
       return makeError(tree->source, stmt->span, ErrorKind::Recursion,
                        "this depends on too many other statements");
     const Stmt *inBody = findOwner(stmt->body, store);

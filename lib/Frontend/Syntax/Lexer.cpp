@@ -11,13 +11,13 @@ using llvm::StringRef;
 namespace tilec::frontend {
 
 static bool isKeyword(StringRef word) {
-  static constexpr std::string_view Sorted[] = {
+  static constexpr std::string_view sorted[] = {
       "False",  "None",   "True",    "and",      "as",       "assert", "async",
       "await",  "break",  "class",   "continue", "def",      "del",    "elif",
       "else",   "except", "finally", "for",      "from",     "global", "if",
       "import", "in",     "is",      "lambda",   "nonlocal", "not",    "or",
       "pass",   "raise",  "return",  "try",      "while",    "with",   "yield"};
-  return std::ranges::binary_search(Sorted, std::string_view(word));
+  return std::ranges::binary_search(sorted, std::string_view(word));
 }
 
 static bool isStringPrefix(StringRef word) {
@@ -123,9 +123,9 @@ void Lexer::fail(Span start, std::string message) {
 }
 
 Result<std::vector<Token>> Lexer::run() {
-  if (text.size() > MaxSourceBytes)
+  if (text.size() > maxSourceBytes)
     fail(here(), llvm::formatv("the source is larger than {0} MiB",
-                               MaxSourceBytes >> 20));
+                               maxSourceBytes >> 20));
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     fail(here(), "the source is in UTF-16; save it as UTF-8");
   if (text.starts_with("\xEF\xBB\xBF"))
@@ -178,9 +178,9 @@ void Lexer::changeIndentation(Indentation next) {
     consistent = next.narrow > indents.back().narrow;
     indents.push_back(next);
     emit(Token::Indent, here());
-    if (indents.size() > MaxIndentDepth)
+    if (indents.size() > maxIndentDepth)
       fail(here(), llvm::formatv("more than {0} levels of indentation",
-                                 MaxIndentDepth - 1));
+                                 maxIndentDepth - 1));
   } else {
     while (indents.size() > 1 && next.wide < indents.back().wide) {
       indents.pop_back();
@@ -277,15 +277,15 @@ void Lexer::lexNumber() {
 }
 
 void Lexer::lexPunctuation() {
-  static constexpr llvm::StringLiteral LongestFirst[] = {
+  static constexpr llvm::StringLiteral longestFirst[] = {
       "**=", "//=", ">>=", "<<=", "...", "**", "//", ">>",
       "<<",  "<=",  ">=",  "==",  "!=",  "->", "+=", "-=",
       "*=",  "/=",  "%=",  "&=",  "|=",  "^=", "@=", ":="};
   Span start = here();
   StringRef rest = text.substr(position);
   const auto *match = llvm::find_if(
-      LongestFirst, [&](StringRef mark) { return rest.starts_with(mark); });
-  if (match != std::end(LongestFirst))
+      longestFirst, [&](StringRef mark) { return rest.starts_with(mark); });
+  if (match != std::end(longestFirst))
     advance(match->size());
   else if (StringRef("()[]{},:.;=+-*/%&|^~<>@").contains(peek()))
     advance();
@@ -297,15 +297,15 @@ void Lexer::lexPunctuation() {
 }
 
 void Lexer::matchBracket(const Token &token) {
-  static constexpr llvm::StringLiteral Openers = "([{", Closers = ")]}";
-  if (Openers.contains(token.text[0])) {
+  static constexpr llvm::StringLiteral openers = "([{", closers = ")]}";
+  if (openers.contains(token.text[0])) {
     openBrackets.push_back(token);
-    if (openBrackets.size() > MaxBracketDepth)
+    if (openBrackets.size() > maxBracketDepth)
       fail(token.span,
-           llvm::formatv("more than {0} nested brackets", MaxBracketDepth));
-  } else if (size_t kind = Closers.find(token.text[0]);
+           llvm::formatv("more than {0} nested brackets", maxBracketDepth));
+  } else if (size_t kind = closers.find(token.text[0]);
              kind != StringRef::npos) {
-    if (openBrackets.empty() || openBrackets.back().text[0] != Openers[kind])
+    if (openBrackets.empty() || openBrackets.back().text[0] != openers[kind])
       return fail(token.span, llvm::formatv("unmatched '{0}'", token.text));
     openBrackets.pop_back();
   }
@@ -332,7 +332,7 @@ void Lexer::skipString(Span start, StringRef prefix, unsigned depth) {
 /// Skips `{expression:format}` in an f-string. The expression may hold any
 /// quotes and comments, and the format more fields.
 void Lexer::skipField(Span start, unsigned depth) {
-  if (depth > MaxBracketDepth)
+  if (depth > maxBracketDepth)
     return fail(start, "this f-string is nested too deeply");
   advance();
   unsigned brackets = 0;

@@ -14,7 +14,7 @@ struct OperatorSyntax {
 };
 } // namespace
 
-constexpr OperatorSyntax Operators[] = {
+constexpr OperatorSyntax operators[] = {
     {Operator::BitOr, "|", 1},     {Operator::BitXor, "^", 2},
     {Operator::BitAnd, "&", 3},    {Operator::LShift, "<<", 4},
     {Operator::RShift, ">>", 4},   {Operator::Add, "+", 5},
@@ -33,15 +33,15 @@ constexpr OperatorSyntax Operators[] = {
     {Operator::Max, "maximum"},    {Operator::CeilDiv, "cdiv"}};
 
 StringRef getSpelling(Operator op) {
-  return std::ranges::find(Operators, op, &OperatorSyntax::op)->spelling;
+  return std::ranges::find(operators, op, &OperatorSyntax::op)->spelling;
 }
 
 /// The binary operator, where a unary one is spelled the same.
 static const OperatorSyntax *findOperator(StringRef spelling) {
-  const auto *found = llvm::find_if(Operators, [&](const OperatorSyntax &row) {
+  const auto *found = llvm::find_if(operators, [&](const OperatorSyntax &row) {
     return row.spelling == spelling;
   });
-  return found == std::end(Operators) ? nullptr : found;
+  return found == std::end(operators) ? nullptr : found;
 }
 
 Expr *Parser::makeExpr(Expr::Kind kind, Span start,
@@ -65,11 +65,11 @@ const Expr *Parser::makeUnsupported(Span start, StringRef what) {
 }
 
 bool Parser::atExpression() const {
-  static constexpr llvm::StringLiteral Starts[] = {
+  static constexpr llvm::StringLiteral starts[] = {
       "(",   "[",    "{",    "-",     "+",      "~",     "*",    "...",
       "not", "None", "True", "False", "lambda", "await", "yield"};
   return at(Token::Name) || at(Token::Number) || at(Token::String) ||
-         llvm::is_contained(Starts, peek().text);
+         llvm::is_contained(starts, peek().text);
 }
 
 const Expr *Parser::parseList(const Expr *(Parser::*item)()) {

@@ -45,13 +45,13 @@ const Expr *Parser::parseNumber() {
 /// Appends the escape that `rest` starts with, less its backslash, and consumes
 /// it. Returns false for one that is malformed or names a character.
 static bool decodeEscape(StringRef &rest, std::string &into) {
-  static constexpr llvm::StringLiteral Letters = "\\'\"abfnrtv",
-                                       Meanings = "\\'\"\a\b\f\n\r\t\v";
+  static constexpr llvm::StringLiteral letters = "\\'\"abfnrtv",
+                                       meanings = "\\'\"\a\b\f\n\r\t\v";
   if (rest.consume_front("\r\n") || rest.consume_front("\n") ||
       rest.consume_front("\r"))
     return true;
-  if (size_t index = Letters.find(rest.front()); index != StringRef::npos) {
-    into += Meanings[index];
+  if (size_t index = letters.find(rest.front()); index != StringRef::npos) {
+    into += meanings[index];
     rest = rest.drop_front();
     return true;
   }

@@ -7,7 +7,7 @@ using llvm::StringRef;
 namespace tilec::frontend {
 
 /// A generated file may have lines of any length.
-constexpr size_t MaxShownBytes = 160;
+constexpr size_t maxShownBytes = 160;
 
 static bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
@@ -17,11 +17,11 @@ Error makeError(const Source &source, Span span, ErrorKind kind,
   StringRef before = text.take_front(span.begin);
   before = before.substr(before.find_last_of("\r\n") + 1);
   before.consume_front("\xEF\xBB\xBF");
-  before = before.take_back(MaxShownBytes).drop_until(startsCharacter);
+  before = before.take_back(maxShownBytes).drop_until(startsCharacter);
 
   StringRef rest = text.substr(span.begin);
   size_t length = std::min(
-      {rest.find_first_of(StringRef("\r\n\0", 3)), rest.size(), MaxShownBytes});
+      {rest.find_first_of(StringRef("\r\n\0", 3)), rest.size(), maxShownBytes});
   while (length < rest.size() && !startsCharacter(rest[length]))
     ++length;
   rest = rest.take_front(length);

@@ -93,7 +93,7 @@ static const BinaryRule &getRule(Operator op) {
   using enum CmpFPredicate;
   using enum Operator;
   // clang-format off
-  static constexpr BinaryRule Rules[] = {
+  static constexpr BinaryRule rules[] = {
       {Add,      emit<AddIOp>,       emit<AddIOp>,      emit<AddFOp>},
       {Sub,      emit<SubIOp>,       emit<SubIOp>,      emit<SubFOp>},
       {Mul,      emit<MulIOp>,       emit<MulIOp>,      emit<MulFOp>},
@@ -116,7 +116,7 @@ static const BinaryRule &getRule(Operator op) {
       {Gt,       emit<CmpIOp, sgt>,  emit<CmpIOp, ugt>, emit<CmpFOp, OGT>, true},
       {Ge,       emit<CmpIOp, sge>,  emit<CmpIOp, uge>, emit<CmpFOp, OGE>, true}};
   // clang-format on
-  return *std::ranges::find(Rules, op, &BinaryRule::op);
+  return *std::ranges::find(rules, op, &BinaryRule::op);
 }
 
 static bool isOrdering(Operator op) {
@@ -167,7 +167,7 @@ static FailureOr<Tile> buildProducts(Builder &b, Tile base, Integer exponent) {
 /// The powers that need no logarithm. The operands have one dtype.
 static FailureOr<Tile> buildPower(Builder &b, const Tile &x, const Tile &y) {
   // Each product of floats rounds, so only a few are allowed.
-  constexpr double MaxFloatExponent = 8;
+  constexpr double maxFloatExponent = 8;
   if (isInteger(x.dtype)) {
     if (y.isConstant() && toInteger(y.number) >= 0)
       return buildProducts(b, x, toInteger(y.number));
@@ -179,7 +179,7 @@ static FailureOr<Tile> buildPower(Builder &b, const Tile &x, const Tile &y) {
     return Tile::get(b.create<mlir::math::Exp2Op>(y.ir), y.dtype);
   double exponent = y.isConstant() ? toDouble(y.number) : NAN;
   double size = std::abs(exponent);
-  if (size != 0.5 && (size != std::trunc(size) || size > MaxFloatExponent)) {
+  if (size != 0.5 && (size != std::trunc(size) || size > maxFloatExponent)) {
     (void)b.fail(
         ErrorKind::Unsupported,
         "'**' on floats is not supported yet, unless the base is 2 or "

@@ -14,11 +14,11 @@ namespace tilec::frontend {
 
 LogicalResult Builder::spend(size_t cost) {
   steps += cost;
-  if (steps > MaxSteps)
+  if (steps > maxSteps)
     return fail(ErrorKind::Recursion,
                 "the kernel takes more than {0} steps to evaluate, with its "
                 "helpers inlined",
-                MaxSteps);
+                maxSteps);
   if (isStackNearlyFull())
     return fail(ErrorKind::Recursion,
                 "this is nested too deeply; split it into steps");
@@ -46,10 +46,10 @@ FailureOr<Value> Builder::makeCompound(Compound::Kind kind,
       depth = std::max<uint16_t>(depth, inner->depth + 1);
     }
   }
-  if (weight > MaxTupleItems || depth > MaxTupleDepth)
+  if (weight > maxTupleItems || depth > maxTupleDepth)
     return fail(ErrorKind::Value,
                 "a tuple may hold {0} items in all, nested {1} deep",
-                MaxTupleItems, MaxTupleDepth);
+                maxTupleItems, maxTupleDepth);
   TRY(spend(items.size()));
   return Value(
       Compound{kind, depth, static_cast<uint32_t>(weight), items.copy(arena)});
@@ -212,9 +212,9 @@ FailureOr<Tile> Builder::convertImplicitly(const Tile &tile, DType dtype,
 //===----------------------------------------------------------------------===//
 
 LogicalResult Builder::checkSize(ShapeRef shape) {
-  if (shape.size() > MaxTileRank)
+  if (shape.size() > maxTileRank)
     return fail(ErrorKind::Type, "a tile may have {0} axes, not {1}",
-                MaxTileRank, shape.size());
+                maxTileRank, shape.size());
   if (!shape.empty() && !tile::isTileShape(shape))
     return fail(ErrorKind::Type,
                 "a tile of shape {0} has more than the {1} elements allowed",

@@ -3,7 +3,7 @@
 namespace tilec::frontend {
 
 /// Runaway recursion would otherwise list a thousand calls.
-constexpr size_t MaxDetailLines = 12;
+constexpr size_t maxDetailLines = 12;
 
 LogicalResult Diagnostics::fail(Error cause) {
   if (cause.location) {
@@ -21,9 +21,9 @@ LogicalResult Diagnostics::addNote(const Place *where,
                                    const std::string &message) {
   std::string &details = error->details;
   size_t lines = llvm::count(details, '\n');
-  if (lines == MaxDetailLines)
+  if (lines == maxDetailLines)
     details += "\nnote: and so on";
-  if (lines >= MaxDetailLines)
+  if (lines >= maxDetailLines)
     return llvm::failure();
   if (!details.empty())
     details += '\n';

@@ -124,7 +124,7 @@ std::string describe(const Tile &tile) {
 }
 
 static std::string describeCompound(const Compound &compound) {
-  constexpr size_t MaxListed = 4;
+  constexpr size_t maxListed = 4;
   switch (compound.kind) {
   case Compound::Range:
     return "a range";
@@ -135,7 +135,7 @@ static std::string describeCompound(const Compound &compound) {
   case Compound::Tuple:
     break;
   }
-  if (compound.items.empty() || compound.weight > MaxListed)
+  if (compound.items.empty() || compound.weight > maxListed)
     return formatv("a tuple of {0} items", compound.items.size());
   std::vector<std::string> items;
   for (const Value &item : compound.items)
