@@ -34,6 +34,7 @@ struct CUmod_st {
 namespace tilec::cuda {
 
 #define TILEC_DECLARE(name, parameters) extern "C" Status name parameters;
+// NOLINTNEXTLINE(readability-identifier-naming): the vendor's names.
 TILEC_CUDA_FUNCTIONS(TILEC_DECLARE)
 #undef TILEC_DECLARE
 
