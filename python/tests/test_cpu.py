@@ -227,10 +227,7 @@ def test_tiles_pass_through_while_and_if(processor):
         first = ct.load(x, (ct.bid(0),), (32,)) // 3
         t = first
         while ct.sum(t) < 5000:
-            if ct.max(t) % 2 == 0:
-                t = t + first + 1
-            else:
-                t = t * 3 + 1
+            t = t + first + 1 if ct.max(t) % 2 == 0 else t * 3 + 1
         ct.store(out, (ct.bid(0),), t - first)
 
     x = np.arange(640, dtype=np.int32)

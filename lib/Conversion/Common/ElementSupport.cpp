@@ -39,6 +39,9 @@ static bool takesUpToFloat32(Operation *op) {
 static LogicalResult check(Operation *op) {
   SmallVector<Type> types(op->getResultTypes());
   llvm::append_range(types, op->getOperandTypes());
+  for (Region &region : op->getRegions())
+    if (!region.empty())
+      llvm::append_range(types, region.getArgumentTypes());
   for (Type type : types) {
     Type element =
         isa<RankedTensorType>(type) ? getElementTypeOrSelf(type) : type;

@@ -8,13 +8,12 @@ static uint64_t getBytes(Type *element) {
   return getMemoryType(element)->getScalarSizeInBits() / 8;
 }
 
-Buffer Emission::allocate(mlir::Value tile, mlir::Operation *op,
-                          Arena::Time last, Type *element) {
+Buffer Emission::allocate(mlir::Value tile, Arena::Time last, Type *element) {
   if (!element)
     element = elements.getType(tile.getType());
   BitRange bits = getAllBits(tile);
   uint64_t bytes = getBytes(element) << bits.count;
-  return {arena.allocate(bytes, plan.getTime(op), last), element, {bits}};
+  return {arena.allocate(bytes, now, last), element, {bits}};
 }
 
 Buffer Emission::allocateResult(mlir::Operation *op,
@@ -27,13 +26,13 @@ Buffer Emission::allocateResult(mlir::Operation *op,
       return other.tile == input.tile && !other.isAligned;
     });
     if (found == buffers.end() || isReadElsewhere ||
-        plan.getLastUse(input.tile) != plan.getTime(op) ||
+        plan.getLastUse(input.tile) != now ||
         getBytes(found->second.element) != getBytes(element))
       continue;
     arena.extend(found->second.offset, plan.getLastUse(result));
     return {found->second.offset, element, found->second.order};
   }
-  return allocate(result, op, plan.getLastUse(result));
+  return allocate(result, plan.getLastUse(result));
 }
 
 const Buffer *Emission::findBuffer(mlir::Value tile) const {

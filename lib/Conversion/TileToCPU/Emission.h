@@ -35,7 +35,7 @@ struct Emission {
   Emission(llvm::IRBuilderBase &builder, ElementEmitter &elements,
            const VectorUnit &unit, tile::KernelOp kernel)
       : b(builder), elements(elements), unit(unit),
-        memory(builder, unit.hasAVX512), plan(kernel), facts(kernel) {}
+        memory(builder, unit.hasAVX512), facts(kernel), plan(kernel, facts) {}
 
   /// How many bits count the lanes of an elementwise loop. A vector of 32-bit
   /// elements fills a register, or two if they are as short as 128 bits.
@@ -43,9 +43,9 @@ struct Emission {
     return llvm::Log2_32(std::max(unit.registerBits, 256U) / 32);
   }
 
-  /// Row-major space for `tile`, from `op` until `last`. `element` is the
+  /// Row-major space for `tile`, from now until `last`. `element` is the
   /// tile's own unless given.
-  Buffer allocate(mlir::Value tile, mlir::Operation *op, Arena::Time last,
+  Buffer allocate(mlir::Value tile, Arena::Time last,
                   llvm::Type *element = nullptr);
 
   /// Space for the result of `op`, which is that of an input if it can be
@@ -62,9 +62,11 @@ struct Emission {
   ElementEmitter &elements;
   const VectorUnit &unit;
   VectorMemory memory;
-  FusionPlan plan;
   tile::IndexFacts facts;
+  FusionPlan plan;
   Arena arena;
+  /// The time of the operation that is being emitted.
+  Arena::Time now = 0;
 
   llvm::Value *arenaPointer = nullptr;
   Values blockIds;
@@ -76,7 +78,7 @@ struct Emission {
   llvm::DenseMap<mlir::Value, Window> windows;
 };
 
-/// Emits every operation of `block` but its terminator.
+/// Emits every operation of `block` but its terminator, whose time it then is.
 void emitBlock(Emission &e, mlir::Block &block);
 
 /// `scf.for`, `scf.if` and `scf.while`.

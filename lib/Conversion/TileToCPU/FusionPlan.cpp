@@ -14,6 +14,9 @@ constexpr unsigned cheapOperations = 3;
 constexpr unsigned cheapIndexOperations = 12;
 constexpr unsigned slowOperation = 16;
 
+/// Runs of this many elements fill the widest vector of any elementwise loop.
+constexpr int64_t shortestRun = 16;
+
 /// Bounds the recursion over fused tiles, and the size of a loop's body.
 constexpr unsigned maxFusedDepth = 64;
 
@@ -26,11 +29,11 @@ static bool canFuse(Operation *op) {
          op->getNumRegions() == 0 && !isa<tile::MmaOp>(op);
 }
 
-static bool isSlow(Operation *op) {
+static bool isSlowOperation(Operation *op) {
   using namespace arith;
   return isa<DivFOp, RemFOp, DivSIOp, RemSIOp, FloorDivSIOp, CeilDivSIOp,
              math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op, math::TanhOp,
-             math::SqrtOp, math::RsqrtOp, tile::GatherOp>(op);
+             math::SqrtOp, math::RsqrtOp>(op);
 }
 
 BitRange getUnitStrideBits(Value tile, Value array) {
@@ -43,7 +46,30 @@ BitRange getUnitStrideBits(Value tile, Value array) {
   return found;
 }
 
-FusionPlan::FusionPlan(tile::KernelOp kernel) {
+/// Whether a load or gather reads runs of consecutive elements.
+static bool readsRuns(Operation *op, const tile::IndexFacts &facts) {
+  Value tile = op->getResult(0);
+  if (auto load = dyn_cast<tile::LoadOp>(op))
+    return getUnitStrideBits(tile, load.getArray()).count != 0;
+
+  auto gather = cast<tile::GatherOp>(op);
+  ArrayRef<int64_t> shape = gather.getType().getShape();
+  while (shape.size() > 1 && shape.back() == 1)
+    shape = shape.drop_back();
+  int64_t length = std::min(shape.back(), shortestRun);
+  return llvm::all_of(llvm::zip_equal(gather.getIndices(),
+                                      gather.getArray().getType().getStrides()),
+                      [&](auto axis) {
+                        auto [index, stride] = axis;
+                        tile::AxisFacts along =
+                            facts.get(index).along(shape.size() - 1);
+                        return along.constancy >= length ||
+                               (stride.is(1) && along.contiguity >= length);
+                      });
+}
+
+FusionPlan::FusionPlan(tile::KernelOp kernel, const tile::IndexFacts &facts)
+    : facts(facts) {
   Time next = 0;
   number(kernel, next);
   decide(kernel);
@@ -65,14 +91,17 @@ void FusionPlan::number(Operation *op, Time &next) {
 
 void FusionPlan::estimateCost(Operation *op) {
   Value result = op->getResult(0);
-  Cost cost{isSlow(op) ? slowOperation : 1, bool(tile::getReadArray(op))};
+  Cost cost{isSlowOperation(op) ? slowOperation : 1,
+            bool(tile::getReadArray(op))};
   if (isView(op) || isa<arith::ConstantOp, tile::SplatOp>(op))
     cost.operations = 0;
-  if (auto load = dyn_cast<tile::LoadOp>(op))
-    if (getUnitStrideBits(result, load.getArray()).count == 0)
-      cost.operations = slowOperation;
+  if (cost.readsMemory && !readsRuns(op, facts))
+    cost.operations = slowOperation;
   for (Value operand : llvm::make_filter_range(op->getOperands(), isTile)) {
     Cost input = costs.lookup(operand);
+    // The indices of a run are computed for one lane only.
+    if (isa<tile::GatherOp>(op) && !input.readsMemory)
+      continue;
     cost.operations += std::min(input.operations, slowOperation);
     cost.readsMemory |= input.readsMemory;
   }
@@ -82,11 +111,14 @@ void FusionPlan::estimateCost(Operation *op) {
   costs[result] = cost;
 }
 
+bool FusionPlan::isSlow(Value tile) const {
+  return isFused(tile) && costs.lookup(tile).operations >= slowOperation;
+}
+
 bool FusionPlan::isCheap(Value tile) const {
   Cost cost = costs.lookup(tile);
-  return !isFused(tile) ||
-         cost.operations <=
-             (cost.readsMemory ? cheapOperations : cheapIndexOperations);
+  return cost.operations <=
+         (cost.readsMemory ? cheapOperations : cheapIndexOperations);
 }
 
 /// Goes backwards, so that each tile's users are settled before it is.
@@ -115,15 +147,14 @@ FusionPlan::Demand FusionPlan::getDemand(OpOperand &use) const {
   }
   demand.isRepeated |= isa<tile::BroadcastOp>(user);
 
-  // Products and transpositions unroll the code that feeds them.
+  // Products and transpositions unroll the code that feeds them, and a tile
+  // that is also read through a permutation is read at two positions.
   if (auto store = dyn_cast<tile::StoreOp>(user))
-    demand.isDuplicated =
+    demand.isUnrolled =
         getUnitStrideBits(store.getValue(), store.getArray()).first != 0;
   if (auto product = dyn_cast<tile::MmaOp>(user))
-    demand.isDuplicated = &use == &product.getAccMutable();
-  if (isa<tile::PermuteOp>(user))
-    demand.isDuplicated |=
-        getContiguousBits(user->getResult(0), user->getResult(0)).first != 0;
+    demand.isUnrolled = &use == &product.getAccMutable();
+  demand.isUnrolled |= isa<tile::PermuteOp>(user);
 
   // What a loop reads from outside must last until the loop ends.
   Operation *scope = use.get().getParentRegion()->getParentOp();
@@ -141,8 +172,9 @@ void FusionPlan::collectDemand(Value tile) {
   Demand all;
   for (OpOperand &use : tile.getUses()) {
     Demand one = getDemand(use);
-    all.isDuplicated |=
-        one.isDuplicated || (all.consumer && all.consumer != one.consumer);
+    all.isUnrolled |= one.isUnrolled;
+    all.isShared |=
+        one.isShared || (all.consumer && all.consumer != one.consumer);
     all.isRepeated |= one.isRepeated;
     all.isInInnerLoop |= one.isInInnerLoop;
     all.consumer = one.consumer;
@@ -182,11 +214,12 @@ bool FusionPlan::mustStore(Operation *op) const {
     return true;
   if (isView(op))
     return false;
-  if (isa<tile::LoadOp>(op) && demand.isInInnerLoop)
+  if (tile::getReadArray(op) && demand.isInInnerLoop)
     return true;
   if (Cost cost = costs.lookup(tile); demand.isRepeated && cost.readsMemory)
     return cost.operations > 1;
-  return (demand.isDuplicated || demand.isRepeated) && !isCheap(tile);
+  return (demand.isShared || demand.isUnrolled || demand.isRepeated) &&
+         !isCheap(tile);
 }
 
 SmallVector<FusionPlan::Input> FusionPlan::getInputs(ValueRange tiles,

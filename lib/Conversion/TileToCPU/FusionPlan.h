@@ -2,6 +2,7 @@
 #define TILEC_LIB_CONVERSION_TILETOCPU_FUSIONPLAN_H
 
 #include "Position.h"
+#include "tilec/Dialect/Tile/IndexFacts.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
 namespace tilec::cpu {
@@ -34,12 +35,17 @@ public:
     bool isAligned;
   };
 
-  explicit FusionPlan(tile::KernelOp kernel);
+  FusionPlan(tile::KernelOp kernel, const tile::IndexFacts &facts);
 
   bool isFused(mlir::Value tile) const { return fused.contains(tile); }
 
-  /// Whether a few copies of the code for `tile` cost little.
-  bool isCheap(mlir::Value tile) const;
+  /// Whether `tile` is fused into the loops of more than one operation.
+  bool isReread(mlir::Value tile) const {
+    return isFused(tile) && demands.lookup(tile).isShared;
+  }
+
+  /// Whether one vector of `tile` takes as long as a division, or longer.
+  bool isSlow(mlir::Value tile) const;
 
   Time getTime(mlir::Operation *op) const { return spans.lookup(op).first; }
   /// When the last operation inside `op` runs.
@@ -69,8 +75,10 @@ private:
     Time last = 0;
     /// The length of the longest chain of fused tiles down to a consumer.
     unsigned depth = 0;
-    /// Its code is emitted more than once.
-    bool isDuplicated = false;
+    /// There are other consumers too.
+    bool isShared = false;
+    /// Its code is emitted more than once within one loop.
+    bool isUnrolled = false;
     /// Its elements are computed many times: for a broadcast, or in a loop.
     bool isRepeated = false;
     bool isInInnerLoop = false;
@@ -81,9 +89,11 @@ private:
   void decide(mlir::Operation *op);
   Demand getDemand(mlir::OpOperand &use) const;
   void collectDemand(mlir::Value tile);
+  bool isCheap(mlir::Value tile) const;
   bool mustStore(mlir::Operation *op) const;
   bool isOverwrittenBeforeUse(mlir::Operation *op) const;
 
+  const tile::IndexFacts &facts;
   llvm::DenseMap<mlir::Operation *, std::pair<Time, Time>> spans;
   /// For each array, the times of the stores to it, in order.
   llvm::DenseMap<mlir::Value, llvm::SmallVector<Time>> writes;

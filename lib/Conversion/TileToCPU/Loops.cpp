@@ -13,14 +13,21 @@ static mlir::Value getComputed(Emission &e, mlir::Value tile) {
   return isTile(tile) && !e.buffers.contains(tile) ? tile : mlir::Value();
 }
 
+/// The loads that are fused into `tiles`.
+static SmallVector<mlir::Value> getLoads(Emission &e, mlir::ValueRange tiles) {
+  SmallVector<mlir::Value> loads;
+  for (FusionPlan::Input input :
+       e.plan.getInputs(tiles, getComputed(e, tiles.front())))
+    if (!e.buffers.contains(input.tile))
+      loads.push_back(input.tile);
+  return loads;
+}
+
 void emitBoundsBranch(Emission &e, mlir::ValueRange tiles, const Window *target,
                       function_ref<void(bool)> body) {
   Value *isWhole = target ? target->isWhole : nullptr;
-  for (FusionPlan::Input input :
-       e.plan.getInputs(tiles, getComputed(e, tiles.front()))) {
-    if (e.buffers.contains(input.tile))
-      continue;
-    Value *inside = e.windows.at(input.tile).isWhole;
+  for (mlir::Value load : getLoads(e, tiles)) {
+    Value *inside = e.windows.at(load).isWhole;
     isWhole = isWhole ? e.b.CreateAnd(isWhole, inside) : inside;
   }
   emitIf(
@@ -77,7 +84,13 @@ static void emitSweep(Emission &e, mlir::Value tile, BitRange wanted,
   BitRange source = e.plan.getContiguousBits(tile, getComputed(e, tile));
   BitRange to = wanted.low(e.getLaneBits());
   BitRange from = source.low(to.count);
-  if (from.count == 0 || from.contains(to.first) || to.contains(from.first)) {
+  bool crosses =
+      from.count != 0 && !from.contains(to.first) && !to.contains(from.first);
+  // A square of masked accesses is a lot of code for a rare case. At an edge,
+  // lanes follow an array, and the other side takes them one by one.
+  if (crosses && !isWhole && !getLoads(e, tile).empty())
+    to = from;
+  if (!crosses || !isWhole) {
     emitLoopNest(b, Position(tile).withLanes(to), getLoops(tile, to),
                  [&](const Position &at) {
                    write(at, Reader(e, isWhole).readVector(tile, at));

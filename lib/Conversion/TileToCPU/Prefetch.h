@@ -3,14 +3,22 @@
 
 #include "Emission.h"
 
+/// A load's *next turn* is the next iteration of the loop around it, or else
+/// the next block, which the same thread is likely to run. Where it will read
+/// then is only a guess, which can cost time but cannot change a result.
 namespace tilec::cpu {
+
+/// For a load or gather that several loops read: while the last of them finds
+/// `access` in the cache, fetches the same part of the next turn's tile.
+void prefetchWhileRereading(Emission &e, mlir::Operation *op,
+                            const Access &access);
 
 /// Brings into the cache the tiles that loads will read on their next turn, a
 /// share at each step of a long computation. The processor cannot foresee them,
 /// since each row of a tile starts a new stream.
 class Prefetcher {
 public:
-  /// Takes the loads behind `tiles` that advance with the enclosing loop.
+  /// Takes the loads behind `tiles` that advance from turn to turn.
   Prefetcher(Emission &e, mlir::ValueRange tiles);
 
   bool isEmpty() const { return upcoming.empty(); }

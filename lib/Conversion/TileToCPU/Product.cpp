@@ -91,7 +91,7 @@ Buffer ProductEmitter::pack(mlir::Value tile, bool isUnsigned,
   const Buffer *stored = e.findBuffer(tile);
   if (stored && stored->element == element && order.empty())
     return *stored;
-  Buffer packed = e.allocate(tile, op, e.plan.getTime(op), element);
+  Buffer packed = e.allocate(tile, e.now, element);
   if (!order.empty())
     packed.order = order;
   emitFill(e, tile, packed,

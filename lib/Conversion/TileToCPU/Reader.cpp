@@ -1,6 +1,7 @@
 #include "Reader.h"
 
 #include "Addressing.h"
+#include "Prefetch.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -32,14 +33,16 @@ Value *Reader::compute(mlir::Operation *op, const Position &at) {
       .Case([&](tile::IotaOp) { return iota(at); })
       .Case([&](tile::LoadOp load) {
         mlir::Attribute padding = load.getPaddingAttr();
-        return e.memory.load(locate(e, e.windows.at(load), at, isWhole),
-                             padding ? e.elements.getConstant(padding)
-                                     : nullptr);
+        Access access = locate(e, e.windows.at(load), at, isWhole);
+        prefetchWhileRereading(e, op, access);
+        return e.memory.load(access, padding ? e.elements.getConstant(padding)
+                                             : nullptr);
       })
       .Case([&](tile::GatherOp gather) {
         Value *padding = read(gather.getPadding(), at);
-        return e.memory.load(locate(e, *this, Coordinates(gather, gather), at),
-                             padding);
+        Access access = locate(e, *this, Coordinates(gather, gather), at);
+        prefetchWhileRereading(e, op, access);
+        return e.memory.load(access, padding);
       })
       .Default([&](auto) { return elementwise(op, at); });
 }

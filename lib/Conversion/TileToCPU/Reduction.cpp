@@ -96,16 +96,16 @@ void emitReduction(Emission &e, tile::ReduceOp op) {
         .push_back(bits);
 
   // A long computation hides the latency itself, and is not worth copying.
-  bool isCheap = all_of(op.getSources(),
-                        [&](mlir::Value tile) { return e.plan.isCheap(tile); });
-  BitRange lanes = getInnermostBits(source).low(
-      e.getLaneBits() + (isCheap ? accumulatorBits : 0));
+  bool isSlow = any_of(op.getSources(),
+                       [&](mlir::Value tile) { return e.plan.isSlow(tile); });
+  BitRange lanes = getInnermostBits(source).low(e.getLaneBits() +
+                                                (isSlow ? 0 : accumulatorBits));
   bool reducesLanes =
       any_of(reduced, [](BitRange bits) { return bits.contains(0); });
 
   SmallVector<Buffer> results;
   for (mlir::Value result : op.getResults())
-    results.push_back(e.allocate(result, op, e.plan.getLastUse(result)));
+    results.push_back(e.allocate(result, e.plan.getLastUse(result)));
   emitBoundsBranch(e, op.getSources(), nullptr, [&](bool isWhole) {
     emitLoopNest(e.b, Position(source).withLanes(lanes), subtract(kept, lanes),
                  [&](const Position &at) {

@@ -23,14 +23,14 @@ static Homes allocateHomes(Emission &e, mlir::Operation *op,
   Homes homes;
   for (mlir::Value tile : getTiles(values))
     homes.push_back(e.allocate(
-        tile, op, std::max(e.plan.getEndTime(op), e.plan.getLastUse(tile))));
+        tile, std::max(e.plan.getEndTime(op), e.plan.getLastUse(tile))));
   return homes;
 }
 
 /// Fills all homes as if at once: a tile that is computed from what another
 /// will overwrite is set aside first.
-static void fillHomes(Emission &e, mlir::Operation *op,
-                      ArrayRef<mlir::Value> tiles, const Homes &homes) {
+static void fillHomes(Emission &e, ArrayRef<mlir::Value> tiles,
+                      const Homes &homes) {
   SmallVector<size_t> moved;
   for (auto [i, tile] : enumerate(tiles))
     if (const Buffer *at = e.findBuffer(tile);
@@ -49,7 +49,7 @@ static void fillHomes(Emission &e, mlir::Operation *op,
     if (any_of(e.plan.getInputs(tiles[i]), [&](FusionPlan::Input input) {
           return isClobbered(i, input);
         })) {
-      setAside[i] = e.allocate(tiles[i], op, e.plan.getTime(op));
+      setAside[i] = e.allocate(tiles[i], e.now);
       emitFill(e, tiles[i], setAside[i]);
     }
   }
@@ -61,10 +61,9 @@ static void fillHomes(Emission &e, mlir::Operation *op,
   }
 }
 
-/// Sends `values` from `op`: fills the homes, and returns all that is no tile.
-static Values send(Emission &e, mlir::Operation *op, mlir::ValueRange values,
-                   const Homes &homes) {
-  fillHomes(e, op, getTiles(values), homes);
+/// Passes `values` on: fills the homes, and returns all that is no tile.
+static Values send(Emission &e, mlir::ValueRange values, const Homes &homes) {
+  fillHomes(e, getTiles(values), homes);
   Values flat;
   for (mlir::Value value : values) {
     if (isa<tile::ArrayType>(value.getType())) {
@@ -94,13 +93,13 @@ static void receive(Emission &e, mlir::ValueRange values, ValuesRef flat,
 
 static Values emitBody(Emission &e, mlir::Block &block, const Homes &homes) {
   emitBlock(e, block);
-  return send(e, &block.back(), block.back().getOperands(), homes);
+  return send(e, block.back().getOperands(), homes);
 }
 
 static void emitFor(Emission &e, scf::ForOp op) {
   IRBuilderBase &b = e.b;
   Homes homes = allocateHomes(e, op, op.getResults());
-  Values initial = send(e, op, op.getInitArgs(), homes);
+  Values initial = send(e, op.getInitArgs(), homes);
   // Flipping the sign bit turns an unsigned order into the signed one.
   auto flip = [&](Value *bound) {
     if (!op.getUnsignedCmp())
@@ -135,13 +134,13 @@ static void emitWhile(Emission &e, scf::WhileOp op) {
   Homes before = allocateHomes(e, op, op.getBeforeArguments());
   Homes after = allocateHomes(e, op, op.getResults());
   Values results = tilec::emitWhile(
-      e.b, send(e, op, op.getInits(), before),
+      e.b, send(e, op.getInits(), before),
       [&](ValuesRef carried) {
         receive(e, op.getBeforeArguments(), carried, before);
         emitBlock(e, *op.getBeforeBody());
         scf::ConditionOp condition = op.getConditionOp();
         Values tested = {e.scalars.at(condition.getCondition())};
-        tested.append(send(e, condition, condition.getArgs(), after));
+        tested.append(send(e, condition.getArgs(), after));
         return tested;
       },
       [&](ValuesRef forwarded) {
@@ -162,9 +161,8 @@ void emitControlFlow(Emission &e, mlir::Operation *op) {
 
 void emitArraySelect(Emission &e, mlir::Operation *op) {
   Value *condition = e.scalars.at(op->getOperand(0));
-  Values chosen = send(e, op, op->getOperand(1), {});
-  for (auto [first, second] :
-       zip_equal(chosen, send(e, op, op->getOperand(2), {})))
+  Values chosen = send(e, op->getOperand(1), {});
+  for (auto [first, second] : zip_equal(chosen, send(e, op->getOperand(2), {})))
     first = e.b.CreateSelect(condition, first, second);
   receive(e, op->getResults(), chosen, {});
 }

@@ -89,6 +89,7 @@ static Value *emitScalar(Emission &e, mlir::Operation *op) {
 
 void emitBlock(Emission &e, mlir::Block &block) {
   for (mlir::Operation &op : block.without_terminator()) {
+    e.now = e.plan.getTime(&op);
     TypeSwitch<mlir::Operation *>(&op)
         .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
             [&](auto) { emitControlFlow(e, &op); })
@@ -106,6 +107,7 @@ void emitBlock(Emission &e, mlir::Block &block) {
             e.scalars[result] = emitScalar(e, &op);
         });
   }
+  e.now = e.plan.getTime(block.getTerminator());
 }
 
 static Function *createEntry(StringRef name, Module &module) {
