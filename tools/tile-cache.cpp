@@ -156,10 +156,12 @@ static int run(const Command &command, const Arguments &arguments) {
   if (!subcommand)
     return command.failUsage(subcommand.error());
 
-  std::optional<PreferredRoot> root = getPreferredRoot({});
+  CacheSettings settings = readCacheSettings();
+  std::optional<PreferredRoot> root = getPreferredRoot(settings);
   bool isPrivate = needsPrivateFolder(root);
-  Context context{command, isPrivate ? getPrivateFolderPath() : root->path,
-                  isPrivate ? findPrivateFolder() : DiskStore(root->path)};
+  Context context{
+      command, isPrivate ? getPrivateFolderPath(settings) : root->path,
+      isPrivate ? findPrivateFolder(settings) : DiskStore(root->path)};
   context.json = arguments.has("--json");
   if (context.store && (*subcommand)->run != printPath) {
     Result<std::vector<DiskStore::File>> files = context.store->list();

@@ -5,5 +5,6 @@ tilec_add_layer(TilecCache
   MemoryStore.cpp
   Root.cpp
   Settings.cpp
+  Tiers.cpp
   USES TilecSupport
   LINK ${TILEC_ZSTD})

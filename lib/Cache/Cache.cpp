@@ -13,7 +13,7 @@ static std::optional<Entry> findOnDisk(const CacheSettings &settings,
     if (std::optional<Entry> entry = DiskStore(root->path).find(key))
       return entry;
   if (needsPrivateFolder(root))
-    if (std::optional<DiskStore> store = findPrivateFolder())
+    if (std::optional<DiskStore> store = findPrivateFolder(settings))
       return store->find(key);
   return std::nullopt;
 }
@@ -33,7 +33,7 @@ static void insertOnDisk(const CacheSettings &settings, const Entry &entry) {
       return warn(preferred, "memory");
   }
 
-  Result<DiskStore> store = createPrivateFolder();
+  Result<DiskStore> store = createPrivateFolder(settings);
   Result<> fallback = store ? store->insert(entry) : store.error();
   if (!fallback)
     warn(root ? preferred : fallback, "memory");
@@ -41,51 +41,67 @@ static void insertOnDisk(const CacheSettings &settings, const Entry &entry) {
     warn(preferred, "'" + store->getRoot() + "'");
 }
 
+std::vector<Tier> Cache::getFurtherTiers(const CacheSettings &settings) {
+  if (ForkSafeLock lock(mutex); haveSameFurtherTiers(settings, tierSettings))
+    return furtherTiers;
+  // Those that are not kept are closed after the lock is released.
+  std::vector<Tier> tiers = openFurtherTiers(settings);
+  ForkSafeLock lock(mutex);
+  if (!haveSameFurtherTiers(settings, tierSettings)) {
+    std::swap(furtherTiers, tiers);
+    tierSettings = settings;
+  }
+  return furtherTiers;
+}
+
+Cache::Found Cache::remember(CacheStatus status, Entry entry,
+                             const CacheSettings &settings) {
+  auto shared = std::make_shared<const Entry>(std::move(entry));
+  ForkSafeLock lock(mutex);
+  memory.insert(shared, settings.memoryBytes);
+  return {status, shared};
+}
+
 Cache::Found Cache::find(const Key &key) {
-  CacheMode mode = getMode();
-  if (mode == CacheMode::Off)
+  CacheSettings settings = getSettings();
+  if (settings.mode == CacheMode::Off)
     return {CacheStatus::Off};
   if (ForkSafeLock lock(mutex); auto entry = memory.find(key))
     return {CacheStatus::Memory, entry};
-  if (mode == CacheMode::Memory)
-    return {CacheStatus::Miss};
-
-  std::optional<Entry> found = findOnDisk(getSettings(), key);
-  if (!found)
-    return {CacheStatus::Miss};
-  auto entry = std::make_shared<const Entry>(std::move(*found));
-  ForkSafeLock lock(mutex);
-  memory.insert(entry);
-  return {CacheStatus::Disk, entry};
+  bool usesRoot = settings.mode == CacheMode::Disk;
+  if (usesRoot)
+    if (std::optional<Entry> entry = findOnDisk(settings, key))
+      return remember(CacheStatus::Disk, std::move(*entry), settings);
+  for (const auto &[status, store] : getFurtherTiers(settings))
+    if (std::optional<Entry> entry = store->find(key)) {
+      if (usesRoot && status == CacheStatus::Remote)
+        insertOnDisk(settings, *entry);
+      return remember(status, std::move(*entry), settings);
+    }
+  return {CacheStatus::Miss};
 }
 
 void Cache::insert(Entry entry) {
-  CacheMode mode = getMode();
-  if (mode == CacheMode::Off)
+  CacheSettings settings = getSettings();
+  if (settings.mode == CacheMode::Off)
     return;
-  if (mode == CacheMode::Disk)
-    insertOnDisk(getSettings(), entry);
-  ForkSafeLock lock(mutex);
-  memory.insert(std::make_shared<const Entry>(std::move(entry)));
+  if (settings.mode == CacheMode::Disk)
+    insertOnDisk(settings, entry);
+  for (const Tier &tier : getFurtherTiers(settings))
+    tier.store->offer(entry);
+  remember(CacheStatus::Miss, std::move(entry), settings);
 }
 
-void Cache::configure(CacheSettings newSettings) {
+Result<> Cache::configure(CacheOverrides newOverrides) {
+  if (Result<> checked = checkCacheOverrides(newOverrides); !checked)
+    return checked;
   ForkSafeLock lock(mutex);
-  settings = std::move(newSettings);
+  overrides = std::move(newOverrides);
   memory.clear();
+  return {};
 }
 
 CacheSettings Cache::getSettings() const {
   ForkSafeLock lock(mutex);
-  return settings;
-}
-
-CacheMode Cache::getMode() const {
-  if (std::optional<CacheMode> mode = getSettings().mode)
-    return *mode;
-  std::optional<CacheMode> mode =
-      parseCacheMode(getEnv("TILEC_CACHE").value_or("disk"));
-  if (!mode)
-    warnAboutEnv("TILEC_CACHE", "off, memory or disk");
-  return mode.value_or(CacheMode::Disk);
+  return readCacheSettings(overrides);
 }

@@ -14,7 +14,7 @@ std::shared_ptr<const Entry> MemoryStore::find(const Key &key) {
   return entries.front();
 }
 
-void MemoryStore::insert(std::shared_ptr<const Entry> entry) {
+void MemoryStore::insert(std::shared_ptr<const Entry> entry, size_t capacity) {
   size_t cost = getCost(*entry);
   if (cost > capacity || index.contains(entry->key))
     return;

@@ -25,10 +25,8 @@ static std::string makeAbsolute(const fs::path &given) {
 
 std::optional<PreferredRoot>
 tilec::getPreferredRoot(const CacheSettings &settings) {
-  if (settings.directory && !settings.directory->empty())
-    return PreferredRoot{makeAbsolute(*settings.directory), true};
-  if (std::optional<std::string> directory = getEnv("TILEC_CACHE_DIR"))
-    return PreferredRoot{makeAbsolute(*directory), true};
+  if (!settings.directory.empty())
+    return PreferredRoot{makeAbsolute(settings.directory), true};
 
   // The XDG specification says to ignore a relative path.
   if (fs::path caches = getEnv("XDG_CACHE_HOME").value_or("");
@@ -46,9 +44,10 @@ bool tilec::needsPrivateFolder(const std::optional<PreferredRoot> &root) {
   return !root || (!root->isExplicit && !DiskStore(root->path).isWritable());
 }
 
-std::string tilec::getPrivateFolderPath() {
-  fs::path parent =
-      getEnv("TILEC_TMP_DIR").value_or(getEnv("TMPDIR").value_or("/tmp"));
+std::string tilec::getPrivateFolderPath(const CacheSettings &settings) {
+  fs::path parent = settings.temporaryDirectory.empty()
+                        ? getEnv("TMPDIR").value_or("/tmp")
+                        : settings.temporaryDirectory;
   return makeAbsolute(parent / ("tilec-" + std::to_string(geteuid())));
 }
 
@@ -62,12 +61,13 @@ static std::optional<DiskStore> openIfPrivate(const std::string &path) {
   return DiskStore(path, std::move(folder));
 }
 
-std::optional<DiskStore> tilec::findPrivateFolder() {
-  return openIfPrivate(getPrivateFolderPath());
+std::optional<DiskStore>
+tilec::findPrivateFolder(const CacheSettings &settings) {
+  return openIfPrivate(getPrivateFolderPath(settings));
 }
 
-Result<DiskStore> tilec::createPrivateFolder() {
-  std::string path = getPrivateFolderPath();
+Result<DiskStore> tilec::createPrivateFolder(const CacheSettings &settings) {
+  std::string path = getPrivateFolderPath(settings);
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST)
     return makeSystemError("cannot create '" + path + "'");
   if (std::optional<DiskStore> store = openIfPrivate(path))

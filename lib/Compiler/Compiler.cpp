@@ -37,7 +37,10 @@ static void count(CacheStatus status) {
   stats.compiles += status == CacheStatus::Miss || status == CacheStatus::Off;
   stats.memoryHits += status == CacheStatus::Memory;
   stats.diskHits += status == CacheStatus::Disk;
-  stats.hits = stats.memoryHits + stats.diskHits;
+  stats.layerHits += status == CacheStatus::Layer;
+  stats.remoteHits += status == CacheStatus::Remote;
+  stats.hits =
+      stats.memoryHits + stats.diskHits + stats.layerHits + stats.remoteHits;
 }
 
 static Result<Compilation> runJob(tile::KernelOp kernel, const Backend &backend,
@@ -99,11 +102,9 @@ CompileStats tilec::getCompileStats() {
   return state.stats;
 }
 
-void tilec::configureCache(CacheSettings settings) {
-  state.cache.configure(std::move(settings));
+Result<> tilec::configureCache(CacheOverrides overrides) {
+  return state.cache.configure(std::move(overrides));
 }
-
-CacheSettings tilec::getCacheSettings() { return state.cache.getSettings(); }
 
 void tilec::addAssemblerDirectory(std::string directory) {
   ForkSafeLock lock(state.mutex);

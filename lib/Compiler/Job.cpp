@@ -68,7 +68,7 @@ Job::findOrMake(KeyBuilder key, ImageFormat format,
     }
   }
 
-  bool isOff = cache.getMode() == CacheMode::Off;
+  bool isOff = cache.getSettings().mode == CacheMode::Off;
   log(isOff ? "cache off, compiling" : "miss, compiling");
   Result<Artifact> made = make();
   if (!made)

@@ -4,6 +4,7 @@
 #include "GIL.h"
 #include "Kernel.h"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
@@ -138,21 +139,20 @@ static void bindCache(nb::module_ &module) {
     counts["hits"] = stats.hits;
     counts["memory_hits"] = stats.memoryHits;
     counts["disk_hits"] = stats.diskHits;
+    counts["layer_hits"] = stats.layerHits;
+    counts["remote_hits"] = stats.remoteHits;
     return counts;
   });
-  module.def(
-      "configure_cache",
-      [](std::optional<std::string> mode, std::optional<nb::bytes> directory) {
-        CacheSettings settings;
-        if (mode && !(settings.mode = parseCacheMode(*mode)))
-          raise(PyExc_ValueError, "the cache's mode is 'off', 'memory' or "
-                                  "'disk', not '" +
-                                      *mode + "'");
-        if (directory)
-          settings.directory.emplace(directory->c_str(), directory->size());
-        callWithoutGIL([&] { configureCache(std::move(settings)); });
-      },
-      "mode"_a.none(), "directory"_a.none());
+  module.def("configure_cache",
+             [](const std::map<std::string, nb::bytes> &given) {
+               CacheOverrides overrides;
+               for (const auto &[name, text] : given)
+                 overrides[name].assign(text.c_str(), text.size());
+               Result<> done =
+                   callWithoutGIL([&] { return configureCache(overrides); });
+               if (!done)
+                 raise(PyExc_ValueError, done.error().message);
+             });
   module.def("add_assembler_directory", [](const nb::bytes &directory) {
     addAssemblerDirectory({directory.c_str(), directory.size()});
   });

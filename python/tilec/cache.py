@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from . import _native
 
@@ -10,18 +11,58 @@ __all__ = ["configure", "stats"]
 
 
 def stats() -> dict[str, int]:
-    """This process's `compiles` and `hits`, and the latter as `memory_hits` and `disk_hits`.
+    """This process's `compiles` and `hits`, and the latter by tier, as `disk_hits` and so on.
 
     A launch of code that its kernel has already loaded does not ask the cache, and counts nowhere.
     """
     return _native.get_stats()
 
 
-def configure(*, mode: str | None = None, directory: str | os.PathLike[str] | None = None) -> None:
-    """Overrides TILEC_CACHE (`off`, `memory` or `disk`) and TILEC_CACHE_DIR.
+def configure(
+    *,
+    mode: str | None = None,
+    directory: str | os.PathLike[str] | None = None,
+    tmp_directory: str | os.PathLike[str] | None = None,
+    max_size: int | str | None = None,
+    max_files: int | None = None,
+    policy: str | None = None,
+    factor: float | None = None,
+    memory_size: int | str | None = None,
+    lock_timeout: float | None = None,
+    layers: Sequence[str | os.PathLike[str]] | None = None,
+    remote: str | None = None,
+    remote_read_only: bool | None = None,
+) -> None:
+    """Overrides TILEC_CACHE (`mode`), TILEC_CACHE_DIR, TILEC_CACHE_MAX_SIZE and so on.
 
     Each call replaces the one before, so a setting that is left out follows the environment
-    again. The entries in memory are dropped.
+    again. `layers=[]` and `remote=""` mean none. The entries in memory are dropped. A value that
+    cannot be understood raises ValueError, and changes nothing.
     """
-    path = None if directory is None else os.fsencode(os.path.abspath(directory))
-    _native.configure_cache(mode, path)
+    settings = {
+        "mode": mode,
+        "directory": None if directory is None else os.path.abspath(directory),
+        "tmp_directory": None if tmp_directory is None else os.path.abspath(tmp_directory),
+        "max_size": max_size,
+        "max_files": max_files,
+        "policy": policy,
+        "factor": factor,
+        "memory_size": memory_size,
+        "lock_timeout": lock_timeout,
+        "layers": None if layers is None else _join_paths(layers),
+        "remote": remote,
+        "remote_read_only": None if remote_read_only is None else str(remote_read_only).lower(),
+    }
+    _native.configure_cache(
+        {name: os.fsencode(str(value)) for name, value in settings.items() if value is not None}
+    )
+
+
+def _join_paths(layers: Sequence[str | os.PathLike[str]]) -> str:
+    if isinstance(layers, str):
+        raise TypeError("layers is a list of paths, not a string")
+    paths = [os.path.abspath(layer) for layer in layers]
+    for path in paths:
+        if ":" in path:
+            raise ValueError(f"a layer's path cannot hold a colon: {path!r}")
+    return ":".join(paths)

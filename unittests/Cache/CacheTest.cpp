@@ -54,14 +54,14 @@ TEST_F(Tiers, ADiskHitIsThenInMemory) {
     ASSERT_EQ(found.status, expected);
     EXPECT_EQ(*found.entry, makeEntry(1));
   }
-  cache.configure({.directory = folder / "elsewhere"});
+  EXPECT_TRUE(cache.configure({{"directory", folder / "elsewhere"}}));
   EXPECT_EQ(cache.find({1}).status, Miss);
 }
 
 TEST_F(Tiers, OffAndMemoryLeaveTheDiskAlone) {
   setEnv("TILEC_CACHE", "memory");
   insertTwo();
-  Cache off({.mode = CacheMode::Off});
+  Cache off(CacheOverrides{{"mode", "off"}});
   off.insert(makeEntry(1));
   EXPECT_EQ(off.find({1}).status, Off);
   EXPECT_EQ(listAll(), nothing);
@@ -75,8 +75,10 @@ TEST_F(Tiers, AnUnknownModeWarnsOnceAndMeansDisk) {
 }
 
 TEST_F(Tiers, RootsHaveAnOrder) {
-  auto getRoot = [](const CacheSettings &settings = {}) {
-    return getPreferredRoot(settings).value_or(PreferredRoot{"none"}).path;
+  auto getRoot = [](const CacheOverrides &overrides = {}) {
+    return getPreferredRoot(readCacheSettings(overrides))
+        .value_or(PreferredRoot{"none"})
+        .path;
   };
   EXPECT_EQ(getRoot(), folder / "HOME/.cache/tilec");
   setEnv("HOME", folder / "missing");
@@ -87,13 +89,15 @@ TEST_F(Tiers, RootsHaveAnOrder) {
   EXPECT_EQ(getRoot(), "/xdg/tilec");
   setEnv("TILEC_CACHE_DIR", "mine/");
   EXPECT_EQ(getRoot(), fs::current_path() / "mine");
-  EXPECT_EQ(getRoot({.directory = "/set"}), "/set");
+  EXPECT_EQ(getRoot({{"directory", "/set"}}), "/set");
 }
 
 TEST_F(Tiers, AMovedRootStillHits) {
   Cache().insert(makeEntry(1));
   fs::rename(folder / "HOME/.cache/tilec", folder / "moved");
-  EXPECT_EQ(Cache({.directory = folder / "moved"}).find({1}).status, Disk);
+  EXPECT_EQ(
+      Cache(CacheOverrides{{"directory", folder / "moved"}}).find({1}).status,
+      Disk);
 }
 
 TEST_F(Tiers, NoHomeMeansThePrivateFolder) {
@@ -153,12 +157,12 @@ TEST_F(Tiers, AFileSizeLimitLeavesNoFile) {
 
 TEST_F(Tiers, APrivateFolderThatOthersControlIsNotUsed) {
   setEnv("HOME", std::nullopt);
-  std::string path = getPrivateFolderPath();
+  std::string path = getPrivateFolderPath({});
   auto expectUnused = [&] {
     EXPECT_EQ(Cache().find({9}).status, Miss);
     insertTwo();
     EXPECT_FALSE(DiskStore(path).find({1}));
-    std::string substitute = createPrivateFolder()->getRoot();
+    std::string substitute = createPrivateFolder({})->getRoot();
     EXPECT_TRUE(DiskStore(substitute).find({1}));
     EXPECT_EQ(fs::status(substitute).permissions(), fs::perms(0700));
   };

@@ -31,12 +31,12 @@ TEST(Entry, AnyCutOrFlippedBitIsRefused) {
 }
 
 TEST(MemoryStore, DropsTheLeastRecentlyUsed) {
-  MemoryStore store(25000);
-  store.insert(std::make_shared<Entry>(makeEntry(1, 10000)));
-  store.insert(std::make_shared<Entry>(makeEntry(2, 10000)));
+  MemoryStore store;
+  store.insert(std::make_shared<Entry>(makeEntry(1, 10000)), 25000);
+  store.insert(std::make_shared<Entry>(makeEntry(2, 10000)), 25000);
   EXPECT_TRUE(store.find({1}));
-  store.insert(std::make_shared<Entry>(makeEntry(3, 10000)));
-  store.insert(std::make_shared<Entry>(makeEntry(4, 30000)));
+  store.insert(std::make_shared<Entry>(makeEntry(3, 10000)), 25000);
+  store.insert(std::make_shared<Entry>(makeEntry(4, 30000)), 25000);
   EXPECT_TRUE(store.find({1}));
   EXPECT_FALSE(store.find({2}));
   EXPECT_TRUE(store.find({3}));

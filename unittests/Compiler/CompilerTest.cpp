@@ -26,7 +26,7 @@ static Result<Compilation> compileFill(int value,
 
 namespace {
 struct Compiler : testing::Test {
-  void SetUp() override { configureCache({.mode = CacheMode::Memory}); }
+  void SetUp() override { ASSERT_TRUE(configureCache({{"mode", "memory"}})); }
 };
 } // namespace
 
@@ -56,7 +56,7 @@ TEST_F(Compiler, TheSlowPartRunsInsideTheCallersHook) {
 }
 
 TEST_F(Compiler, ThreadsAndReusedContextsGiveTheSameBytes) {
-  configureCache({.mode = CacheMode::Off});
+  ASSERT_TRUE(configureCache({{"mode", "off"}}));
   std::vector<std::string> expected;
   for (int value = 0; value < 3; ++value)
     expected.push_back(compileFill(value)->artifact.image);
@@ -68,7 +68,7 @@ TEST_F(Compiler, ThreadsAndReusedContextsGiveTheSameBytes) {
 }
 
 TEST_F(Compiler, AChildForkedDuringACompileCanCompile) {
-  configureCache({.mode = CacheMode::Off});
+  ASSERT_TRUE(configureCache({{"mode", "off"}}));
   std::atomic<bool> done = false;
   std::jthread busy([&] {
     while (!done)

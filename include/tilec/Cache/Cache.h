@@ -2,41 +2,49 @@
 #define TILEC_CACHE_CACHE_H
 
 #include "tilec/Cache/MemoryStore.h"
-#include "tilec/Cache/Settings.h"
+#include "tilec/Cache/Tiers.h"
 
 #include <mutex>
 
 namespace tilec {
 
-/// The tiers together: memory, then the disk. Safe to share between threads.
+/// The tiers together: memory, the root, layers and the remote. Safe to share
+/// between threads.
 ///
 /// No operation fails. What cannot be read is a miss, and a root that cannot be
 /// written costs one warning in the life of the process.
 class Cache {
 public:
-  explicit Cache(CacheSettings settings = {}, size_t memoryBytes = 64 << 20)
-      : settings(std::move(settings)), memory(memoryBytes) {}
+  explicit Cache(CacheOverrides overrides = {})
+      : overrides(std::move(overrides)) {}
 
   struct Found {
     CacheStatus status;
     /// Null if the status is Off or Miss.
     std::shared_ptr<const Entry> entry;
   };
-  /// Creates nothing on disk.
+  /// Creates nothing on disk, unless the remote has the entry.
   Found find(const Key &key);
 
   void insert(Entry entry);
 
-  /// Also empties the memory tier.
-  void configure(CacheSettings newSettings);
+  /// Also empties the memory tier. A failure changes nothing.
+  Result<> configure(CacheOverrides newOverrides);
+  /// The environment is read at each use.
   CacheSettings getSettings() const;
-  CacheMode getMode() const;
 
 private:
-  /// Never held while waiting for the disk.
+  std::vector<Tier> getFurtherTiers(const CacheSettings &settings);
+  Found remember(CacheStatus status, Entry entry,
+                 const CacheSettings &settings);
+
+  /// Never held while waiting for a store.
   mutable std::mutex mutex;
-  CacheSettings settings;
+  CacheOverrides overrides;
   MemoryStore memory;
+  std::vector<Tier> furtherTiers;
+  /// What `furtherTiers` were opened for.
+  CacheSettings tierSettings;
 };
 
 } // namespace tilec

@@ -1,14 +1,14 @@
 #ifndef TILEC_CACHE_DISKSTORE_H
 #define TILEC_CACHE_DISKSTORE_H
 
-#include "tilec/Cache/Entry.h"
+#include "tilec/Cache/Store.h"
 #include "tilec/Support/File.h"
 
 namespace tilec {
 
 /// Immutable entries, one to a file, in a folder that is created by the first
 /// write. Any number of threads and processes may use one folder at once.
-class DiskStore {
+class DiskStore final : public Store {
 public:
   /// If `pinned` is open, files are reached through it and not through `root`,
   /// so that nobody can swap a folder that has been checked for another.
@@ -18,7 +18,7 @@ public:
   const std::string &getRoot() const { return root; }
 
   /// An entry that is damaged or cannot be read is a miss. Writes nothing.
-  std::optional<Entry> find(const Key &key) const;
+  std::optional<Entry> find(const Key &key) const override;
 
   /// Keeps a sound entry of the same key, and replaces a damaged one.
   Result<> insert(const Entry &entry) const;

@@ -9,15 +9,13 @@
 
 namespace tilec {
 
-/// The most recently used entries that fit in `capacity` bytes. Not safe to
-/// share between threads.
+/// The most recently used entries. Not safe to share between threads.
 class MemoryStore {
 public:
-  explicit MemoryStore(size_t capacity) : capacity(capacity) {}
-
   /// Null if there is none.
   std::shared_ptr<const Entry> find(const Key &key);
-  void insert(std::shared_ptr<const Entry> entry);
+  /// Drops others until all fit in `capacity` bytes.
+  void insert(std::shared_ptr<const Entry> entry, size_t capacity);
   void clear() { shrinkTo(0); }
 
 private:
@@ -25,7 +23,6 @@ private:
 
   void shrinkTo(size_t limit);
 
-  size_t capacity;
   size_t bytes = 0;
   /// The most recently used first.
   Entries entries;

@@ -14,20 +14,20 @@ struct PreferredRoot {
   bool isExplicit;
 };
 
-/// The setting, or TILEC_CACHE_DIR, or `tilec` in the user's folder of caches.
+/// The setting, or `tilec` in the user's folder of caches.
 /// Nothing if the user has no home.
 std::optional<PreferredRoot> getPreferredRoot(const CacheSettings &settings);
 
 /// `tilec-<uid>` in the temporary directory, if it exists, belongs to this user
 /// and admits nobody else.
-std::optional<DiskStore> findPrivateFolder();
+std::optional<DiskStore> findPrivateFolder(const CacheSettings &settings);
 
 /// The same, created if need be. If its name is taken by anything else, this
 /// process gets a folder with a random name.
-Result<DiskStore> createPrivateFolder();
+Result<DiskStore> createPrivateFolder(const CacheSettings &settings);
 
 /// Where the private folder is or would be.
-std::string getPrivateFolderPath();
+std::string getPrivateFolderPath(const CacheSettings &settings);
 
 /// Whether entries go to the private folder in place of `root`.
 bool needsPrivateFolder(const std::optional<PreferredRoot> &root);

@@ -1,32 +1,67 @@
 #ifndef TILEC_CACHE_SETTINGS_H
 #define TILEC_CACHE_SETTINGS_H
 
-#include <cstdint>
-#include <optional>
-#include <string>
+#include "tilec/Support/Error.h"
+
+#include <chrono>
+#include <map>
 #include <string_view>
+#include <vector>
 
 namespace tilec {
 
-/// The slowest tier that is used.
+/// Memory leaves out the root alone; Off leaves out every tier.
 enum class CacheMode : uint8_t { Off, Memory, Disk };
 
-/// Takes `off`, `memory` or `disk`.
-std::optional<CacheMode> parseCacheMode(std::string_view name);
-
 /// Where a result came from.
-enum class CacheStatus : uint8_t { Off, Miss, Memory, Disk };
+enum class CacheStatus : uint8_t { Off, Miss, Memory, Disk, Layer, Remote };
 
-/// `off`, `miss`, `memory` or `disk`.
+/// `off`, `miss`, `memory`, `disk`, `layer` or `remote`.
 std::string_view getName(CacheStatus status);
 
-/// What is left unset here is read from the environment at each use.
-struct CacheSettings {
-  /// In place of TILEC_CACHE.
-  std::optional<CacheMode> mode;
-  /// In place of TILEC_CACHE_DIR.
-  std::optional<std::string> directory;
+/// Which entries a trim removes.
+enum class EvictionPolicy : uint8_t {
+  LRU,     ///< Those that were used longest ago.
+  FIFO,    ///< Those that were created first.
+  Version, ///< Only those of other compilers, the least recently used first.
+  Never,
 };
+
+/// How much the root may hold.
+struct CacheBounds {
+  uint64_t maxBytes = uint64_t(2) << 30;
+  uint64_t maxFiles = 100000;
+  EvictionPolicy policy = EvictionPolicy::LRU;
+  /// The share of each cap that a trim frees, from 0 to 1.
+  double cleanFactor = 0.2;
+};
+
+/// docs/cache.md names each setting and its variable. Empty text is unset.
+struct CacheSettings {
+  CacheMode mode = CacheMode::Disk;
+  std::string directory;
+  /// Holds the private folder.
+  std::string temporaryDirectory;
+  CacheBounds bounds;
+  uint64_t memoryBytes = 64 << 20;
+  /// How long to wait for another thread or process that compiles the same key.
+  std::chrono::milliseconds lockTimeout = std::chrono::seconds(60);
+  std::vector<std::string> layers;
+  /// A URL, not yet checked. It may hold a password, so it is never printed.
+  std::string remote;
+  bool isRemoteReadOnly = false;
+};
+
+/// Text by the name of a setting, such as `max_size`, to use in place of that
+/// setting's variable.
+using CacheOverrides = std::map<std::string, std::string>;
+
+/// Fails if a name is unknown or its text cannot be understood.
+Result<> checkCacheOverrides(const CacheOverrides &overrides);
+
+/// The defaults, changed by the environment and then by checked `overrides`.
+/// A variable that cannot be understood gets one warning.
+CacheSettings readCacheSettings(const CacheOverrides &overrides = {});
 
 } // namespace tilec
 

@@ -66,16 +66,17 @@ Result<> checkTarget(std::string_view target);
 struct CompileStats {
   /// Those that ran the pipeline or the assembler.
   uint64_t compiles = 0;
-  /// The sum of the next two.
+  /// The sum of the next four.
   uint64_t hits = 0;
   uint64_t memoryHits = 0;
   uint64_t diskHits = 0;
+  uint64_t layerHits = 0;
+  uint64_t remoteHits = 0;
 };
 CompileStats getCompileStats();
 
-/// Replaces the settings of this process's cache, and empties its memory tier.
-void configureCache(CacheSettings settings);
-CacheSettings getCacheSettings();
+/// Replaces the overrides of this process's cache, and empties its memory tier.
+Result<> configureCache(CacheOverrides overrides);
 
 /// Adds a folder in which to look for ptxas, after the usual places.
 void addAssemblerDirectory(std::string directory);

@@ -1,0 +1,24 @@
+#ifndef TILEC_CACHE_STORE_H
+#define TILEC_CACHE_STORE_H
+
+#include "tilec/Cache/Entry.h"
+
+namespace tilec {
+
+/// A place that holds entries. Safe to share between threads, and to use in a
+/// child after `fork`. No operation fails: what cannot be read is a miss.
+class Store {
+public:
+  virtual ~Store() = default;
+
+  /// A sound entry whose key is `key`, or nothing.
+  virtual std::optional<Entry> find(const Key &key) const = 0;
+
+  /// Tells a tier below the root of an entry that was just made. It may keep
+  /// the entry, now or later, and should not make the caller wait.
+  virtual void offer(const Entry &entry) const {}
+};
+
+} // namespace tilec
+
+#endif // TILEC_CACHE_STORE_H

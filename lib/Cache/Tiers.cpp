@@ -1,0 +1,22 @@
+#include "tilec/Cache/Tiers.h"
+#include "tilec/Cache/DiskStore.h"
+
+using namespace tilec;
+
+static std::shared_ptr<const Store> openLayer(const std::string &path) {
+  return std::make_shared<DiskStore>(path);
+}
+
+std::vector<Tier> tilec::openFurtherTiers(const CacheSettings &settings) {
+  std::vector<Tier> tiers;
+  for (const std::string &path : settings.layers)
+    if (std::shared_ptr<const Store> layer = openLayer(path))
+      tiers.push_back({CacheStatus::Layer, std::move(layer)});
+  return tiers;
+}
+
+bool tilec::haveSameFurtherTiers(const CacheSettings &a,
+                                 const CacheSettings &b) {
+  return a.layers == b.layers && a.remote == b.remote &&
+         a.isRemoteReadOnly == b.isRemoteReadOnly;
+}
