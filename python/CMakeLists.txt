@@ -27,11 +27,14 @@ set_target_properties(TilecPython PROPERTIES
   INSTALL_RPATH "$ORIGIN/lib")
 
 # Links, so that an edit to a Python file needs no build.
-file(GLOB sources CONFIGURE_DEPENDS tilec/*.py tilec/*.pyi tilec/py.typed)
-file(GLOB links "${package}/*.py" "${package}/*.pyi")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/tilec"
+  tilec/*.py tilec/*.pyi tilec/py.typed)
+file(GLOB_RECURSE links "${package}/*.py" "${package}/*.pyi")
 file(REMOVE "${package}/py.typed" ${links})
-file(MAKE_DIRECTORY "${package}")
 foreach(source IN LISTS sources)
-  cmake_path(GET source FILENAME name)
-  file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+  cmake_path(GET source PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${package}/${folder}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/tilec/${source}"
+    "${package}/${source}" SYMBOLIC)
 endforeach()

@@ -1,0 +1,9 @@
+"""The signatures of the functions that kernels call; lib/Frontend/Builtins implements them."""
+
+# ruff: noqa: F403
+
+from .elementwise import *
+from .memory import *
+from .products import *
+from .reductions import *
+from .shapes import *

@@ -1,0 +1,83 @@
+# mypy: disable-error-code="empty-body"
+"""Reductions over one axis, several or all."""
+
+from __future__ import annotations
+
+from .._enums import RoundingMode
+from .._tile import Shape, Tile, TileOrScalar, builtin
+
+
+@builtin
+def sum(
+    x: TileOrScalar,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
+    """The sum, added up in any order."""
+
+
+@builtin
+def prod(
+    x: TileOrScalar,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
+    """The product, multiplied in any order."""
+
+
+@builtin
+def max(
+    x: TileOrScalar,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    flush_to_zero: bool = False,
+    propagate_nan: bool = False,
+) -> Tile:
+    """The greatest element; NaNs are skipped unless `propagate_nan`."""
+
+
+@builtin
+def min(
+    x: TileOrScalar,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    flush_to_zero: bool = False,
+    propagate_nan: bool = False,
+) -> Tile:
+    """The least element; NaNs are skipped unless `propagate_nan`."""
+
+
+@builtin
+def argmax(
+    x: TileOrScalar,
+    /,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    propagate_nan: bool = False,
+) -> Tile:
+    """The lowest index of the greatest element."""
+
+
+@builtin
+def argmin(
+    x: TileOrScalar,
+    /,
+    axis: int | None = None,
+    *,
+    keepdims: bool = False,
+    propagate_nan: bool = False,
+) -> Tile:
+    """The lowest index of the least element."""
