@@ -5,5 +5,6 @@ tilec_add_layer(TilecSupport
   Error.cpp
   File.cpp
   ForkGuard.cpp
+  Printf.cpp
   Process.cpp
   LINK Threads::Threads)

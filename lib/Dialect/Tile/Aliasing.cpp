@@ -25,11 +25,22 @@ static bool isKernelArgument(Value value) {
          isa<tile::KernelOp>(value.getParentBlock()->getParentOp());
 }
 
-/// An array that comes out of control flow may be any argument of its type.
+static Value getWholeArray(Value array) {
+  while (auto part = array.getDefiningOp<tile::SubarrayOp>())
+    array = part.getSource();
+  return array;
+}
+
+/// An array that comes out of control flow may be a part of any argument that
+/// has its elements.
 static bool mayBeSame(Value first, Value second) {
+  first = getWholeArray(first);
+  second = getWholeArray(second);
   if (isKernelArgument(first) && isKernelArgument(second))
     return first == second;
-  return first.getType() == second.getType();
+  auto x = dyn_cast<tile::ArrayType>(first.getType()),
+       y = dyn_cast<tile::ArrayType>(second.getType());
+  return x && y && x.getElementType() == y.getElementType();
 }
 
 bool tile::mayAlias(Value first, Value second) {
@@ -38,26 +49,37 @@ bool tile::mayAlias(Value first, Value second) {
           cast<ArrayType>(second.getType()).getAliases());
 }
 
-static bool writesAny(Operation *scope, function_ref<bool(Value)> matches) {
+bool tile::isSynchronizing(Operation *op) {
+  auto atomic = dyn_cast<AtomicOp>(op);
+  return atomic && atomic.getOrder() != MemoryOrder::Relaxed;
+}
+
+static bool hasAny(Operation *scope, function_ref<bool(Operation *)> matches) {
   return scope
       ->walk([&](Operation *op) {
-        Value written = tile::getWrittenArray(op);
-        return written && matches(written) ? WalkResult::interrupt()
-                                           : WalkResult::advance();
+        return matches(op) ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
 }
 
 bool tile::mayBeWritten(Value array, Operation *scope) {
-  return writesAny(scope,
-                   [&](Value written) { return mayAlias(array, written); });
+  return hasAny(scope, [&](Operation *op) {
+    Value written = getWrittenArray(op);
+    return written && (isSynchronizing(op) || mayAlias(array, written));
+  });
+}
+
+static bool isAtomicLoad(Operation *op) {
+  auto atomic = dyn_cast<tile::AtomicOp>(op);
+  return atomic && atomic.getKind() == tile::AtomicKind::Load;
 }
 
 SmallVector<bool> tile::getWrittenArguments(KernelOp kernel) {
   return llvm::to_vector(
       llvm::map_range(kernel.getArguments(), [&](Value argument) {
-        return writesAny(kernel, [&](Value written) {
-          return mayBeSame(argument, written);
+        return hasAny(kernel, [&](Operation *op) {
+          Value written = getWrittenArray(op);
+          return written && !isAtomicLoad(op) && mayBeSame(argument, written);
         });
       }));
 }

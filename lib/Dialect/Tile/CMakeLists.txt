@@ -1,5 +1,6 @@
 tilec_add_layer(TilecTile MLIR
   Aliasing.cpp Folds.cpp IndexFacts.cpp Ops.cpp Passes.cpp Types.cpp
+  USES TilecSupport
   LINK MLIRArithDialect MLIRDialectUtils MLIRFunctionInterfaces MLIRMathDialect
        MLIRPass MLIRSCFDialect MLIRTransforms)
 
@@ -7,6 +8,8 @@ tilec_tablegen(TilecTile Types.td Dialect.h.inc -gen-dialect-decls)
 tilec_tablegen(TilecTile Types.td Dialect.cpp.inc -gen-dialect-defs)
 tilec_tablegen(TilecTile Types.td Types.h.inc -gen-typedef-decls)
 tilec_tablegen(TilecTile Types.td Types.cpp.inc -gen-typedef-defs)
+tilec_tablegen(TilecTile Enums.td Enums.h.inc -gen-enum-decls)
+tilec_tablegen(TilecTile Enums.td Enums.cpp.inc -gen-enum-defs)
 tilec_tablegen(TilecTile Ops.td Ops.h.inc -gen-op-decls)
 tilec_tablegen(TilecTile Ops.td Ops.cpp.inc -gen-op-defs)
 tilec_tablegen(TilecTile Passes.td Passes.h.inc -gen-pass-decls -name Tile)

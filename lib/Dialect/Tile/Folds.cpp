@@ -77,6 +77,13 @@ OpFoldResult PermuteOp::fold(FoldAdaptor adaptor) {
   return {};
 }
 
+OpFoldResult ExtractOp::fold(FoldAdaptor adaptor) {
+  if (auto constant =
+          dyn_cast_if_present<SplatElementsAttr>(adaptor.getSource()))
+    return constant.resizeSplat(getType());
+  return getSource().getType() == getType() ? getSource() : OpFoldResult();
+}
+
 /// Any view of a splat is a splat.
 static LogicalResult splatDirectly(Operation *view, PatternRewriter &rewriter) {
   auto splat = view->getOperand(0).getDefiningOp<SplatOp>();
@@ -97,5 +104,9 @@ LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
 }
 
 LogicalResult PermuteOp::canonicalize(PermuteOp op, PatternRewriter &rewriter) {
+  return splatDirectly(op, rewriter);
+}
+
+LogicalResult ExtractOp::canonicalize(ExtractOp op, PatternRewriter &rewriter) {
   return splatDirectly(op, rewriter);
 }

@@ -2,11 +2,15 @@
 
 #include "tilec/Dialect/Tile/Ops.h"
 
+#include "tilec/Support/Printf.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 
 using namespace mlir;
 using namespace tilec::tile;
+
+#include "tilec/Dialect/Tile/Enums.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "tilec/Dialect/Tile/Ops.cpp.inc"
@@ -64,6 +68,20 @@ LogicalResult ExtentOp::verify() {
 
 LogicalResult StrideOp::verify() {
   return verifyAxis(*this, getArray().getType(), getAxis());
+}
+
+LogicalResult SubarrayOp::verify() {
+  ArrayType source = getSource().getType(), type = getType();
+  if (source.getElementType() != type.getElementType() ||
+      (source.getAliases() & ~type.getAliases()))
+    return emitOpError("cannot turn ") << source << " into " << type;
+  for (OperandRange axes : {getExtents(), getStrides()})
+    if (llvm::count(axes.getTypes(), type.getIndexType()) != type.getRank() ||
+        axes.size() != type.getRank())
+      return emitOpError("needs ")
+             << type.getRank() << " extents and strides of "
+             << type.getIndexType();
+  return success();
 }
 
 static LogicalResult verifyAccess(Operation *op, ArrayType array,
@@ -133,6 +151,35 @@ LogicalResult ScatterOp::verify() {
                              getValue().getType());
 }
 
+bool AtomicOp::supports(AtomicKind kind, Type element) {
+  bool isInteger = element.isInteger(32) || element.isInteger(64);
+  bool isWord = isInteger || element.isF32() || element.isF64();
+  switch (kind) {
+  case AtomicKind::Load:
+  case AtomicKind::Store:
+    return true;
+  case AtomicKind::Add:
+    return isWord || element.isF16() || element.isBF16();
+  case AtomicKind::Exchange:
+  case AtomicKind::CompareExchange:
+    return isWord;
+  default:
+    return isInteger;
+  }
+}
+
+LogicalResult AtomicOp::verify() {
+  if (!supports(getKind(), getType().getElementType()))
+    return emitOpError("has no '") << stringifyEnum(getKind()) << "' for "
+                                   << getType().getElementType();
+  if ((getKind() == AtomicKind::CompareExchange) != bool(getExpected()) ||
+      (getExpected() && getExpected().getType() != getType()))
+    return emitOpError("needs an expected value of the result's type for "
+                       "'compare_exchange', and none otherwise");
+  return verifyElementAccess(*this, getArray().getType(), getIndices(),
+                             getType());
+}
+
 //===----------------------------------------------------------------------===//
 // Shapes
 //===----------------------------------------------------------------------===//
@@ -178,13 +225,48 @@ LogicalResult PermuteOp::verify() {
                                        getType().getShape()));
 }
 
+LogicalResult ExtractOp::verify() {
+  SmallVector<int64_t> shape(getSource().getType().getShape());
+  if (getAxis() >= shape.size())
+    return emitOpError("needs an axis below ") << shape.size();
+  shape[getAxis()] = 1;
+  return verifyView(*this, llvm::equal(shape, getType().getShape()));
+}
+
 //===----------------------------------------------------------------------===//
 // Reductions and products
 //===----------------------------------------------------------------------===//
 
+/// Checks that `op` has a result of `shape` for each operand, and a region that
+/// combines their elements.
+static LogicalResult verifyCombining(Operation *op, ArrayRef<int64_t> shape) {
+  if (op->getNumOperands() != op->getNumResults())
+    return op->emitOpError("needs one result for each source");
+  SmallVector<Type> elements;
+  for (auto [source, result] : llvm::zip(op->getOperands(), op->getResults())) {
+    elements.push_back(getElementTypeOrSelf(source));
+    auto type = cast<ShapedType>(result.getType());
+    if (type.getShape() != shape || type.getElementType() != elements.back())
+      return op->emitOpError("cannot turn ")
+             << source.getType() << " into " << type;
+  }
+
+  Block &body = op->getRegion(0).front();
+  auto yield = dyn_cast<YieldOp>(body.back());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), elements) ||
+      !llvm::equal(body.getArgumentTypes(),
+                   llvm::concat<Type>(elements, elements)))
+    return op->emitOpError("needs a combiner from twice (")
+           << elements << ") to the same once";
+  for (Operation &step : body.without_terminator())
+    if ((!step.hasTrait<OpTrait::Elementwise>() &&
+         !step.hasTrait<OpTrait::ConstantLike>()) ||
+        llvm::any_of(step.getResultTypes(), llvm::IsaPred<ShapedType>))
+      return step.emitOpError("cannot be part of a combiner");
+  return success();
+}
+
 LogicalResult ReduceOp::verifyRegions() {
-  if (getSources().size() != getNumResults())
-    return emitOpError("needs one result for each source");
   SmallVector<int64_t> shape(
       cast<ShapedType>(getSources().front().getType()).getShape());
   int64_t previous = -1;
@@ -194,30 +276,19 @@ LogicalResult ReduceOp::verifyRegions() {
     shape[axis] = 1;
     previous = axis;
   }
+  return verifyCombining(*this, shape);
+}
 
-  SmallVector<Type> elements;
-  for (auto [source, result] : llvm::zip(getSources(), getResults())) {
-    elements.push_back(getElementTypeOrSelf(source));
-    auto type = cast<ShapedType>(result.getType());
-    if (!llvm::equal(type.getShape(), shape) ||
-        type.getElementType() != elements.back())
-      return emitOpError("cannot turn ")
-             << source.getType() << " into " << type;
-  }
-
-  Block &body = getCombiner().front();
-  auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield || !llvm::equal(yield.getOperandTypes(), elements) ||
-      !llvm::equal(body.getArgumentTypes(),
-                   llvm::concat<Type>(elements, elements)))
-    return emitOpError("needs a combiner from twice (")
-           << elements << ") to the same once";
-  for (Operation &op : body.without_terminator())
-    if ((!op.hasTrait<OpTrait::Elementwise>() &&
-         !op.hasTrait<OpTrait::ConstantLike>()) ||
-        llvm::any_of(op.getResultTypes(), llvm::IsaPred<ShapedType>))
-      return op.emitOpError("cannot be part of a combiner");
-  return success();
+LogicalResult ScanOp::verifyRegions() {
+  auto source = cast<ShapedType>(getSources().front().getType());
+  if (getAxis() >= source.getRank())
+    return emitOpError("needs an axis below ") << source.getRank();
+  if (!llvm::equal(getIdentities(), getSources(), [](Attribute x, Value tile) {
+        return isa<IntegerAttr, FloatAttr>(x) &&
+               cast<TypedAttr>(x).getType() == getElementTypeOrSelf(tile);
+      }))
+    return emitOpError("needs an identity of each source's element type");
+  return verifyCombining(*this, source.getShape());
 }
 
 static bool canAccumulate(Type operand, Type acc) {
@@ -241,5 +312,24 @@ LogicalResult MmaOp::verify() {
       !canAccumulate(lhs.getElementType(), acc.getElementType()))
     return emitOpError("cannot multiply ")
            << lhs << " by " << rhs << " into " << acc;
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Debugging
+//===----------------------------------------------------------------------===//
+
+LogicalResult PrintOp::verify() {
+  tilec::Result<tilec::PrintfFormat> format = tilec::parsePrintf(getFormat());
+  if (!format)
+    return emitOpError() << format.error().message;
+  if (getArguments().size() > maxArguments)
+    return emitOpError("takes at most ") << maxArguments << " arguments";
+  if (!llvm::equal(format->conversions, getArguments().getTypes(),
+                   [](const tilec::PrintfConversion &conversion, Type type) {
+                     return conversion.isWide &&
+                            conversion.isFloat() == type.isF64();
+                   }))
+    return emitOpError("has a format that does not match its arguments");
   return success();
 }

@@ -7,6 +7,7 @@
 #include "mlir/Transforms/Passes.h"
 
 namespace tilec::tile {
+#define GEN_PASS_DEF_REFINESUBARRAYS
 #define GEN_PASS_DEF_SIMPLIFYDIVISION
 #include "tilec/Dialect/Tile/Passes.h.inc"
 } // namespace tilec::tile
@@ -41,10 +42,45 @@ struct SimplifyDivisionPass
     }
   }
 };
+
+struct RefineSubarraysPass
+    : tile::impl::RefineSubarraysBase<RefineSubarraysPass> {
+  void runOnOperation() override {
+    std::optional<tile::IndexFacts> facts;
+    getOperation().walk([&](tile::SubarrayOp op) {
+      // Control flow fixes the types of what it carries.
+      if (!llvm::all_of(op->getUsers(), [](Operation *user) {
+            return isa<tile::TileDialect>(user->getDialect());
+          }))
+        return;
+      if (!facts)
+        facts.emplace(getOperation());
+      op.getResult().setType(refine(op, *facts));
+    });
+  }
+
+  static tile::ArrayType refine(tile::SubarrayOp op,
+                                const tile::IndexFacts &facts) {
+    tile::ArrayType type = op.getType();
+    SmallVector<tile::Quantity> extents(type.getExtents());
+    for (auto [extent, value] : llvm::zip_equal(extents, op.getExtents()))
+      if (!extent.isExact)
+        extent.value = std::max(extent.value, facts.get(value).divisor);
+    unsigned align =
+        llvm::MinAlign(op.getSource().getType().getAlign(),
+                       facts.get(op.getOffset()).divisor *
+                           tile::getElementBytes(type.getElementType()));
+    return tile::ArrayType::get(
+        op.getContext(), type.getElementType(), extents, type.getStrides(),
+        std::max(align, type.getAlign()), type.getIndex(), type.getAliases(),
+        type.getSelfOverlap());
+  }
+};
 } // namespace
 
 void tile::addCleanupPasses(OpPassManager &kernelPasses) {
   kernelPasses.addPass(mlir::createCanonicalizerPass());
   kernelPasses.addPass(createSimplifyDivision());
+  kernelPasses.addPass(createRefineSubarrays());
   kernelPasses.addPass(mlir::createCSEPass());
 }

@@ -47,6 +47,15 @@ static LogicalResult checkOptions(Call &call) {
   return llvm::success();
 }
 
+static mlir::IntegerAttr getLatency(Call &call) {
+  std::optional<Integer> latency = call.get("latency").asInteger();
+  return latency ? call.b.ops.getI32IntegerAttr(*latency) : nullptr;
+}
+
+static bool forbidsBulk(Call &call) {
+  return !call.isNone("allow_tma") && call.get("allow_tma").as<Tile>()->is(0);
+}
+
 static LogicalResult checkRank(Call &call, StringRef name, size_t length,
                                const Array &array) {
   if (length == getRank(array))
@@ -155,11 +164,12 @@ static FailureOr<Value> callLoad(Call &call) {
   if (full.empty()) // No tile has rank 0 in the IR, but any may be gathered.
     loaded = b.create<tile::GatherOp>(
         b.getType(array.dtype, {1}), array.ir, index,
-        b.materialize(Tile::getConstant(false, array.dtype)), mlir::Value());
+        b.materialize(Tile::getConstant(false, array.dtype)), mlir::Value(),
+        false, nullptr);
   else
     loaded = b.create<tile::LoadOp>(
         b.getType(array.dtype, toArrayOrder(full, order)), array.ir, index,
-        padding);
+        padding, getLatency(call), forbidsBulk(call));
   return Value(
       b.reshape(b.permute(Tile::get(loaded, array.dtype), order), shape));
 }
@@ -188,7 +198,7 @@ static FailureOr<Value> callStore(Call &call) {
   } else {
     Shape axes = llvm::to_vector<4>(llvm::seq<int64_t>(full.size()));
     tile = b.permute(b.reshape(tile, full), toArrayOrder(axes, order));
-    b.create<tile::StoreOp>(tile.ir, array.ir, index);
+    b.create<tile::StoreOp>(tile.ir, array.ir, index, forbidsBulk(call));
   }
   return Value(None());
 }
@@ -269,7 +279,8 @@ static FailureOr<Value> callGather(Call &call) {
   TRY(checkBroadcast(call, "padding_value", padding, from.shape));
   mlir::Value gathered = b.create<tile::GatherOp>(
       b.getType(padding.dtype, from.getIRShape()), from.array.ir, from.indices,
-      materializeOperand(b, padding, from.shape), from.mask, from.isUnchecked);
+      materializeOperand(b, padding, from.shape), from.mask, from.isUnchecked,
+      getLatency(call));
   return Value(b.reshape(Tile::get(gathered, padding.dtype), from.shape));
 }
 

@@ -11,6 +11,8 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+#include "tilec/Dialect/Tile/Enums.h.inc"
+
 #define GET_OP_CLASSES
 #include "tilec/Dialect/Tile/Ops.h.inc"
 
@@ -23,7 +25,11 @@ mlir::Value getWrittenArray(mlir::Operation *op);
 /// Whether two arrays may have an element in common.
 bool mayAlias(mlir::Value first, mlir::Value second);
 
-/// Whether anything in `scope` may write to memory of `array`.
+/// Whether `op` acquires or releases, so that no access may move across it.
+bool isSynchronizing(mlir::Operation *op);
+
+/// Whether anything in `scope` may write to memory of `array`, or make another
+/// block's writes to it visible.
 bool mayBeWritten(mlir::Value array, mlir::Operation *scope);
 
 /// For each argument, whether the kernel may store to it.

@@ -5,6 +5,7 @@ include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "tilec/Dialect/Tile/Enums.td"
 include "tilec/Dialect/Tile/Types.td"
 
 class Tile_Op<string mnemonic, list<Trait> traits = []>
@@ -91,6 +92,27 @@ def Tile_StrideOp : Tile_AxisOp<"stride"> {
   let summary = "An array's stride along an axis, in elements";
 }
 
+def Tile_SubarrayOp : Tile_Op<"subarray", [Pure, AttrSizedOperandSegments]> {
+  let summary = "An array in the memory of another";
+  let description = [{
+    Starts `offset` elements after the first of `source`. Nothing checks that it
+    lies within `source`, or that what its type promises is true.
+  }];
+  let arguments = (ins Tile_ArrayType:$source, I64:$offset,
+                       Variadic<Tile_Index>:$extents,
+                       Variadic<Tile_Index>:$strides);
+  let results = (outs Tile_ArrayType:$result);
+  let assemblyFormat = [{
+    $source `offset` $offset `extents` `[` ($extents^ `:` type($extents))? `]`
+    `strides` `[` ($strides^ `:` type($strides))? `]` attr-dict `:`
+    qualified(type($source)) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_LatencyAttr
+    : OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<10>]>>;
+
 def Tile_LoadOp : Tile_Op<"load"> {
   let summary = "Reads one tile of an array";
   let description = [{
@@ -100,11 +122,16 @@ def Tile_LoadOp : Tile_Op<"load"> {
 
     Another order of axes is a `tile.permute` of the result, and one element
     is a `tile.item` of a tile with unit extents.
+
+    Hints never change a result. `latency` says how long the data may take to
+    come, from 1 to 10, and `no_bulk` keeps it from a bulk copy engine.
   }];
   let arguments = (ins
     Arg<Tile_ArrayType, "", [MemRead]>:$array,
     Variadic<Tile_Index>:$indices,
-    OptionalAttr<TypedAttrInterface>:$padding
+    OptionalAttr<TypedAttrInterface>:$padding,
+    Tile_LatencyAttr:$latency,
+    UnitAttr:$no_bulk
   );
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
@@ -122,7 +149,8 @@ def Tile_StoreOp : Tile_Op<"store"> {
   let arguments = (ins
     Tile_Tile:$value,
     Arg<Tile_ArrayType, "", [MemWrite]>:$array,
-    Variadic<Tile_Index>:$indices
+    Variadic<Tile_Index>:$indices,
+    UnitAttr:$no_bulk
   );
   let assemblyFormat = [{
     $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,`
@@ -144,7 +172,8 @@ def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments]> {
     Variadic<Tile_Indices>:$indices,
     Tile_Value:$padding,
     Optional<Tile_TileOf<[I1]>>:$mask,
-    UnitAttr:$unchecked
+    UnitAttr:$unchecked,
+    Tile_LatencyAttr:$latency
   );
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
@@ -175,6 +204,59 @@ def Tile_ScatterOp : Tile_Op<"scatter", [AttrSizedOperandSegments]> {
     attr-dict `:` type($value) `,` qualified(type($array)) `[` type($indices) `]`
   }];
   let hasVerifier = 1;
+}
+
+def Tile_AtomicOp : Tile_Op<"atomic", [AttrSizedOperandSegments,
+    AllTypesMatch<["value", "result"]>]> {
+  let summary = "Accesses the elements at the given coordinates, each atomically";
+  let description = [{
+    Names elements as `tile.gather` does, and gives what each held before. Only
+    `compare_exchange` has `expected`, and compares bits. An element that is
+    left out gives `expected`, or else `value`; so does all of a `store`.
+
+    Releasing orders the whole block's earlier accesses to any array before
+    this one, and acquiring orders its later ones after it. Every kind counts as
+    a write, so that none is ever merged with another, moved or dropped.
+
+    | Kinds | Elements |
+    |---|---|
+    | `load`, `store` | any |
+    | `add` | of 32 or 64 bits; f16, bf16 |
+    | `exchange`, `compare_exchange` | of 32 or 64 bits |
+    | the others | i32, i64 |
+  }];
+  let arguments = (ins
+    Tile_AtomicKind:$kind,
+    Tile_MemoryOrder:$order,
+    Tile_MemoryScope:$scope,
+    Tile_Tile:$value,
+    Arg<Tile_ArrayType, "", [MemRead, MemWrite]>:$array,
+    Variadic<Tile_Indices>:$indices,
+    Optional<Tile_Tile>:$expected,
+    Optional<Tile_TileOf<[I1]>>:$mask,
+    UnitAttr:$unchecked
+  );
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $kind $order $scope $value `,` $array `[` $indices `]`
+    (`expected` `(` $expected^ `:` type($expected) `)`)?
+    (`mask` `(` $mask^ `:` type($mask) `)`)? (`unchecked` $unchecked^)?
+    attr-dict `:` type($value) `,` qualified(type($array)) `[` type($indices) `]`
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Whether `kind` takes elements of this type.
+    static bool supports(AtomicKind kind, ::mlir::Type element);
+
+    bool acquires() {
+      return getOrder() == MemoryOrder::Acquire ||
+             getOrder() == MemoryOrder::AcquireRelease;
+    }
+    bool releases() {
+      return getOrder() == MemoryOrder::Release ||
+             getOrder() == MemoryOrder::AcquireRelease;
+    }
+  }];
 }
 
 //===----------------------------------------------------------------------===//
@@ -235,6 +317,18 @@ def Tile_PermuteOp : Tile_ViewOp<"permute"> {
   }];
 }
 
+def Tile_ExtractOp : Tile_ViewOp<"extract"> {
+  let summary = "The elements at one position of an axis, which stays as 1";
+  let description = [{
+    `index` counts modulo the axis's extent.
+  }];
+  let arguments = (ins Tile_Tile:$source, I32:$index, I32Attr:$axis);
+  let assemblyFormat = [{
+    $source `at` $index `along` $axis attr-dict `:` type($source) `->`
+    type($result)
+  }];
+}
+
 //===----------------------------------------------------------------------===//
 // Reductions and products
 //===----------------------------------------------------------------------===//
@@ -266,7 +360,28 @@ def Tile_ReduceOp : Tile_Op<"reduce", [
   let hasRegionVerifier = 1;
 }
 
-def Tile_YieldOp : Tile_Op<"yield", [Pure, Terminator, HasParent<"ReduceOp">]> {
+def Tile_ScanOp : Tile_Op<"scan", [
+    Pure, SameOperandsAndResultShape, IsolatedFromAbove, SingleBlock]> {
+  let summary = "Combines each element with all before it along an axis";
+  let description = [{
+    The combiner is as that of `tile.reduce`, but need not be commutative: its
+    first arguments stand for the earlier elements, which with `reverse` are
+    those at higher positions. `identities` has a number for each source, and
+    is only ever passed as the first arguments.
+  }];
+  let arguments = (ins Variadic<Tile_Tile>:$sources, I32Attr:$axis,
+                       ArrayAttr:$identities, UnitAttr:$reverse);
+  let results = (outs Variadic<Tile_Tile>:$results);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $sources `along` $axis (`reverse` $reverse^)? `from` $identities attr-dict
+    `:` type($sources) `->` type($results) $combiner
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Tile_YieldOp : Tile_Op<"yield", [
+    Pure, Terminator, ParentOneOf<["ReduceOp", "ScanOp"]>]> {
   let summary = "The results of a combiner";
   let arguments = (ins Variadic<Tile_Scalar>:$values);
   let assemblyFormat = "$values attr-dict `:` type($values)";
@@ -293,6 +408,39 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
     type($acc)
   }];
   let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Debugging
+//===----------------------------------------------------------------------===//
+
+def Tile_PrintOp : Tile_Op<"print", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes to standard output, once for the block";
+  let description = [{
+    `format` is C's, with a conversion for each argument: one with `ll` for an
+    i64, and one of a float for an f64. With `unfinished`, the next print
+    continues this one, and a target may keep other blocks from coming between.
+  }];
+  let arguments = (ins StrAttr:$format, Variadic<AnyTypeOf<[I64, F64]>>:$arguments,
+                       UnitAttr:$unfinished);
+  let assemblyFormat = [{
+    $format (`(` $arguments^ `:` type($arguments) `)`)?
+    (`unfinished` $unfinished^)? attr-dict
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// What one call of CUDA's printf takes.
+    static constexpr unsigned maxArguments = 32;
+  }];
+}
+
+def Tile_FailOp : Tile_Op<"fail", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Ends the launch with an error";
+  let description = [{
+    Prints `message` as a line first, on a target that can print.
+  }];
+  let arguments = (ins StrAttr:$message);
+  let assemblyFormat = "$message attr-dict";
 }
 
 #endif // TILEC_DIALECT_TILE_OPS_TD

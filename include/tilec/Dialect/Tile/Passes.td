@@ -11,4 +11,12 @@ def SimplifyDivision : Pass<"tile-simplify-division", "KernelOp"> {
   }];
 }
 
+def RefineSubarrays : Pass<"tile-refine-subarrays", "KernelOp"> {
+  let summary = "Put what is known of each subarray in its type";
+  let description = [{
+    Afterwards, a slice whose bounds are known multiples is as aligned and as
+    divisible as they make it, unless it is passed through control flow.
+  }];
+}
+
 #endif // TILEC_DIALECT_TILE_PASSES_TD
