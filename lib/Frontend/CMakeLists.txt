@@ -5,6 +5,8 @@ tilec_add_layer(TilecFrontend MLIR
   Syntax/ParseStmt.cpp Syntax/Parser.cpp Syntax/Source.cpp
   Values/Arithmetic.cpp Values/Builder.cpp Values/Diagnostics.cpp
   Values/Fold.cpp Values/Products.cpp Values/Value.cpp
+  Values/Conversions.cpp Values/FloatMode.cpp Values/Power.cpp
+  Builtins/Conversions.cpp Builtins/Products.cpp Builtins/Rounding.cpp
   Builtins/Arguments.cpp Builtins/Attributes.cpp Builtins/Builtins.cpp
   Builtins/Elementwise.cpp Builtins/Memory.cpp Builtins/Operators.cpp
   Builtins/Python.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp

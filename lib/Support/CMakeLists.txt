@@ -1,4 +1,5 @@
 tilec_add_layer(TilecSupport
+  ByteFloat.cpp
   Bytes.cpp
   DType.cpp
   Environment.cpp

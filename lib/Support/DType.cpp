@@ -80,3 +80,7 @@ bool tilec::isUnsignedInteger(DType dtype) {
 }
 
 bool tilec::isFloat(DType dtype) { return getCategory(dtype) >= Float; }
+
+bool tilec::isRestricted(DType dtype) {
+  return getCategory(dtype) == RestrictedFloat;
+}

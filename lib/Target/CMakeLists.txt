@@ -6,9 +6,11 @@ configure_file(UnusedTargets.cpp.in UnusedTargets.cpp @ONLY)
 
 tilec_add_layer(TilecTarget MLIR
   AMD/AMDBackend.cpp
+  AMD/GCNArithmetic.cpp
   AMD/GCNEmitter.cpp
   CPU/CPUBackend.cpp
   NVIDIA/NVIDIABackend.cpp
+  NVIDIA/PTXArithmetic.cpp
   NVIDIA/PTXEmitter.cpp
   CodeObject.cpp
   Codegen.cpp

@@ -11,6 +11,7 @@ import tempfile
 import pytest
 
 import devices
+import processors
 
 # The settings that describe the machine. Any other would change what a test sees.
 KEPT_SETTINGS = ("TILEC_PTXAS", "TILEC_NUM_THREADS")
@@ -27,6 +28,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "large: too big to simulate; runs on cpu and gpu only")
     config.addinivalue_line("markers", "hardware: runs on gpu only")
+    config.addinivalue_line("markers", "portable: runs as compiled for the other CPU targets too")
 
     scratch = tempfile.TemporaryDirectory(prefix="tilec-tests-")
     config.add_cleanup(scratch.cleanup)
@@ -56,6 +58,8 @@ def pytest_generate_tests(metafunc):
             chosen = (device for device in chosen if not device.simulated)
         if metafunc.definition.get_closest_marker("hardware"):
             chosen = (device for device in chosen if device.name == "gpu")
+        if metafunc.definition.get_closest_marker("portable"):
+            chosen = [*chosen, *([] if metafunc.config.getoption("devices") else processors.OTHERS)]
         metafunc.parametrize("device", list(chosen), ids=lambda device: device.name)
 
 

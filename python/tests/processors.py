@@ -22,8 +22,10 @@ class Host:
 class SharedObject:
     """Calls the entry as docs/cpu.md describes it. Run-time scalars must be integers."""
 
+    simulated = False
+
     def __init__(self, target):
-        self.target = target
+        self.name = self.target = target
 
     def launch(self, grid, kernel, args):
         compiled = ct.compile(kernel, args, self.target)
@@ -51,8 +53,9 @@ def flatten(arg):
 
 
 # AVX-512 has code of its own, so a machine that has it also runs the code for AVX2.
-PROCESSORS = [Host()]
+OTHERS = []
 if "avx512f" in Path("/proc/cpuinfo").read_text().split():
-    PROCESSORS.append(SharedObject("x86-64-v3"))
+    OTHERS.append(SharedObject("x86-64-v3"))
+PROCESSORS = [Host(), *OTHERS]
 
 on_each_processor = pytest.mark.parametrize("processor", PROCESSORS, ids=lambda p: p.target)

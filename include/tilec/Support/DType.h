@@ -56,6 +56,7 @@ bool isUnsignedInteger(DType dtype);
 
 /// True of restricted floats too.
 bool isFloat(DType dtype);
+bool isRestricted(DType dtype);
 
 } // namespace tilec
 

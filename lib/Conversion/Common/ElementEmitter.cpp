@@ -12,7 +12,7 @@ Type *ElementEmitter::getType(mlir::Type type) const {
   type = mlir::getElementTypeOrSelf(type);
   if (type.isF16())
     return b.getHalfTy();
-  if (type.isF32())
+  if (type.isF32() || type.isTF32())
     return b.getFloatTy();
   if (type.isF64())
     return b.getDoubleTy();
@@ -25,8 +25,11 @@ Constant *ElementEmitter::getConstant(mlir::Attribute value) const {
   if (auto integer = dyn_cast<mlir::IntegerAttr>(value))
     return b.getInt(integer.getValue());
   auto real = cast<mlir::FloatAttr>(value);
-  if (real.getType().isBF16())
+  Type *type = getType(real.getType());
+  if (type->isIntegerTy())
     return b.getInt(real.getValue().bitcastToAPInt());
+  if (real.getType().isTF32())
+    return ConstantFP::get(type, real.getValueAsDouble());
   return ConstantFP::get(b.getContext(), real.getValue());
 }
 
@@ -35,6 +38,8 @@ Value *ElementEmitter::emit(mlir::Operation *op, ValuesRef operands) {
     return getConstant(constant.getValue());
   if (isa<arith::SelectOp>(op))
     return b.CreateSelect(operands[0], operands[1], operands[2]);
+  if (auto rounded = dyn_cast<tile::RoundedOp>(op))
+    return emitRounded(rounded, operands);
   if (Value *converted = emitCast(op, operands[0]))
     return converted;
   if (mlir::getElementTypeOrSelf(op->getOperand(0)).isInteger())
@@ -80,6 +85,9 @@ Value *ElementEmitter::emitCast(mlir::Operation *op, Value *x) {
     return b.CreateBitCast(x, type);
   if (isa<arith::ExtFOp, arith::TruncFOp>(op))
     return emitFloatCast(x, element);
+  if (auto convert = dyn_cast<tile::ConvertOp>(op))
+    return emitConversion(x, convert.getFrom(), convert.getTo(),
+                          convert.getRounding());
 
   if (isa<arith::SIToFPOp, arith::UIToFPOp>(op)) {
     Type *wide =
@@ -96,52 +104,6 @@ Value *ElementEmitter::emitCast(mlir::Operation *op, Value *x) {
                                                    : b.CreateFPToUI(x, type));
   }
   return nullptr;
-}
-
-/// Narrows float64 to float32, setting the last bit if any was lost. Rounding
-/// that again to a shorter type gives what one rounding would have.
-static Value *roundToOdd(IRBuilderBase &b, Value *x) {
-  Type *single = x->getType()->getWithNewType(b.getFloatTy());
-  Type *integer = single->getWithNewType(b.getInt32Ty());
-  Value *nearest = b.CreateFPTrunc(x, single);
-  Value *exact = b.CreateUnaryIntrinsic(Intrinsic::fabs, x);
-  Value *rounded = b.CreateUnaryIntrinsic(Intrinsic::fabs,
-                                          b.CreateFPExt(nearest, x->getType()));
-  Value *roundedUp = b.CreateZExt(b.CreateFCmpOGT(rounded, exact), integer);
-  Value *inexact = b.CreateZExt(b.CreateFCmpONE(rounded, exact), integer);
-  Value *truncated = b.CreateSub(b.CreateBitCast(nearest, integer), roundedUp);
-  return b.CreateBitCast(b.CreateOr(truncated, inexact), single);
-}
-
-Value *ElementEmitter::emitFloatCast(Value *x, Type *to) {
-  Type *from = x->getType()->getScalarType();
-  if (from == to)
-    return x;
-  Type *single = x->getType()->getWithNewType(b.getFloatTy());
-  if (from->isIntegerTy()) {
-    Value *bits = b.CreateZExt(x, single->getWithNewType(b.getInt32Ty()));
-    x = b.CreateBitCast(b.CreateShl(bits, 16), single);
-  } else if (from->isDoubleTy() && !to->isFloatTy()) {
-    x = roundToOdd(b, x);
-  } else {
-    x = b.CreateFPCast(x, single);
-  }
-  Type *result = single->getWithNewType(to);
-  return to->isIntegerTy() ? b.CreateBitCast(emitRoundToBFloat(x), result)
-                           : b.CreateFPCast(x, result);
-}
-
-Value *ElementEmitter::emitRoundToBFloat(Value *x) {
-  Type *integer = x->getType()->getWithNewType(b.getInt32Ty());
-  Value *bits = b.CreateBitCast(x, integer);
-  Value *odd = b.CreateAnd(b.CreateLShr(bits, 16), 1);
-  Value *bias = b.CreateAdd(odd, ConstantInt::get(integer, 0x7fff));
-  // The carry could turn a NaN into an infinity or a zero.
-  Value *rounded = b.CreateSelect(b.CreateFCmpUNO(x, x),
-                                  ConstantInt::get(integer, 0x7fff0000),
-                                  b.CreateAdd(bits, bias));
-  return b.CreateTrunc(b.CreateLShr(rounded, 16),
-                       integer->getWithNewBitWidth(16));
 }
 
 } // namespace tilec

@@ -13,12 +13,12 @@ static bool isSupported(Type element) {
   if (auto integer = dyn_cast<IntegerType>(element))
     return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, integer.getWidth());
   if (isa<FloatType>(element))
-    return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
+    return tile::getFloatDType(element).has_value();
   // What remains is arrays, whose elements are checked where they are read.
   return !isa<BuiltinDialect>(element.getDialect());
 }
 
-static bool takesEveryType(Operation *op) {
+static bool isKnown(Operation *op) {
   using namespace arith;
   return isa<AddFOp, AddIOp, AndIOp, BitcastOp, CeilDivSIOp, CeilDivUIOp,
              CmpFOp, CmpIOp, ConstantOp, DivFOp, DivSIOp, DivUIOp, ExtFOp,
@@ -26,14 +26,18 @@ static bool takesEveryType(Operation *op) {
              MaxSIOp, MaxUIOp, MaximumFOp, MinNumFOp, MinSIOp, MinUIOp,
              MinimumFOp, MulFOp, MulIOp, NegFOp, OrIOp, RemSIOp, RemUIOp,
              SIToFPOp, SelectOp, ShLIOp, ShRSIOp, ShRUIOp, SubFOp, SubIOp,
-             TruncFOp, TruncIOp, UIToFPOp, XOrIOp, math::AbsFOp, math::AbsIOp,
-             math::CeilOp, math::FloorOp, math::FmaOp, math::IsNaNOp,
-             math::RsqrtOp, math::SqrtOp>(op);
+             RemFOp, TruncFOp, TruncIOp, UIToFPOp, XOrIOp>(op) ||
+         isa<math::AbsFOp, math::AbsIOp, math::Atan2Op, math::CeilOp,
+             math::CopySignOp, math::CosOp, math::CoshOp, math::ExpOp,
+             math::Exp2Op, math::FloorOp, math::FmaOp, math::IPowIOp,
+             math::IsNaNOp, math::LogOp, math::Log2Op, math::PowFOp,
+             math::RsqrtOp, math::SinOp, math::SinhOp, math::SqrtOp,
+             math::TanOp, math::TanhOp>(op);
 }
 
-static bool takesUpToFloat32(Operation *op) {
-  return isa<arith::RemFOp, math::ExpOp, math::Exp2Op, math::LogOp,
-             math::Log2Op, math::TanhOp>(op);
+static bool isRestrictedFloat(Type type) {
+  std::optional<DType> dtype = tile::getFloatDType(type);
+  return dtype && isRestricted(*dtype);
 }
 
 static LogicalResult check(Operation *op) {
@@ -46,8 +50,7 @@ static LogicalResult check(Operation *op) {
     Type element =
         isa<RankedTensorType>(type) ? getElementTypeOrSelf(type) : type;
     if (!isSupported(element))
-      return op->emitError()
-             << "the type " << element << " is not supported yet";
+      return op->emitError() << "the type " << element << " is not supported";
   }
   if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
           op->getDialect()))
@@ -60,15 +63,15 @@ static LogicalResult check(Operation *op) {
     if (auto mode = narrowing.getRoundingmode();
         mode && *mode != arith::RoundingMode::to_nearest_even)
       return op->emitError() << "the rounding mode " << stringifyEnum(*mode)
-                             << " is not supported yet";
-  if (takesEveryType(op))
-    return success();
-  if (!takesUpToFloat32(op))
-    return op->emitError() << "'" << op->getName() << "' is not supported yet";
-  if (getElementTypeOrSelf(types.front()).isF64())
-    return op->emitError() << "'" << op->getName()
-                           << "' is not supported yet for float64; convert "
-                              "its operands to float32";
+                             << " needs 'tile.convert'";
+  if (!isKnown(op))
+    return op->emitError() << "'" << op->getName() << "' is not supported";
+  const auto *restricted = llvm::find_if(types, isRestrictedFloat);
+  if (restricted != types.end() &&
+      !isa<arith::ConstantOp, arith::SelectOp>(op) &&
+      !(isa<arith::BitcastOp>(op) && tile::getElementBytes(*restricted) == 1))
+    return op->emitError() << "'" << op->getName() << "' does not take "
+                           << *restricted << "; use 'tile.convert'";
   return success();
 }
 

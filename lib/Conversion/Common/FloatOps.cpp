@@ -1,3 +1,4 @@
+#include "Functions.h"
 #include "tilec/Conversion/Common/ElementEmitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,6 +31,28 @@ static Value *emitHalfSignOp(IRBuilderBase &b, Value *x, bool negate) {
   return b.CreateBitCast(bits, x->getType());
 }
 
+/// C's fmod, by long division. Each step takes off a whole multiple of `y`,
+/// exactly, and leaves a remainder that is shorter by a significand.
+static Real emitRemainder(Real x, Real y) {
+  IRBuilderBase &b = x.getBuilder();
+  Real unit = y.abs();
+  // Two such factors bring any quotient into range.
+  double factor = x.isDouble() ? 0x1p1000 : 0x1p100;
+  auto test = [&](ValuesRef carried) -> Values {
+    return {emitAny(b, Real(b, carried[0]).abs() >= unit), carried[0]};
+  };
+  auto step = [&](ValuesRef carried) -> Values {
+    Real rest(b, carried[0]), divisor = unit;
+    for (int times = 0; times < 2; ++times)
+      divisor =
+          divisor.unless(rest.abs() * (1 / factor) > divisor, divisor * factor);
+    Real next = (-(rest / divisor).trunc()).fma(divisor, rest);
+    return {rest.unless(rest.abs() >= unit, next).get()};
+  };
+  Real rest(b, emitWhile(b, x.abs().get(), test, step)[0]);
+  return rest.unless(rest < 0, rest + unit).withSign(x).unless(y.isNaN(), y);
+}
+
 Value *ElementEmitter::emitFloatOp(mlir::Operation *op, ValuesRef operands) {
   Type *element = operands.front()->getType()->getScalarType();
   if (element->getScalarSizeInBits() != 16)
@@ -44,10 +67,7 @@ Value *ElementEmitter::emitFloatOp(mlir::Operation *op, ValuesRef operands) {
   Values wide;
   for (Value *operand : operands)
     wide.push_back(emitFloatCast(operand, b.getFloatTy()));
-  Value *result =
-      isa<arith::RemFOp>(op)
-          ? emitRemainder(wide[0], wide[1], /*fromHalf=*/element->isHalfTy())
-          : emitWideFloatOp(op, wide);
+  Value *result = emitWideFloatOp(op, wide);
   return result->getType()->isFPOrFPVectorTy() ? emitFloatCast(result, element)
                                                : result;
 }
@@ -57,7 +77,8 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
                                        ValuesRef operands) {
   Value *x = operands.front();
   Value *y = operands.back();
-  bool isDouble = x->getType()->getScalarType()->isDoubleTy();
+  Real real(b, x);
+  bool isDouble = real.isDouble();
   auto contracted = [&](Instruction::BinaryOps opcode) {
     return [&, opcode](auto) {
       FastMathFlags flags;
@@ -69,6 +90,12 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
     return
         [&, id](auto) { return b.CreateIntrinsic(id, x->getType(), operands); };
   };
+  auto unary = [&](Real (*function)(Real)) {
+    return [&, function](auto) { return function(real).get(); };
+  };
+  auto binary = [&](Real (*function)(Real, Real)) {
+    return [&, function](auto) { return function(real, Real(b, y)).get(); };
+  };
   return TypeSwitch<mlir::Operation *, Value *>(op)
       .Case<arith::AddFOp>(contracted(Instruction::FAdd))
       .Case<arith::SubFOp>(contracted(Instruction::FSub))
@@ -78,6 +105,7 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
       .Case<arith::MinimumFOp>(intrinsic(Intrinsic::minimum))
       .Case<arith::MaximumFOp>(intrinsic(Intrinsic::maximum))
       .Case<math::AbsFOp>(intrinsic(Intrinsic::fabs))
+      .Case<math::CopySignOp>(intrinsic(Intrinsic::copysign))
       .Case<math::FloorOp>(intrinsic(Intrinsic::floor))
       .Case<math::CeilOp>(intrinsic(Intrinsic::ceil))
       .Case<math::SqrtOp>(intrinsic(Intrinsic::sqrt))
@@ -87,23 +115,30 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
       .Case([&](arith::CmpFOp compare) {
         return b.CreateFCmp(getPredicate(compare.getPredicate()), x, y);
       })
-      .Case([&](arith::DivFOp) {
-        return isDouble ? b.CreateFDiv(x, y) : emitDivide(x, y);
-      })
+      .Case([&](arith::DivFOp) { return b.CreateFDiv(x, y); })
       .Case([&](math::RsqrtOp) {
         return isDouble ? ElementEmitter::emitRsqrt(x) : emitRsqrt(x);
       })
-      .Case([&](arith::RemFOp) { return emitRemainder(x, y, false); })
-      .Case([&](math::ExpOp) { return emitExp(x); })
-      .Case([&](math::Exp2Op) { return emitExp2(x); })
-      .Case([&](math::LogOp) { return emitLog(x, /*baseTwo=*/false); })
-      .Case([&](math::Log2Op) { return emitLog(x, /*baseTwo=*/true); })
-      .Case([&](math::TanhOp) { return emitTanh(x); })
+      .Case([&](math::ExpOp) {
+        return isDouble ? preciseExp(real).get() : emitExp(x);
+      })
+      .Case([&](math::Exp2Op) {
+        return isDouble ? preciseExp2(real).get() : emitExp2(x);
+      })
+      .Case([&](math::TanhOp) {
+        return isDouble ? preciseTanh(real).get() : emitTanh(x);
+      })
+      .Case<math::LogOp>(unary(isDouble ? preciseLog : fittedLog))
+      .Case<math::Log2Op>(unary(isDouble ? preciseLog2 : fittedLog2))
+      .Case<math::SinhOp>(unary(sinh))
+      .Case<math::CoshOp>(unary(cosh))
+      .Case<math::SinOp>(unary(sin))
+      .Case<math::CosOp>(unary(cos))
+      .Case<math::TanOp>(unary(tan))
+      .Case<math::Atan2Op>(binary(atan2))
+      .Case<math::PowFOp>(binary(pow))
+      .Case<arith::RemFOp>(binary(emitRemainder))
       .DefaultUnreachable("checkElementSupport has refused the operation");
-}
-
-Value *ElementEmitter::emitDivide(Value *x, Value *y) {
-  return b.CreateFDiv(x, y);
 }
 
 Value *ElementEmitter::emitRsqrt(Value *x) {

@@ -1,3 +1,4 @@
+#include "Real.h"
 #include "tilec/Conversion/Common/ElementEmitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -106,6 +107,28 @@ static Value *emitShift(IRBuilderBase &b, Instruction::BinaryOps opcode,
                         Constant::getNullValue(type));
 }
 
+/// By squaring. With a negative exponent only 1 and -1 do not come to zero.
+static Value *emitPower(IRBuilderBase &b, Value *x, Value *y) {
+  Type *type = x->getType();
+  Constant *one = ConstantInt::get(type, 1);
+  auto test = [&](ValuesRef carried) {
+    Values tested = {emitAny(b, b.CreateIsNotNull(carried[2]))};
+    append_range(tested, carried);
+    return tested;
+  };
+  auto step = [&](ValuesRef carried) -> Values {
+    Value *power = carried[0], *base = carried[1], *exponent = carried[2];
+    Value *isOdd = b.CreateIsNotNull(b.CreateAnd(exponent, one));
+    return {b.CreateSelect(isOdd, b.CreateMul(power, base), power),
+            b.CreateMul(base, base),
+            emitShift(b, Instruction::LShr, exponent, one)};
+  };
+  Value *power = emitWhile(b, {one, x, y}, test, step)[0];
+  Value *size = b.CreateBinaryIntrinsic(Intrinsic::abs, x, b.getFalse());
+  Value *vanishes = b.CreateAnd(b.CreateIsNeg(y), b.CreateICmpNE(size, one));
+  return b.CreateSelect(vanishes, Constant::getNullValue(type), power);
+}
+
 Value *ElementEmitter::emitIntegerOp(mlir::Operation *op, ValuesRef operands) {
   Value *x = operands.front();
   Value *y = operands.back();
@@ -132,6 +155,7 @@ Value *ElementEmitter::emitIntegerOp(mlir::Operation *op, ValuesRef operands) {
       .Case<arith::MaxSIOp>(intrinsic(Intrinsic::smax))
       .Case<arith::MinUIOp>(intrinsic(Intrinsic::umin))
       .Case<arith::MaxUIOp>(intrinsic(Intrinsic::umax))
+      .Case([&](math::IPowIOp) { return emitPower(b, x, y); })
       .Case([&](math::AbsIOp) {
         return b.CreateBinaryIntrinsic(Intrinsic::abs, x, b.getFalse());
       })

@@ -63,12 +63,28 @@ Values tilec::unpack(IRBuilderBase &b, Value *packed, Type *element) {
   return elements;
 }
 
-Value *GPUEmitter::mapElements(Value *x,
-                               function_ref<Value *(Value *)> scalar) {
-  Values elements = unpack(b, x, x->getType()->getScalarType());
-  for (Value *&element : elements)
-    element = scalar(element);
-  return pack(b, elements, x->getType());
+Value *GPUEmitter::mapElements(ValuesRef operands,
+                               function_ref<Value *(ValuesRef)> scalar) {
+  Type *type = operands.front()->getType();
+  auto elements = map_to_vector<2>(operands, [&](Value *operand) {
+    return unpack(b, operand, type->getScalarType());
+  });
+  Values results;
+  for (size_t position : seq(elements.front().size()))
+    results.push_back(scalar(map_to_vector<2>(
+        elements, [&](ValuesRef operand) { return operand[position]; })));
+  return pack(b, results, type);
+}
+
+Value *GPUEmitter::emitNativeRounded(tile::RoundedOp op, ValuesRef operands) {
+  Value *x = operands.front();
+  if (op.getFunction() == tile::FloatFunction::Exp2 && op.getFlush())
+    return emitFlushingExp2(x);
+  if (op.getFunction() == tile::FloatFunction::Exp &&
+      op.getRounding() == tile::Rounding::Approximate)
+    return emitFlushingExp2(
+        b.CreateFMul(x, ConstantFP::get(x->getType(), std::numbers::log2e)));
+  return nullptr;
 }
 
 /// e^x = 2^n * 2^(x log2(e) - n), with log2(e) in two parts so that the

@@ -56,9 +56,11 @@ Values Translator::translateMma(MmaOp op) {
     llvm::Type *wide = acc.values[0]->getType();
     if (!op.getInstruction())
       for (llvm::Value *&element : tile.values)
-        element = wide->isIntegerTy()
-                      ? b.CreateIntCast(element, wide, !isUnsigned)
-                      : emitter.emitFloatCast(element, wide);
+        element =
+            wide->isIntegerTy()
+                ? b.CreateIntCast(element, wide, !isUnsigned)
+                : emitter.emitFloatCast(
+                      emitter.emitDecode(element, getTileType(operand)), wide);
     return tile;
   };
 

@@ -119,8 +119,9 @@ Values Translator::translateElementwise(Operation *op) {
       });
   // A register holds two halves, and one instruction works on both.
   mlir::Type element = mlir::getElementTypeOrSelf(result);
-  bool inPairs = (element.isF16() || element.isBF16()) &&
-                 !llvm::isa<mlir::arith::SelectOp>(op);
+  bool inPairs =
+      (element.isF16() || element.isBF16() || llvm::isa<tile::ConvertOp>(op)) &&
+      !llvm::isa<mlir::arith::SelectOp>(op);
   LinearMap group = results.layout.registers.take(inPairs ? 1 : 0);
   for (Index start : results.getStarts(group)) {
     Values inputs;

@@ -1,5 +1,7 @@
 #include "FusionPlan.h"
 
+#include "tilec/Dialect/Tile/FloatOps.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -32,8 +34,10 @@ static bool canFuse(Operation *op) {
 static bool isSlowOperation(Operation *op) {
   using namespace arith;
   return isa<DivFOp, RemFOp, DivSIOp, RemSIOp, FloorDivSIOp, CeilDivSIOp,
-             math::ExpOp, math::Exp2Op, math::LogOp, math::Log2Op, math::TanhOp,
-             math::SqrtOp, math::RsqrtOp>(op);
+             tile::RoundedOp>(op) ||
+         (isa<math::MathDialect>(op->getDialect()) &&
+          !isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
+               math::FloorOp, math::FmaOp, math::IsNaNOp>(op));
 }
 
 BitRange getUnitStrideBits(Value tile, Value array) {

@@ -94,8 +94,10 @@ Buffer ProductEmitter::pack(mlir::Value tile, bool isUnsigned,
   Buffer packed = e.allocate(tile, e.now, element);
   if (!order.empty())
     packed.order = order;
-  emitFill(e, tile, packed,
-           [&](Value *value) { return convert(value, element, isUnsigned); });
+  emitFill(e, tile, packed, [&](Value *value) {
+    return convert(e.elements.emitDecode(value, tile.getType()), element,
+                   isUnsigned);
+  });
   return packed;
 }
 

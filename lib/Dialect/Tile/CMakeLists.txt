@@ -1,5 +1,5 @@
 tilec_add_layer(TilecTile MLIR
-  Aliasing.cpp Folds.cpp IndexFacts.cpp Ops.cpp Passes.cpp Types.cpp
+  Aliasing.cpp FloatOps.cpp Folds.cpp IndexFacts.cpp Ops.cpp Passes.cpp Types.cpp
   USES TilecSupport
   LINK MLIRArithDialect MLIRDialectUtils MLIRFunctionInterfaces MLIRMathDialect
        MLIRPass MLIRSCFDialect MLIRTransforms)
@@ -12,4 +12,8 @@ tilec_tablegen(TilecTile Enums.td Enums.h.inc -gen-enum-decls)
 tilec_tablegen(TilecTile Enums.td Enums.cpp.inc -gen-enum-defs)
 tilec_tablegen(TilecTile Ops.td Ops.h.inc -gen-op-decls)
 tilec_tablegen(TilecTile Ops.td Ops.cpp.inc -gen-op-defs)
+tilec_tablegen(TilecTile FloatOps.td FloatEnums.h.inc -gen-enum-decls)
+tilec_tablegen(TilecTile FloatOps.td FloatEnums.cpp.inc -gen-enum-defs)
+tilec_tablegen(TilecTile FloatOps.td FloatOps.h.inc -gen-op-decls)
+tilec_tablegen(TilecTile FloatOps.td FloatOps.cpp.inc -gen-op-defs)
 tilec_tablegen(TilecTile Passes.td Passes.h.inc -gen-pass-decls -name Tile)

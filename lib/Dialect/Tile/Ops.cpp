@@ -294,11 +294,11 @@ LogicalResult ScanOp::verifyRegions() {
 static bool canAccumulate(Type operand, Type acc) {
   if (operand.isInteger(8))
     return acc.isInteger(32);
-  if (operand.isF16())
+  if (isa<Float16Type, Float8E4M3FNType, Float8E5M2Type>(operand))
     return acc.isF16() || acc.isF32();
   if (operand.isF64())
     return acc.isF64();
-  return (operand.isBF16() || operand.isF32()) && acc.isF32();
+  return isa<BFloat16Type, FloatTF32Type, Float32Type>(operand) && acc.isF32();
 }
 
 LogicalResult MmaOp::verify() {

@@ -1,3 +1,4 @@
+#include "tilec/Dialect/Tile/FloatOps.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -21,8 +22,9 @@ bool tilec::tile::isTileShape(ArrayRef<int64_t> shape) {
 }
 
 unsigned tilec::tile::getElementBytes(Type type) {
-  return llvm::divideCeil(getElementTypeOrSelf(type).getIntOrFloatBitWidth(),
-                          8);
+  // tf32 has 19 bits, and is held as an f32.
+  unsigned bits = getElementTypeOrSelf(type).getIntOrFloatBitWidth();
+  return llvm::bit_ceil(llvm::divideCeil(bits, 8));
 }
 
 static ParseResult parseQuantities(AsmParser &parser,
@@ -84,6 +86,7 @@ void TileDialect::initialize() {
 #define GET_OP_LIST
 #include "tilec/Dialect/Tile/Ops.cpp.inc"
       >();
+  addOperations<ConvertOp, RoundedOp>();
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,

@@ -141,12 +141,9 @@ FailureOr<Tile> Call::getScalar(StringRef name) {
 }
 
 FailureOr<DType> Call::getDType(StringRef name) {
-  const auto *dtype = get(name).as<DType>();
-  if (!dtype)
-    return reject(name, "a dtype");
-  auto place = at(name);
-  TRY(b.checkSupported(*dtype));
-  return *dtype;
+  if (const auto *dtype = get(name).as<DType>())
+    return *dtype;
+  return reject(name, "a dtype");
 }
 
 FailureOr<bool> Call::getBool(StringRef name) {
@@ -221,15 +218,6 @@ FailureOr<StringRef> Call::getMember(StringRef name, StringRef enumeration) {
       member.consume_front("."))
     return member;
   return reject(name, ("a member of ct." + enumeration).str());
-}
-
-LogicalResult Call::checkRounding(StringRef usualMode) {
-  if (has("rounding_mode") && !isNone("rounding_mode") &&
-      TRY(getMember("rounding_mode", "RoundingMode")) != usualMode)
-    return failUnsupported("rounding_mode");
-  if (has("flush_to_zero") && TRY(getBool("flush_to_zero")))
-    return failUnsupported("flush_to_zero");
-  return llvm::success();
 }
 
 } // namespace tilec::frontend

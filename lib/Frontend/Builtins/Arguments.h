@@ -70,10 +70,6 @@ public:
   FailureOr<llvm::StringRef> getMember(llvm::StringRef name,
                                        llvm::StringRef enumeration);
 
-  /// Accepts `rounding_mode` and `flush_to_zero`, where the builtin has them,
-  /// only if they ask for what is done anyway, which `usualMode` names.
-  LogicalResult checkRounding(llvm::StringRef usualMode = "RN");
-
   Builder &b;
   const llvm::StringRef callee;
 

@@ -17,7 +17,6 @@ constexpr llvm::StringLiteral unsupportedNames[] = {
     "assert_",
     "assume_divisible_by",
     "astile",
-    "atan2",
     "atomic_add",
     "atomic_and",
     "atomic_cas",
@@ -27,8 +26,6 @@ constexpr llvm::StringLiteral unsupportedNames[] = {
     "atomic_xchg",
     "atomic_xor",
     "cat",
-    "cos",
-    "cosh",
     "cumprod",
     "cumsum",
     "ensure_constant",
@@ -37,20 +34,14 @@ constexpr llvm::StringLiteral unsupportedNames[] = {
     "grid_dependency_control_wait",
     "insert",
     "load_advanced_indexing",
-    "mma_scaled",
-    "pack_to_bytes",
     "print",
     "printf",
     "reduce",
     "scan",
-    "sin",
-    "sinh",
     "static_assert",
     "static_eval",
     "static_iter",
-    "store_advanced_indexing",
-    "tan",
-    "unpack_from_bytes"};
+    "store_advanced_indexing"};
 
 /// Sorted by name.
 static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
@@ -58,7 +49,8 @@ static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
     std::vector<const Builtin *> rows;
     for (llvm::ArrayRef<Builtin> family :
          {getMemoryBuiltins(), getShapeBuiltins(), getElementwiseBuiltins(),
-          getReductionBuiltins(), getPythonBuiltins()})
+          getConversionBuiltins(), getProductBuiltins(), getReductionBuiltins(),
+          getPythonBuiltins()})
       llvm::append_range(rows, llvm::make_pointer_range(family));
     llvm::sort(rows, [](auto *a, auto *b) { return a->name < b->name; });
     return rows;

@@ -23,6 +23,8 @@ struct Builtin {
 llvm::ArrayRef<Builtin> getMemoryBuiltins();
 llvm::ArrayRef<Builtin> getShapeBuiltins();
 llvm::ArrayRef<Builtin> getElementwiseBuiltins();
+llvm::ArrayRef<Builtin> getConversionBuiltins();
+llvm::ArrayRef<Builtin> getProductBuiltins();
 llvm::ArrayRef<Builtin> getReductionBuiltins();
 llvm::ArrayRef<Builtin> getPythonBuiltins();
 

@@ -2,6 +2,7 @@
 
 #include "Builtins/Builtins.h"
 
+#include "Builtins/Rounding.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
 
@@ -16,10 +17,7 @@ namespace tilec::frontend {
 template <Operator Op>
 static FailureOr<Value> callBinary(Call &call) {
   Tile x = TRY(call.getTile("x")), y = TRY(call.getTile("y"));
-  TRY(call.checkRounding());
-  if (call.has("propagate_nan") && TRY(call.getBool("propagate_nan")))
-    return buildPropagatingExtreme(call.b, Op, x, y);
-  return buildBinary(call.b, Op, x, y);
+  return buildArithmetic(call.b, Op, x, y, TRY(getFloatMode(call)));
 }
 
 static FailureOr<Value> callDivMod(Call &call) {
@@ -40,6 +38,7 @@ static FailureOr<Value> callBitwiseNot(Call &call) {
 static FailureOr<Value> callAbs(Call &call) {
   Builder &b = call.b;
   Tile x = TRY(call.getTile("x"));
+  TRY(checkArithmetic(b, x.dtype));
   if (x.isConstant())
     return std::signbit(toDouble(x.number)) ? buildUnary(b, Operator::Neg, x)
                                             : x;
@@ -63,18 +62,42 @@ static FailureOr<Value> callWhere(Call &call) {
   return buildSelect(call.b, condition, x, y);
 }
 
-/// A function of a float. Integers and bools are taken as float32.
+/// Integers and bools are taken as float32.
+static FailureOr<Tile> getFloat(Builder &b, const Tile &x) {
+  TRY(checkArithmetic(b, x.dtype));
+  return b.convert(x, isFloat(x.dtype) ? x.dtype : DType::Float32);
+}
+
 template <typename Op, double (*Fold)(double)>
 static FailureOr<Value> callFloatFunction(Call &call) {
-  bool isTranscendental = llvm::is_one_of<Op, math::ExpOp, math::TanhOp>::value;
-  TRY(call.checkRounding(isTranscendental ? "FULL" : "RN"));
   Tile x = TRY(call.getTile("x"));
   if (x.isLoose)
     return Value(Tile::getLoose(Fold(toDouble(x.number))));
-  x = TRY(call.b.convert(x, isFloat(x.dtype) ? x.dtype : DType::Float32));
+  x = TRY(getFloat(call.b, x));
   if (x.isConstant())
     return Value(Tile::getConstant(Fold(toDouble(x.number)), x.dtype));
   return Value(Tile::get(call.b.create<Op>(x.ir), x.dtype));
+}
+
+/// The same, for a function that has a mode.
+template <typename Op, double (*Fold)(double), tile::FloatFunction Function>
+static FailureOr<Value> callRoundedFunction(Call &call) {
+  Tile x = TRY(getFloat(call.b, TRY(call.getTile("x"))));
+  if (std::optional<Tile> rounded =
+          TRY(buildRounded(call.b, Function, x, TRY(getFloatMode(call)))))
+    return Value(*rounded);
+  return callFloatFunction<Op, Fold>(call);
+}
+
+static FailureOr<Value> callAtan2(Call &call) {
+  Builder &b = call.b;
+  Tile y = TRY(call.getTile("x1")), x = TRY(call.getTile("x2"));
+  if (y.isLoose && x.isLoose)
+    return Value(
+        Tile::getLoose(std::atan2(toDouble(y.number), toDouble(x.number))));
+  DType dtype = TRY(getOperandDType(b, Operator::TrueDiv, y, x));
+  return buildOnBoth<math::Atan2Op>(b, TRY(b.convert(y, dtype)),
+                                    TRY(b.convert(x, dtype)));
 }
 
 template <typename Op, double (*Fold)(double)>
@@ -89,6 +112,7 @@ static double foldRsqrt(double x) { return 1 / std::sqrt(x); }
 
 llvm::ArrayRef<Builtin> getElementwiseBuiltins() {
   using enum Operator;
+  using tile::FloatFunction;
   static constexpr llvm::StringLiteral
       unary = "x, /",
       binary = "x, y, /",
@@ -128,17 +152,23 @@ llvm::ArrayRef<Builtin> getElementwiseBuiltins() {
       {"tilec.floor", unary, callRounding<math::FloorOp, std::floor>},
       {"tilec.ceil", unary, callRounding<math::CeilOp, std::ceil>},
       {"tilec.exp", "x, /, *, rounding_mode=None",
-       callFloatFunction<math::ExpOp, std::exp>},
+       callRoundedFunction<math::ExpOp, std::exp, FloatFunction::Exp>},
       {"tilec.exp2", "x, /, *, flush_to_zero=False",
-       callFloatFunction<math::Exp2Op, std::exp2>},
+       callRoundedFunction<math::Exp2Op, std::exp2, FloatFunction::Exp2>},
       {"tilec.log", unary, callFloatFunction<math::LogOp, std::log>},
       {"tilec.log2", unary, callFloatFunction<math::Log2Op, std::log2>},
+      {"tilec.sin", unary, callFloatFunction<math::SinOp, std::sin>},
+      {"tilec.cos", unary, callFloatFunction<math::CosOp, std::cos>},
+      {"tilec.tan", unary, callFloatFunction<math::TanOp, std::tan>},
+      {"tilec.sinh", unary, callFloatFunction<math::SinhOp, std::sinh>},
+      {"tilec.cosh", unary, callFloatFunction<math::CoshOp, std::cosh>},
+      {"tilec.atan2", "x1, x2, /", callAtan2},
       {"tilec.tanh", "x, /, *, rounding_mode=None",
-       callFloatFunction<math::TanhOp, std::tanh>},
+       callRoundedFunction<math::TanhOp, std::tanh, FloatFunction::Tanh>},
       {"tilec.sqrt", "x, /, *, rounding_mode=None, flush_to_zero=False",
-       callFloatFunction<math::SqrtOp, std::sqrt>},
+       callRoundedFunction<math::SqrtOp, std::sqrt, FloatFunction::Sqrt>},
       {"tilec.rsqrt", "x, /, *, flush_to_zero=False",
-       callFloatFunction<math::RsqrtOp, foldRsqrt>}};
+       callRoundedFunction<math::RsqrtOp, foldRsqrt, FloatFunction::Rsqrt>}};
   return rows;
 }
 

@@ -3,6 +3,7 @@
 #include "Limits.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
+#include "Values/Products.h"
 
 using llvm::ArrayRef;
 

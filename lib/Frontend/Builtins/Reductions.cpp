@@ -2,6 +2,7 @@
 
 #include "Builtins/Builtins.h"
 
+#include "Builtins/Rounding.h"
 #include "Values/Arithmetic.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
@@ -75,13 +76,10 @@ static FailureOr<Value> callReduction(Call &call) {
   Builder &b = call.b;
   Tile x = TRY(getSource(call));
   Shape axes = TRY(getReducedAxes(call, x.getRank()));
-  TRY(call.checkRounding());
-  auto *build = call.has("propagate_nan") && TRY(call.getBool("propagate_nan"))
-                    ? buildPropagatingExtreme
-                    : buildBinary;
+  FloatMode mode = TRY(getFloatMode(call));
   auto combine = [&](ArrayRef<Tile> left,
                      ArrayRef<Tile> right) -> FailureOr<Tiles> {
-    return Tiles{TRY(build(b, Op, left[0], right[0]))};
+    return Tiles{TRY(buildArithmetic(b, Op, left[0], right[0], mode))};
   };
   return dropAxes(call, TRY(reduce(b, x, axes, combine)).front(), axes);
 }
@@ -134,20 +132,6 @@ static FailureOr<Value> callArgExtreme(Call &call) {
                   axes);
 }
 
-static FailureOr<Value> callMma(Call &call) {
-  Tile x = TRY(call.getTile("x")), y = TRY(call.getTile("y"));
-  Tile accumulator = TRY(call.getTile("acc"));
-  if (TRY(call.getBool("use_fast_acc")))
-    return call.reject("use_fast_acc",
-                       "False, unless the operands are float8,");
-  return buildMma(call.b, x, y, accumulator);
-}
-
-static FailureOr<Value> callMatMul(Call &call) {
-  Tile x = TRY(call.getTile("x")), y = TRY(call.getTile("y"));
-  return buildMatMul(call.b, x, y);
-}
-
 ArrayRef<Builtin> getReductionBuiltins() {
   static constexpr llvm::StringLiteral
       rounded = "x, /, axis=None, *, keepdims=False, rounding_mode=None, "
@@ -161,9 +145,7 @@ ArrayRef<Builtin> getReductionBuiltins() {
       {"tilec.max", extreme, callReduction<Operator::Max>},
       {"tilec.min", extreme, callReduction<Operator::Min>},
       {"tilec.argmax", position, callArgExtreme<Operator::Gt>},
-      {"tilec.argmin", position, callArgExtreme<Operator::Lt>},
-      {"tilec.mma", "x, y, /, acc, *, use_fast_acc=False", callMma},
-      {"tilec.matmul", "x, y, /", callMatMul}};
+      {"tilec.argmin", position, callArgExtreme<Operator::Lt>}};
   return rows;
 }
 

@@ -1,11 +1,9 @@
-// Making tiles, and changing their shapes and dtypes.
+// Making tiles, and changing their shapes.
 
 #include "Builtins/Builtins.h"
 
 #include "Values/Arithmetic.h"
 #include "tilec/Dialect/Tile/Ops.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace tilec::frontend {
 
@@ -117,32 +115,6 @@ static FailureOr<Value> callTranspose(Call &call) {
   return Value(call.b.permute(tile, axes));
 }
 
-static FailureOr<Value> callAsType(Call &call) {
-  Tile tile = TRY(getSubject(call));
-  DType dtype = TRY(call.getDType("dtype"));
-  if (!call.isNone("rounding_mode") && !(isFloat(tile.dtype) && isFloat(dtype)))
-    return call.reject("rounding_mode", "None, except from float to float,");
-  TRY(call.checkRounding());
-  return call.b.convert(tile, dtype);
-}
-
-static FailureOr<Value> callBitcast(Call &call) {
-  Builder &b = call.b;
-  Tile tile = TRY(getSubject(call));
-  DType dtype = TRY(call.getDType("dtype"));
-  if (tile.dtype == DType::Bool || dtype == DType::Bool ||
-      getBitWidth(tile.dtype) != getBitWidth(dtype))
-    return b.fail(ErrorKind::Type,
-                  "bitcast() needs integers or floats of one width, not {0} "
-                  "and {1}",
-                  tile.dtype, dtype);
-  mlir::Value result = b.materialize(tile);
-  if (mlir::Type type = b.getType(dtype, tile.getShape());
-      type != result.getType())
-    result = b.create<mlir::arith::BitcastOp>(type, result);
-  return Value(Tile::get(result, dtype));
-}
-
 llvm::ArrayRef<Builtin> getShapeBuiltins() {
   static constexpr Builtin rows[] = {
       {"tilec.arange", "size, /, *, dtype, start=0, step=1", callArange},
@@ -154,13 +126,10 @@ llvm::ArrayRef<Builtin> getShapeBuiltins() {
       {"tilec.broadcast_to", "x, /, shape", callBroadcastTo},
       {"tilec.permute", "x, /, axes", callPermute},
       {"tilec.transpose", "x, /, axis0=None, axis1=None", callTranspose},
-      {"tilec.astype", "x, dtype, /, *, rounding_mode=None", callAsType},
-      {"tilec.bitcast", "x, /, dtype", callBitcast},
       {"tilec.Tile.item", "self", callItem},
       {"tilec.Tile.reshape", "self, shape", callReshape},
       {"tilec.Tile.permute", "self, axes", callPermute},
-      {"tilec.Tile.transpose", "self, axis0=None, axis1=None", callTranspose},
-      {"tilec.Tile.astype", "self, dtype, *, rounding_mode=None", callAsType}};
+      {"tilec.Tile.transpose", "self, axis0=None, axis1=None", callTranspose}};
   return rows;
 }
 

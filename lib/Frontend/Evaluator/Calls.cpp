@@ -67,7 +67,6 @@ Evaluator::evaluateArguments(ArrayRef<const Expr *> exprs) {
 /// `ct.float32(x)`.
 static FailureOr<Value> construct(Builder &b, DType dtype,
                                   ArrayRef<Argument> arguments) {
-  TRY(b.checkSupported(dtype));
   if (arguments.size() == 1 && arguments[0].keyword.empty()) {
     Value value = arguments[0].value;
     if (value.is<String>())

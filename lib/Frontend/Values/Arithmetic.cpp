@@ -6,8 +6,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
-#include <cmath>
-
 namespace arith = mlir::arith;
 
 namespace tilec::frontend {
@@ -47,8 +45,9 @@ static mlir::Value emitOvershoots(Builder &b, mlir::Value rest, mlir::Value y) {
 static mlir::Value emitFloatMod(Builder &b, mlir::Value x, mlir::Value y) {
   mlir::Value rest = b.create<arith::RemFOp>(x, y);
   mlir::Value overshoots = emitOvershoots(b, rest, y);
-  return b.create<arith::SelectOp>(overshoots, b.create<arith::AddFOp>(rest, y),
+  rest = b.create<arith::SelectOp>(overshoots, b.create<arith::AddFOp>(rest, y),
                                    rest);
+  return b.create<mlir::math::CopySignOp>(rest, y);
 }
 
 /// `floor(x / y)` would round 1.0 // 0.1 up to 10, where Python gives 9.
@@ -64,8 +63,12 @@ static mlir::Value emitFloatFloorDiv(Builder &b, mlir::Value x, mlir::Value y) {
   whole = b.create<arith::SelectOp>(fellShort,
                                     b.create<arith::AddFOp>(whole, one), whole);
   mlir::Value overshoots = emitOvershoots(b, rest, y);
-  return b.create<arith::SelectOp>(overshoots,
-                                   b.create<arith::SubFOp>(whole, one), whole);
+  whole = b.create<arith::SelectOp>(overshoots,
+                                    b.create<arith::SubFOp>(whole, one), whole);
+  // A zero too has the sign of the quotient.
+  mlir::Value sign =
+      b.create<arith::MulFOp>(b.create<mlir::math::CopySignOp>(one, x), y);
+  return b.create<mlir::math::CopySignOp>(whole, sign);
 }
 
 namespace {
@@ -131,9 +134,19 @@ static FailureOr<Number> fold(Builder &b, Operator op, const Tile &left,
   return *result;
 }
 
-/// The dtype to which both operands of `op` are converted.
-static FailureOr<DType> getOperandDType(Builder &b, Operator op,
-                                        const Tile &left, const Tile &right) {
+LogicalResult checkArithmetic(Builder &b, DType dtype) {
+  if (isRestricted(dtype))
+    return b.fail(ErrorKind::Type,
+                  "{0} has no arithmetic; convert it with astype", dtype);
+  return llvm::success();
+}
+
+FailureOr<DType> getOperandDType(Builder &b, Operator op, const Tile &left,
+                                 const Tile &right) {
+  if (!isOrdering(op)) {
+    TRY(checkArithmetic(b, left.dtype));
+    TRY(checkArithmetic(b, right.dtype));
+  }
   if (op == Operator::TrueDiv && !isFloat(left.dtype) &&
       !isFloat(right.dtype)) {
     // A constant need not fit an integer type that it is never converted to.
@@ -150,53 +163,6 @@ static FailureOr<DType> getOperandDType(Builder &b, Operator op,
   return b.promote(left, right);
 }
 
-/// `base ** exponent` by squaring, for a constant exponent of at least 0.
-static FailureOr<Tile> buildProducts(Builder &b, Tile base, Integer exponent) {
-  std::optional<Tile> power;
-  for (; exponent > 0; exponent >>= 1) {
-    if (exponent & 1)
-      power = power ? TRY(buildBinary(b, Operator::Mul, *power, base)) : base;
-    if (exponent > 1)
-      base = TRY(buildBinary(b, Operator::Mul, base, base));
-  }
-  return power ? *power
-               : b.broadcast(Tile::getConstant(true, base.dtype),
-                             base.getShape());
-}
-
-/// The powers that need no logarithm. The operands have one dtype.
-static FailureOr<Tile> buildPower(Builder &b, const Tile &x, const Tile &y) {
-  // Each product of floats rounds, so only a few are allowed.
-  constexpr double maxFloatExponent = 8;
-  if (isInteger(x.dtype)) {
-    if (y.isConstant() && toInteger(y.number) >= 0)
-      return buildProducts(b, x, toInteger(y.number));
-    return b.fail(ErrorKind::Unsupported,
-                  "'**' on integers is not supported yet, unless the exponent "
-                  "is a constant of at least 0");
-  }
-  if (x.is(2))
-    return Tile::get(b.create<mlir::math::Exp2Op>(y.ir), y.dtype);
-  double exponent = y.isConstant() ? toDouble(y.number) : NAN;
-  double size = std::abs(exponent);
-  if (size != 0.5 && (size != std::trunc(size) || size > maxFloatExponent)) {
-    (void)b.fail(
-        ErrorKind::Unsupported,
-        "'**' on floats is not supported yet, unless the base is 2 or "
-        "the exponent is a constant: 0.5, -0.5, or whole from -8 to 8");
-    return b.note(
-        "for a positive base, ct.exp2(y * ct.log2(x)) is near x ** y");
-  }
-  Tile power =
-      TRY(b.convert(x, getBitWidth(x.dtype) < 32 ? DType::Float32 : x.dtype));
-  power = size == 0.5
-              ? Tile::get(b.create<mlir::math::SqrtOp>(power.ir), power.dtype)
-              : TRY(buildProducts(b, power, toInteger(size)));
-  if (exponent < 0)
-    power = TRY(buildBinary(b, Operator::TrueDiv, Tile::getLoose(1.0), power));
-  return b.convert(power, x.dtype);
-}
-
 FailureOr<Tile> buildBinary(Builder &b, Operator op, const Tile &left,
                             const Tile &right) {
   if (left.isLoose && right.isLoose)
@@ -208,13 +174,16 @@ FailureOr<Tile> buildBinary(Builder &b, Operator op, const Tile &left,
     return b.fail(ErrorKind::Type,
                   "'{0}' does not take {1} operands; convert them with astype",
                   op, dtype);
+  bool isConstant = left.isConstant() && right.isConstant();
+  if (op == Operator::Pow && (!isConstant || isInteger(dtype)))
+    return buildPower(b, left, right, dtype);
+
   Shape shape = TRY(b.getCommonShape(left.getShape(), right.getShape()));
   Tile x = TRY(b.convert(left, dtype)), y = TRY(b.convert(right, dtype));
+  if (isRestricted(dtype))
+    return buildBinary(b, op, TRY(b.convert(x, DType::Float32)),
+                       TRY(b.convert(y, DType::Float32)));
   DType resultDType = isOrdering(op) ? DType::Bool : dtype;
-
-  bool isConstant = x.isConstant() && y.isConstant();
-  if (op == Operator::Pow && (!isConstant || isInteger(dtype)))
-    return buildPower(b, x, y);
   if (isConstant)
     return Tile::getConstant(TRY(fold(b, op, x, y, Overflow::Wrap)),
                              resultDType);
@@ -233,25 +202,8 @@ FailureOr<Tile> buildBinary(Builder &b, Operator op, const Tile &left,
   return Tile::get(emitter(b, lhs, rhs), resultDType);
 }
 
-FailureOr<Tile> buildPropagatingExtreme(Builder &b, Operator op,
-                                        const Tile &left, const Tile &right) {
-  DType dtype = TRY(b.promote(left, right));
-  if (!isFloat(dtype))
-    return buildBinary(b, op, left, right);
-  if (left.isConstant() && right.isConstant()) {
-    const Tile &first = std::isnan(toDouble(left.number)) ? left : right;
-    return std::isnan(toDouble(first.number)) ? b.convert(first, dtype)
-                                              : buildBinary(b, op, left, right);
-  }
-  Shape shape = TRY(b.getCommonShape(left.getShape(), right.getShape()));
-  mlir::Value x = b.materialize(TRY(b.convert(left, dtype)), shape);
-  mlir::Value y = b.materialize(TRY(b.convert(right, dtype)), shape);
-  Emitter emitter =
-      op == Operator::Min ? emit<arith::MinimumFOp> : emit<arith::MaximumFOp>;
-  return Tile::get(emitter(b, x, y), dtype);
-}
-
 static FailureOr<Tile> buildNegation(Builder &b, const Tile &operand) {
+  TRY(checkArithmetic(b, operand.dtype));
   if (!isFloat(operand.dtype))
     return buildBinary(b, Operator::Sub, Tile::getLoose(Integer(0)), operand);
   if (!operand.isConstant())

@@ -11,21 +11,29 @@ namespace tilec::frontend {
 FailureOr<Tile> buildBinary(Builder &b, Operator op, const Tile &left,
                             const Tile &right);
 
-/// Min or Max, but NaN if either operand is.
-FailureOr<Tile> buildPropagatingExtreme(Builder &b, Operator op,
-                                        const Tile &left, const Tile &right);
+/// The dtype to which both operands of `op` are converted.
+FailureOr<DType> getOperandDType(Builder &b, Operator op, const Tile &left,
+                                 const Tile &right);
+
+/// Refuses the dtypes that have no arithmetic.
+LogicalResult checkArithmetic(Builder &b, DType dtype);
+
+/// `base ** exponent` in `dtype`. Floats are not both constants.
+FailureOr<Tile> buildPower(Builder &b, const Tile &base, const Tile &exponent,
+                           DType dtype);
 
 FailureOr<Tile> buildUnary(Builder &b, Operator op, const Tile &operand);
 
 FailureOr<Tile> buildSelect(Builder &b, const Tile &condition,
                             const Tile &ifTrue, const Tile &ifFalse);
 
-/// `left @ right`.
-FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right);
-
-/// `left @ right + accumulator`, with no promotion.
-FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
-                         const Tile &accumulator);
+/// An elementwise `Op` on two tiles of one dtype, which its result has too.
+template <typename Op>
+FailureOr<Tile> buildOnBoth(Builder &b, const Tile &x, const Tile &y) {
+  Shape shape = TRY(b.getCommonShape(x.getShape(), y.getShape()));
+  mlir::Value lhs = b.materialize(x, shape), rhs = b.materialize(y, shape);
+  return Tile::get(b.create<Op>(lhs, rhs), x.dtype);
+}
 
 } // namespace tilec::frontend
 

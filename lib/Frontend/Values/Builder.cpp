@@ -2,11 +2,11 @@
 
 #include "Limits.h"
 #include "Values/Fold.h"
+#include "tilec/Dialect/Tile/FloatOps.h"
 #include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Support/ByteFloat.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-
-#include <cmath>
 
 namespace arith = mlir::arith;
 
@@ -80,131 +80,22 @@ mlir::Location Builder::getLoc() {
 mlir::Type Builder::getType(DType dtype, ShapeRef shape) {
   if (!shape.empty())
     return mlir::RankedTensorType::get(shape, getType(dtype));
-  switch (dtype) {
-  case DType::Bool:
-    return ops.getI1Type();
-  case DType::Float16:
-    return ops.getF16Type();
-  case DType::BFloat16:
-    return ops.getBF16Type();
-  case DType::Float32:
-    return ops.getF32Type();
-  case DType::Float64:
-    return ops.getF64Type();
-  default:
-    assert(isInteger(dtype) && "the dtype was not checked");
-    return ops.getIntegerType(getBitWidth(dtype));
-  }
+  return tile::getElementType(ops.getContext(), dtype);
 }
 
 mlir::TypedAttr Builder::getAttr(const Tile &constant) {
   mlir::Type type = getType(constant.dtype);
-  if (isFloat(constant.dtype))
+  if (isa<mlir::FloatType>(type))
     return ops.getFloatAttr(type, toDouble(constant.number));
-  auto bits = static_cast<uint64_t>(toInteger(constant.number));
+  const ByteFloat *format = ByteFloat::get(constant.dtype);
+  auto bits = format ? format->encode(toDouble(constant.number))
+                     : static_cast<uint64_t>(toInteger(constant.number));
   return ops.getIntegerAttr(
       type, llvm::APInt(64, bits).trunc(type.getIntOrFloatBitWidth()));
 }
 
 mlir::Value Builder::materialize(const Tile &tile) {
   return tile.ir ? tile.ir : create<arith::ConstantOp>(getAttr(tile));
-}
-
-//===----------------------------------------------------------------------===//
-// Dtypes
-//===----------------------------------------------------------------------===//
-
-LogicalResult Builder::checkSupported(DType dtype) {
-  if (getCategory(dtype) == DTypeCategory::RestrictedFloat)
-    return fail(ErrorKind::Unsupported, "the dtype {0} is not supported yet",
-                dtype);
-  return llvm::success();
-}
-
-static std::optional<DType> findCommonDType(DType first, DType second) {
-  if (getCategory(first) != getCategory(second))
-    return getCategory(first) > getCategory(second) ? first : second;
-  if (first != second && (getBitWidth(first) == getBitWidth(second) ||
-                          isSignedInteger(first) != isSignedInteger(second)))
-    return std::nullopt;
-  return getBitWidth(first) > getBitWidth(second) ? first : second;
-}
-
-FailureOr<DType> Builder::promote(const Tile &left, const Tile &right) {
-  if (left.isLoose != right.isLoose &&
-      getCategory(left.dtype) == getCategory(right.dtype)) {
-    const Number &number = left.isLoose ? left.number : right.number;
-    DType dtype = left.isLoose ? right.dtype : left.dtype;
-    if (isInteger(dtype) && !fits(toInteger(number), dtype))
-      return fail(ErrorKind::Value, "the constant {0} does not fit in {1}",
-                  number, dtype);
-    return dtype;
-  }
-  if (std::optional<DType> common = findCommonDType(left.dtype, right.dtype))
-    return *common;
-  return fail(ErrorKind::Type,
-              "{0} and {1} have no common dtype; convert one with astype",
-              left.dtype, right.dtype);
-}
-
-mlir::Value Builder::emitConversion(const Tile &tile, DType dtype) {
-  mlir::Type type = getType(dtype, tile.getShape());
-  bool isSigned = isSignedInteger(tile.dtype);
-  if (type == tile.ir.getType())
-    return tile.ir;
-  if (dtype == DType::Bool) {
-    mlir::Value zero =
-        materialize(Tile::getConstant(false, tile.dtype), tile.getShape());
-    if (isFloat(tile.dtype))
-      return create<arith::CmpFOp>(arith::CmpFPredicate::UNE, tile.ir, zero);
-    return create<arith::CmpIOp>(arith::CmpIPredicate::ne, tile.ir, zero);
-  }
-  if (isFloat(tile.dtype) && isFloat(dtype)) {
-    if (getBitWidth(tile.dtype) < getBitWidth(dtype))
-      return create<arith::ExtFOp>(type, tile.ir);
-    // float16 and bfloat16 meet in float32, which holds both.
-    return create<arith::TruncFOp>(type,
-                                   getBitWidth(tile.dtype) == getBitWidth(dtype)
-                                       ? emitConversion(tile, DType::Float32)
-                                       : tile.ir);
-  }
-  if (isFloat(tile.dtype) && isSignedInteger(dtype))
-    return create<arith::FPToSIOp>(type, tile.ir);
-  if (isFloat(tile.dtype))
-    return create<arith::FPToUIOp>(type, tile.ir);
-  if (isFloat(dtype) && isSigned)
-    return create<arith::SIToFPOp>(type, tile.ir);
-  if (isFloat(dtype))
-    return create<arith::UIToFPOp>(type, tile.ir);
-  if (getBitWidth(tile.dtype) > getBitWidth(dtype))
-    return create<arith::TruncIOp>(type, tile.ir);
-  if (isSigned)
-    return create<arith::ExtSIOp>(type, tile.ir);
-  return create<arith::ExtUIOp>(type, tile.ir);
-}
-
-FailureOr<Tile> Builder::convert(const Tile &tile, DType dtype) {
-  if (!tile.isConstant())
-    return Tile::get(emitConversion(tile, dtype), dtype);
-  if (isInteger(dtype) && !std::isfinite(toDouble(tile.number)))
-    return fail(ErrorKind::Value, "{0} cannot be converted to {1}", tile.number,
-                dtype);
-  return Tile::getConstant(tile.number, dtype);
-}
-
-FailureOr<Tile> Builder::convertImplicitly(const Tile &tile, DType dtype,
-                                           llvm::StringRef role) {
-  bool isAllowed = findCommonDType(tile.dtype, dtype) == dtype;
-  if (tile.isLoose && dtype == DType::Bool)
-    isAllowed = !isFloat(tile.dtype) && (tile.is(0) || tile.is(1));
-  else if (tile.isLoose)
-    isAllowed = TRY(promote(tile, Tile::getConstant(false, dtype))) == dtype;
-  if (isAllowed)
-    return convert(tile, dtype);
-  (void)fail(ErrorKind::Type,
-             "{0} is {1}, which is not converted to {2} implicitly", role, tile,
-             dtype);
-  return note("convert it with ct.astype(..., ct.{0})", dtype);
 }
 
 //===----------------------------------------------------------------------===//

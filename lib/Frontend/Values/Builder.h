@@ -39,7 +39,7 @@ public:
   // IR.
 
   mlir::Location getLoc();
-  /// A scalar type for rank 0. The dtype must have passed `checkSupported`.
+  /// A scalar type for rank 0.
   mlir::Type getType(DType dtype, ShapeRef shape = {});
   mlir::TypedAttr getAttr(const Tile &constant);
   template <typename Op, typename... Ts>
@@ -54,6 +54,7 @@ public:
 
   // Dtypes.
 
+  /// Whether a kernel's argument can have the dtype.
   LogicalResult checkSupported(DType dtype);
   /// The dtype in which two operands meet.
   FailureOr<DType> promote(const Tile &left, const Tile &right);

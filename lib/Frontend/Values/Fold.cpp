@@ -1,5 +1,7 @@
 #include "Values/Fold.h"
 
+#include "tilec/Support/ByteFloat.h"
+
 #include "llvm/ADT/APFloat.h"
 
 #include <cmath>
@@ -34,10 +36,13 @@ Number castNumber(const Number &number, DType dtype) {
     return wrap(toInteger(number), dtype);
   if (dtype == DType::Float64)
     return toDouble(number);
+  if (const ByteFloat *format = ByteFloat::get(dtype))
+    return format->decode(format->encode(toDouble(number)));
   llvm::APFloat value(toDouble(number));
   bool isInexact = false;
   value.convert(dtype == DType::Float16    ? llvm::APFloat::IEEEhalf()
                 : dtype == DType::BFloat16 ? llvm::APFloat::BFloat()
+                : dtype == DType::TFloat32 ? llvm::APFloat::FloatTF32()
                                            : llvm::APFloat::IEEEsingle(),
                 llvm::APFloat::rmNearestTiesToEven, &isInexact);
   return value.convertToDouble();

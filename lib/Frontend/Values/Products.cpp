@@ -1,4 +1,4 @@
-#include "Values/Arithmetic.h"
+#include "Values/Products.h"
 
 #include "tilec/Dialect/Tile/Ops.h"
 
@@ -10,12 +10,12 @@ static bool isByte(DType dtype) {
 
 /// The accumulator that keeps the precision of a product of `dtype`.
 static FailureOr<DType> getAccumulatorDType(Builder &b, DType dtype) {
-  if (isFloat(dtype))
+  if (isFloat(dtype) && isa<mlir::FloatType>(b.getType(dtype)))
     return dtype == DType::Float64 ? dtype : DType::Float32;
   if (isByte(dtype))
     return DType::Int32;
   return b.fail(ErrorKind::Type,
-                "a matrix product takes floats or 8-bit integers, not {0}",
+                "a matrix product does not take {0}; convert it with astype",
                 dtype);
 }
 
@@ -24,18 +24,22 @@ static FailureOr<Shape> getProductShape(Builder &b, const Tile &left,
   if (left.getRank() < 2 || right.getRank() < 2)
     return b.fail(ErrorKind::Type, "a matrix product cannot take {0}",
                   left.getRank() < 2 ? left : right);
-  if (left.getRank() > 2 || right.getRank() > 2)
-    return b.fail(ErrorKind::Unsupported,
-                  "a batched matrix product is not supported yet; reshape the "
-                  "operands {0} and {1} to rank 2",
-                  left.getShape(), right.getShape());
-  if (left.getShape()[1] != right.getShape()[0])
+  ShapeRef x = left.getShape(), y = right.getShape();
+  if (x.back() != y.end()[-2])
     return b.fail(ErrorKind::Type,
-                  "the inner extents of the shapes {0} and {1} differ",
-                  left.getShape(), right.getShape());
-  Shape shape = {left.getShape()[0], right.getShape()[1]};
+                  "the inner extents of the shapes {0} and {1} differ", x, y);
+  Shape shape = TRY(b.getCommonShape(x.drop_back(2), y.drop_back(2)));
+  shape.append({x.end()[-2], y.back()});
   TRY(b.checkSize(shape));
   return shape;
+}
+
+static Tile emitMma(Builder &b, const Tile &left, const Tile &right,
+                    const Tile &accumulator) {
+  auto product = b.create<tile::MmaOp>(
+      accumulator.ir.getType(), left.ir, right.ir, accumulator.ir,
+      left.dtype == DType::UInt8, right.dtype == DType::UInt8);
+  return Tile::get(product, accumulator.dtype);
 }
 
 FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
@@ -52,15 +56,18 @@ FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
                   left.dtype, right.dtype);
   DType wide = TRY(getAccumulatorDType(b, left.dtype));
   bool staysHalf =
-      left.dtype == DType::Float16 && accumulator.dtype == DType::Float16;
+      isFloat(left.dtype) && accumulator.dtype == DType::Float16 &&
+      (left.dtype == DType::Float16 || getBitWidth(left.dtype) == 8);
   if (accumulator.dtype != wide && !staysHalf)
     return b.fail(ErrorKind::Type,
                   "a product of {0} accumulates in {1}, not in {2}", left.dtype,
                   wide, accumulator.dtype);
-  auto product = b.create<tile::MmaOp>(
-      accumulator.ir.getType(), left.ir, right.ir, accumulator.ir,
-      left.dtype == DType::UInt8, right.dtype == DType::UInt8);
-  return Tile::get(product, accumulator.dtype);
+  if (shape.size() > 2)
+    return b.fail(ErrorKind::Unsupported,
+                  "a batched matrix product is not supported yet; reshape the "
+                  "operands {0} and {1} to rank 2",
+                  left.getShape(), right.getShape());
+  return emitMma(b, left, right, accumulator);
 }
 
 FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right) {
@@ -75,10 +82,10 @@ FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right) {
   Shape shape = TRY(getProductShape(b, x, y));
   Tile zero = Tile::getConstant(false, TRY(getAccumulatorDType(b, dtype)));
   Tile product = TRY(buildMma(b, x, y, b.broadcast(zero, shape)));
+  if (left.getRank() == 1)
+    shape.erase(shape.end() - 2);
   if (right.getRank() == 1)
     shape.pop_back();
-  if (left.getRank() == 1)
-    shape.erase(shape.begin());
   return b.reshape(TRY(b.convert(product, dtype)), shape);
 }
 

@@ -1,4 +1,5 @@
 #include "GCNEmitter.h"
+#include "GCNArithmetic.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -10,9 +11,9 @@ using namespace tilec;
 constexpr unsigned waveLanes = 64;
 
 namespace {
-class GCNEmitter final : public GPUEmitter {
+class GCNEmitter final : public GCNArithmetic {
 public:
-  using GPUEmitter::GPUEmitter;
+  using GCNArithmetic::GCNArithmetic;
 
   void declareKernel(Function &function, unsigned threads,
                      std::optional<unsigned> occupancy) override;
@@ -78,16 +79,6 @@ public:
     // No operand is broadcast between lanes.
     arguments.resize(types.size(), b.getInt32(0));
     return unpack(b, call(intrinsic, arguments), acc[0]->getType());
-  }
-
-protected:
-  Value *emitFlushingExp2(Value *x) override {
-    return mapElements(x, [&](Value *element) {
-      return b.CreateUnaryIntrinsic(Intrinsic::amdgcn_exp2, element);
-    });
-  }
-  Value *emitExp2(Value *x) override {
-    return b.CreateUnaryIntrinsic(Intrinsic::exp2, x);
   }
 
 private:

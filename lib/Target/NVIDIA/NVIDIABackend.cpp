@@ -10,8 +10,8 @@ using namespace tilec::tilegpu;
 namespace {
 struct Chip {
   StringLiteral name;
-  /// The oldest PTX that knows the chip, since an assembler refuses any that is
-  /// newer than itself.
+  /// The oldest PTX that has what the chip can do, since an assembler refuses
+  /// any that is newer than itself.
   StringLiteral ptx;
   /// A block may have all but 1 KiB of it.
   unsigned sharedKiB;
@@ -19,7 +19,7 @@ struct Chip {
 
 constexpr Chip chips[] = {
     {"sm_80", "+ptx70", 164},  {"sm_86", "+ptx71", 100},
-    {"sm_89", "+ptx78", 100},  {"sm_90", "+ptx78", 228},
+    {"sm_89", "+ptx81", 100},  {"sm_90", "+ptx78", 228},
     {"sm_100", "+ptx86", 228}, {"sm_120", "+ptx87", 100},
 };
 
@@ -55,7 +55,7 @@ public:
 
   std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const override {
-    return createPTXEmitter(builder);
+    return createPTXEmitter(builder, std::stoi(chip.name.substr(3).str()));
   }
 
 private:

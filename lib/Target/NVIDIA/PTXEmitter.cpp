@@ -1,4 +1,5 @@
 #include "PTXEmitter.h"
+#include "PTXArithmetic.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -9,9 +10,9 @@ using namespace llvm;
 using namespace tilec;
 
 namespace {
-class PTXEmitter final : public GPUEmitter {
+class PTXEmitter final : public PTXArithmetic {
 public:
-  using GPUEmitter::GPUEmitter;
+  using PTXArithmetic::PTXArithmetic;
 
   void declareKernel(Function &function, unsigned threads,
                      std::optional<unsigned> occupancy) override {
@@ -81,29 +82,9 @@ public:
                                        address->getType(), address));
   }
 
-protected:
-  Value *emitFlushingExp2(Value *x) override {
-    return callOnEach(Intrinsic::nvvm_ex2_approx_ftz, x);
-  }
-  Value *emitExp2(Value *x) override {
-    return callOnEach(Intrinsic::nvvm_ex2_approx, x);
-  }
-  Value *emitRsqrt(Value *x) override {
-    return callOnEach(Intrinsic::nvvm_rsqrt_approx_f, x);
-  }
-  Value *emitRoundToBFloat(Value *x) override {
-    return b.CreateFPTrunc(x, x->getType()->getWithNewType(b.getBFloatTy()));
-  }
-
 private:
   Value *call(Intrinsic::ID intrinsic, ValuesRef arguments = {}) {
     return b.CreateIntrinsic(intrinsic, {}, arguments);
-  }
-
-  Value *callOnEach(Intrinsic::ID intrinsic, Value *x) {
-    return mapElements(x, [&](Value *element) {
-      return b.CreateIntrinsic(element->getType(), intrinsic, element);
-    });
   }
 
   /// The fields of a struct, or else the value itself.
@@ -210,6 +191,7 @@ Values PTXEmitter::emitMma(Intrinsic::ID intrinsic, ValuesRef lhs,
   return sums;
 }
 
-std::unique_ptr<GPUEmitter> tilec::createPTXEmitter(IRBuilderBase &builder) {
-  return std::make_unique<PTXEmitter>(builder);
+std::unique_ptr<GPUEmitter> tilec::createPTXEmitter(IRBuilderBase &builder,
+                                                    unsigned capability) {
+  return std::make_unique<PTXEmitter>(builder, capability);
 }

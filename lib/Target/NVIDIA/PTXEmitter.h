@@ -5,7 +5,9 @@
 
 namespace tilec {
 
-std::unique_ptr<GPUEmitter> createPTXEmitter(llvm::IRBuilderBase &builder);
+/// `capability` is 89 for sm_89.
+std::unique_ptr<GPUEmitter> createPTXEmitter(llvm::IRBuilderBase &builder,
+                                             unsigned capability);
 
 } // namespace tilec
 

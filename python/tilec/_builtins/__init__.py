@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 
+from .conversions import *
 from .elementwise import *
 from .memory import *
 from .products import *

@@ -1,21 +1,10 @@
 # mypy: disable-error-code="empty-body"
-"""Conversions and arithmetic; operands are promoted and broadcast."""
+"""Arithmetic; operands are promoted and broadcast."""
 
 from __future__ import annotations
 
-from .._dtypes import DType
 from .._enums import RoundingMode
 from .._tile import Tile, TileOrScalar, builtin
-
-
-@builtin
-def astype(x: TileOrScalar, dtype: DType, /, *, rounding_mode: RoundingMode | None = None) -> Tile:
-    """`x` converted: to a float by rounding to nearest even, to an integer by truncating."""
-
-
-@builtin
-def bitcast(x: TileOrScalar, /, dtype: DType) -> Tile:
-    """The bits of `x`, read as a dtype of the same width."""
 
 
 @builtin
@@ -192,7 +181,7 @@ def ceil(x: TileOrScalar, /) -> Tile:
 
 @builtin
 def exp(x: TileOrScalar, /, *, rounding_mode: RoundingMode | None = None) -> Tile:
-    """e to the power `x`."""
+    """e to the power `x`. For `float32`, `RoundingMode.APPROX` allows a faster instruction."""
 
 
 @builtin
@@ -211,8 +200,38 @@ def log2(x: TileOrScalar, /) -> Tile:
 
 
 @builtin
+def sin(x: TileOrScalar, /) -> Tile:
+    """The sine of an angle in radians."""
+
+
+@builtin
+def cos(x: TileOrScalar, /) -> Tile:
+    """The cosine of an angle in radians."""
+
+
+@builtin
+def tan(x: TileOrScalar, /) -> Tile:
+    """The tangent of an angle in radians."""
+
+
+@builtin
+def atan2(x1: TileOrScalar, x2: TileOrScalar, /) -> Tile:
+    """The angle of the point whose y is `x1` and whose x is `x2`, from -pi to pi."""
+
+
+@builtin
+def sinh(x: TileOrScalar, /) -> Tile:
+    """The hyperbolic sine."""
+
+
+@builtin
+def cosh(x: TileOrScalar, /) -> Tile:
+    """The hyperbolic cosine."""
+
+
+@builtin
 def tanh(x: TileOrScalar, /, *, rounding_mode: RoundingMode | None = None) -> Tile:
-    """The hyperbolic tangent."""
+    """The hyperbolic tangent. For `float32`, `RoundingMode.APPROX` allows a faster instruction."""
 
 
 @builtin

@@ -2,6 +2,7 @@
 #define TILEC_CONVERSION_COMMON_ELEMENTEMITTER_H
 
 #include "tilec/Conversion/Common/ControlFlow.h"
+#include "tilec/Dialect/Tile/FloatOps.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Operation.h"
@@ -12,9 +13,9 @@ namespace tilec {
 /// ElementEmitter cannot translate. Nothing fails after this has passed.
 mlir::LogicalResult checkElementSupport(mlir::Operation *root);
 
-/// Translates the elementwise operations of `arith` and `math` to LLVM IR, for
-/// one element or one vector of elements at a time, with no call and no branch.
-/// A target overrides the functions that its hardware does better.
+/// Translates elementwise operations to LLVM IR, for one element or one vector
+/// of elements at a time, with no call. Only remainders, integer powers and
+/// trigonometry branch. A target overrides what its hardware does better.
 ///
 /// No result is poison and nothing traps: a zero divisor or a float that does
 /// not fit its integer type gives some value, and an overlong shift moves every
@@ -26,7 +27,8 @@ public:
 
   /// The LLVM type of a scalar, or of one element of a tile. bfloat16 is kept
   /// as i16, because LLVM turns even moves of its own type into library calls
-  /// on some targets.
+  /// on some targets. tf32 is a float whose low 13 bits are zero, and the 8-bit
+  /// floats are i8.
   llvm::Type *getType(mlir::Type type) const;
 
   /// One element of a scalar or splat attribute.
@@ -42,6 +44,10 @@ public:
   /// once, to nearest even. `to` is the type of one element.
   llvm::Value *emitFloatCast(llvm::Value *x, llvm::Type *to);
 
+  /// Widens a tf32 or an 8-bit float to f32, and leaves any other as it is.
+  /// `type` is that of `x`, or of the tile that it comes from.
+  llvm::Value *emitDecode(llvm::Value *x, mlir::Type type);
+
 protected:
   /// Whether float16 is added, multiplied and compared without widening.
   virtual bool hasHalfArithmetic() const { return true; }
@@ -50,14 +56,24 @@ protected:
   virtual llvm::Value *emitExp(llvm::Value *x);
   virtual llvm::Value *emitExp2(llvm::Value *x);
   virtual llvm::Value *emitRsqrt(llvm::Value *x);
-  virtual llvm::Value *emitDivide(llvm::Value *x, llvm::Value *y);
 
   /// `x * 2^n` in float32, for `x` near 1 and a whole `n` within 250 of zero.
   virtual llvm::Value *emitScale(llvm::Value *x, llvm::Value *n);
 
-  /// Rounds float32 to nearest even, in integer arithmetic by default. The
-  /// result may have any 16-bit element type.
-  virtual llvm::Value *emitRoundToBFloat(llvm::Value *x);
+  /// `op` on float32 or float64, or null if the hardware is of no help.
+  virtual llvm::Value *emitNativeRounded(tile::RoundedOp op,
+                                         ValuesRef operands) {
+    return nullptr;
+  }
+
+  /// A conversion from or to float32 that rounds to nearest even, or null if
+  /// the hardware has none. The result may have any type of the right width.
+  virtual llvm::Value *emitNativeCast(llvm::Value *x, DType from, DType to) {
+    return nullptr;
+  }
+
+  /// Turns a denormal into a zero of its sign.
+  llvm::Value *emitFlush(llvm::Value *x);
 
   llvm::IRBuilderBase &b;
 
@@ -66,9 +82,16 @@ private:
   llvm::Value *emitIntegerOp(mlir::Operation *op, ValuesRef operands);
   llvm::Value *emitFloatOp(mlir::Operation *op, ValuesRef operands);
   llvm::Value *emitWideFloatOp(mlir::Operation *op, ValuesRef operands);
-  llvm::Value *emitLog(llvm::Value *x, bool baseTwo);
   llvm::Value *emitTanh(llvm::Value *x);
-  llvm::Value *emitRemainder(llvm::Value *x, llvm::Value *y, bool fromHalf);
+
+  llvm::Value *emitRounded(tile::RoundedOp op, ValuesRef operands);
+  llvm::Value *emitNearest(tile::FloatFunction function, ValuesRef operands);
+
+  llvm::Value *
+  emitConversion(llvm::Value *x, DType from, DType to,
+                 tile::Rounding rounding = tile::Rounding::NearestEven);
+  llvm::Value *emitToFloat32(llvm::Value *x, DType from);
+  llvm::Value *emitFromFloat32(llvm::Value *x, DType to);
 };
 
 } // namespace tilec

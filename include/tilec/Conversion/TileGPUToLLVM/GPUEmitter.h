@@ -65,11 +65,13 @@ protected:
   virtual llvm::Value *emitFlushingExp2(llvm::Value *x) = 0;
 
   llvm::Value *emitExp(llvm::Value *x) override;
+  llvm::Value *emitNativeRounded(tile::RoundedOp op,
+                                 ValuesRef operands) override;
 
-  /// Applies `scalar` to `x`, or to each of its elements.
-  llvm::Value *
-  mapElements(llvm::Value *x,
-              llvm::function_ref<llvm::Value *(llvm::Value *)> scalar);
+  /// Applies `scalar` to `operands`, or to their elements at each position. The
+  /// result has the type of the first.
+  llvm::Value *mapElements(ValuesRef operands,
+                           llvm::function_ref<llvm::Value *(ValuesRef)> scalar);
 };
 
 /// `elements` side by side, as a value of `type`, which has their total size.

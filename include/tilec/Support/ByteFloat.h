@@ -1,0 +1,37 @@
+#ifndef TILEC_SUPPORT_BYTEFLOAT_H
+#define TILEC_SUPPORT_BYTEFLOAT_H
+
+#include "tilec/Support/DType.h"
+
+namespace tilec {
+
+/// The format of a float of at most 8 bits. A *code* is the bits of one value:
+/// an optional sign above a magnitude, which is an exponent above a fraction.
+struct ByteFloat {
+  unsigned exponentBits;
+  /// A format with none has no zero and no denormals either.
+  unsigned fractionBits;
+  bool hasSign;
+  /// The magnitude of the largest finite value. Those above it are NaN, but for
+  /// the first, which is infinity if the format `hasInfinity`.
+  uint8_t largest;
+  bool hasInfinity = false;
+
+  /// Null for any other dtype.
+  static const ByteFloat *get(DType dtype);
+
+  int getBias() const { return (1 << (exponentBits - 1)) - 1; }
+  unsigned getMagnitudeBits() const { return exponentBits + fractionBits; }
+  uint8_t getMagnitudeMask() const { return (1U << getMagnitudeBits()) - 1; }
+  bool hasNaN() const { return largest < getMagnitudeMask(); }
+
+  double decode(uint8_t code) const;
+
+  /// The nearest value, and of two the even one. What the format lacks is lost:
+  /// a sign is dropped, and a NaN or an infinity becomes the largest value.
+  uint8_t encode(double value) const;
+};
+
+} // namespace tilec
+
+#endif // TILEC_SUPPORT_BYTEFLOAT_H

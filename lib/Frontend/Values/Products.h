@@ -1,0 +1,19 @@
+#ifndef TILEC_LIB_FRONTEND_VALUES_PRODUCTS_H
+#define TILEC_LIB_FRONTEND_VALUES_PRODUCTS_H
+
+// Matrix products. Axes before the last two are a batch, and broadcast.
+
+#include "Values/Builder.h"
+
+namespace tilec::frontend {
+
+/// `left @ right`.
+FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right);
+
+/// `left @ right + accumulator`, with no promotion.
+FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
+                         const Tile &accumulator);
+
+} // namespace tilec::frontend
+
+#endif // TILEC_LIB_FRONTEND_VALUES_PRODUCTS_H
