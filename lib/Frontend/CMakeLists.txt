@@ -10,6 +10,8 @@ tilec_add_layer(TilecFrontend MLIR
   Builtins/Arguments.cpp Builtins/Attributes.cpp Builtins/Builtins.cpp
   Builtins/Elementwise.cpp Builtins/Memory.cpp Builtins/Operators.cpp
   Builtins/Python.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
+  Builtins/Access.cpp Builtins/Atomics.cpp Builtins/Combiners.cpp
+  Builtins/Printing.cpp Builtins/Subtiles.cpp Builtins/Views.cpp
   Evaluator/Branch.cpp Evaluator/Calls.cpp Evaluator/Expressions.cpp
   Evaluator/Loops.cpp Evaluator/Statements.cpp
   Files/FileHost.cpp Files/Function.cpp Files/Module.cpp

@@ -1,6 +1,7 @@
 #include "tilec/Runtime/Device.h"
 #include "tilec/Runtime/ThreadPool.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Printf.h"
 
 #include <atomic>
 #include <cerrno>
@@ -16,9 +17,37 @@ using namespace tilec::runtime;
 
 namespace {
 
+/// What a kernel calls, for one launch. Its first members are part of the
+/// interface of compiled code, which TileToCPU.h describes.
+struct Host {
+  using Callback = void(Host *, const char *format, const uint64_t *arguments);
+
+  static void keep(Host *, const char *format, const uint64_t *arguments) {
+    PrintfFormat parsed = *parsePrintf(format);
+    unwritten += parsed.apply({arguments, parsed.conversions.size()});
+  }
+  static void print(Host *host, const char *format, const uint64_t *arguments) {
+    keep(host, format, arguments);
+    writeToStandardOutput(std::exchange(unwritten, {}));
+  }
+  static void fail(Host *host, const char *format, const uint64_t *arguments) {
+    keep(host, format, arguments);
+    if (!host->hasFailed.exchange(true))
+      host->failure = unwritten.substr(0, unwritten.size() - 1);
+    writeToStandardOutput(std::exchange(unwritten, {}));
+  }
+
+  static inline thread_local std::string unwritten;
+
+  Callback *callbacks[3] = {keep, print, fail};
+  std::atomic<bool> hasFailed = false;
+  /// The first to be reported.
+  std::string failure;
+};
+
 /// Runs the blocks [first, last), numbered with x fastest.
 using Entry = void(const uint64_t *arguments, void *arena, const int32_t *grid,
-                   int64_t first, int64_t last);
+                   int64_t first, int64_t last, Host *host);
 
 class CPUFunction final : public Function {
 public:
@@ -53,23 +82,30 @@ Result<> CPUFunction::run(const Grid &grid, Arguments arguments, void *) {
   if (__builtin_mul_overflow(grid[0] * grid[1], grid[2], &blocks))
     return Error{ErrorKind::Argument, "the grid has 2^63 blocks or more"};
 
+  Host host;
   struct Call {
     Entry *entry;
+    Host &host;
     std::vector<uint64_t> slots;
     std::array<int32_t, 3> grid;
   } call{entry,
+         host,
          packArguments(arguments),
          {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])}};
   auto runBlocks = [](const void *context, void *arena, int64_t first,
                       int64_t last) {
     const auto &call = *static_cast<const Call *>(context);
-    call.entry(call.slots.data(), arena, call.grid.data(), first, last);
+    if (!call.host.hasFailed)
+      call.entry(call.slots.data(), arena, call.grid.data(), first, last,
+                 &call.host);
   };
   uint64_t arenaBytes = getArtifact().sharedBytes;
   if (!runInParallel({runBlocks, &call, blocks, arenaBytes}))
     return Error{ErrorKind::Device, "cannot allocate " +
                                         std::to_string(arenaBytes) +
                                         " bytes for the kernel's tiles"};
+  if (host.hasFailed)
+    return Error{ErrorKind::Device, host.failure};
   return {};
 }
 

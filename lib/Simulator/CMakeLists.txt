@@ -1,15 +1,18 @@
 # The simulator is a library of its own, which the loaders open in place of a
 # vendor's driver. Of LLVM it holds the IR and its reader, and no code generator.
 tilec_add_layer(TilecSimulator LLVM STANDALONE
+  AMDGPU/Atomics.cpp
   AMDGPU/CodeObject.cpp
   AMDGPU/GenericIntrinsics.cpp
   AMDGPU/MFMA.cpp
   AMDGPU/Module.cpp
   AMDGPU/Operators.cpp
+  AMDGPU/PrintBuffer.cpp
   AMDGPU/TargetIntrinsics.cpp
   AMDGPU/Translator.cpp
   Core/Block.cpp
   Core/Builder.cpp
+  Core/GlobalAtomics.cpp
   Core/FloatOperations.cpp
   Core/GlobalMemory.cpp
   Core/Handlers.cpp
@@ -31,9 +34,11 @@ tilec_add_layer(TilecSimulator LLVM STANDALONE
   Driver/ThreadState.cpp
   PTX/Arithmetic.cpp
   PTX/Bits.cpp
+  PTX/Calls.cpp
   PTX/Control.cpp
   PTX/Conversions.cpp
   PTX/Decoder.cpp
+  PTX/GlobalAtomics.cpp
   PTX/Lexer.cpp
   PTX/LoadStore.cpp
   PTX/Matrices.cpp

@@ -8,9 +8,11 @@ tilec_add_layer(TilecTarget MLIR
   AMD/AMDBackend.cpp
   AMD/GCNArithmetic.cpp
   AMD/GCNEmitter.cpp
+  AMD/GCNPrint.cpp
   CPU/CPUBackend.cpp
   NVIDIA/NVIDIABackend.cpp
   NVIDIA/PTXArithmetic.cpp
+  NVIDIA/PTXEffects.cpp
   NVIDIA/PTXEmitter.cpp
   CodeObject.cpp
   Codegen.cpp

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ._builtins import *
     from ._enums import *
     from ._tile import *
+    from ._views import *
 else:
 
     def __getattr__(name: str) -> object:

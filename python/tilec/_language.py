@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import _builtins, _enums, _native, _tile
+from . import _builtins, _enums, _native, _tile, _views
 from ._errors import TileUnsupportedFeatureError
 
 
@@ -21,5 +21,5 @@ def _make_unsupported(name: str) -> Callable[..., NoReturn]:
 NAMES: dict[str, object] = {
     **{n: _make_unsupported(n) for n in _native.list_unsupported_builtins() if "." not in n},
     **{n: v for n, v in vars(_builtins).items() if hasattr(v, "__wrapped__")},
-    **{n: vars(module)[n] for module in (_enums, _tile) for n in module.__all__},
+    **{n: vars(module)[n] for module in (_enums, _tile, _views) for n in module.__all__},
 }

@@ -8,7 +8,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar, cast
 
 from ._dtypes import DType
-from ._enums import RoundingMode
+from ._enums import PaddingMode, RoundingMode
+
+if TYPE_CHECKING:
+    from ._views import RawArrayMemory, TiledView
 
 __all__ = ["Array", "Scalar", "Tile"]
 
@@ -34,6 +37,24 @@ class Array:
     strides: tuple[int, ...]
     """In elements."""
 
+    @builtin
+    def slice(self, axis: int, start: Scalar, stop: Scalar) -> Array:
+        """The same memory, from `start` up to `stop` along `axis`. Both must be in bounds."""
+
+    @builtin
+    def tiled_view(
+        self,
+        tile_shape: Shape,
+        *,
+        padding_mode: PaddingMode = PaddingMode.UNDETERMINED,
+        traversal_steps: Shape | None = None,
+    ) -> TiledView:
+        """The array as tiles that start `traversal_steps` apart; by default they abut."""
+
+    @builtin
+    def get_raw_memory(self) -> RawArrayMemory:
+        """The array's memory, for access by offset."""
+
 
 class Tile:
     """An immutable block of values, whose extents are constant powers of two."""
@@ -45,6 +66,14 @@ class Tile:
     @builtin
     def item(self) -> Tile:
         """The only element, as a scalar."""
+
+    @builtin
+    def extract(self, index: Index, shape: Shape) -> Tile:
+        """`ct.extract` of this tile."""
+
+    @builtin
+    def insert(self, index: Index, value: TileOrScalar) -> Tile:
+        """`ct.insert` into this tile."""
 
     @builtin
     def reshape(self, shape: Shape) -> Tile:

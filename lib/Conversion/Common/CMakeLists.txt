@@ -1,4 +1,5 @@
 tilec_add_layer(TilecConversionCommon
+  AtomicEmitter.cpp
   ControlFlow.cpp
   ElementEmitter.cpp
   ElementSupport.cpp
@@ -8,6 +9,7 @@ tilec_add_layer(TilecConversionCommon
   FloatOps.cpp
   IntegerOps.cpp
   KernelArguments.cpp
+  Printing.cpp
   Real.cpp
   Rounding.cpp
   Trigonometry.cpp

@@ -121,4 +121,10 @@ Values emitIf(IRBuilderBase &b, Value *condition, function_ref<Values()> then,
   return results;
 }
 
+void emitReturn(IRBuilderBase &b) {
+  b.CreateRetVoid();
+  b.SetInsertPoint(BasicBlock::Create(b.getContext(), "unreached",
+                                      b.GetInsertBlock()->getParent()));
+}
+
 } // namespace tilec

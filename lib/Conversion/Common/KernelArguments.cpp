@@ -4,6 +4,13 @@ using namespace llvm;
 
 namespace tilec {
 
+Values ArrayValue::flatten() const {
+  Values flat = {pointer};
+  flat.append(extents);
+  flat.append(strides);
+  return flat;
+}
+
 SmallVector<Type *> getFlatArgumentTypes(tile::KernelOp kernel,
                                          const ElementEmitter &elements,
                                          PointerType *pointerType) {
@@ -35,6 +42,17 @@ ArrayValue takeArray(tile::ArrayType type, ValuesRef &flat) {
   };
   return {flat.consume_front(), take(type.getExtents()),
           take(type.getStrides())};
+}
+
+ArrayValue getSubarray(IRBuilderBase &b, tile::SubarrayOp op,
+                       const ArrayValue &source, ValuesRef rest) {
+  unsigned bytes = tile::getElementBytes(op.getType().getElementType());
+  Value *pointer =
+      b.CreateGEP(b.getIntNTy(8 * bytes), source.pointer, rest.front());
+  // The extents and strides follow the offset as they would the pointer.
+  ArrayValue part = takeArray(op.getType(), rest);
+  part.pointer = pointer;
+  return part;
 }
 
 KernelArguments unflattenArguments(IRBuilderBase &b, tile::KernelOp kernel,

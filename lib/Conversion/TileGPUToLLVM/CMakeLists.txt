@@ -1,4 +1,4 @@
 tilec_add_layer(TilecTileGPUToLLVM MLIR
-  ControlFlow.cpp GPUEmitter.cpp GlobalMemory.cpp Products.cpp Reductions.cpp
+  ControlFlow.cpp Effects.cpp GPUEmitter.cpp GlobalMemory.cpp Products.cpp Reductions.cpp
   SharedMemory.cpp Translator.cpp
   USES TilecConversionCommon TilecTileGPU)

@@ -121,7 +121,7 @@ SmallVector<Translator::Location> Translator::locate(Operation *access,
         return locateTile(op.getArray(), op.getIndices(), getMovedTile(op),
                           vector);
       })
-      .Case<tile::GatherOp, tile::ScatterOp>(
+      .Case<tile::GatherOp, tile::ScatterOp, tile::AtomicOp>(
           [&](auto op) { return locateElements(op, vector); });
 }
 
@@ -146,15 +146,17 @@ Values Translator::translateLoad(Operation *op) {
   return tile.values;
 }
 
-void Translator::translateStore(Operation *op) {
-  Registers tile = getRegisters(getMovedTile(op));
-  // Of the threads that hold copies of an element, the first stores it.
+llvm::Value *Translator::isFirstCopy(const RegisterLayout &layout) {
   uint32_t copies = 0;
-  LinearMap threads = tile.layout.getThreads();
+  LinearMap threads = layout.getThreads();
   for (auto [bit, column] : llvm::enumerate(threads.columns))
     copies |= uint32_t(column == 0) << bit;
-  llvm::Value *isFirst = b.CreateIsNull(b.CreateAnd(thread, copies));
+  return b.CreateIsNull(b.CreateAnd(thread, copies));
+}
 
+void Translator::translateStore(Operation *op) {
+  Registers tile = getRegisters(getMovedTile(op));
+  llvm::Value *isFirst = isFirstCopy(tile.layout);
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
   for (auto [start, address, isInside] : locate(op, vector))
     emitter.emitStore(address, b.CreateAnd(isInside, isFirst),

@@ -1,5 +1,5 @@
-// Reductions within a warp: a tree over registers, then a shuffle for each bit
-// of the lane.
+// Reductions and extractions within a warp: a tree over registers, then a
+// shuffle for each bit of the lane.
 
 #include "Translator.h"
 
@@ -16,6 +16,41 @@ llvm::Value *Translator::shuffle(llvm::Value *value, unsigned mask) {
     word = emitter.emitShuffle(word, mask);
   return b.CreateBitCast(
       b.CreateTrunc(pack(b, words, wide->getType()), b.getIntNTy(bits)), type);
+}
+
+Values Translator::translateExtract(tile::ExtractOp op) {
+  Registers source = getRegisters(op.getSource());
+  Index picked = getAxisBits(op.getSource().getType().getShape(), op.getAxis());
+  assert(!(source.layout.warps.getSupport() & picked));
+  auto isWanted = [&](Index bit) {
+    return b.CreateIsNotNull(b.CreateAnd(
+        getScalar(op.getIndex()), LinearMap::ofBits(picked).invert(bit)));
+  };
+
+  LinearMap group = source.layout.registers.without(~picked);
+  return llvm::map_to_vector(source.getStarts(group), [&](Index start) {
+    Values left = source.get(start, group);
+    for (Index bit : llvm::reverse(group.columns)) {
+      size_t half = left.size() / 2;
+      for (size_t i = 0; i < half; ++i)
+        left[i] = b.CreateSelect(isWanted(bit), left[half + i], left[i]);
+      left.truncate(half);
+    }
+    llvm::Value *own = left.front();
+    for (Index bit : source.layout.lanes.without(~picked).columns) {
+      unsigned mask = source.layout.lanes.invert(bit);
+      llvm::Value *hasIt = b.CreateICmpEQ(
+          b.CreateIsNotNull(b.CreateAnd(thread, mask)), isWanted(bit));
+      own = b.CreateSelect(hasIt, own, shuffle(own, mask));
+    }
+    return own;
+  });
+}
+
+/// Whether swapping the arguments leaves every bit of the result as it is.
+static bool isSymmetric(mlir::Block &combiner) {
+  return llvm::hasNItems(combiner, 2) && combiner.getNumArguments() == 2 &&
+         combiner.front().hasTrait<mlir::OpTrait::IsCommutative>();
 }
 
 void Translator::translateReduce(tile::ReduceOp op) {
@@ -45,6 +80,13 @@ void Translator::translateReduce(tile::ReduceOp op) {
          LinearMap::ofBits(layout.lanes.invert(reduced)).columns) {
       Values other = llvm::map_to_vector(
           own, [&](llvm::Value *value) { return shuffle(value, mask); });
+      // Both lanes must compute the same thing, to the last bit.
+      if (!isSymmetric(op.getCombiner().front())) {
+        llvm::Value *isLow = b.CreateIsNull(b.CreateAnd(thread, mask));
+        for (auto [x, y] : llvm::zip_equal(own, other))
+          std::tie(x, y) = std::pair{b.CreateSelect(isLow, x, y),
+                                     b.CreateSelect(isLow, y, x)};
+      }
       own = emitter.emitCombiner(op.getCombiner(), own, other);
       // Fused with a product before it, the sum would differ between the lanes
       // that must agree on it.

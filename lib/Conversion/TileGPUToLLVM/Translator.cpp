@@ -29,6 +29,11 @@ llvm::SmallVector<Index> Registers::getStarts(const LinearMap &group) const {
   return getOutputs(layout.registers.without(group.getSupport()));
 }
 
+Values Translator::getScalars(mlir::ValueRange scalars) const {
+  return llvm::map_to_vector(
+      scalars, [&](mlir::Value scalar) { return getScalar(scalar); });
+}
+
 Registers Translator::spread(mlir::Value value,
                              const RegisterLayout &layout) const {
   if (llvm::isa<mlir::RankedTensorType>(value.getType()))
@@ -89,11 +94,8 @@ void Translator::run(llvm::StringRef entry, llvm::Module &module) {
       b, kernel, Values(llvm::make_pointer_range(function->args())));
   for (auto [argument, scalar] : arguments.scalars)
     values[argument] = {scalar};
-  for (auto &[argument, array] : arguments.arrays) {
-    values[argument] = {array.pointer};
-    values[argument].append(array.extents);
-    values[argument].append(array.strides);
-  }
+  for (auto &[argument, array] : arguments.arrays)
+    values[argument] = array.flatten();
 
   auto *body = llvm::BasicBlock::Create(b.getContext(), "body", function);
   b.SetInsertPoint(body);
@@ -107,10 +109,7 @@ void Translator::run(llvm::StringRef entry, llvm::Module &module) {
 Values Translator::translateElementwise(Operation *op) {
   mlir::Value result = op->getResult(0);
   if (!llvm::isa<mlir::RankedTensorType>(result.getType()))
-    return {emitter.emit(
-        op, llvm::map_to_vector(op->getOperands(), [&](mlir::Value operand) {
-          return getScalar(operand);
-        }))};
+    return {emitter.emit(op, getScalars(op->getOperands()))};
 
   Registers results(getLayout(result));
   auto operands =
@@ -143,6 +142,12 @@ Values Translator::translateView(Operation *op, Index start) {
   LinearMap map = getSourceMap(op);
   assert(isSameAcrossThreads(layout.transform(map), source.layout));
   return source.get(start, map(layout.registers));
+}
+
+Values Translator::translateSubarray(tile::SubarrayOp op) {
+  return getSubarray(b, op, getArray(op.getSource()),
+                     getScalars(op->getOperands().drop_front()))
+      .flatten();
 }
 
 Values Translator::translateIota(tile::IotaOp op) {
@@ -186,6 +191,11 @@ void Translator::translate(Operation *op) {
       .Case<tile::LoadOp, tile::GatherOp>(
           [&](auto) { define(translateLoad(op)); })
       .Case<tile::StoreOp, tile::ScatterOp>([&](auto) { translateStore(op); })
+      .Case([&](tile::SubarrayOp op) { define(translateSubarray(op)); })
+      .Case([&](tile::AtomicOp op) { define(translateAtomic(op)); })
+      .Case([&](tile::PrintOp op) { translatePrint(op); })
+      .Case([&](tile::FailOp op) { translateFailure(op); })
+      .Case([&](tile::ExtractOp op) { define(translateExtract(op)); })
       .Case([&](tile::IotaOp op) { define(translateIota(op)); })
       .Case<tile::SplatOp, tile::ItemOp>(
           [&](auto op) { fill(getScalar(op.getSource())); })

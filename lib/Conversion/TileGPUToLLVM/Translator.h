@@ -53,12 +53,14 @@ private:
   void translate(mlir::Operation *op);
   Values translateElementwise(mlir::Operation *op);
   Values translateView(mlir::Operation *op, Index start = 0);
+  Values translateSubarray(tile::SubarrayOp op);
   Values translateIota(tile::IotaOp op);
 
   ArrayValue getArray(mlir::Value array) const;
   llvm::Value *getScalar(mlir::Value value) const {
     return values.at(value).front();
   }
+  Values getScalars(mlir::ValueRange scalars) const;
   Registers getRegisters(mlir::Value tile) const {
     return Registers(getLayout(tile), values.at(tile));
   }
@@ -92,9 +94,16 @@ private:
                                          const LinearMap &vector);
   template <typename Op>
   llvm::SmallVector<Location> locateElements(Op op, const LinearMap &vector);
+  /// Whether this is the first of the threads that hold the same elements.
+  llvm::Value *isFirstCopy(const RegisterLayout &layout);
   Values translateLoad(mlir::Operation *op);
   void translateStore(mlir::Operation *op);
   void translateCopy(CopyAsyncOp op);
+
+  // Effects.cpp
+  Values translateAtomic(tile::AtomicOp op);
+  void translatePrint(tile::PrintOp op);
+  void translateFailure(tile::FailOp op);
 
   // SharedMemory.cpp
   /// Shared memory, seen from an element whose offset is known at run time.
@@ -122,6 +131,7 @@ private:
 
   // Reductions.cpp
   void translateReduce(tile::ReduceOp op);
+  Values translateExtract(tile::ExtractOp op);
   llvm::Value *shuffle(llvm::Value *value, unsigned mask);
 
   // Products.cpp

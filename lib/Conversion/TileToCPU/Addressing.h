@@ -14,7 +14,7 @@ Window openWindow(Emission &e, mlir::Value tile, mlir::Value array,
 Access locate(Emission &e, const Window &window, const Position &at,
               bool isWhole);
 
-/// The operands that a gather and a scatter have in common.
+/// The operands that a gather, a scatter and an atomic have in common.
 struct Coordinates {
   template <typename Op>
   Coordinates(Op op, mlir::Value tile)

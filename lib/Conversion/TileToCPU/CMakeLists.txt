@@ -1,5 +1,6 @@
 tilec_add_layer(TilecTileToCPU
   Addressing.cpp
+  Effects.cpp
   Emission.cpp
   FusionPlan.cpp
   Loops.cpp
@@ -9,6 +10,7 @@ tilec_add_layer(TilecTileToCPU
   Reader.cpp
   Reduction.cpp
   Regions.cpp
+  Scan.cpp
   TileToCPU.cpp
   VectorMemory.cpp
   MLIR

@@ -42,6 +42,11 @@ const Buffer *Emission::findBuffer(mlir::Value tile) const {
   return found == buffers.end() ? nullptr : &found->second;
 }
 
+Values Emission::getScalars(mlir::ValueRange values) const {
+  return Values(
+      map_range(values, [&](mlir::Value value) { return scalars.at(value); }));
+}
+
 Access Emission::locate(const Buffer &buffer, const Position &at) const {
   Position address = at.select(buffer.order);
   BitRange bits = address.getRange();

@@ -56,6 +56,8 @@ struct Emission {
   /// The buffer that holds `tile` as it is, or null.
   const Buffer *findBuffer(mlir::Value tile) const;
 
+  Values getScalars(mlir::ValueRange values) const;
+
   Access locate(const Buffer &buffer, const Position &at) const;
 
   llvm::IRBuilderBase &b;
@@ -69,6 +71,8 @@ struct Emission {
   Arena::Time now = 0;
 
   llvm::Value *arenaPointer = nullptr;
+  /// The last parameter of the entry point.
+  llvm::Value *host = nullptr;
   Values blockIds;
   Values grid;
   llvm::DenseMap<mlir::Value, llvm::Value *> scalars;
@@ -87,6 +91,11 @@ void emitControlFlow(Emission &e, mlir::Operation *op);
 /// `arith.select` between arrays, which is what is left of some branches.
 void emitArraySelect(Emission &e, mlir::Operation *op);
 
+void emitAtomic(Emission &e, tile::AtomicOp op);
+void emitPrint(Emission &e, tile::PrintOp op);
+void emitFailure(Emission &e, tile::FailOp op);
+
+void emitScan(Emission &e, tile::ScanOp op);
 void emitReduction(Emission &e, tile::ReduceOp op);
 void emitProduct(Emission &e, tile::MmaOp op);
 

@@ -23,12 +23,13 @@ constexpr int64_t shortestRun = 16;
 constexpr unsigned maxFusedDepth = 64;
 
 static bool isView(Operation *op) {
-  return isa<tile::ReshapeOp, tile::PermuteOp, tile::BroadcastOp>(op);
+  return isa<tile::ReshapeOp, tile::PermuteOp, tile::BroadcastOp,
+             tile::ExtractOp>(op);
 }
 
 static bool canFuse(Operation *op) {
   return op->getNumResults() == 1 && isTile(op->getResult(0)) &&
-         op->getNumRegions() == 0 && !isa<tile::MmaOp>(op);
+         op->getNumRegions() == 0 && !isa<tile::MmaOp, tile::AtomicOp>(op);
 }
 
 static bool isSlowOperation(Operation *op) {
@@ -82,7 +83,7 @@ FusionPlan::FusionPlan(tile::KernelOp kernel, const tile::IndexFacts &facts)
 void FusionPlan::number(Operation *op, Time &next) {
   Time start = next++;
   if (Value array = tile::getWrittenArray(op))
-    writes[array].push_back(start);
+    writes[tile::isSynchronizing(op) ? Value() : array].push_back(start);
   if (canFuse(op)) {
     estimateCost(op);
     fused.insert(op->getResult(0));
@@ -152,13 +153,14 @@ FusionPlan::Demand FusionPlan::getDemand(OpOperand &use) const {
   demand.isRepeated |= isa<tile::BroadcastOp>(user);
 
   // Products and transpositions unroll the code that feeds them, and a tile
-  // that is also read through a permutation is read at two positions.
+  // that is also read through a permutation or an extraction is read at two
+  // positions.
   if (auto store = dyn_cast<tile::StoreOp>(user))
     demand.isUnrolled =
         getUnitStrideBits(store.getValue(), store.getArray()).first != 0;
   if (auto product = dyn_cast<tile::MmaOp>(user))
     demand.isUnrolled = &use == &product.getAccMutable();
-  demand.isUnrolled |= isa<tile::PermuteOp>(user);
+  demand.isUnrolled |= isa<tile::PermuteOp, tile::ExtractOp>(user);
 
   // What a loop reads from outside must last until the loop ends.
   Operation *scope = use.get().getParentRegion()->getParentOp();
@@ -194,7 +196,7 @@ bool FusionPlan::isOverwrittenBeforeUse(Operation *op) const {
            const Time *next = llvm::upper_bound(entry.second, getTime(op));
            return next != entry.second.end() &&
                   *next <= getLastUse(op->getResult(0)) &&
-                  tile::mayAlias(array, entry.first);
+                  (!entry.first || tile::mayAlias(array, entry.first));
          });
 }
 
@@ -243,7 +245,7 @@ SmallVector<FusionPlan::Input> FusionPlan::getInputs(ValueRange tiles,
       inputs.push_back(next);
       continue;
     }
-    bool moves = isa<tile::PermuteOp, tile::BroadcastOp>(op);
+    bool moves = isView(op) && !isa<tile::ReshapeOp>(op);
     for (Value operand : op->getOperands())
       pending.push_back({operand, next.isAligned && !moves});
   }

@@ -19,10 +19,10 @@ BitRange getUnitStrideBits(mlir::Value tile, mlir::Value array);
 /// it emits nothing where it is defined, and is computed a vector at a time
 /// inside the loops of the operations that consume it.
 ///
-/// Results of reductions, products and control flow are always stored. Any
-/// other tile is stored if it is costly and would be computed more than once,
-/// if it must be transposed, or if it reads memory that may be overwritten
-/// before its last use.
+/// Results of reductions, scans, products, atomics and control flow are always
+/// stored. Any other tile is stored if it is costly and would be computed more
+/// than once, if it must be transposed, or if it reads memory that may be
+/// overwritten before its last use.
 class FusionPlan {
 public:
   /// Operations are numbered in the order in which they are written.
@@ -95,7 +95,8 @@ private:
 
   const tile::IndexFacts &facts;
   llvm::DenseMap<mlir::Operation *, std::pair<Time, Time>> spans;
-  /// For each array, the times of the stores to it, in order.
+  /// For each array, the times of the stores to it, in order. A null array
+  /// stands for all of them, where the block synchronizes with others.
   llvm::DenseMap<mlir::Value, llvm::SmallVector<Time>> writes;
   llvm::DenseMap<mlir::Value, Cost> costs;
   llvm::DenseMap<mlir::Value, Demand> demands;

@@ -55,6 +55,12 @@ Position Position::with(BitRange range, Value *counter) const {
   return result;
 }
 
+Position Position::inserting(BitRange range, Value *counter) const {
+  Position result = *this;
+  result.bits.insert(result.bits.begin() + range.first, range.count, Bit());
+  return result.with(range, counter);
+}
+
 Position Position::withoutLanes() const {
   Position result = *this;
   for (Bit &bit : result.bits)

@@ -50,6 +50,9 @@ public:
   Position withLanes(BitRange range) const;
   Position with(BitRange range, llvm::Value *counter) const;
 
+  /// The same as `with`, in a larger tile that has `range` as further bits.
+  Position inserting(BitRange range, llvm::Value *counter) const;
+
   /// The element in lane 0, alone.
   Position withoutLanes() const;
 

@@ -30,6 +30,7 @@ Value *Reader::compute(mlir::Operation *op, const Position &at) {
           [&](auto view) { return read(view.getSource(), at); })
       .Case([&](tile::BroadcastOp view) { return broadcast(view, at); })
       .Case([&](tile::PermuteOp view) { return permute(view, at); })
+      .Case([&](tile::ExtractOp view) { return extract(view, at); })
       .Case([&](tile::IotaOp) { return iota(at); })
       .Case([&](tile::LoadOp load) {
         mlir::Attribute padding = load.getPaddingAttr();
@@ -66,6 +67,14 @@ Value *Reader::permute(tile::PermuteOp op, const Position &at) {
   for (auto [bits, axis] : zip_equal(getAxisBits(op), op.getAxes()))
     source[axis] = bits;
   return read(op.getSource(), at.select(source));
+}
+
+Value *Reader::extract(tile::ExtractOp op, const Position &at) {
+  BitRange axis = getAxisBits(op.getSource())[op.getAxis()];
+  Value *index = e.b.CreateAnd(
+      e.b.CreateZExt(e.scalars.at(op.getIndex()), e.b.getInt64Ty()),
+      maskTrailingOnes<uint64_t>(axis.count));
+  return read(op.getSource(), at.inserting(axis, index));
 }
 
 Value *Reader::iota(const Position &at) {

@@ -20,11 +20,16 @@ public:
   llvm::Value *readVector(mlir::Value value, const Position &at) {
     return spread(e.b, read(value, at), at.getLanes());
   }
+  Values readVectors(mlir::ValueRange values, const Position &at) {
+    return Values(llvm::map_range(
+        values, [&](mlir::Value value) { return readVector(value, at); }));
+  }
 
 private:
   llvm::Value *compute(mlir::Operation *op, const Position &at);
   llvm::Value *broadcast(tile::BroadcastOp op, const Position &at);
   llvm::Value *permute(tile::PermuteOp op, const Position &at);
+  llvm::Value *extract(tile::ExtractOp op, const Position &at);
   llvm::Value *iota(const Position &at);
   llvm::Value *elementwise(mlir::Operation *op, const Position &at);
 

@@ -30,10 +30,7 @@ static Values accumulate(Emission &e, tile::ReduceOp op, const Position &start,
                          ArrayRef<BitRange> loops, bool isWhole) {
   IRBuilderBase &b = e.b;
   auto read = [&](const Position &at) {
-    Reader reader(e, isWhole);
-    return Values(map_range(op.getSources(), [&](mlir::Value source) {
-      return reader.readVector(source, at);
-    }));
+    return Reader(e, isWhole).readVectors(op.getSources(), at);
   };
   if (loops.empty())
     return read(start);

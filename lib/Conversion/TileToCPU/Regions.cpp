@@ -66,14 +66,10 @@ static Values send(Emission &e, mlir::ValueRange values, const Homes &homes) {
   fillHomes(e, getTiles(values), homes);
   Values flat;
   for (mlir::Value value : values) {
-    if (isa<tile::ArrayType>(value.getType())) {
-      const ArrayValue &array = e.arrays.at(value);
-      flat.push_back(array.pointer);
-      flat.append(array.extents);
-      flat.append(array.strides);
-    } else if (!isTile(value)) {
+    if (isa<tile::ArrayType>(value.getType()))
+      flat.append(e.arrays.at(value).flatten());
+    else if (!isTile(value))
       flat.push_back(e.scalars.at(value));
-    }
   }
   return flat;
 }

@@ -80,11 +80,14 @@ static Value *emitScalar(Emission &e, mlir::Operation *op) {
             .read(item.getSource(), Position(item.getSource()));
       })
       .Default([&](auto) {
-        Values operands;
-        for (mlir::Value operand : op->getOperands())
-          operands.push_back(e.scalars.at(operand));
-        return e.elements.emit(op, operands);
+        return e.elements.emit(op, e.getScalars(op->getOperands()));
       });
+}
+
+static void emitSubarray(Emission &e, tile::SubarrayOp op) {
+  Values flat = e.getScalars(op->getOperands().drop_front());
+  ArrayValue part = getSubarray(e.b, op, e.arrays.at(op.getSource()), flat);
+  e.arrays[op] = std::move(part);
 }
 
 void emitBlock(Emission &e, mlir::Block &block) {
@@ -95,6 +98,11 @@ void emitBlock(Emission &e, mlir::Block &block) {
             [&](auto) { emitControlFlow(e, &op); })
         .Case([&](tile::StoreOp store) { emitStore(e, store); })
         .Case([&](tile::ScatterOp scatter) { emitScatter(e, scatter); })
+        .Case([&](tile::SubarrayOp part) { emitSubarray(e, part); })
+        .Case([&](tile::AtomicOp atomic) { emitAtomic(e, atomic); })
+        .Case([&](tile::PrintOp print) { emitPrint(e, print); })
+        .Case([&](tile::FailOp failure) { emitFailure(e, failure); })
+        .Case([&](tile::ScanOp scan) { emitScan(e, scan); })
         .Case([&](tile::ReduceOp reduce) { emitReduction(e, reduce); })
         .Case([&](tile::MmaOp product) { emitProduct(e, product); })
         .Default([&](auto) {
@@ -114,13 +122,14 @@ static Function *createEntry(StringRef name, Module &module) {
   LLVMContext &context = module.getContext();
   Type *pointer = PointerType::getUnqual(context);
   Type *i64 = Type::getInt64Ty(context);
-  auto *type = FunctionType::get(Type::getVoidTy(context),
-                                 {pointer, pointer, pointer, i64, i64}, false);
+  auto *type =
+      FunctionType::get(Type::getVoidTy(context),
+                        {pointer, pointer, pointer, i64, i64, pointer}, false);
   Function *entry =
       Function::Create(type, GlobalValue::ExternalLinkage, name, module);
   for (auto [argument, label] :
-       zip_equal(entry->args(),
-                 std::array{"arguments", "arena", "grid", "first", "last"}))
+       zip_equal(entry->args(), std::array{"arguments", "arena", "grid",
+                                           "first", "last", "host"}))
     argument.setName(label);
   entry->addParamAttr(1, Attribute::NoAlias);
   entry->addFnAttr(Attribute::NoUnwind);
@@ -144,6 +153,7 @@ static void loadArguments(Emission &e, tile::KernelOp kernel, Function *entry) {
   e.scalars = std::move(arguments.scalars);
   e.arrays = std::move(arguments.arrays);
   e.arenaPointer = entry->getArg(1);
+  e.host = entry->getArg(5);
   for (unsigned axis : seq(3U))
     e.grid.push_back(load(b.getInt32Ty(), b.getInt32Ty(), 2, axis));
 }

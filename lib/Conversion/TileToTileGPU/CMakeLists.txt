@@ -1,5 +1,5 @@
 tilec_add_layer(TilecTileToTileGPU MLIR
-  Coalescing.cpp LayoutPlan.cpp LayoutRewriter.cpp Products.cpp Scheduling.cpp
+  Coalescing.cpp Expansion.cpp LayoutPlan.cpp LayoutRewriter.cpp Products.cpp Scheduling.cpp
   TileToTileGPU.cpp
   USES TilecTileGPU)
 

@@ -19,12 +19,11 @@ struct Run {
 } // namespace
 
 /// The widest vector along `axis` that is aligned wherever it starts at a
-/// multiple of its length, and never straddles the end of the axis.
-static int64_t getArrayVector(tile::ArrayType array, unsigned axis) {
+/// multiple of its length.
+static int64_t getAlignedVector(tile::ArrayType array, unsigned axis) {
   unsigned elementBytes = tile::getElementBytes(array.getElementType());
   uint64_t vector =
       std::max(std::min(array.getAlign(), maxVectorBytes) / elementBytes, 1U);
-  vector = llvm::MinAlign(vector, array.getExtents()[axis].value);
   for (auto [other, stride] : llvm::enumerate(array.getStrides()))
     if (other != axis && !array.getExtents()[other].is(1))
       vector = llvm::MinAlign(vector, stride.value);
@@ -46,6 +45,9 @@ static Run findElementRun(Op op, unsigned unit, const tile::IndexFacts &facts) {
     int64_t vector = std::min(length, counting.divisibility);
     if (Value mask = op.getMask())
       vector = std::min(vector, facts.get(mask).along(axis).constancy);
+    if (!op.getUnchecked())
+      vector = llvm::MinAlign(vector,
+                              op.getArray().getType().getExtents()[unit].value);
     if (length > best.length)
       best = {axis, length, vector};
   }
@@ -60,15 +62,22 @@ static Run findRun(Operation *access, const tile::IndexFacts &facts) {
   for (unsigned unit = 0; unit < array.getRank(); ++unit) {
     if (!array.getStrides()[unit].is(1))
       continue;
-    Run run = TypeSwitch<Operation *, Run>(access)
-                  .Case<tile::GatherOp, tile::ScatterOp>(
-                      [&](auto op) { return findElementRun(op, unit, facts); })
-                  .Default([&](Operation *op) -> Run {
-                    int64_t extent =
-                        getTileType(getMovedTile(op)).getDimSize(unit);
-                    return {unit, extent, extent};
-                  });
-    run.vector = std::min(run.vector, getArrayVector(array, unit));
+    Run run =
+        TypeSwitch<Operation *, Run>(access)
+            .Case<tile::GatherOp, tile::ScatterOp>(
+                [&](auto op) { return findElementRun(op, unit, facts); })
+            .Case([&](tile::AtomicOp op) -> Run {
+              Run found = findElementRun(op, unit, facts);
+              return {found.axis, found.length};
+            })
+            .Default([&](Operation *op) -> Run {
+              int64_t extent = getTileType(getMovedTile(op)).getDimSize(unit);
+              // A vector must not straddle the end of the axis.
+              return {unit, extent,
+                      int64_t(llvm::MinAlign(extent,
+                                             array.getExtents()[unit].value))};
+            });
+    run.vector = std::min(run.vector, getAlignedVector(array, unit));
     if (std::pair(run.vector, run.length) > std::pair(best.vector, best.length))
       best = run;
   }
@@ -86,6 +95,7 @@ Coalescing::Coalescing(Operation *access, const tile::IndexFacts &facts,
   elementBytes = tile::getElementBytes(tile);
   adjacentBits = llvm::Log2_64(run.length);
   vectorBits = llvm::Log2_64(run.vector);
+  forbidsCopies = isa<tile::AtomicOp>(access) && !access->use_empty();
 }
 
 /// What a warp covers without a gap in one instruction. A thread may take two
@@ -102,6 +112,8 @@ unsigned Coalescing::countAdjacentBytes(const RegisterLayout &layout) const {
 RegisterLayout
 Coalescing::chooseLayout(const RegisterLayout &neighbours) const {
   RegisterLayout best = getBestLayout();
+  if (forbidsCopies && neighbours.hasCopies())
+    return best;
   bool isSmall = order.getNumInputs() <= 2 * block.getNumThreads();
   bool wastesNothing = countAdjacentBytes(neighbours) >=
                        std::min(countAdjacentBytes(best), sectorBytes);

@@ -8,10 +8,10 @@ namespace tilec::tilegpu {
 
 inline bool isGlobalAccess(mlir::Operation *op) {
   return llvm::isa_and_present<tile::LoadOp, tile::StoreOp, tile::GatherOp,
-                               tile::ScatterOp>(op);
+                               tile::ScatterOp, tile::AtomicOp>(op);
 }
 
-/// How the tile of a load, store, gather or scatter lies in global memory.
+/// How the tile of an access to an array lies in global memory.
 class Coalescing {
 public:
   Coalescing(mlir::Operation *access, const tile::IndexFacts &facts,
@@ -38,6 +38,8 @@ private:
   /// How many of them are known to step through adjacent elements.
   unsigned adjacentBits = 0;
   unsigned vectorBits = 0;
+  /// No two threads may hold the same element.
+  bool forbidsCopies = false;
 };
 
 } // namespace tilec::tilegpu

@@ -164,7 +164,7 @@ void LayoutPlan::spread(Value tile, const RegisterLayout &layout) {
   for (Operation *user : tile.getUsers()) {
     if (isa<tile::ScatterOp>(user) && getMovedTile(user) == tile)
       suggest(user->getOperands(), getAccess(user).chooseLayout(layout));
-    else if (isa<tile::ReduceOp>(user) ||
+    else if (isa<tile::ReduceOp, tile::ExtractOp>(user) ||
              (isRelabelling(user) && !rebuilt.lookup(tile).isLight))
       suggest(user->getResults(), getResultLayout(user, layout));
   }

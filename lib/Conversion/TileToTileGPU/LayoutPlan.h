@@ -21,7 +21,8 @@ llvm::SmallVector<mlir::Value, 2> getSuccessors(mlir::OpOperand &operand);
 RegisterLayout getOperandLayout(mlir::Operation *op,
                                 const RegisterLayout &result);
 
-/// The layout that a reshape, permute or reduction gives to its results.
+/// The layout that a reshape, permute, extraction or reduction gives to its
+/// results.
 RegisterLayout getResultLayout(mlir::Operation *op,
                                const RegisterLayout &source);
 

@@ -6,6 +6,9 @@ using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
 
+/// Of the number of registers in which a thread may collect other warps' data.
+constexpr unsigned maxGatheredBits = 6;
+
 void LayoutRewriter::run() {
   SmallVector<Operation *> kept, rebuilt;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -71,6 +74,23 @@ RegisterLayout LayoutRewriter::getNaturalLayout(Value tile) const {
   return plan.getHome(tile);
 }
 
+/// `layout`, changed so that no two warps share the axis that `op` chooses
+/// along.
+static RegisterLayout keepWithinWarps(tile::ExtractOp op,
+                                      RegisterLayout layout) {
+  Index axis = getAxisBits(op.getSource().getType().getShape(), op.getAxis());
+  LinearMap moved = layout.warps.without(~axis);
+  if (moved.size() == 0)
+    return layout;
+  if (layout.registers.size() + moved.size() > maxGatheredBits)
+    return moveToRegisters(layout, axis);
+  // Every warp takes a copy, so the result lines up with the source.
+  layout.registers = layout.registers + moved;
+  for (Index &column : layout.warps.columns)
+    column &= ~axis;
+  return layout;
+}
+
 void LayoutRewriter::rewrite(Operation *op) {
   if (auto product = dyn_cast<tile::MmaOp>(op))
     return rewriteProduct(product);
@@ -85,10 +105,12 @@ void LayoutRewriter::rewrite(Operation *op) {
     return setResults(op->getResults(), layout);
   }
 
-  if (isa<tile::ReduceOp, tile::ItemOp>(op)) {
+  if (isa<tile::ReduceOp, tile::ExtractOp, tile::ItemOp>(op)) {
     RegisterLayout layout = getNaturalLayout(op->getOperand(0));
+    if (auto extract = dyn_cast<tile::ExtractOp>(op))
+      layout = keepWithinWarps(extract, layout);
     setOperands(op, layout);
-    if (isa<tile::ReduceOp>(op))
+    if (!isa<tile::ItemOp>(op))
       setResults(op->getResults(), getResultLayout(op, layout));
     return;
   }

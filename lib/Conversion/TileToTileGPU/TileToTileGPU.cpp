@@ -1,3 +1,4 @@
+#include "Expansion.h"
 #include "LayoutRewriter.h"
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
 
@@ -70,6 +71,7 @@ struct ConvertTileToTileGPUPass
 
     BlockShape block = chooseBlockShape(kernel);
     kernel.setNumWarps(1U << block.warpBits);
+    expandOperations(kernel, block);
     LayoutPlan plan(kernel, block);
     LayoutRewriter(kernel, plan).run();
     if (failed(checkAll(kernel, checkRegisters)))

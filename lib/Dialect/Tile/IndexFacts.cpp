@@ -110,6 +110,12 @@ static Facts ofBinaryElements(Operation *op, const Facts &x, const Facts &y) {
           [&](auto) { return ofScalar(common, false); })
       .Case(
           [&](arith::MulIOp) { return ofScalar(x.divisor * y.divisor, false); })
+      .Case([&](arith::ShLIOp shift) {
+        APInt count;
+        bool isKnown = matchPattern(shift.getRhs(), m_ConstantInt(&count));
+        return ofScalar(x.divisor << (isKnown ? count.getLimitedValue(30) : 0),
+                        false);
+      })
       .Case([&](arith::AndIOp) {
         return ofScalar(std::max(x.divisor, y.divisor), either);
       })
@@ -131,6 +137,9 @@ static Facts ofElementwise(Operation *op, ArrayRef<Facts> operands) {
   });
   if (isWide && isa<arith::ExtSIOp, arith::ExtUIOp>(op))
     return operands[0];
+  if (isWide && isa<arith::TruncIOp>(op) &&
+      getElementTypeOrSelf(op->getResult(0)).isInteger(32))
+    return {operands[0].axes, operands[0].divisor, false};
 
   bool isBinary = isWide && operands.size() == 2;
   Facts scalar =
@@ -174,6 +183,14 @@ static std::optional<Facts> ofOperation(Operation *op,
       .Case([&](PermuteOp op) {
         return build(shape, operands[0], [&](unsigned axis) {
           return operands[0].along(op.getAxes()[axis]);
+        });
+      })
+      .Case([&](ItemOp) {
+        return ofScalar(operands[0].divisor, operands[0].isNonNegative);
+      })
+      .Case([&](ExtractOp op) {
+        return build(shape, operands[0], [&](unsigned axis) {
+          return axis == op.getAxis() ? AxisFacts() : operands[0].along(axis);
         });
       })
       .Case([&](BroadcastOp op) {

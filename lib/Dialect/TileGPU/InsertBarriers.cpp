@@ -68,6 +68,13 @@ static bool staysInOneThread(Access first, Access second) {
           !getLayout(getMovedTile(a)).hasCopies());
 }
 
+/// One thread releases or acquires for its whole block.
+static bool needsOrder(Access first, Access second) {
+  auto before = dyn_cast<tile::AtomicOp>(first.getPointer()->getOwner()),
+       after = dyn_cast<tile::AtomicOp>(second.getPointer()->getOwner());
+  return (before && before.acquires()) || (after && after.releases());
+}
+
 static bool mayRace(Access first, Access second) {
   Value a = first.getPointer()->get(), b = second.getPointer()->get();
   bool isShared = isa<SharedType>(a.getType());
@@ -75,7 +82,8 @@ static bool mayRace(Access first, Access second) {
       isShared != isa<SharedType>(b.getType()))
     return false;
   if (!isShared)
-    return tile::mayAlias(a, b) && !staysInOneThread(first, second);
+    return needsOrder(first, second) ||
+           (tile::mayAlias(a, b) && !staysInOneThread(first, second));
   AllocOp x = getAllocation(a), y = getAllocation(b);
   uint64_t xBegin = x.getOffset().value_or(0),
            yBegin = y.getOffset().value_or(0);

@@ -77,7 +77,8 @@ static StringRef getOtherMembers(StringRef owner) {
   return llvm::StringSwitch<StringRef>(owner)
       .Case("tilec", "Array ArrayAnnotation ByTarget Constant "
                      "ConstantAnnotation DType IndexedWithInt64 ListAnnotation "
-                     "MemoryOrder MemoryScope PaddingMode RoundingMode Scalar "
+                     "MemoryOrder MemoryScope PaddingMode RawArrayMemory "
+                     "RoundingMode Scalar "
                      "ScalarInt64 Tile TiledView function kernel launch")
       .Case("tilec.MemoryOrder", "WEAK RELAXED ACQUIRE RELEASE ACQ_REL")
       .Case("tilec.MemoryScope", "NONE BLOCK CLUSTER DEVICE SYS")
@@ -146,6 +147,11 @@ FailureOr<Value> getAttribute(Builder &b, const Value &object, StringRef name) {
       return makeInteger(cast<tile::ArrayType>(array->ir.getType()).getRank());
     if (name == "shape" || name == "strides")
       return getArrayAxes(b, *array, name == "strides");
+  } else if (const Compound *view = object.as(Compound::View)) {
+    className = view->items.front().as<Named>()->name;
+    if (Value property = TRY(getViewProperty(b, object, name));
+        !property.is<Undefined>())
+      return property;
   } else if (const auto *tile = object.as<Tile>()) {
     className = "tilec.Tile";
     if (name == "dtype")

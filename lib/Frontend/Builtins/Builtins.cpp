@@ -8,49 +8,18 @@ namespace tilec::frontend {
 
 /// What cuTile has and no row implements, without the package's name.
 constexpr llvm::StringLiteral unsupportedNames[] = {
-    "Array.get_raw_memory",
-    "Array.slice",
-    "Array.tiled_view",
-    "Slice",
-    "Tile.extract",
-    "Tile.insert",
-    "assert_",
-    "assume_divisible_by",
-    "astile",
-    "atomic_add",
-    "atomic_and",
-    "atomic_cas",
-    "atomic_max",
-    "atomic_min",
-    "atomic_or",
-    "atomic_xchg",
-    "atomic_xor",
-    "cat",
-    "cumprod",
-    "cumsum",
-    "ensure_constant",
-    "extract",
-    "grid_dependency_control_launch_dependents",
-    "grid_dependency_control_wait",
-    "insert",
-    "load_advanced_indexing",
-    "print",
-    "printf",
-    "reduce",
-    "scan",
-    "static_assert",
-    "static_eval",
-    "static_iter",
-    "store_advanced_indexing"};
+    "ensure_constant", "print",       "reduce",     "scan",
+    "static_assert",   "static_eval", "static_iter"};
 
 /// Sorted by name.
 static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
   static const std::vector<const Builtin *> all = [] {
     std::vector<const Builtin *> rows;
     for (llvm::ArrayRef<Builtin> family :
-         {getMemoryBuiltins(), getShapeBuiltins(), getElementwiseBuiltins(),
-          getConversionBuiltins(), getProductBuiltins(), getReductionBuiltins(),
-          getPythonBuiltins()})
+         {getMemoryBuiltins(), getAtomicBuiltins(), getViewBuiltins(),
+          getSubtileBuiltins(), getPrintingBuiltins(), getShapeBuiltins(),
+          getElementwiseBuiltins(), getConversionBuiltins(),
+          getProductBuiltins(), getReductionBuiltins(), getPythonBuiltins()})
       llvm::append_range(rows, llvm::make_pointer_range(family));
     llvm::sort(rows, [](auto *a, auto *b) { return a->name < b->name; });
     return rows;

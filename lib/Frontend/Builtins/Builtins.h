@@ -21,6 +21,10 @@ struct Builtin {
 };
 
 llvm::ArrayRef<Builtin> getMemoryBuiltins();
+llvm::ArrayRef<Builtin> getAtomicBuiltins();
+llvm::ArrayRef<Builtin> getViewBuiltins();
+llvm::ArrayRef<Builtin> getSubtileBuiltins();
+llvm::ArrayRef<Builtin> getPrintingBuiltins();
 llvm::ArrayRef<Builtin> getShapeBuiltins();
 llvm::ArrayRef<Builtin> getElementwiseBuiltins();
 llvm::ArrayRef<Builtin> getConversionBuiltins();
@@ -49,6 +53,14 @@ std::optional<Value> findPythonName(Builder &b, llvm::StringRef name);
 /// `object.name`, for anything but an object of the host.
 FailureOr<Value> getAttribute(Builder &b, const Value &object,
                               llvm::StringRef name);
+
+/// What a `Compound::View` of the class `className` holds; empty for any other
+/// value.
+llvm::ArrayRef<Value> getFields(const Value &value, llvm::StringRef className);
+
+/// `view.name` if that is no method, or else Undefined.
+FailureOr<Value> getViewProperty(Builder &b, const Value &view,
+                                 llvm::StringRef name);
 
 /// `left op right`, for any values and any operator that takes both.
 FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,

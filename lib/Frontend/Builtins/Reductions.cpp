@@ -1,56 +1,17 @@
-// Reductions and matrix products.
+// Reductions and scans.
 
-#include "Builtins/Builtins.h"
+#include "Builtins/Combiners.h"
 
 #include "Builtins/Rounding.h"
 #include "Values/Arithmetic.h"
-#include "tilec/Dialect/Tile/Ops.h"
 
 using llvm::ArrayRef;
 
 namespace tilec::frontend {
 
-using Tiles = llvm::SmallVector<Tile, 2>;
-using Combiner =
-    llvm::function_ref<FailureOr<Tiles>(ArrayRef<Tile>, ArrayRef<Tile>)>;
-
-/// Reduces tiles of one shape together, and leaves `axes` with an extent of 1.
-static FailureOr<Tiles> reduce(Builder &b, ArrayRef<Tile> sources, Shape axes,
-                               Combiner combine) {
-  Shape shape(sources.front().getShape());
-  llvm::erase_if(axes, [&](int64_t axis) { return shape[axis] == 1; });
-  if (axes.empty())
-    return Tiles(sources);
-  llvm::sort(axes);
-  for (int64_t axis : axes)
-    shape[axis] = 1;
-
-  llvm::SmallVector<mlir::Value> operands, yielded;
-  llvm::SmallVector<mlir::Type> types;
-  for (const Tile &source : sources) {
-    operands.push_back(source.ir);
-    types.push_back(b.getType(source.dtype, shape));
-  }
-  auto op = b.create<tile::ReduceOp>(types, operands, axes);
-
-  mlir::OpBuilder::InsertionGuard guard(b.ops);
-  mlir::Block *body = b.ops.createBlock(&op.getCombiner());
-  Tiles left, right, results;
-  for (Tiles *side : {&left, &right})
-    for (const Tile &source : sources)
-      side->push_back(
-          Tile::get(body->addArgument(b.getType(source.dtype), b.getLoc()),
-                    source.dtype));
-  for (const Tile &combined : TRY(combine(left, right))) {
-    results.push_back(Tile::get(op.getResult(results.size()), combined.dtype));
-    yielded.push_back(b.materialize(combined));
-  }
-  b.create<tile::YieldOp>(yielded);
-  return results;
-}
-
 static FailureOr<Tile> getSource(Call &call) {
   Tile x = TRY(call.getTile("x"));
+  TRY(checkArithmetic(call.b, x.dtype));
   return call.b.convert(x, x.dtype == DType::Bool ? DType::Int32 : x.dtype);
 }
 
@@ -81,7 +42,23 @@ static FailureOr<Value> callReduction(Call &call) {
                      ArrayRef<Tile> right) -> FailureOr<Tiles> {
     return Tiles{TRY(buildArithmetic(b, Op, left[0], right[0], mode))};
   };
-  return dropAxes(call, TRY(reduce(b, x, axes, combine)).front(), axes);
+  return dropAxes(call, TRY(buildReduction(b, x, axes, combine)).front(), axes);
+}
+
+template <Operator Op>
+static FailureOr<Value> callCumulative(Call &call) {
+  Builder &b = call.b;
+  Tile x = TRY(getSource(call));
+  int64_t axis = TRY(call.getAxis("axis", x.getRank()));
+  bool isReversed = TRY(call.getBool("reverse"));
+  FloatMode mode = TRY(getFloatMode(call));
+  auto combine = [&](ArrayRef<Tile> left,
+                     ArrayRef<Tile> right) -> FailureOr<Tiles> {
+    return Tiles{TRY(buildArithmetic(b, Op, left[0], right[0], mode))};
+  };
+  Tile identity = Tile::getConstant(Op == Operator::Add ? -0.0 : 1.0, x.dtype);
+  return Value(
+      TRY(buildScan(b, x, axis, identity, isReversed, combine)).front());
 }
 
 /// Whether `x` is strictly better than `y`, with NaN as the best or the worst.
@@ -128,8 +105,8 @@ static FailureOr<Value> callArgExtreme(Call &call) {
                  TRY(buildSelect(b, takesLeft, left[1], right[1]))};
   };
   Tile positions = buildPositions(b, x.getShape(), axes);
-  return dropAxes(call, TRY(reduce(b, {x, positions}, axes, combine)).back(),
-                  axes);
+  return dropAxes(
+      call, TRY(buildReduction(b, {x, positions}, axes, combine)).back(), axes);
 }
 
 ArrayRef<Builtin> getReductionBuiltins() {
@@ -138,12 +115,16 @@ ArrayRef<Builtin> getReductionBuiltins() {
                 "flush_to_zero=False",
       extreme = "x, /, axis=None, *, keepdims=False, flush_to_zero=False, "
                 "propagate_nan=False",
+      cumulative = "x, /, axis=0, *, reverse=False, rounding_mode=None, "
+                   "flush_to_zero=False",
       position = "x, /, axis=None, *, keepdims=False, propagate_nan=False";
   static constexpr Builtin rows[] = {
       {"tilec.sum", rounded, callReduction<Operator::Add>},
       {"tilec.prod", rounded, callReduction<Operator::Mul>},
       {"tilec.max", extreme, callReduction<Operator::Max>},
       {"tilec.min", extreme, callReduction<Operator::Min>},
+      {"tilec.cumsum", cumulative, callCumulative<Operator::Add>},
+      {"tilec.cumprod", cumulative, callCumulative<Operator::Mul>},
       {"tilec.argmax", position, callArgExtreme<Operator::Gt>},
       {"tilec.argmin", position, callArgExtreme<Operator::Lt>}};
   return rows;

@@ -132,6 +132,8 @@ static std::string describeCompound(const Compound &compound) {
     return "a slice";
   case Compound::Method:
     return "a method";
+  case Compound::View:
+    return "a " + compound.items.front().as<Named>()->name.str();
   case Compound::Tuple:
     break;
   }

@@ -83,6 +83,7 @@ struct Compound {
     Range,  ///< start, stop, step
     Slice,  ///< start, stop, step
     Method, ///< the builtin, its `self`
+    View,   ///< one of tilec's classes, such as TiledView, then its fields
   };
 
   Kind kind;

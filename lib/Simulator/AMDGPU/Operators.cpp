@@ -194,8 +194,8 @@ static Regs insertValue(Translator &t, const llvm::InsertValueInst &inst) {
 static Access accessOf(Translator &t, const llvm::Instruction &inst) {
   llvm::Type *type = llvm::getLoadStoreType(&inst);
   Type element = t.elementType(type);
-  if (inst.isAtomic() || (type->isVectorTy() && element.bits % 8))
-    t.fail("unsupported: an atomic access, or one of a vector of bits");
+  if (type->isVectorTy() && element.bits % 8)
+    t.fail("unsupported: an access to a vector of bits");
   return {t.spaceOf(llvm::getLoadStoreAddressSpace(&inst)), element,
           t.readScalar(llvm::getLoadStorePointerOperand(&inst)), 0,
           llvm::getLoadStoreAlignment(&inst).value()};

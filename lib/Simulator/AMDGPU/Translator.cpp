@@ -266,6 +266,9 @@ void Translator::translateBlock(const BasicBlock &block) {
     beginStatementFor(inst);
     if (inst.isTerminator()) {
       translateTerminator(inst);
+    } else if (inst.isAtomic() && !isa<llvm::FenceInst>(inst)) {
+      Regs result = translateAtomic(*this, inst);
+      values[&inst] = std::move(result);
     } else {
       Regs result = translateOperator(*this, llvm::cast<llvm::Operator>(inst));
       values[&inst] = std::move(result);

@@ -62,6 +62,8 @@ private:
 
 /// Any instruction but a phi or a terminator, or a constant expression.
 Regs translateOperator(Translator &t, const llvm::Operator &op);
+/// Any atomic instruction but a fence.
+Regs translateAtomic(Translator &t, const llvm::Instruction &inst);
 /// A call of an intrinsic that all targets have.
 Regs translateGenericCall(Translator &t, const llvm::CallInst &call);
 /// A call of llvm.amdgcn.*.

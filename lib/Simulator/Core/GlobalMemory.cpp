@@ -64,6 +64,13 @@ GlobalMemory::GlobalMemory(llvm::ArrayRef<TilecSimArray> arrays) {
   normalize(writable);
 }
 
+void GlobalMemory::allow(uint64_t address, uint64_t size) {
+  for (RangeSet *set : {&readable, &writable}) {
+    set->push_back({address, address + size});
+    normalize(*set);
+  }
+}
+
 bool GlobalMemory::covers(const RangeSet &set, uint64_t address,
                           unsigned size) {
   auto range =

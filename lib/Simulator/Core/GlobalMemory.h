@@ -17,6 +17,9 @@ public:
   GlobalMemory() = default;
   explicit GlobalMemory(llvm::ArrayRef<TilecSimArray> arrays);
 
+  /// Adds memory of the driver's own, to read and write.
+  void allow(uint64_t address, uint64_t size);
+
   bool isReadable(uint64_t address, unsigned size) const {
     return covers(readable, address, size);
   }

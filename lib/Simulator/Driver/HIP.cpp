@@ -1,7 +1,7 @@
 // The HIP runtime. Like the real one, it knows a kernel's arguments only from
 // the hsaco's metadata.
 
-#include "AMDGPU/CodeObject.h"
+#include "AMDGPU/PrintBuffer.h"
 #include "Core/Module.h"
 #include "Driver/Device.h"
 #include "Driver/ThreadState.h"
@@ -166,10 +166,12 @@ Status hipModuleLaunchKernel(Function function, unsigned gridX, unsigned gridY,
   if (Result<> accepted = device.checkLaunch(function->program, launch);
       !accepted)
     return refuse(Status::InvalidValue, accepted.error().message);
-  if (Result<> done =
-          sim::ThreadState::get().run(function->program, std::move(launch));
-      !done)
-    return refuse(Status::LaunchFailed, done.error().message);
+  sim::ThreadState &state = sim::ThreadState::get();
+  sim::amdgpu::PrintBuffer output(metadata, launch, state.memory);
+  Result<> done = state.run(function->program, std::move(launch));
+  for (const Result<> &step : {done, output.print()})
+    if (!step)
+      return refuse(Status::LaunchFailed, step.error().message);
   return Status::Success;
 }
 

@@ -53,7 +53,7 @@ static void barrier(Decoder &d) {
 
 /// A fence orders nothing that the race detector follows: only barriers do.
 static void fence(Decoder &d) {
-  d.takeOneOf({"sc", "acq_rel"});
+  d.takeOneOf({"sc", "acq_rel", "acquire", "release"});
   d.require({"cta", "gl", "gpu", "sys"});
 }
 
@@ -130,6 +130,7 @@ llvm::ArrayRef<Opcode> controlOpcodes() {
   static constexpr Opcode opcodes[] = {
       {"bra", branch},
       {"brx", branchByIndex},
+      {"call", decodeCall},
       {"ret", leave},
       {"exit", leave},
       {"trap", [](Decoder &d) { d.append(Flow::Trap); }},

@@ -89,6 +89,15 @@ enum class Clamp : uint8_t { None, ToUnitInterval, ToNonNegative };
 Clamp takeClamp(Decoder &d);
 Reg applyClamp(Decoder &d, Clamp clamp, Type type, Reg value);
 
+// In GlobalAtomics.cpp. The last two follow the order of an ld or st.
+void decodeGlobalAtomic(Decoder &d);
+void decodeAtomicLoad(Decoder &d);
+void decodeAtomicStore(Decoder &d);
+
+// In Calls.cpp. The first follows st.param.
+void decodeArgumentStore(Decoder &d);
+void decodeCall(Decoder &d);
+
 struct Opcode {
   llvm::StringRef name;
   void (*decode)(Decoder &);

@@ -30,6 +30,8 @@ static std::pair<Access, unsigned> decodeAccess(Decoder &d, unsigned address) {
 }
 
 static void load(Decoder &d) {
+  if (d.takeOneOf({"relaxed", "acquire"}))
+    return decodeAtomicLoad(d);
   auto [access, count] = decodeAccess(d, 1);
   if (access.space == Space::Global && d.take("nc"))
     access.space = Space::NonCoherent;
@@ -42,6 +44,10 @@ static void load(Decoder &d) {
 }
 
 static void store(Decoder &d) {
+  if (d.takeOneOf({"relaxed", "release"}))
+    return decodeAtomicStore(d);
+  if (d.take("param"))
+    return decodeArgumentStore(d);
   auto [access, count] = decodeAccess(d, 0);
   d.store(access, d.readVector(1, count, access.element));
 }
@@ -149,6 +155,7 @@ static void createPolicy(Decoder &d) {
 llvm::ArrayRef<Opcode> memoryOpcodes() {
   static constexpr Opcode opcodes[] = {{"ld", load},
                                        {"st", store},
+                                       {"atom", decodeGlobalAtomic},
                                        {"cp", asyncCopy},
                                        {"createpolicy", createPolicy}};
   return opcodes;

@@ -282,8 +282,11 @@ void Parser::parseBody(Entry &entry) {
       parseRegisters(entry.scopes[scope]);
     } else if (lexer.peek() == ".loc") {
       lexer.skipLine();
-    } else if (lexer.peek() == ".pragma" || lexer.peek() == ".param") {
+    } else if (lexer.peek() == ".pragma") {
       skipPast(";");
+    } else if (lexer.peek() == ".param") {
+      entry.scopes[scope].registers[parseVariable().name] = {};
+      expect(";");
     } else if (isSpace(lexer.peek())) {
       entry.variables.push_back(parseVariable());
       expect(";");

@@ -1,6 +1,9 @@
 #include "GCNEmitter.h"
 #include "GCNArithmetic.h"
 
+#include "GCNPrint.h"
+#include "tilec/Conversion/Common/AtomicEmitter.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/Module.h"
@@ -68,6 +71,15 @@ public:
       b.CreateAlignedStore(words, address, getAlign(words->getType()));
       return Values();
     });
+  }
+
+  std::unique_ptr<AtomicEmitter> createAtomicEmitter() override {
+    return std::make_unique<AtomicEmitter>(b, *this, "workgroup", "agent");
+  }
+
+  void emitPrint(const Message &message) override {
+    need("implicitarg-ptr");
+    emitGCNPrint(b, call(Intrinsic::amdgcn_implicitarg_ptr), message);
   }
 
   Values emitMma(Intrinsic::ID intrinsic, ValuesRef lhs, ValuesRef rhs,

@@ -1,6 +1,8 @@
 #include "PTXEmitter.h"
 #include "PTXArithmetic.h"
 
+#include "PTXEffects.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -51,6 +53,10 @@ public:
   Value *emitLoad(Value *address, Value *enabled, Value *otherwise,
                   bool isConstant) override;
   void emitStore(Value *address, Value *enabled, Value *words) override;
+  std::unique_ptr<AtomicEmitter> createAtomicEmitter() override {
+    return createPTXAtomicEmitter(b, *this, /*addsBFloat=*/capability >= 90);
+  }
+  void emitPrint(const Message &message) override { emitPTXPrint(b, message); }
   Values emitMma(Intrinsic::ID intrinsic, ValuesRef lhs, ValuesRef rhs,
                  ValuesRef acc) override;
 

@@ -2,9 +2,11 @@
 
 # ruff: noqa: F403
 
+from .atomics import *
 from .conversions import *
 from .elementwise import *
 from .memory import *
+from .printing import *
 from .products import *
 from .reductions import *
 from .shapes import *

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from .._enums import MemoryOrder, MemoryScope, PaddingMode
 from .._tile import Array, Index, Order, Shape, Tile, TileOrScalar, builtin
+from .._views import Slice
 
 
 @builtin
@@ -89,3 +90,44 @@ def scatter(
     latency: int | None = None,
 ) -> None:
     """Writes `value` at `indices`, except where they are out of bounds or `mask` is false."""
+
+
+@builtin
+def load_advanced_indexing(
+    array: Array,
+    indices: tuple[Tile | Slice, ...],
+    /,
+    *,
+    padding_mode: PaddingMode = PaddingMode.UNDETERMINED,
+    latency: int | None = None,
+    allow_tma: bool | None = None,
+) -> Tile:
+    """The elements that a tile of rank 1 picks along one axis, and a `Slice` along each other."""
+
+
+@builtin
+def store_advanced_indexing(
+    array: Array,
+    indices: tuple[Tile | Slice, ...],
+    tile: TileOrScalar,
+    /,
+    *,
+    latency: int | None = None,
+    allow_tma: bool | None = None,
+) -> None:
+    """Writes `tile` where `load_advanced_indexing` would read."""
+
+
+@builtin
+def assume_divisible_by(x: TileOrScalar, divisor: int) -> Tile:
+    """The integer scalar `x`, with a promise that can make accesses wider."""
+
+
+@builtin
+def grid_dependency_control_wait() -> None:
+    """Waits for the launch before this one, which in tilec has always finished."""
+
+
+@builtin
+def grid_dependency_control_launch_dependents() -> None:
+    """Lets the next launch start early, which in tilec it never does."""

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="empty-body"
-"""Reductions over one axis, several or all."""
+"""Reductions over one axis, several or all, and scans along one."""
 
 from __future__ import annotations
 
@@ -81,3 +81,29 @@ def argmin(
     propagate_nan: bool = False,
 ) -> Tile:
     """The lowest index of the least element."""
+
+
+@builtin
+def cumsum(
+    x: Tile,
+    /,
+    axis: int = 0,
+    *,
+    reverse: bool = False,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
+    """The sum of each element and all before it along `axis`, or after it if `reverse`."""
+
+
+@builtin
+def cumprod(
+    x: Tile,
+    /,
+    axis: int = 0,
+    *,
+    reverse: bool = False,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
+    """The product of each element and all before it along `axis`, or after it if `reverse`."""

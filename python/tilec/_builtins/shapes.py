@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from .._dtypes import DType
-from .._tile import Shape, Tile, TileOrScalar, builtin
+from .._tile import Index, Shape, Tile, TileOrScalar, builtin
 
 
 @builtin
@@ -50,3 +50,23 @@ def permute(x: TileOrScalar, /, axes: tuple[int, ...]) -> Tile:
 @builtin
 def transpose(x: TileOrScalar, /, axis0: int | None = None, axis1: int | None = None) -> Tile:
     """`x` with two axes exchanged; for a matrix they need not be named."""
+
+
+@builtin
+def astile(value: TileOrScalar | tuple[object, ...], /, *, dtype: DType) -> Tile:
+    """The tile that a scalar, or nested tuples of scalars, spell out."""
+
+
+@builtin
+def cat(tiles: tuple[Tile, ...], /, axis: int) -> Tile:
+    """Two tiles of one shape and dtype, side by side along `axis`."""
+
+
+@builtin
+def extract(x: Tile, /, index: Index, shape: Shape) -> Tile:
+    """The part of `x` at `index`, which counts in parts of `shape`."""
+
+
+@builtin
+def insert(x: Tile, /, index: Index, value: TileOrScalar) -> Tile:
+    """`x` with `value` in place of its part at `index`, which counts in parts of that shape."""

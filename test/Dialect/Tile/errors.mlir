@@ -75,3 +75,58 @@ tile.kernel @k(%x: f32) {
   %0 = tile.mma %t, %t, %t : tensor<2x4xf32>, tensor<2x4xf32> -> tensor<2x4xf32>
   tile.return
 }
+
+// -----
+
+tile.kernel @k(%a: !tile.array<f32, [?], [1]>, %i: i32, %x: f32) {
+  %0 = tile.splat %x : tensor<4xf32>
+  // expected-error @below {{has no 'xor' for 'f32'}}
+  %1 = tile.atomic xor relaxed device %0, %a[%i] : tensor<4xf32>, !tile.array<f32, [?], [1]>[i32]
+  tile.return
+}
+
+// -----
+
+tile.kernel @k(%a: !tile.array<f32, [?], [1]>, %i: i32, %x: f32) {
+  %0 = tile.splat %x : tensor<4xf32>
+  // expected-error @below {{needs an expected value}}
+  %1 = tile.atomic compare_exchange acq_rel block %0, %a[%i] : tensor<4xf32>, !tile.array<f32, [?], [1]>[i32]
+  tile.return
+}
+
+// -----
+
+tile.kernel @k(%a: !tile.array<f32, [?], [1]>, %i: i64, %n: i32) {
+  // expected-error @below {{needs 1 extents and strides of 'i32'}}
+  %0 = tile.subarray %a offset %i extents [%n : i32] strides [] : !tile.array<f32, [?], [1]> -> !tile.array<f32, [?], [1]>
+  tile.return
+}
+
+// -----
+
+tile.kernel @k(%i: i32) {
+  %0 = tile.iota : tensor<4xi32>
+  // expected-error @below {{cannot turn 'tensor<4xi32>' into 'tensor<2xi32>'}}
+  %1 = tile.extract %0 at %i along 0 : tensor<4xi32> -> tensor<2xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @k() {
+  %0 = tile.iota : tensor<4xi32>
+  // expected-error @below {{needs an identity of each source's element type}}
+  %1 = tile.scan %0 along 0 from [0.0 : f32] : tensor<4xi32> -> tensor<4xi32> {
+  ^bb0(%a: i32, %b: i32):
+    tile.yield %b : i32
+  }
+  tile.return
+}
+
+// -----
+
+tile.kernel @k(%x: f64) {
+  // expected-error @below {{has a format that does not match its arguments}}
+  tile.print "%lld" (%x : f64)
+  tile.return
+}

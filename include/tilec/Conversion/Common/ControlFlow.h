@@ -28,6 +28,9 @@ Values emitIf(llvm::IRBuilderBase &b, llvm::Value *condition,
               llvm::function_ref<Values()> then,
               llvm::function_ref<Values()> otherwise = nullptr);
 
+/// Returns from the function. What is emitted next is never reached.
+void emitReturn(llvm::IRBuilderBase &b);
+
 } // namespace tilec
 
 #endif // TILEC_CONVERSION_COMMON_CONTROLFLOW_H

@@ -15,6 +15,9 @@ struct ArrayValue {
   llvm::Value *pointer = nullptr;
   Values extents;
   Values strides;
+
+  /// In the order in which they are passed.
+  Values flatten() const;
 };
 
 /// Each block argument of a kernel, in one map or the other.
@@ -30,6 +33,10 @@ getFlatArgumentTypes(tile::KernelOp kernel, const ElementEmitter &elements,
 
 /// Removes one flattened array from the front of `flat`.
 ArrayValue takeArray(tile::ArrayType type, ValuesRef &flat);
+
+/// The result of `op`, given its source and the `rest` of its operands.
+ArrayValue getSubarray(llvm::IRBuilderBase &b, tile::SubarrayOp op,
+                       const ArrayValue &source, ValuesRef rest);
 
 /// Regroups values that have the types above.
 KernelArguments unflattenArguments(llvm::IRBuilderBase &b,

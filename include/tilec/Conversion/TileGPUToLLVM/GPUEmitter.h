@@ -5,6 +5,9 @@
 
 namespace tilec {
 
+class AtomicEmitter;
+struct Message;
+
 /// Both vendors number their address spaces alike.
 constexpr unsigned globalAddressSpace = 1;
 constexpr unsigned sharedAddressSpace = 3;
@@ -36,6 +39,11 @@ public:
                                 llvm::Value *otherwise, bool isConstant) = 0;
   virtual void emitStore(llvm::Value *address, llvm::Value *enabled,
                          llvm::Value *words) = 0;
+
+  virtual std::unique_ptr<AtomicEmitter> createAtomicEmitter() = 0;
+
+  /// Prints from the calling thread.
+  virtual void emitPrint(const Message &message) = 0;
 
   /// One matrix instruction, on the elements that its layouts name.
   virtual Values emitMma(llvm::Intrinsic::ID intrinsic, ValuesRef lhs,

@@ -21,12 +21,20 @@ struct VectorUnit {
 /// Defines this function in `module`, and returns the bytes of arena it needs:
 ///
 ///     void entry(const uint64_t *arguments, void *arena, const int32_t *grid,
-///                int64_t first, int64_t last);
+///                int64_t first, int64_t last, Host *host);
 ///
 /// It runs the blocks numbered from `first` up to `last`, where the first axis
 /// of the three in `grid` varies fastest. Each flattened argument is in the low
 /// bytes of its own slot. `arena` is aligned to 64 bytes, belongs to the
-/// calling thread, and may hold anything. The function calls no other.
+/// calling thread, and may hold anything.
+///
+/// The function calls no other, unless the kernel prints or fails. `host` then
+/// starts with pointers to three functions, each of the type
+///
+///     void (Host *host, const char *format, const uint64_t *arguments);
+///
+/// The first takes an unfinished `tile.print`, and the second a finished one.
+/// The third takes the message of a `tile.fail`, after which `entry` returns.
 mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel,
                                          llvm::StringRef entry,
                                          const VectorUnit &unit,

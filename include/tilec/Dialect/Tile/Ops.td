@@ -317,16 +317,21 @@ def Tile_PermuteOp : Tile_ViewOp<"permute"> {
   }];
 }
 
-def Tile_ExtractOp : Tile_ViewOp<"extract"> {
+def Tile_ExtractOp : Tile_Op<"extract", [
+    Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "The elements at one position of an axis, which stays as 1";
   let description = [{
     `index` counts modulo the axis's extent.
   }];
   let arguments = (ins Tile_Tile:$source, I32:$index, I32Attr:$axis);
+  let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     $source `at` $index `along` $axis attr-dict `:` type($source) `->`
     type($result)
   }];
+  let hasFolder = 1;
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 //===----------------------------------------------------------------------===//

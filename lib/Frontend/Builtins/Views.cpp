@@ -1,0 +1,223 @@
+// Other ways to see an array: slices, tiled views and raw memory.
+
+#include "Builtins/Access.h"
+
+#include "Values/Arithmetic.h"
+#include "Values/Fold.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using llvm::ArrayRef;
+using llvm::StringRef;
+
+namespace tilec::frontend {
+
+ArrayRef<Value> getFields(const Value &value, StringRef className) {
+  const Compound *view = value.as(Compound::View);
+  if (!view || view->items.front().as<Named>()->name != className)
+    return {};
+  return view->items.drop_front();
+}
+
+FailureOr<ArrayRef<Value>> getSelf(Call &call, StringRef className) {
+  ArrayRef<Value> fields = getFields(call.get("self"), className);
+  if (fields.empty())
+    return call.reject("self", ("a " + className).str());
+  return fields;
+}
+
+//===----------------------------------------------------------------------===//
+// Slices and raw memory
+//===----------------------------------------------------------------------===//
+
+/// The alignment that an offset keeps is left for a pass to find.
+static Array buildSubarray(Builder &b, const Array &source, const Tile &offset,
+                           ArrayRef<Tile> extents, ArrayRef<Tile> strides,
+                           ArrayRef<tile::Quantity> knownExtents,
+                           ArrayRef<tile::Quantity> knownStrides) {
+  tile::ArrayType whole = getArrayType(source);
+  unsigned align = whole.getAlign();
+  if (!offset.is(0))
+    align = std::min(align, tile::getElementBytes(whole.getElementType()));
+  auto type = tile::ArrayType::get(
+      whole.getContext(), whole.getElementType(), knownExtents, knownStrides,
+      align, whole.getIndex(), whole.getAliases(), whole.getSelfOverlap());
+  auto materialize = [&](const Tile &scalar) { return b.materialize(scalar); };
+  mlir::Value distance = materialize(offset);
+  auto lengths = llvm::map_to_vector<4>(extents, materialize);
+  auto steps = llvm::map_to_vector<4>(strides, materialize);
+  return {source.dtype, b.create<tile::SubarrayOp>(type, source.ir, distance,
+                                                   lengths, steps)};
+}
+
+/// The array's `shape` or `strides`.
+static FailureOr<Tiles> getAxes(Builder &b, const Array &array,
+                                StringRef attribute) {
+  Value axes = TRY(getAttribute(b, array, attribute));
+  return llvm::map_to_vector<4>(
+      axes.as(Compound::Tuple)->items,
+      [](const Value &item) { return *item.as<Tile>(); });
+}
+
+static FailureOr<Tile> getBound(Call &call, StringRef name, DType dtype) {
+  const auto *bound = call.get(name).as<Tile>();
+  if (!bound || bound->getRank() != 0 || !isSignedInteger(bound->dtype))
+    return call.reject(name, "a signed integer scalar");
+  if (bound->isConstant() &&
+      (toInteger(bound->number) < 0 || !fits(toInteger(bound->number), dtype)))
+    return call.reject(name, "a position in the array, counted from 0,");
+  return call.b.convert(*bound, dtype);
+}
+
+static FailureOr<Value> callSlice(Call &call) {
+  Builder &b = call.b;
+  Array array = TRY(call.getArray("self"));
+  tile::ArrayType type = getArrayType(array);
+  int64_t axis = TRY(call.getAxis("axis", type.getRank()));
+  Tiles extents = TRY(getAxes(b, array, "shape"));
+  Tiles strides = TRY(getAxes(b, array, "strides"));
+  Tile start = TRY(getBound(call, "start", extents[axis].dtype));
+  Tile stop = TRY(getBound(call, "stop", extents[axis].dtype));
+
+  Tile length = TRY(buildBinary(b, Operator::Sub, stop, start));
+  llvm::SmallVector<tile::Quantity> known(type.getExtents());
+  known[axis] = {};
+  if (length.isConstant()) {
+    known[axis] = tile::Quantity::exactly(int64_t(toInteger(length.number)));
+    if (known[axis].value < 0)
+      return call.reject("stop", "at least 'start'");
+  }
+  // Bounds are compared without a sign, so a negative extent would be huge.
+  extents[axis] =
+      TRY(buildBinary(b, Operator::Max, length, Tile::getLoose(Integer(0))));
+  Tile offset = TRY(b.convert(start, DType::Int64));
+  if (!offset.is(0))
+    offset = TRY(buildBinary(b, Operator::Mul, offset, strides[axis]));
+  return Value(buildSubarray(b, array, offset, extents, strides, known,
+                             type.getStrides()));
+}
+
+/// An array of rank 1 whose extent is never looked at.
+static FailureOr<Value> callRawMemory(Call &call) {
+  Builder &b = call.b;
+  Array array = TRY(call.getArray("self"));
+  Tile one = Tile::getConstant(Integer(1), getArrayType(array).getIndex() == 64
+                                               ? DType::Int64
+                                               : DType::Int32);
+  Array flat =
+      buildSubarray(b, array, Tile::getConstant(false, DType::Int64), one, one,
+                    tile::Quantity(), tile::Quantity::exactly(1));
+  return b.makeCompound(Compound::View, {Named{"tilec.RawArrayMemory"}, flat});
+}
+
+static FailureOr<Value> callIndexSlice(Call &call) {
+  for (StringRef name : {"start", "length"})
+    if (!isInteger(TRY(call.getScalar(name)).dtype))
+      return call.reject(name, "an integer");
+  return call.b.makeCompound(
+      Compound::View,
+      {Named{"tilec.Slice"}, call.get("start"), call.get("length")});
+}
+
+//===----------------------------------------------------------------------===//
+// Tiled views
+//===----------------------------------------------------------------------===//
+
+/// A view's shapes are part of its type. As text they are compared where paths
+/// join, while a tuple of numbers would stop being constant.
+static String encode(Builder &b, ShapeRef shape) {
+  return {b.save(
+      llvm::formatv("{0:$[ ]}", llvm::make_range(shape.begin(), shape.end()))
+          .str())};
+}
+
+static Shape decode(const Value &text) {
+  Shape shape;
+  for (StringRef rest = text.as<String>()->text; !rest.empty();
+       rest = rest.ltrim())
+    rest.consumeInteger(10, shape.emplace_back());
+  return shape;
+}
+
+/// `fields` are those that `callTiledView` makes.
+static Tiling toTiling(ArrayRef<Value> fields) {
+  Tiling tiling{*fields[0].as<Array>(), decode(fields[1])};
+  tiling.steps = decode(fields[2]);
+  tiling.paddingMode = fields[3].as<String>()->text;
+  tiling.order = llvm::to_vector<4>(llvm::seq<int64_t>(tiling.steps.size()));
+  tiling.extents = tiling.shape;
+  tiling.extents.resize(tiling.steps.size(), 1);
+  return tiling;
+}
+
+FailureOr<Tiling> getViewTiling(Call &call) {
+  return toTiling(TRY(getSelf(call, "tilec.TiledView")));
+}
+
+static FailureOr<Value> callTiledView(Call &call) {
+  Builder &b = call.b;
+  Array array = TRY(call.getArray("self"));
+  size_t rank = getArrayType(array).getRank();
+  Shape shape = TRY(call.getShape("tile_shape"));
+  Shape steps = TRY(getFullShape(call, "tile_shape", shape, rank));
+  StringRef mode = TRY(call.getMember("padding_mode", "PaddingMode"));
+  if (!call.isNone("traversal_steps")) {
+    steps = TRY(call.getIntegers("traversal_steps"));
+    TRY(checkRank(call, "traversal_steps", steps.size(), rank));
+    for (auto [axis, step] : llvm::enumerate(steps))
+      if (step <= 0 || step > INT32_MAX)
+        return call.reject("traversal_steps", "positive int32 values", axis);
+  }
+  return b.makeCompound(Compound::View,
+                        {Named{"tilec.TiledView"}, array, encode(b, shape),
+                         encode(b, steps), String{mode}});
+}
+
+FailureOr<Value> getViewProperty(Builder &b, const Value &view,
+                                 StringRef name) {
+  ArrayRef<Value> fields = view.as(Compound::View)->items.drop_front();
+  if (const auto *array = fields.front().as<Array>(); array && name == "dtype")
+    return Value(array->dtype);
+  if (!getFields(view, "tilec.Slice").empty() &&
+      (name == "start" || name == "length"))
+    return fields[name == "length"];
+  if (getFields(view, "tilec.TiledView").empty() ||
+      (name != "tile_shape" && name != "traversal_steps"))
+    return Value(Undefined());
+  Tiling tiling = toTiling(fields);
+  Values items;
+  for (int64_t extent : name == "tile_shape" ? tiling.shape : tiling.steps)
+    items.push_back(Tile::getLoose(Integer(extent)));
+  return b.makeTuple(items);
+}
+
+/// Clearing the bits that are promised to be zero shows them to every analysis.
+static FailureOr<Value> callAssumeDivisible(Call &call) {
+  Tile x = TRY(call.getScalar("x"));
+  int64_t divisor = TRY(call.getInteger("divisor"));
+  if (!isInteger(x.dtype))
+    return call.reject("x", "an integer");
+  if (divisor < 1)
+    return call.reject("divisor", "a positive number");
+  if (x.isConstant() && toInteger(x.number) % divisor != 0)
+    return call.reject("x", "a multiple of " + std::to_string(divisor));
+  if (x.isConstant() || divisor % 2 != 0)
+    return Value(x);
+  return buildBinary(call.b, Operator::BitAnd, x,
+                     Tile::getConstant(-Integer(divisor & -divisor), x.dtype));
+}
+
+ArrayRef<Builtin> getViewBuiltins() {
+  static constexpr Builtin rows[] = {
+      {"tilec.Array.slice", "self, axis, start, stop", callSlice},
+      {"tilec.Array.get_raw_memory", "self", callRawMemory},
+      {"tilec.Array.tiled_view",
+       "self, tile_shape, *, padding_mode=PaddingMode.UNDETERMINED, "
+       "traversal_steps=None",
+       callTiledView},
+      {"tilec.Slice", "start, length, /", callIndexSlice},
+      {"tilec.assume_divisible_by", "x, divisor", callAssumeDivisible}};
+  return rows;
+}
+
+} // namespace tilec::frontend
