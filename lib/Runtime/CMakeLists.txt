@@ -5,7 +5,6 @@ tilec_add_layer(TilecRuntime
   Device.cpp
   Driver.cpp
   HIP.cpp
-  Library.cpp
   Simulation.cpp
   Specialization.cpp
   ThreadPool.cpp

@@ -1,9 +1,8 @@
 #ifndef TILEC_LIB_RUNTIME_DRIVER_H
 #define TILEC_LIB_RUNTIME_DRIVER_H
 
-#include "Library.h"
-
 #include "tilec/Runtime/Device.h"
+#include "tilec/Support/Library.h"
 
 #include <map>
 #include <mutex>

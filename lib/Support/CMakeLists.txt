@@ -6,6 +6,7 @@ tilec_add_layer(TilecSupport
   Error.cpp
   File.cpp
   ForkGuard.cpp
+  Library.cpp
   Printf.cpp
   Process.cpp
-  LINK Threads::Threads)
+  LINK Threads::Threads ${CMAKE_DL_LIBS})

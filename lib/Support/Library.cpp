@@ -1,9 +1,8 @@
-#include "Library.h"
+#include "tilec/Support/Library.h"
 
 #include <dlfcn.h>
 
 using namespace tilec;
-using namespace tilec::runtime;
 
 Result<Library> Library::open(std::string what,
                               const std::vector<std::string> &names) {

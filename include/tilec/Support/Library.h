@@ -1,11 +1,11 @@
-#ifndef TILEC_LIB_RUNTIME_LIBRARY_H
-#define TILEC_LIB_RUNTIME_LIBRARY_H
+#ifndef TILEC_SUPPORT_LIBRARY_H
+#define TILEC_SUPPORT_LIBRARY_H
 
 #include "tilec/Support/Error.h"
 
 #include <vector>
 
-namespace tilec::runtime {
+namespace tilec {
 
 /// A shared library that stays open for the rest of the process.
 class Library {
@@ -35,6 +35,6 @@ private:
   const char *missing = nullptr;
 };
 
-} // namespace tilec::runtime
+} // namespace tilec
 
-#endif // TILEC_LIB_RUNTIME_LIBRARY_H
+#endif // TILEC_SUPPORT_LIBRARY_H
