@@ -16,7 +16,7 @@ FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo test test-long lint format bench wheel gpu-check packages clean
+.PHONY: build demo test test-long test-remote-long lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -27,16 +27,19 @@ build: build/build.ninja
 demo: build
 	.venv/bin/python examples/demo.py --out build/demo
 
-test: build .venv/test.stamp .venv/ptxas.stamp
+test: build .venv/test.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	cmake --build build
 	$(LLVM)/lit -sv -j $(JOBS) build/test
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check
+test-long: wheel gpu-check test-remote-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
+
+test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp
+	.venv/bin/python -m pytest -q python/tests/long_remote.py
 
 # clang-tidy reads the generated and the precompiled headers, so it needs a build.
 lint: build .venv/lint.stamp
@@ -93,3 +96,14 @@ build-python312/bin/python:
 	@command -v micromamba >/dev/null || \
 	  { echo "Python 3.12 is needed: install micromamba, or set PYTHON312 to its path."; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/build-python312" -c conda-forge python=3.12
+
+# The servers that the remote cache is tested against.
+build-servers/debian.stamp: | packages
+	scripts/unpack-debian-packages.sh build-servers nginx redis-server redis-tools
+	touch $@
+
+build-servers/conda.stamp:
+	@command -v micromamba >/dev/null || { echo "SeaweedFS is needed: install micromamba."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/build-servers/conda" -c conda-forge \
+	  seaweedfs=4.18 libhiredis=1.3
+	touch $@

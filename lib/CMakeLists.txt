@@ -1,5 +1,6 @@
 # In order: a layer uses only those above it.
 add_subdirectory(Support)
+add_subdirectory(Network)
 add_subdirectory(Artifact)
 add_subdirectory(Cache)
 add_subdirectory(Runtime)

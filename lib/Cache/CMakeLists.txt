@@ -3,8 +3,14 @@ tilec_add_layer(TilecCache
   DiskStore.cpp
   Entry.cpp
   MemoryStore.cpp
+  Remote/AWS.cpp
+  Remote/HTTPTransport.cpp
+  Remote/Hiredis.cpp
+  Remote/RedisTransport.cpp
+  Remote/RemoteStore.cpp
+  Remote/Uploads.cpp
   Root.cpp
   Settings.cpp
   Tiers.cpp
-  USES TilecSupport
+  USES TilecNetwork TilecSupport
   LINK ${TILEC_ZSTD})

@@ -137,6 +137,8 @@ static constexpr Setting allSettings[] = {
      [](auto text, auto &to) { return parsePaths(text, to.layers); }},
     {"remote", "TILEC_CACHE_REMOTE", "a URL",
      [](auto text, auto &to) { return parseText(text, to.remote); }},
+    {"remote_timeout", "TILEC_CACHE_REMOTE_TIMEOUT", "a number of seconds",
+     [](auto text, auto &to) { return parseSeconds(text, to.remoteTimeout); }},
     {"remote_read_only", "TILEC_CACHE_REMOTE_READ_ONLY", "0 or 1",
      [](auto text, auto &to) {
        return parseChoice(text, to.isRemoteReadOnly, {"0", "1"}) ||

@@ -1,5 +1,6 @@
 #include "tilec/Cache/Tiers.h"
 #include "tilec/Cache/DiskStore.h"
+#include "tilec/Cache/Remote.h"
 
 using namespace tilec;
 
@@ -12,11 +13,14 @@ std::vector<Tier> tilec::openFurtherTiers(const CacheSettings &settings) {
   for (const std::string &path : settings.layers)
     if (std::shared_ptr<const Store> layer = openLayer(path))
       tiers.push_back({CacheStatus::Layer, std::move(layer)});
+  if (std::shared_ptr<const Store> remote = openRemote(settings))
+    tiers.push_back({CacheStatus::Remote, std::move(remote)});
   return tiers;
 }
 
 bool tilec::haveSameFurtherTiers(const CacheSettings &a,
                                  const CacheSettings &b) {
   return a.layers == b.layers && a.remote == b.remote &&
-         a.isRemoteReadOnly == b.isRemoteReadOnly;
+         a.isRemoteReadOnly == b.isRemoteReadOnly &&
+         a.remoteTimeout == b.remoteTimeout;
 }

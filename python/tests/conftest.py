@@ -12,6 +12,7 @@ import pytest
 
 import devices
 import processors
+from machines import closed_port, digests, machine, nginx, redis  # noqa: F401 (fixtures)
 
 # The settings that describe the machine. Any other would change what a test sees.
 KEPT_SETTINGS = ("TILEC_PTXAS", "TILEC_NUM_THREADS")

@@ -31,6 +31,7 @@ def configure(
     lock_timeout: float | None = None,
     layers: Sequence[str | os.PathLike[str]] | None = None,
     remote: str | None = None,
+    remote_timeout: float | None = None,
     remote_read_only: bool | None = None,
 ) -> None:
     """Overrides TILEC_CACHE (`mode`), TILEC_CACHE_DIR, TILEC_CACHE_MAX_SIZE and so on.
@@ -51,6 +52,7 @@ def configure(
         "lock_timeout": lock_timeout,
         "layers": None if layers is None else _join_paths(layers),
         "remote": remote,
+        "remote_timeout": remote_timeout,
         "remote_read_only": None if remote_read_only is None else str(remote_read_only).lower(),
     }
     _native.configure_cache(

@@ -50,6 +50,8 @@ struct CacheSettings {
   /// A URL, not yet checked. It may hold a password, so it is never printed.
   std::string remote;
   bool isRemoteReadOnly = false;
+  /// For the whole of one request.
+  std::chrono::milliseconds remoteTimeout = std::chrono::seconds(2);
 };
 
 /// Text by the name of a setting, such as `max_size`, to use in place of that

@@ -1,0 +1,116 @@
+#include "AWS.h"
+#include "Transport.h"
+
+using namespace tilec;
+using namespace tilec::remote;
+
+namespace {
+/// GET and PUT at `<base>/ac/<name>`, where Bazel's cache servers expect them.
+class HTTPTransport : public Transport {
+public:
+  HTTPTransport(std::string base, HTTPClient::Options options)
+      : base(std::move(base)), client(std::move(options)) {}
+
+  Result<std::optional<std::string>> get(const std::string &name) const final {
+    Result<HTTPResponse> response = send("GET", name, std::nullopt);
+    if (!response)
+      return response.error();
+    if (response->isSuccess())
+      return std::move(response->body);
+    if (isMiss(*response))
+      return std::nullopt;
+    return Error{ErrorKind::File, describe(*response)};
+  }
+
+  Result<> put(const std::string &name, std::string_view bytes) const final {
+    Result<HTTPResponse> response = send("PUT", name, bytes);
+    if (!response)
+      return response.error();
+    if (response->isSuccess())
+      return {};
+    return Error{ErrorKind::File, describe(*response)};
+  }
+
+protected:
+  virtual Login getLogin() const = 0;
+  virtual bool isMiss(const HTTPResponse &response) const {
+    return response.status == 404;
+  }
+  virtual std::string describe(const HTTPResponse &response) const {
+    return "HTTP status " + std::to_string(response.status);
+  }
+
+private:
+  Result<HTTPResponse> send(const char *method, const std::string &name,
+                            std::optional<std::string_view> body) const {
+    return client.send({method, base + "/ac/" + name, getLogin(), body});
+  }
+
+  std::string base;
+  HTTPClient client;
+};
+
+class WebTransport final : public HTTPTransport {
+public:
+  explicit WebTransport(const TransportOptions &options)
+      : HTTPTransport(options.url.getOrigin() + options.url.path,
+                      {options.timeout, maxBytes}),
+        login(chooseLogin(options.url, options.token)) {}
+
+private:
+  Login getLogin() const override { return login; }
+
+  Login login;
+};
+
+class S3Transport final : public HTTPTransport {
+public:
+  S3Transport(const S3Settings &settings, std::chrono::milliseconds timeout)
+      : HTTPTransport(settings.baseURL,
+                      {timeout, maxBytes, settings.authorities}),
+        settings(settings) {}
+
+private:
+  Login getLogin() const override { return settings.getLogin(); }
+
+  bool isMiss(const HTTPResponse &response) const override {
+    // One who may not list the bucket is not told which objects are missing.
+    if (response.status == 403)
+      return getCode(response) == "AccessDenied";
+    return response.status == 404 && getCode(response) != "NoSuchBucket";
+  }
+
+  std::string describe(const HTTPResponse &response) const override {
+    std::string code = getCode(response);
+    return HTTPTransport::describe(response) +
+           (code.empty() ? "" : " (" + code + ")");
+  }
+
+  /// The error's code, if it is one of those that tell a user what to change.
+  static std::string getCode(const HTTPResponse &response) {
+    for (std::string code :
+         {"AccessDenied", "AuthorizationHeaderMalformed", "ExpiredToken",
+          "InvalidAccessKeyId", "InvalidToken", "NoSuchBucket",
+          "PermanentRedirect", "RequestTimeTooSkewed", "SignatureDoesNotMatch",
+          "SlowDown"})
+      if (response.body.find("<Code>" + code + "</Code>") != std::string::npos)
+        return code;
+    return "";
+  }
+
+  S3Settings settings;
+};
+} // namespace
+
+Result<std::unique_ptr<Transport>>
+remote::openHTTP(const TransportOptions &options) {
+  return std::make_unique<WebTransport>(options);
+}
+
+Result<std::unique_ptr<Transport>>
+remote::openS3(const TransportOptions &options) {
+  Result<S3Settings> settings = S3Settings::read(options.url);
+  if (!settings)
+    return settings.error();
+  return std::make_unique<S3Transport>(*settings, options.timeout);
+}

@@ -1,0 +1,90 @@
+#include "tilec/Network/Connection.h"
+#include "Curl.h"
+#include "tilec/Support/Environment.h"
+#include "tilec/Support/ForkGuard.h"
+
+#include <climits>
+
+#include <poll.h>
+
+using namespace tilec;
+using std::chrono::milliseconds;
+
+std::string tilec::getDefaultAuthorities() {
+  return getEnv("SSL_CERT_FILE").value_or("");
+}
+
+static milliseconds getTimeLeft(Deadline deadline) {
+  return std::chrono::ceil<milliseconds>(deadline - Deadline::clock::now());
+}
+
+Connection::Connection(std::unique_ptr<CurlHandle> handle)
+    : handle(std::move(handle)) {}
+
+Connection::~Connection() = default;
+
+Result<std::unique_ptr<Connection>> Connection::open(const Address &address,
+                                                     Deadline deadline) {
+  ForkGuard guard;
+  Result<std::unique_ptr<CurlHandle>> created = CurlHandle::create();
+  if (!created)
+    return created.error();
+  CurlHandle &handle = **created;
+  // The scheme only chooses TLS: libcurl stops before it would speak HTTP.
+  URL url{.scheme = address.usesTLS ? "https" : "http",
+          .host = address.host,
+          .port = address.port};
+  handle.prepare(url.getOrigin(), getTimeLeft(deadline), address.authorities);
+  handle.set(CURLOPT_CONNECT_ONLY, 1L);
+  handle.set(CURLOPT_SSL_ENABLE_ALPN, 0L);
+  handle.set(CURLOPT_PROXY, "");
+  if (Result<> connected = handle.perform(); !connected)
+    return connected.error();
+  return std::unique_ptr<Connection>(new Connection(std::move(*created)));
+}
+
+Result<> Connection::wait(short events, Deadline deadline) {
+  pollfd request{-1, events, 0};
+  handle->curl.easyGetinfo(handle->easy, CURLINFO_ACTIVESOCKET, &request.fd);
+  long left = getTimeLeft(deadline).count();
+  if (left <= 0)
+    return handle->curl.makeError(CURLE_OPERATION_TIMEDOUT);
+  poll(&request, 1, int(std::min<long>(left, INT_MAX)));
+  return {};
+}
+
+Result<> Connection::send(std::string_view bytes, Deadline deadline) {
+  ForkGuard guard;
+  while (!bytes.empty()) {
+    if (Result<> ready = wait(POLLOUT, deadline); !ready)
+      return ready;
+    size_t count = 0;
+    CURLcode code =
+        handle->curl.easySend(handle->easy, bytes.data(), bytes.size(), &count);
+    if (code == CURLE_OK)
+      bytes.remove_prefix(count);
+    else if (code != CURLE_AGAIN)
+      return handle->curl.makeError(code);
+  }
+  return {};
+}
+
+Result<std::string> Connection::receive(Deadline deadline) {
+  ForkGuard guard;
+  if (Deadline::clock::now() >= deadline)
+    return handle->curl.makeError(CURLE_OPERATION_TIMEDOUT);
+  std::string bytes(64 << 10, '\0');
+  size_t count = 0;
+  CURLcode code = CURLE_OK;
+  // Reading comes before waiting, since TLS may hold bytes that `poll` misses.
+  while ((code = handle->curl.easyRecv(handle->easy, bytes.data(), bytes.size(),
+                                       &count)) == CURLE_AGAIN)
+    if (Result<> ready = wait(POLLIN, deadline); !ready)
+      return ready.error();
+  if (code != CURLE_OK)
+    return handle->curl.makeError(code);
+  if (count == 0)
+    return Error{ErrorKind::File, "the server closed the connection"};
+  bytes.resize(count);
+  return bytes;
+}

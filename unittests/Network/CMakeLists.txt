@@ -1,0 +1,1 @@
+tilec_add_unittest(NetworkTests URLTest.cpp USES TilecNetwork)
