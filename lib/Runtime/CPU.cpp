@@ -1,16 +1,10 @@
+#include "SharedObject.h"
 #include "tilec/Runtime/Device.h"
 #include "tilec/Runtime/ThreadPool.h"
-#include "tilec/Support/ForkGuard.h"
 #include "tilec/Support/Printf.h"
 
 #include <atomic>
-#include <cerrno>
 #include <climits>
-#include <system_error>
-
-#include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 using namespace tilec;
 using namespace tilec::runtime;
@@ -51,20 +45,14 @@ using Entry = void(const uint64_t *arguments, void *arena, const int32_t *grid,
 
 class CPUFunction final : public Function {
 public:
-  CPUFunction(Artifact artifact, void *library, Entry *entry)
+  CPUFunction(Artifact artifact, std::shared_ptr<void> entry)
       : Function(std::move(artifact), {INT32_MAX, INT32_MAX, INT32_MAX}),
-        library(library), entry(entry) {}
-
-  ~CPUFunction() override {
-    ForkGuard guard;
-    dlclose(library);
-  }
+        entry(std::move(entry)) {}
 
 private:
   Result<> run(const Grid &grid, Arguments arguments, void *stream) override;
 
-  void *library;
-  Entry *entry;
+  std::shared_ptr<void> entry;
 };
 
 class CPUDevice final : public Device {
@@ -88,7 +76,7 @@ Result<> CPUFunction::run(const Grid &grid, Arguments arguments, void *) {
     Host &host;
     std::vector<uint64_t> slots;
     std::array<int32_t, 3> grid;
-  } call{entry,
+  } call{reinterpret_cast<Entry *>(entry.get()),
          host,
          packArguments(arguments),
          {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])}};
@@ -109,61 +97,15 @@ Result<> CPUFunction::run(const Grid &grid, Arguments arguments, void *) {
   return {};
 }
 
-/// A path to `descriptor` that this process has not used before. dlopen answers
-/// a name that it knows with the library that it loaded then, and descriptors
-/// are reused; so a serial number is spelled in binary, as "./" and "/".
-static std::string getFreshPath(int descriptor) {
-  static std::atomic<uint64_t> serial = 0;
-  std::string path = "/proc/self/fd/";
-  for (uint64_t bits = ++serial; bits != 0; bits >>= 1)
-    path += bits & 1 ? "./" : "/";
-  return path + std::to_string(descriptor);
-}
-
-static bool writeAll(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR)
-      return false;
-    bytes.remove_prefix(std::max<ssize_t>(written, 0));
-  }
-  return true;
-}
-
-/// Needs no file system that is writable, or that allows execution.
-static Result<void *> openFromMemory(std::string_view image) {
-  int descriptor = memfd_create("tilec-kernel", MFD_CLOEXEC);
-  void *library = nullptr;
-  std::string reason;
-  if (descriptor < 0 || !writeAll(descriptor, image)) {
-    reason = std::generic_category().message(errno);
-  } else {
-    library = dlopen(getFreshPath(descriptor).c_str(), RTLD_NOW | RTLD_LOCAL);
-    reason = library ? "" : dlerror();
-  }
-  if (descriptor >= 0)
-    close(descriptor);
-  if (!library)
-    return Error{ErrorKind::Device, "cannot load a CPU kernel: " + reason};
-  return library;
-}
-
 Result<std::unique_ptr<Function>> CPUDevice::load(Artifact artifact,
                                                   std::string_view) {
   if (artifact.format != ImageFormat::SharedObject)
     return Error{ErrorKind::Argument, "the CPU runs only shared objects"};
-  ForkGuard guard;
-  Result<void *> library = openFromMemory(artifact.image);
-  if (!library)
-    return library.error();
-  void *entry = dlsym(*library, artifact.entry.c_str());
-  if (!entry) {
-    dlclose(*library);
-    return Error{ErrorKind::Device,
-                 "the CPU kernel has no symbol '" + artifact.entry + "'"};
-  }
-  return std::make_unique<CPUFunction>(std::move(artifact), *library,
-                                       reinterpret_cast<Entry *>(entry));
+  Result<std::shared_ptr<void>> entry =
+      loadSymbol(artifact.image, artifact.entry);
+  if (!entry)
+    return entry.error();
+  return std::make_unique<CPUFunction>(std::move(artifact), std::move(*entry));
 }
 
 Device &runtime::getCPUDevice() {

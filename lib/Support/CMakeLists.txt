@@ -7,6 +7,7 @@ tilec_add_layer(TilecSupport
   File.cpp
   ForkGuard.cpp
   Library.cpp
+  Pipes.cpp
   Printf.cpp
   Process.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS})

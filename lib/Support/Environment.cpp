@@ -42,13 +42,15 @@ std::optional<uint64_t> tilec::getEnvCount(const char *name) {
 
 void tilec::warnOnce(std::string_view topic, std::string_view message) {
   static std::mutex mutex;
-  static auto &topics = *new std::set<std::string>;
   ForkSafeLock lock(mutex);
+  static auto &topics = *new std::set<std::string>;
   if (topics.emplace(topic).second)
     printLine("warning: " + std::string(message));
 }
 
+bool tilec::isLogging() { return getEnv("TILEC_LOG").value_or("0") != "0"; }
+
 void tilec::logMessage(std::string_view message) {
-  if (getEnv("TILEC_LOG").value_or("0") != "0")
+  if (isLogging())
     printLine(message);
 }

@@ -52,15 +52,42 @@ std::optional<std::string> FileDescriptor::readAll(size_t limit) const {
   return std::nullopt;
 }
 
-bool FileDescriptor::writeAll(std::string_view bytes) const {
-  // Writing past the process's limit raises SIGXFSZ, which would end it.
+std::optional<std::string> FileDescriptor::readAt(uint64_t offset,
+                                                  size_t size) const {
+  std::string bytes(size, '\0');
+  for (size_t done = 0; done < bytes.size();) {
+    ssize_t count = TEMP_FAILURE_RETRY(
+        pread(fd, &bytes[done], size - done, off_t(offset + done)));
+    if (count < 0)
+      return std::nullopt;
+    if (count == 0)
+      bytes.resize(done);
+    done += count;
+  }
+  return bytes;
+}
+
+/// Writing past the process's limit raises SIGXFSZ, which would end it.
+static bool mayGrowTo(int fd, uint64_t size) {
   rlimit limit;
   struct stat status;
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur &&
-      fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-    errno = EFBIG;
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur ||
+      (fstat(fd, &status) == 0 && !S_ISREG(status.st_mode)))
+    return true;
+  errno = EFBIG;
+  return false;
+}
+
+bool FileDescriptor::writeAt(uint64_t offset, std::string_view bytes) const {
+  return mayGrowTo(fd, offset + bytes.size()) &&
+         TEMP_FAILURE_RETRY(pwrite(fd, bytes.data(), bytes.size(),
+                                   off_t(offset))) == ssize_t(bytes.size());
+}
+
+bool FileDescriptor::writeAll(std::string_view bytes) const {
+  off_t position = std::max<off_t>(lseek(fd, 0, SEEK_CUR), 0);
+  if (!mayGrowTo(fd, position + bytes.size()))
     return false;
-  }
   while (!bytes.empty()) {
     ssize_t count = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
     if (count < 0)
@@ -70,20 +97,30 @@ bool FileDescriptor::writeAll(std::string_view bytes) const {
   return true;
 }
 
+FileDescriptor tilec::openWithoutWaiting(const std::string &path) {
+  return FileDescriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+/// With a standard stream closed, a new descriptor may get its number, which no
+/// child can inherit.
+static FileDescriptor makeInheritable(int fd) {
+  FileDescriptor file(fd);
+  if (!file || fd > STDERR_FILENO)
+    return file;
+  return FileDescriptor(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
 Result<Pipe> tilec::createPipe() {
-  std::array<int, 2> ends;
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+  std::array ends = {-1, -1};
+  (void)pipe2(ends.data(), O_CLOEXEC);
+  Pipe pipe{makeInheritable(ends[0]), makeInheritable(ends[1])};
+  if (!pipe.readEnd || !pipe.writeEnd)
     return makeSystemError("cannot create a pipe");
-  return Pipe{FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+  return pipe;
 }
 
 Result<FileDescriptor> tilec::createMemoryFile(std::string_view contents) {
-  FileDescriptor file(memfd_create("tilec", MFD_CLOEXEC));
-  // With a standard stream closed, it would get a number that no child
-  // inherits.
-  if (file && file.get() <= STDERR_FILENO)
-    file =
-        FileDescriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  FileDescriptor file = makeInheritable(memfd_create("tilec", MFD_CLOEXEC));
   if (!file || !file.writeAll(contents))
     return makeSystemError("cannot create a file in memory");
   return file;
@@ -103,8 +140,12 @@ static void unlinkKeepingErrno(const std::string &path) {
   errno = cause;
 }
 
-std::optional<std::string> tilec::writeTemporaryFile(const std::string &folder,
-                                                     std::string_view bytes) {
+static FileFiller fillWith(std::string_view bytes) {
+  return [bytes](const FileDescriptor &file) { return file.writeAll(bytes); };
+}
+
+static std::optional<std::string> fillTemporaryFile(const std::string &folder,
+                                                    const FileFiller &fill) {
   // Not mkstemp, whose mode 0600 would keep a team from sharing a cache.
   std::array<uint8_t, 8> random;
   if (getentropy(random.data(), random.size()) != 0)
@@ -115,28 +156,33 @@ std::optional<std::string> tilec::writeTemporaryFile(const std::string &folder,
       open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file)
     return std::nullopt;
-  if (file.writeAll(bytes) && file.close())
+  if (fill(file) && file.close())
     return path;
   unlinkKeepingErrno(path);
   return std::nullopt;
+}
+
+std::optional<std::string> tilec::writeTemporaryFile(const std::string &folder,
+                                                     std::string_view bytes) {
+  return fillTemporaryFile(folder, fillWith(bytes));
 }
 
 bool tilec::isTemporaryFileName(std::string_view name) {
   return name.starts_with(temporaryPrefix) && name.ends_with(temporarySuffix);
 }
 
-static bool tryReplaceFile(const std::string &path, std::string_view bytes) {
+static bool tryReplaceFile(const std::string &path, const FileFiller &fill) {
   struct stat status;
   if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     FileDescriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    return file && file.writeAll(bytes) && file.close();
+    return file && fill(file) && file.close();
   }
   std::error_code isNew;
   fs::path target = fs::canonical(path, isNew);
   if (isNew)
     target = path;
   std::optional<std::string> temporary =
-      writeTemporaryFile(target.parent_path(), bytes);
+      fillTemporaryFile(target.parent_path(), fill);
   if (!temporary)
     return false;
   if (rename(temporary->c_str(), target.c_str()) == 0)
@@ -145,8 +191,12 @@ static bool tryReplaceFile(const std::string &path, std::string_view bytes) {
   return false;
 }
 
-Result<> tilec::replaceFile(const std::string &path, std::string_view bytes) {
-  if (!tryReplaceFile(path, bytes))
+Result<> tilec::replaceFile(const std::string &path, const FileFiller &fill) {
+  if (!tryReplaceFile(path, fill))
     return makeSystemError("cannot write '" + path + "'");
   return {};
+}
+
+Result<> tilec::replaceFile(const std::string &path, std::string_view bytes) {
+  return replaceFile(path, fillWith(bytes));
 }

@@ -1,4 +1,5 @@
 #include "tilec/Support/Process.h"
+#include "tilec/Support/ForkGuard.h"
 
 #include <algorithm>
 #include <array>
@@ -82,6 +83,8 @@ Result<std::string> tilec::runProcess(const std::vector<std::string> &arguments,
                                       milliseconds timeout,
                                       const std::vector<int> &inherited) {
   steady_clock::time_point deadline = steady_clock::now() + timeout;
+  // A forked child would keep the pipe open, and this thread reading it.
+  std::optional<ForkGuard> guard(std::in_place);
   Result<Pipe> pipe = createPipe();
   if (!pipe)
     return pipe.error();
@@ -89,6 +92,7 @@ Result<std::string> tilec::runProcess(const std::vector<std::string> &arguments,
   if (!pid)
     return pid.error();
   pipe->writeEnd.close();
+  guard.reset();
 
   std::string output = drain(pipe->readEnd.get(), deadline);
   std::optional<int> status = reap(*pid, deadline);

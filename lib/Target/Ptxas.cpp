@@ -1,5 +1,6 @@
 #include "tilec/Target/Ptxas.h"
 #include "tilec/Support/Environment.h"
+#include "tilec/Support/Pipes.h"
 #include "tilec/Support/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -91,27 +92,48 @@ static std::optional<uint32_t> findCount(StringRef report, StringRef unit) {
   return count;
 }
 
+/// An options file that gives ptxas the text itself. Nothing if the text has a
+/// quotation mark, which ptxas would drop however it were escaped.
+static std::optional<std::string> spellAsOption(StringRef text) {
+  if (text.contains('"'))
+    return std::nullopt;
+  return "--input-as-string \"" + llvm::join(llvm::split(text, '\\'), "\\\\") +
+         "\"";
+}
+
 Result<Artifact> Ptxas::assemble(Artifact ptx,
                                  const std::string &architecture) const {
-  Result<FileDescriptor> input = createMemoryFile(ptx.image);
-  Result<FileDescriptor> output = createMemoryFile();
-  if (!input || !output)
-    return (input ? output : input).error();
-  Result<std::string> report =
-      runProcess({path, "-arch=" + architecture, "-v", input->getPath(), "-o",
-                  output->getPath()},
-                 getTimeout(), {input->get(), output->get()});
-  if (!report)
-    return report.error();
-  std::string image = output->readAll().value_or("");
-  if (!isELF(image))
+  // ptxas seeks in its input, so that cannot be a pipe. Its options can, and
+  // they carry a text that is over the file size limit.
+  Result<FileDescriptor> file = createMemoryFile(ptx.image);
+  std::optional<std::string> options = file ? "" : spellAsOption(ptx.image);
+  if (!options)
+    return file.error();
+
+  std::string report;
+  auto run = [&](const FileDescriptor &from,
+                 const FileDescriptor &to) -> Result<> {
+    const FileDescriptor &input = file ? *file : from;
+    Result<std::string> output = runProcess(
+        {path, "-arch=" + architecture, "-v",
+         (file ? "" : "--options-file=") + input.getPath(), "-o", to.getPath()},
+        getTimeout(), {input.get(), to.get()});
+    if (!output)
+      return output.error();
+    report = StringRef(*output).rtrim();
+    return {};
+  };
+  Result<std::string> image = runThroughPipes(*options, run);
+  if (!image)
+    return image.error();
+  if (!isELF(*image))
     return Error{ErrorKind::Tool, "'" + path + "' wrote no cubin", std::nullopt,
-                 StringRef(*report).rtrim().str()};
+                 report};
 
   Artifact cubin = std::move(ptx);
   cubin.format = ImageFormat::Cubin;
-  cubin.ptx = std::exchange(cubin.image, std::move(image));
-  cubin.registers = findCount(*report, "registers");
-  cubin.spillBytes = findCount(*report, "bytes spill stores");
+  cubin.ptx = std::exchange(cubin.image, std::move(*image));
+  cubin.registers = findCount(report, "registers");
+  cubin.spillBytes = findCount(report, "bytes spill stores");
   return cubin;
 }

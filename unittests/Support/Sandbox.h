@@ -13,13 +13,23 @@ namespace tilec::test {
 
 namespace fs = std::filesystem;
 
-/// A fixture with an empty folder, which undoes its changes to the environment.
+/// A fixture with an empty folder and the cache's default settings, which
+/// undoes its changes to the environment.
 class Sandbox : public testing::Test {
 protected:
   void SetUp() override {
     std::string name = testing::TempDir() + "tilec-test-XXXXXX";
     ASSERT_TRUE(mkdtemp(name.data()));
     folder = fs::canonical(name);
+
+    std::vector<std::string> settings;
+    for (char **variable = environ; *variable; ++variable)
+      if (std::string_view text = *variable; text.starts_with("TILEC_CACHE") ||
+                                             text.starts_with("TILEC_LOG=") ||
+                                             text.starts_with("TILEC_TMP_DIR="))
+        settings.emplace_back(text.substr(0, text.find('=')));
+    for (const std::string &setting : settings)
+      setEnv(setting, std::nullopt);
   }
 
   void TearDown() override {

@@ -2,6 +2,7 @@
 #include "tilec/Support/DType.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Pipes.h"
 #include "tilec/Support/Process.h"
 
 #include <atomic>
@@ -67,6 +68,10 @@ TEST_F(File, FailedReplacementLeavesTheOldAndNothingElse) {
     rlimit limit{1000, 1000};
     setrlimit(RLIMIT_FSIZE, &limit);
     EXPECT_FALSE(replaceFile(path, std::string(2000, 'x')));
+    EXPECT_FALSE(replaceFile(path, [](const FileDescriptor &file) {
+      std::string piece(600, 'x');
+      return file.writeAll(piece) && file.writeAll(piece);
+    }));
   };
   EXPECT_IN_CHILD(body, "");
   EXPECT_EQ(*readFile(path), "old");
@@ -116,6 +121,26 @@ TEST_F(Process, IsKilledAtTheTimeout) {
   for (const char *body : {"exec sleep 600", "exec sleep 600 >&- 2>&-"})
     EXPECT_EQ(runProcess({writeScript("hang", body)}, 50ms).error().kind,
               ErrorKind::Timeout);
+}
+
+TEST(Pipes, CarryMoreThanTheyHold) {
+  std::string input(3 << 20, 'x');
+  auto copy = [](const FileDescriptor &from, const FileDescriptor &to) {
+    EXPECT_TRUE(to.writeAll(*from.readAll()));
+    return Result<>();
+  };
+  EXPECT_TRUE(*runThroughPipes(input, copy) == input);
+  EXPECT_EQ(*runThroughPipes("", copy), "");
+}
+
+TEST(Pipes, EndWithTheFilterWhateverItLeaves) {
+  FileDescriptor stray;
+  auto leave = [&](const FileDescriptor &, const FileDescriptor &to) {
+    stray = FileDescriptor(dup(to.get()));
+    EXPECT_TRUE(to.writeAll("early"));
+    return Result<>();
+  };
+  EXPECT_EQ(*runThroughPipes(std::string(3 << 20, 'x'), leave), "early");
 }
 
 TEST(ForkGuard, ChildNeverInheritsAHeldLock) {

@@ -33,7 +33,7 @@ public:
 };
 
 /// Reads what ByteWriter wrote. Past the end, values are zero and strings are
-/// empty, so a caller checks `isComplete` once, after its last read.
+/// empty, so a caller checks once, after its last read.
 class ByteReader {
 public:
   explicit ByteReader(std::string_view bytes) : rest(bytes) {}
@@ -48,6 +48,8 @@ public:
   }
   std::string_view readString() { return take(read<uint64_t>()); }
 
+  /// Every read so far succeeded.
+  bool isGood() const { return !overran; }
   /// Every read succeeded, and nothing is left.
   bool isComplete() const { return !overran && rest.empty(); }
 

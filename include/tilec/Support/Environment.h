@@ -23,7 +23,10 @@ std::optional<uint64_t> getEnvCount(const char *name);
 /// already warned about `topic`.
 void warnOnce(std::string_view topic, std::string_view message);
 
-/// Prints `tilec: message` to standard error if TILEC_LOG is set and not 0.
+/// Whether TILEC_LOG is set and not 0.
+bool isLogging();
+
+/// Prints `tilec: message` to standard error if `isLogging`.
 void logMessage(std::string_view message);
 
 } // namespace tilec

@@ -3,6 +3,7 @@
 
 #include "tilec/Support/Error.h"
 
+#include <functional>
 #include <string_view>
 
 namespace tilec {
@@ -13,7 +14,8 @@ Error makeSystemError(std::string_view action);
 /// Owns a descriptor, or holds -1.
 class FileDescriptor {
 public:
-  explicit FileDescriptor(int fd = -1) : fd(fd) {}
+  FileDescriptor() = default;
+  explicit FileDescriptor(int fd) : fd(fd) {}
   FileDescriptor(FileDescriptor &&other) : fd(std::exchange(other.fd, -1)) {}
   FileDescriptor &operator=(FileDescriptor other) {
     std::swap(fd, other.fd);
@@ -32,13 +34,20 @@ public:
 
   /// Reads to the end; more than `limit` bytes is a failure.
   std::optional<std::string> readAll(size_t limit = SIZE_MAX) const;
+  /// Reads `size` bytes from `offset`, or fewer where the file ends.
+  std::optional<std::string> readAt(uint64_t offset, size_t size) const;
+  /// These fail, with no signal, where they would pass the file size limit.
+  bool writeAt(uint64_t offset, std::string_view bytes) const;
   bool writeAll(std::string_view bytes) const;
   /// Where a network file system reports a failed write.
   bool close();
 
 private:
-  int fd;
+  int fd = -1;
 };
+
+/// Opens a file to read at offsets, without waiting if it is a pipe.
+FileDescriptor openWithoutWaiting(const std::string &path);
 
 struct Pipe {
   FileDescriptor readEnd;
@@ -46,7 +55,8 @@ struct Pipe {
 };
 Result<Pipe> createPipe();
 
-/// A file that lives in memory and has no name, holding `contents`.
+/// A file that lives in memory and has no name, holding `contents`. The
+/// process's file size limit applies to it.
 Result<FileDescriptor> createMemoryFile(std::string_view contents = {});
 
 /// Reads a whole file, or a pipe or device, of at most `limit` bytes.
@@ -62,6 +72,10 @@ bool isTemporaryFileName(std::string_view name);
 /// Readers see the old contents or the new, and a failure leaves the old.
 /// A link is followed, and a pipe or device is simply written to.
 Result<> replaceFile(const std::string &path, std::string_view bytes);
+
+/// Writes a file's contents, or returns false with the cause in `errno`.
+using FileFiller = std::function<bool(const FileDescriptor &)>;
+Result<> replaceFile(const std::string &path, const FileFiller &fill);
 
 } // namespace tilec
 
