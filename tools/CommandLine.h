@@ -62,6 +62,9 @@ public:
   JSONObject &addString(std::string_view name, std::string_view value);
   JSONObject &addInteger(std::string_view name, std::optional<int64_t> value);
   JSONObject &addNumber(std::string_view name, double value);
+  JSONObject &addObject(std::string_view name, const JSONObject &value) {
+    return add(name, value.str());
+  }
   std::string str() const { return "{" + members + "}"; }
 
 private:

@@ -1,22 +1,36 @@
 #include "CommandLine.h"
+#include "tilec/Cache/Explain.h"
+#include "tilec/Cache/Export.h"
 #include "tilec/Cache/Root.h"
+#include "tilec/Compiler/Compiler.h"
 #include "tilec/Support/Bytes.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
 #include <ctime>
 
 using namespace tilec;
 using namespace tilec::tools;
+using std::to_string;
 
-static constexpr std::string_view help = R"(usage: tile-cache COMMAND [--json]
+static constexpr std::string_view help = R"(usage: tile-cache COMMAND [options]
 
 Looks after the kernels that tilec has cached on disk.
 
-  path            Print the cache's folder, which need not exist
-  stats [--json]  Count the entries and their bytes
-  list [--json]   Describe each entry
-  verify          Check each entry, and name the damaged ones
-  clear           Remove every entry, and no other file
+  path                  Print the cache's folder, which need not exist
+  stats [--json]        Count the entries and their bytes
+  list [--json]         Describe each entry, the oldest first
+  explain [KERNEL|KEY]  Say why each kernel, or this one, was last compiled
+  verify                Check each entry, and name the damaged ones
+  clean                 If the cache is over a cap, trim it
+    --max-size SIZE       The cap on bytes, such as 500M
+    --max-files COUNT     The cap on entries
+    --policy POLICY       What goes first: lru, fifo, version or never
+    --factor SHARE        How much of the cap to free, from 0 to 1
+  clear                 Remove every entry, and no other file
+  export FILE           Write every entry to one file
+  import FILE           Add the entries of such a file
   --version, --help
 
 Exit status: 0, 1 for a damaged entry or a file error, 2 for wrong usage.
@@ -24,47 +38,85 @@ Exit status: 0, 1 for a damaged entry or a file error, 2 for wrong usage.
 
 using enum OptionKind;
 static constexpr Option options[] = {{"--json", Flag},
-                                     {"--max-size", Reserved},
-                                     {"--policy", Reserved},
-                                     {"--factor", Reserved}};
+                                     {"--max-size", Value},
+                                     {"--max-files", Value},
+                                     {"--policy", Value},
+                                     {"--factor", Value}};
 
 namespace {
 struct Context {
   const Command &command;
-  std::string root;
-  /// Missing if the root is a private folder that is not there or not ours.
-  std::optional<DiskStore> store;
-  std::vector<DiskStore::File> files;
+  CacheSettings settings;
+  ActiveRoot root;
   bool json;
+  std::optional<std::string> operand;
+
+  Result<std::vector<DiskStore::File>> listFiles() const {
+    return root.store ? root.store->list() : std::vector<DiskStore::File>();
+  }
 };
 
 struct Subcommand {
   std::string_view name;
-  /// Null if it is not supported yet.
-  int (*run)(const Context &) = nullptr;
-  bool takesJSON = false;
+  /// Returns the exit status.
+  Result<int> (*run)(const Context &);
+  enum Takes : uint8_t { Nothing, JSON, Bounds, File, Name } takes = Nothing;
 };
 } // namespace
 
-static int printPath(const Context &context) {
-  return context.command.print(context.root + "\n");
+static Result<int> printPath(const Context &context) {
+  return context.command.print(context.root.path + "\n");
 }
 
-static int printStats(const Context &context) {
-  uint64_t bytes = 0;
-  for (const DiskStore::File &file : context.files)
-    bytes += file.bytes;
+static Result<int> printStats(const Context &context) {
+  Result<std::vector<DiskStore::File>> files = context.listFiles();
+  if (!files)
+    return files.error();
+  auto [bytes, entries] = getUsage(*files);
+  const CacheBounds &bounds = context.settings.bounds;
+  std::string policy(getName(bounds.policy));
   if (context.json)
-    return context.command.print(
-        JSONObject()
-            .addString("path", context.root)
-            .addInteger("entries", context.files.size())
-            .addInteger("bytes", bytes)
-            .str() +
-        "\n");
-  return context.command.print("path     " + context.root + "\nentries  " +
-                               std::to_string(context.files.size()) +
-                               "\nbytes    " + std::to_string(bytes) + "\n");
+    return context.command.print(JSONObject()
+                                     .addString("path", context.root.path)
+                                     .addInteger("entries", entries)
+                                     .addInteger("bytes", bytes)
+                                     .addInteger("max_files", bounds.maxFiles)
+                                     .addInteger("max_size", bounds.maxBytes)
+                                     .addString("policy", policy)
+                                     .str() +
+                                 "\n");
+  return context.command.print(
+      "path     " + context.root.path + "\nentries  " + to_string(entries) +
+      " of " + to_string(bounds.maxFiles) + "\nbytes    " + to_string(bytes) +
+      " of " + to_string(bounds.maxBytes) + "\npolicy   " + policy + "\n");
+}
+
+namespace {
+struct Listed {
+  Entry labels;
+  DiskStore::File file;
+
+  std::time_t getCreated() const { return labels.created / 1'000'000'000; }
+  std::time_t getUsed() const {
+    return std::chrono::system_clock::to_time_t(file.used);
+  }
+};
+} // namespace
+
+static std::string formatJSON(const Listed &item) {
+  JSONObject fields;
+  for (const KeyField &field : item.labels.fields)
+    fields.addString(field.name, field.text);
+  return JSONObject()
+      .addString("key", toHex(item.labels.key))
+      .addString("kernel", item.labels.kernel)
+      .addString("target", item.labels.target)
+      .addString("kind", item.labels.kind)
+      .addInteger("bytes", item.file.bytes)
+      .addInteger("created", item.getCreated())
+      .addInteger("last_used", item.getUsed())
+      .addObject("fields", fields)
+      .str();
 }
 
 static std::string formatTime(std::time_t time) {
@@ -75,65 +127,171 @@ static std::string formatTime(std::time_t time) {
           std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
 }
 
-static std::string pad(std::string text, size_t width) {
-  text.resize(std::max(text.size(), width), ' ');
-  return text + "  ";
-}
-
-static int printList(const Context &context) {
-  std::string text;
-  for (const auto &[key, bytes] : context.files) {
-    std::optional<Entry> entry = context.store->find(key);
-    if (!entry)
-      continue;
-    if (context.json)
-      text += (text.empty() ? "" : ",\n ") +
-              JSONObject()
-                  .addString("key", toHex(key))
-                  .addString("kernel", entry->kernel)
-                  .addString("target", entry->target)
-                  .addString("kind", entry->kind)
-                  .addInteger("bytes", bytes)
-                  .addInteger("created", entry->created)
-                  .str();
-    else
-      text += pad(toHex(key).substr(0, 16), 0) +
-              pad(formatTime(entry->created), 0) +
-              pad(std::to_string(bytes), 7) + pad(entry->kind, 5) +
-              pad(entry->target, 9) + entry->kernel + "\n";
+static std::string formatRow(std::array<std::string, 7> cells) {
+  constexpr std::array<size_t, 6> widths = {16, 20, 20, 7, 5, 9};
+  std::string row;
+  for (size_t i = 0; i < widths.size(); ++i) {
+    cells[i].resize(std::max(cells[i].size(), widths[i]) + 2, ' ');
+    row += cells[i];
   }
-  return context.command.print(context.json ? "[" + text + "]\n" : text);
+  return row + cells.back() + "\n";
 }
 
-static int verify(const Context &context) {
+static Result<int> printList(const Context &context) {
+  Result<std::vector<DiskStore::File>> files = context.listFiles();
+  if (!files)
+    return files.error();
+  std::vector<Listed> items;
+  for (const DiskStore::File &file : *files)
+    if (std::string bytes = context.root.store->read(file.key).value_or("");
+        Entry::isSound(bytes, file.key))
+      items.push_back({*Entry::decodeLabels(bytes), file});
+  std::ranges::sort(items, {},
+                    [](const Listed &item) { return item.labels.created; });
+
   std::string text;
-  size_t damaged = 0;
-  for (const DiskStore::File &file : context.files) {
-    if (context.store->find(file.key))
+  if (context.json) {
+    for (const Listed &item : items)
+      text += (text.empty() ? "" : ",\n ") + formatJSON(item);
+    return context.command.print("[" + text + "]\n");
+  }
+  if (!items.empty())
+    text = formatRow(
+        {"KEY", "CREATED", "LAST USED", "BYTES", "KIND", "TARGET", "KERNEL"});
+  for (const Listed &item : items)
+    text += formatRow(
+        {toHex(item.labels.key).substr(0, 16), formatTime(item.getCreated()),
+         formatTime(item.getUsed()), to_string(item.file.bytes),
+         item.labels.kind, item.labels.target, item.labels.kernel});
+  return context.command.print(text);
+}
+
+/// The labels in the roots and layers by kernel, each kernel's oldest first.
+static std::map<std::string, std::vector<Entry>>
+listByKernel(const CacheSettings &settings) {
+  std::map<Key, Entry> distinct;
+  auto add = [&](const Store &store) {
+    for (Entry &labels : store.listLabels())
+      distinct.try_emplace(labels.key, std::move(labels));
+  };
+  std::ranges::for_each(findReadableRoots(settings), add);
+  for (const std::string &path : settings.layers)
+    if (std::shared_ptr<const Store> layer = openLayer(path))
+      add(*layer);
+
+  std::map<std::string, std::vector<Entry>> kernels;
+  for (auto &[key, labels] : distinct)
+    kernels[labels.kernel].push_back(std::move(labels));
+  for (auto &[kernel, entries] : kernels)
+    std::ranges::sort(entries, {}, &Entry::created);
+  return kernels;
+}
+
+static Result<int> explain(const Context &context) {
+  auto kernels = listByKernel(context.settings);
+  const std::optional<std::string> &name = context.operand;
+  // `add` is both a kernel and the start of a key.
+  bool isKernel = name && kernels.contains(*name);
+  auto isWanted = [&](const Entry &entry) {
+    return !name || (isKernel ? entry.kernel == *name
+                              : toHex(entry.key).starts_with(*name));
+  };
+  std::string text;
+  for (const auto &[kernel, entries] : kernels)
+    if (auto newest = std::find_if(entries.rbegin(), entries.rend(), isWanted);
+        newest != entries.rend())
+      text += describe(*newest) + ": " +
+              explainMiss(*newest, {entries.begin(), newest.base() - 1}) + "\n";
+  if (name && text.empty())
+    return Error{ErrorKind::Argument,
+                 "the cache has no kernel or key '" + *name + "'"};
+  return context.command.print(text.empty() ? "the cache is empty\n" : text);
+}
+
+static Result<int> verify(const Context &context) {
+  Result<std::vector<DiskStore::File>> files = context.listFiles();
+  if (!files)
+    return files.error();
+  std::string text;
+  uint64_t sound = 0, damaged = 0;
+  for (const DiskStore::File &file : *files) {
+    std::string path =
+        context.root.path + "/" + DiskStore::getRelativePath(file.key);
+    std::optional<std::string> bytes = context.root.store->read(file.key);
+    if (!bytes && errno == ENOENT)
+      continue; // Evicted meanwhile.
+    if (bytes && Entry::isSound(*bytes, file.key)) {
+      ++sound;
       continue;
+    }
     ++damaged;
-    text += "damaged: " + context.root + "/" +
-            DiskStore::getRelativePath(file.key) + "\n";
+    text += (bytes ? "damaged: " + path
+                   : makeSystemError("cannot read " + path).message) +
+            "\n";
   }
-  text += std::to_string(context.files.size() - damaged) + " sound, " +
-          std::to_string(damaged) + " damaged\n";
+  text += to_string(sound) + " sound, " + to_string(damaged) + " damaged\n";
   return context.command.print(text) != 0 || damaged != 0;
 }
 
-static int clear(const Context &context) {
-  Result<> cleared = context.store ? context.store->clear() : Result<>();
-  return cleared ? 0 : context.command.fail(cleared.error());
+static Result<int> clean(const Context &context) {
+  Result<Trim> trimmed =
+      context.root.store ? trim(*context.root.store, context.settings.bounds,
+                                getBuildDescription())
+                         : Trim();
+  if (!trimmed)
+    return trimmed.error();
+  auto format = [](Usage usage) {
+    return to_string(usage.files) + " (" + to_string(usage.bytes) + " bytes)";
+  };
+  return context.command.print(format(trimmed->removed) + " removed, " +
+                               format(trimmed->kept) + " kept\n");
 }
 
-static constexpr Subcommand subcommands[] = {{"path", printPath},
-                                             {"stats", printStats, true},
-                                             {"list", printList, true},
-                                             {"verify", verify},
-                                             {"clear", clear},
-                                             {"clean"},
-                                             {"export"},
-                                             {"import"},
-                                             {"explain"}};
+static Result<int> clear(const Context &context) {
+  if (context.root.store)
+    if (Result<> cleared = context.root.store->clear(); !cleared)
+      return cleared.error();
+  return 0;
+}
+
+static Result<int> exportFile(const Context &context) {
+  Result<uint64_t> count = exportEntries(context.root.store, *context.operand);
+  if (!count)
+    return count.error();
+  // Not to standard output, which FILE may be.
+  std::fputs((to_string(*count) + " exported\n").c_str(), stderr);
+  return 0;
+}
+
+static Result<int> importFile(const Context &context) {
+  Result<ExportFile> file = ExportFile::open(*context.operand);
+  if (!file)
+    return file.error();
+  Result<DiskStore> store = createActiveRoot(context.settings);
+  if (!store)
+    return store.error();
+  Result<Imported> counts = importEntries(
+      *file, *store, context.settings.bounds, getBuildDescription());
+  if (!counts)
+    return counts.error();
+  auto [added, alreadyThere, overTheCap, damaged] = *counts;
+  return context.command.print(to_string(added) + " added, " +
+                               to_string(alreadyThere) + " already there, " +
+                               to_string(overTheCap) + " over the cap, " +
+                               to_string(damaged) + " damaged\n") != 0 ||
+         damaged != 0;
+}
+
+static constexpr Subcommand subcommands[] = {
+    {"path", printPath},
+    {"stats", printStats, Subcommand::JSON},
+    {"list", printList, Subcommand::JSON},
+    {"explain", explain, Subcommand::Name},
+    {"verify", verify},
+    {"clean", clean, Subcommand::Bounds},
+    {"clear", clear},
+    {"export", exportFile, Subcommand::File},
+    {"import", importFile, Subcommand::File}};
 
 static Result<const Subcommand *> findSubcommand(const Arguments &arguments) {
   if (arguments.positional.empty())
@@ -142,34 +300,49 @@ static Result<const Subcommand *> findSubcommand(const Arguments &arguments) {
   const auto *found = std::ranges::find(subcommands, name, &Subcommand::name);
   if (found == std::end(subcommands))
     return makeUsageError("unknown command '" + name + "'");
-  if (!found->run)
-    return makeUsageError("'" + name + "' is not supported yet");
-  if (arguments.positional.size() > 1)
-    return makeUsageError("'" + name + "' takes no arguments");
-  if (arguments.has("--json") && !found->takesJSON)
-    return makeUsageError("'" + name + "' does not take --json");
+
+  size_t operands = arguments.positional.size() - 1;
+  if (found->takes == Subcommand::File) {
+    if (operands != 1)
+      return makeUsageError("'" + name + "' takes one FILE");
+  } else if (operands > (found->takes == Subcommand::Name)) {
+    return makeUsageError("too many arguments for '" + name + "'");
+  }
+  for (const auto &[option, values] : arguments.options)
+    if (found->takes !=
+        (option == "--json" ? Subcommand::JSON : Subcommand::Bounds))
+      return makeUsageError("'" + name + "' does not take " +
+                            std::string(option));
   return found;
+}
+
+/// `--max-size` is the setting `max_size`, and so on.
+static CacheOverrides getOverrides(const Arguments &arguments) {
+  CacheOverrides overrides;
+  for (const auto &[option, values] : arguments.options)
+    if (option != "--json") {
+      std::string setting(option.substr(2));
+      std::ranges::replace(setting, '-', '_');
+      overrides[setting] = values.front();
+    }
+  return overrides;
 }
 
 static int run(const Command &command, const Arguments &arguments) {
   Result<const Subcommand *> subcommand = findSubcommand(arguments);
   if (!subcommand)
     return command.failUsage(subcommand.error());
+  CacheOverrides overrides = getOverrides(arguments);
+  if (Result<> checked = checkCacheOverrides(overrides); !checked)
+    return command.failUsage(checked.error());
 
-  CacheSettings settings = readCacheSettings();
-  std::optional<PreferredRoot> root = getPreferredRoot(settings);
-  bool isPrivate = needsPrivateFolder(root);
-  Context context{
-      command, isPrivate ? getPrivateFolderPath(settings) : root->path,
-      isPrivate ? findPrivateFolder(settings) : DiskStore(root->path)};
-  context.json = arguments.has("--json");
-  if (context.store && (*subcommand)->run != printPath) {
-    Result<std::vector<DiskStore::File>> files = context.store->list();
-    if (!files)
-      return command.fail(files.error());
-    context.files = std::move(*files);
-  }
-  return (*subcommand)->run(context);
+  CacheSettings settings = readCacheSettings(overrides);
+  Context context{command, settings, findActiveRoot(settings),
+                  arguments.has("--json")};
+  if (arguments.positional.size() > 1)
+    context.operand = arguments.positional.back();
+  Result<int> status = (*subcommand)->run(context);
+  return status ? *status : command.fail(status.error());
 }
 
 int main(int argc, char **argv) {

@@ -1,7 +1,13 @@
 tilec_add_layer(TilecCache
   Cache.cpp
+  Checksum.cpp
   DiskStore.cpp
   Entry.cpp
+  Eviction.cpp
+  Explain.cpp
+  Export.cpp
+  Flight.cpp
+  LockFile.cpp
   MemoryStore.cpp
   Remote/AWS.cpp
   Remote/HTTPTransport.cpp
@@ -11,6 +17,7 @@ tilec_add_layer(TilecCache
   Remote/Uploads.cpp
   Root.cpp
   Settings.cpp
+  Tally.cpp
   Tiers.cpp
   USES TilecNetwork TilecSupport
   LINK ${TILEC_ZSTD})

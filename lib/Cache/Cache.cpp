@@ -1,44 +1,25 @@
 #include "tilec/Cache/Cache.h"
+#include "Flight.h"
+#include "LockFile.h"
+#include "Tally.h"
+#include "tilec/Cache/Explain.h"
 #include "tilec/Cache/Root.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
 
-using namespace tilec;
+#include <algorithm>
+#include <cstring>
 
-static std::optional<Entry> findOnDisk(const CacheSettings &settings,
-                                       const Key &key) {
-  // A root that has become read-only still answers.
-  std::optional<PreferredRoot> root = getPreferredRoot(settings);
-  if (root)
-    if (std::optional<Entry> entry = DiskStore(root->path).find(key))
-      return entry;
-  if (needsPrivateFolder(root))
-    if (std::optional<DiskStore> store = findPrivateFolder(settings))
-      return store->find(key);
-  return std::nullopt;
+using namespace tilec;
+using namespace std::chrono;
+
+static void log(const Entry &entry, std::string_view event) {
+  logMessage(describe(entry) + ": " + std::string(event));
 }
 
-static void insertOnDisk(const CacheSettings &settings, const Entry &entry) {
-  auto warn = [](const Result<> &failure, const std::string &place) {
-    warnOnce("cache", failure.error().message +
-                          "; keeping compiled kernels in " + place);
-  };
-  std::optional<PreferredRoot> root = getPreferredRoot(settings);
-  Result<> preferred;
-  if (root) {
-    preferred = DiskStore(root->path).insert(entry);
-    if (preferred)
-      return;
-    if (!needsPrivateFolder(root))
-      return warn(preferred, "memory");
-  }
-
-  Result<DiskStore> store = createPrivateFolder(settings);
-  Result<> fallback = store ? store->insert(entry) : store.error();
-  if (!fallback)
-    warn(root ? preferred : fallback, "memory");
-  else if (root)
-    warn(preferred, "'" + store->getRoot() + "'");
+static std::vector<DiskStore> getRoots(const CacheSettings &settings) {
+  return settings.mode == CacheMode::Disk ? findReadableRoots(settings)
+                                          : std::vector<DiskStore>();
 }
 
 std::vector<Tier> Cache::getFurtherTiers(const CacheSettings &settings) {
@@ -62,34 +43,139 @@ Cache::Found Cache::remember(CacheStatus status, Entry entry,
   return {status, shared};
 }
 
-Cache::Found Cache::find(const Key &key) {
-  CacheSettings settings = getSettings();
+Cache::Found Cache::lookUp(const Key &key, Reach reach,
+                           const CacheSettings &settings) {
   if (settings.mode == CacheMode::Off)
     return {CacheStatus::Off};
-  if (ForkSafeLock lock(mutex); auto entry = memory.find(key))
+  std::vector<DiskStore> roots = getRoots(settings);
+  auto findInMemory = [&] {
+    ForkSafeLock lock(mutex);
+    return memory.find(key);
+  };
+  if (std::shared_ptr<const Entry> entry = findInMemory()) {
+    // Or a long-lived process's hottest entries would look the coldest.
+    for (const DiskStore &root : roots)
+      root.markUsed(key);
     return {CacheStatus::Memory, entry};
-  bool usesRoot = settings.mode == CacheMode::Disk;
-  if (usesRoot)
-    if (std::optional<Entry> entry = findOnDisk(settings, key))
+  }
+  for (const DiskStore &root : roots)
+    if (std::optional<Entry> entry = root.find(key)) {
+      root.markUsed(key);
       return remember(CacheStatus::Disk, std::move(*entry), settings);
-  for (const auto &[status, store] : getFurtherTiers(settings))
+    }
+  for (const auto &[status, store] : getFurtherTiers(settings)) {
+    bool isRemote = status == CacheStatus::Remote;
+    if (isRemote && reach == Reach::ThisMachine)
+      continue;
     if (std::optional<Entry> entry = store->find(key)) {
-      if (usesRoot && status == CacheStatus::Remote)
-        insertOnDisk(settings, *entry);
+      if (isRemote && settings.mode == CacheMode::Disk)
+        insertInRoot(settings, *entry);
       return remember(status, std::move(*entry), settings);
     }
+  }
   return {CacheStatus::Miss};
 }
 
-void Cache::insert(Entry entry) {
-  CacheSettings settings = getSettings();
+Cache::Found Cache::find(const Key &key) {
+  return lookUp(key, Reach::Everywhere, getSettings());
+}
+
+Cache::Found Cache::store(Entry entry, const CacheSettings &settings) {
   if (settings.mode == CacheMode::Off)
-    return;
+    return {CacheStatus::Off, std::make_shared<const Entry>(std::move(entry))};
   if (settings.mode == CacheMode::Disk)
-    insertOnDisk(settings, entry);
+    insertInRoot(settings, entry);
   for (const Tier &tier : getFurtherTiers(settings))
     tier.store->offer(entry);
-  remember(CacheStatus::Miss, std::move(entry), settings);
+  return remember(CacheStatus::Miss, std::move(entry), settings);
+}
+
+void Cache::insert(Entry entry) { store(std::move(entry), getSettings()); }
+
+Result<Cache::Found> Cache::make(Entry wanted, const Maker &maker) {
+  wanted.created = FileTime(system_clock::now()).time_since_epoch().count();
+  Result<std::string> payload = maker();
+  if (!payload)
+    return payload.error();
+  wanted.payload = std::move(*payload);
+  return store(std::move(wanted), getSettings());
+}
+
+std::vector<Entry> Cache::listLabels(const std::string &kernel,
+                                     const CacheSettings &settings) {
+  std::vector<Entry> all;
+  auto add = [&](const Entry &entry) {
+    if (entry.kernel == kernel)
+      all.push_back(entry);
+  };
+  for (const DiskStore &root : getRoots(settings))
+    std::ranges::for_each(root.listLabels(), add);
+  for (const Tier &tier : getFurtherTiers(settings))
+    std::ranges::for_each(tier.store->listLabels(), add);
+  ForkSafeLock lock(mutex);
+  for (const std::shared_ptr<const Entry> &entry : memory.getEntries())
+    add(*entry);
+  return all;
+}
+
+/// Waits for any other process that makes `wanted` for the same root, and has
+/// the rest wait for as long as the result lives.
+static std::unique_ptr<LockFile> lockKey(const Entry &wanted,
+                                         steady_clock::time_point deadline,
+                                         const CacheSettings &settings) {
+  if (settings.mode != CacheMode::Disk)
+    return nullptr;
+  Result<DiskStore> root = createActiveRoot(settings);
+  if (!root)
+    return nullptr;
+  // Two keys that share these 48 bits merely take turns.
+  uint64_t byte = 0;
+  std::memcpy(&byte, wanted.key.data(), 6);
+  byte += Tally::lockedByte + 1;
+
+  auto file = std::make_unique<LockFile>(root->getLockPath());
+  if (!file->lock(byte)) {
+    log(wanted, "waiting for another process");
+    if (!file->lock(byte, deadline))
+      log(wanted, "done with waiting");
+  }
+  return file;
+}
+
+Result<Cache::Found> Cache::awaitOrMake(const Entry &wanted, const Maker &maker,
+                                        steady_clock::time_point deadline,
+                                        const CacheSettings &settings) {
+  Flight flight(wanted.key);
+  if (std::shared_ptr<const Entry> entry = flight.awaitOthers(deadline))
+    return Found{CacheStatus::Memory, entry};
+  std::unique_ptr<LockFile> lock = lockKey(wanted, deadline, settings);
+
+  // The remote is asked only now, so that a machine downloads an entry once.
+  Result<Found> found = lookUp(wanted.key, Reach::Everywhere, settings);
+  if (!found->entry) {
+    if (isLogging())
+      log(wanted, "miss, compiling: " +
+                      explainMiss(wanted, listLabels(wanted.kernel, settings)));
+    found = make(wanted, maker);
+  }
+  if (found)
+    flight.result = found->entry;
+  return found;
+}
+
+Result<Cache::Found> Cache::findOrMake(const Entry &wanted, const Maker &maker,
+                                       steady_clock::time_point start) {
+  CacheSettings settings = getSettings();
+  Result<Found> found = lookUp(wanted.key, Reach::ThisMachine, settings);
+  if (found->status == CacheStatus::Off) {
+    log(wanted, "cache off, compiling");
+    return make(wanted, maker);
+  }
+  if (!found->entry)
+    found = awaitOrMake(wanted, maker, start + settings.lockTimeout, settings);
+  if (found && found->status != CacheStatus::Miss)
+    log(wanted, std::string(getName(found->status)) + " hit");
+  return found;
 }
 
 Result<> Cache::configure(CacheOverrides newOverrides) {

@@ -6,12 +6,15 @@
 #include <cerrno>
 #include <charconv>
 #include <filesystem>
+#include <memory>
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 using namespace tilec;
+using namespace std::chrono;
 namespace fs = std::filesystem;
 
 /// Tells backup programs to skip the folder: https://bford.info/cachedir/
@@ -28,31 +31,126 @@ std::string DiskStore::getRelativePath(const Key &key) {
   return digits.substr(0, 2) + "/" + digits + ".tilec";
 }
 
-/// The key whose entry belongs at `path`, if there is one.
-static std::optional<Key> getKeyOfPath(const fs::path &path) {
-  std::string name = path.filename();
+/// The key whose entry belongs at `relativePath`, if there is one.
+static std::optional<Key> getKeyOfPath(std::string_view relativePath) {
+  std::string_view name = relativePath.substr(relativePath.find('/') + 1);
   Key key{};
   for (size_t i = 0; i < key.size() && 2 * i + 2 <= name.size(); ++i)
-    std::from_chars(&name[2 * i], &name[2 * i + 2], key[i], 16);
-  if (!path.native().ends_with("/" + DiskStore::getRelativePath(key)))
+    std::from_chars(&name[2 * i], &name[2 * i] + 2, key[i], 16);
+  if (relativePath != DiskStore::getRelativePath(key))
     return std::nullopt;
   return key;
 }
 
-std::optional<Entry> DiskStore::find(const Key &key) const {
-  std::string path = "/" + getRelativePath(key);
-  // Opening a pipe of that name would otherwise wait for a writer.
-  FileDescriptor file(
-      open((base + path).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!file)
-    return std::nullopt;
-  std::optional<Entry> entry =
-      Entry::decode(file.readAll(Entry::maxBytes).value_or(""));
-  if (entry && entry->key == key)
-    return entry;
-  logMessage("ignoring the damaged entry " + root + path);
+static FileTime getTime(const struct stat &status) {
+  // Some file systems hold times that nanoseconds cannot.
+  constexpr time_t limit = 9'000'000'000;
+  return FileTime(seconds(std::clamp(status.st_mtim.tv_sec, -limit, limit)) +
+                  nanoseconds(status.st_mtim.tv_nsec));
+}
+
+std::optional<FileTime> tilec::getModificationTime(const std::string &path) {
+  if (struct stat status; lstat(path.c_str(), &status) == 0)
+    return getTime(status);
   return std::nullopt;
 }
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+std::optional<std::string> DiskStore::read(const Key &key) const {
+  FileDescriptor file = openWithoutWaiting(getPath(key));
+  return file ? file.readAll(Entry::maxBytes) : std::nullopt;
+}
+
+std::optional<Entry> DiskStore::find(const Key &key) const {
+  std::optional<std::string> bytes = read(key);
+  if (!bytes)
+    return std::nullopt;
+  std::optional<Entry> entry = Entry::decode(*bytes);
+  if (entry && entry->key == key)
+    return entry;
+  logMessage("ignoring the damaged entry " + root + "/" + getRelativePath(key));
+  return std::nullopt;
+}
+
+std::optional<Entry> DiskStore::readLabels(const Key &key) const {
+  constexpr size_t usualLabelBytes = 2048;
+  std::optional<Entry> labels = Entry::decodeLabels(
+      openWithoutWaiting(getPath(key)).readAt(0, usualLabelBytes).value_or(""));
+  if (!labels)
+    labels = Entry::decodeLabels(read(key).value_or(""));
+  return labels && labels->key == key ? labels : std::nullopt;
+}
+
+/// A folder that is not there is empty. A failure leaves its cause in `errno`.
+static std::optional<std::vector<std::string>>
+listNames(const std::string &path) {
+  std::unique_ptr<DIR, int (*)(DIR *)> folder(opendir(path.c_str()), closedir);
+  if (!folder && errno != ENOENT && errno != ENOTDIR)
+    return std::nullopt;
+  std::vector<std::string> names;
+  while (const dirent *item = folder ? readdir(folder.get()) : nullptr)
+    names.emplace_back(item->d_name);
+  return names;
+}
+
+Result<>
+DiskStore::walk(const std::function<void(const std::string &)> &visit) const {
+  std::optional<std::vector<std::string>> shards = listNames(base);
+  if (!shards)
+    return makeSystemError("cannot read '" + root + "'");
+  Result<> result;
+  for (const std::string &shard : *shards) {
+    if (shard.size() != 2 ||
+        shard.find_first_not_of("0123456789abcdef") != shard.npos)
+      continue;
+    if (auto names = listNames(base + "/" + shard))
+      for (const std::string &name : *names)
+        visit(shard + "/" + name);
+    else
+      result = makeSystemError("cannot read '" + root + "/" + shard + "'");
+  }
+  return result;
+}
+
+Result<std::vector<DiskStore::File>> DiskStore::list() const {
+  std::vector<File> files;
+  Result<> walked = walk([&](const std::string &path) {
+    struct stat status;
+    if (std::optional<Key> key = getKeyOfPath(path);
+        key && lstat((base + "/" + path).c_str(), &status) == 0)
+      files.push_back({*key, uint64_t(status.st_size), getTime(status)});
+  });
+  if (!walked)
+    return walked.error();
+  std::ranges::sort(files, {}, &File::key);
+  return files;
+}
+
+std::vector<Entry> DiskStore::listLabels() const {
+  std::vector<Entry> all;
+  (void)walk([&](const std::string &path) {
+    if (std::optional<Key> key = getKeyOfPath(path))
+      if (std::optional<Entry> labels = readLabels(*key))
+        all.push_back(std::move(*labels));
+  });
+  return all;
+}
+
+bool DiskStore::isWritable() const {
+  for (fs::path path = base;; path = path.parent_path()) {
+    if (faccessat(AT_FDCWD, (path / ".").c_str(), W_OK | X_OK, AT_EACCESS) == 0)
+      return true;
+    if (errno != ENOENT || !path.has_relative_path())
+      return false;
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Writing
+//===----------------------------------------------------------------------===//
 
 /// Creates `path` and its missing parents, for this user alone. Returns false
 /// if it was not this call that created `path`, with the cause in `errno`.
@@ -66,98 +164,106 @@ static bool createPrivateFolders(const fs::path &path) {
   return mkdir(path.c_str(), 0700) == 0;
 }
 
-bool DiskStore::tryInsert(const Key &key, std::string_view bytes) const {
-  // A folder that the user made may hold other things, so it gets no tag.
-  if (createPrivateFolders(base))
-    (void)replaceFile(base + "/CACHEDIR.TAG", cacheDirectoryTag);
-  else if (errno != EEXIST)
-    return false;
+static Error makeWriteError(const std::string &root) {
+  return makeSystemError("cannot write to the cache in '" + root + "'");
+}
 
-  fs::path path = base + "/" + getRelativePath(key);
-  if (mkdir(path.parent_path().c_str(), 0777) != 0 && errno != EEXIST)
-    return false;
+bool DiskStore::tryCreate() const {
+  // A folder that the user made may hold other things, so it gets no tag.
+  if (!createPrivateFolders(base))
+    return errno == EEXIST;
+  (void)replaceFile(base + "/CACHEDIR.TAG", cacheDirectoryTag);
+  return true;
+}
+
+Result<> DiskStore::create() const {
+  return tryCreate() ? Result<>() : makeWriteError(root);
+}
+
+std::optional<bool> DiskStore::tryInsert(const Key &key,
+                                         std::string_view bytes) const {
+  fs::path path = getPath(key);
+  if (!tryCreate() ||
+      (mkdir(path.parent_path().c_str(), 0777) != 0 && errno != EEXIST))
+    return std::nullopt;
   std::optional<std::string> temporary =
       writeTemporaryFile(path.parent_path(), bytes);
   if (!temporary)
-    return false;
+    return std::nullopt;
 
   // Replacing a live file gives its readers on NFS stale handles, so `rename`
   // is only for a damaged entry, or a file system that has no links.
-  bool published = link(temporary->c_str(), path.c_str()) == 0 || find(key);
-  if (!published) {
+  std::optional<bool> isUsed;
+  if (link(temporary->c_str(), path.c_str()) == 0) {
+    isUsed = true;
+  } else if (Entry::isSound(read(key).value_or(""), key)) {
+    isUsed = false;
+  } else {
     rmdir(path.c_str()); // The one thing that `rename` does not replace.
-    published = rename(temporary->c_str(), path.c_str()) == 0;
+    if (rename(temporary->c_str(), path.c_str()) == 0)
+      return true;
   }
   int cause = errno;
   unlink(temporary->c_str());
   errno = cause;
-  return published;
+  return isUsed;
 }
 
-Result<> DiskStore::insert(const Entry &entry) const {
-  std::optional<std::string> bytes = entry.encode();
-  if (!bytes)
-    return Error{ErrorKind::File, "the entry is too large for the cache"};
-  // Someone who is clearing the cache may remove a folder or a temporary file.
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    if (tryInsert(entry.key, *bytes))
-      return {};
-    if (errno != ENOENT)
+Result<bool> DiskStore::insert(const Key &key, std::string_view bytes) const {
+  // Someone who is clearing the cache may remove a folder or a temporary file,
+  // and NFS reports that as a stale handle.
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    if (std::optional<bool> isUsed = tryInsert(key, bytes))
+      return *isUsed;
+    if (errno != ENOENT && errno != ESTALE && errno != EBUSY)
       break;
   }
-  return makeSystemError("cannot write to the cache in '" + root + "'");
+  return makeWriteError(root);
 }
 
-bool DiskStore::isWritable() const {
-  for (fs::path path = base;; path = path.parent_path()) {
-    if (faccessat(AT_FDCWD, (path / ".").c_str(), W_OK | X_OK, AT_EACCESS) == 0)
-      return true;
-    if (errno != ENOENT || !path.has_relative_path())
-      return false;
-  }
+void DiskStore::markUsed(const Key &key) const {
+  std::string path = getPath(key);
+  struct stat status;
+  // An owner could set the time of a read-only file.
+  if (lstat(path.c_str(), &status) != 0 || (status.st_mode & 0222) == 0)
+    return;
+  // Every insert writes the lock file, and must not push out what was just hit.
+  FileTime used = getTime(status);
+  if (getModificationTime(getLockPath()) >= used ||
+      abs(floor<seconds>(used) - floor<seconds>(system_clock::now())) >= 1s)
+    utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
 }
 
-/// Everything in the root's subfolders of two hex digits.
-static Result<std::vector<fs::path>> listShardedFiles(const std::string &base,
-                                                      const std::string &root) {
-  std::vector<fs::path> paths;
-  for (unsigned i = 0; i < 256; ++i) {
-    std::string shard = "/" + toHex(std::array{uint8_t(i)});
-    std::error_code error;
-    for (fs::directory_iterator it(base + shard, error), end; it != end;
-         it.increment(error))
-      paths.push_back(it->path());
-    if (error && error != std::errc::no_such_file_or_directory &&
-        error != std::errc::not_a_directory)
-      return Error{ErrorKind::File,
-                   "cannot read '" + root + shard + "': " + error.message()};
-  }
-  std::ranges::sort(paths);
-  return paths;
+Result<> DiskStore::removeFile(const std::string &relativePath) const {
+  if (std::remove((base + "/" + relativePath).c_str()) == 0 || errno == ENOENT)
+    return {};
+  return makeSystemError("cannot remove '" + root + "/" + relativePath + "'");
 }
 
-Result<std::vector<DiskStore::File>> DiskStore::list() const {
-  Result<std::vector<fs::path>> paths = listShardedFiles(base, root);
-  if (!paths)
-    return paths.error();
-  std::vector<File> files;
-  for (const fs::path &path : *paths) {
-    struct stat status;
-    if (auto key = getKeyOfPath(path); key && lstat(path.c_str(), &status) == 0)
-      files.push_back({*key, uint64_t(status.st_size)});
-  }
-  return files;
+Result<> DiskStore::remove(const Key &key) const {
+  return removeFile(getRelativePath(key));
+}
+
+static bool isUnfinished(std::string_view relativePath) {
+  return isTemporaryFileName(relativePath.substr(relativePath.find('/') + 1));
+}
+
+void DiskStore::removeUnfinished(
+    const std::function<bool(FileTime)> &isStale) const {
+  (void)walk([&](const std::string &path) {
+    if (isUnfinished(path))
+      if (auto time = getModificationTime(base + "/" + path);
+          time && isStale(*time))
+        (void)removeFile(path);
+  });
 }
 
 Result<> DiskStore::clear() const {
-  Result<std::vector<fs::path>> paths = listShardedFiles(base, root);
-  if (!paths)
-    return paths.error();
   Result<> result;
-  for (const fs::path &path : *paths)
-    if ((getKeyOfPath(path) || isTemporaryFileName(path.filename().native())) &&
-        std::remove(path.c_str()) != 0 && errno != ENOENT)
-      result = makeSystemError("cannot remove '" + root +
-                               path.native().substr(base.size()) + "'");
-  return result;
+  Result<> walked = walk([&](const std::string &path) {
+    if (getKeyOfPath(path) || isUnfinished(path))
+      if (Result<> removed = removeFile(path); !removed)
+        result = removed;
+  });
+  return walked ? result : walked;
 }

@@ -1,33 +1,56 @@
 #include "tilec/Cache/Entry.h"
+#include "Checksum.h"
 #include "tilec/Support/Bytes.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <algorithm>
+
 #include <zstd.h>
 
 using namespace tilec;
 
 using Magic = std::array<char, 8>;
 static constexpr Magic magic = {'T', 'I', 'L', 'E', 'C', 'E', 'N', 'T'};
+/// Versions may differ only in what lies between the labels and the checksum,
+/// so that any of them can list, verify and evict the entries of any other.
 static constexpr uint32_t formatVersion = 1;
 static constexpr int compressionLevel = 3;
-static constexpr size_t checksumBytes = sizeof(XXH128_canonical_t);
 
-static std::string getChecksum(std::string_view bytes) {
-  XXH128_canonical_t checksum;
-  XXH128_canonicalFromHash(&checksum, XXH3_128bits(bytes.data(), bytes.size()));
-  return {std::begin(checksum.digest), std::end(checksum.digest)};
+std::string_view Entry::getCompiler() const {
+  auto field = std::ranges::find(fields, "compiler", &KeyField::name);
+  return field == fields.end() ? std::string_view() : field->text;
+}
+
+static std::optional<std::string> compress(std::string_view payload) {
+  std::string frame(ZSTD_compressBound(payload.size()), '\0');
+  size_t size = ZSTD_compress(frame.data(), frame.size(), payload.data(),
+                              payload.size(), compressionLevel);
+  if (ZSTD_isError(size))
+    return std::nullopt;
+  frame.resize(size);
+  // Padding the rare payload that shrinks too well lets readers refuse bombs.
+  frame.resize(std::max(size, payload.size() / Entry::maxExpansion + 1));
+  return frame;
+}
+
+static std::optional<std::string> decompress(std::string_view padded,
+                                             uint64_t size) {
+  size_t frameBytes =
+      ZSTD_findFrameCompressedSize(padded.data(), padded.size());
+  if (ZSTD_isError(frameBytes) || size > Entry::maxBytes ||
+      size / Entry::maxExpansion >= padded.size())
+    return std::nullopt;
+  std::string payload(size, '\0');
+  if (ZSTD_decompress(payload.data(), size, padded.data(), frameBytes) != size)
+    return std::nullopt;
+  return payload;
 }
 
 std::optional<std::string> Entry::encode() const {
-  if (payload.size() > maxBytes)
+  if (payload.size() > maxBytes || fields.size() > UINT8_MAX)
     return std::nullopt;
-  std::string compressed(ZSTD_compressBound(payload.size()), '\0');
-  size_t size = ZSTD_compress(compressed.data(), compressed.size(),
-                              payload.data(), payload.size(), compressionLevel);
-  if (ZSTD_isError(size))
+  std::optional<std::string> compressed = compress(payload);
+  if (!compressed)
     return std::nullopt;
-  compressed.resize(size);
 
   ByteWriter out;
   out.write(magic);
@@ -37,45 +60,61 @@ std::optional<std::string> Entry::encode() const {
   out.writeString(kind);
   out.writeString(kernel);
   out.writeString(target);
-  out.write(uint16_t(fields.size()));
+  out.write(uint8_t(fields.size()));
   for (const KeyField &field : fields) {
     out.writeString(field.name);
     out.write(field.digest);
+    out.writeString(field.text);
   }
   out.write(uint64_t(payload.size()));
-  out.writeString(compressed);
-  out.bytes += getChecksum(out.bytes);
+  out.writeString(*compressed);
+  appendChecksum(out.bytes);
   if (out.bytes.size() > maxBytes)
     return std::nullopt;
   return std::move(out.bytes);
 }
 
-std::optional<Entry> Entry::decode(std::string_view bytes) {
-  if (bytes.size() < checksumBytes)
+/// Returns the version of the format, or nothing if `in` holds no labels.
+static std::optional<uint32_t> readLabels(ByteReader &in, Entry &entry) {
+  if (in.read<Magic>() != magic)
     return std::nullopt;
-  std::string_view body = bytes.substr(0, bytes.size() - checksumBytes);
-  ByteReader in(body);
-  if (!bytes.ends_with(getChecksum(body)) || in.read<Magic>() != magic ||
-      in.read<uint32_t>() != formatVersion)
-    return std::nullopt;
-
-  Entry entry;
+  auto version = in.read<uint32_t>();
   entry.key = in.read<Key>();
   entry.created = in.read<int64_t>();
   entry.kind = in.readString();
   entry.kernel = in.readString();
   entry.target = in.readString();
-  entry.fields.resize(in.read<uint16_t>());
+  entry.fields.resize(in.read<uint8_t>());
   for (KeyField &field : entry.fields)
-    field = {std::string(in.readString()), in.read<uint64_t>()};
-  auto size = in.read<uint64_t>();
-  std::string_view compressed = in.readString();
-  if (!in.isComplete() || size > maxBytes)
-    return std::nullopt;
+    field = {std::string(in.readString()), in.read<uint64_t>(),
+             std::string(in.readString())};
+  return in.isGood() ? std::optional(version) : std::nullopt;
+}
 
-  entry.payload.resize(size);
-  if (ZSTD_decompress(entry.payload.data(), size, compressed.data(),
-                      compressed.size()) != size)
+std::optional<Entry> Entry::decodeLabels(std::string_view start) {
+  ByteReader in(start);
+  if (Entry entry; readLabels(in, entry))
+    return entry;
+  return std::nullopt;
+}
+
+std::optional<Entry> Entry::decode(std::string_view bytes) {
+  ByteReader in(stripChecksum(bytes).value_or(""));
+  Entry entry;
+  if (readLabels(in, entry) != formatVersion)
     return std::nullopt;
+  auto size = in.read<uint64_t>();
+  std::optional<std::string> payload = decompress(in.readString(), size);
+  if (!payload || !in.isComplete())
+    return std::nullopt;
+  entry.payload = std::move(*payload);
   return entry;
+}
+
+bool Entry::isSound(std::string_view bytes, const Key &key) {
+  ByteReader in(stripChecksum(bytes).value_or(""));
+  Entry labels;
+  std::optional<uint32_t> version = readLabels(in, labels);
+  return version && labels.key == key &&
+         (version != formatVersion || decode(bytes));
 }

@@ -3,7 +3,10 @@
 using namespace tilec;
 
 static size_t getCost(const Entry &entry) {
-  return sizeof(Entry) + entry.kernel.size() + entry.payload.size();
+  size_t cost = sizeof(Entry) + entry.kernel.size() + entry.payload.size();
+  for (const KeyField &field : entry.fields)
+    cost += sizeof(KeyField) + field.text.size();
+  return cost;
 }
 
 std::shared_ptr<const Entry> MemoryStore::find(const Key &key) {

@@ -15,6 +15,13 @@ std::string_view tilec::getName(CacheStatus status) {
   return names[size_t(status)];
 }
 
+static constexpr std::initializer_list<std::string_view> policyNames = {
+    "lru", "fifo", "version", "never"};
+
+std::string_view tilec::getName(EvictionPolicy policy) {
+  return policyNames.begin()[size_t(policy)];
+}
+
 // Each parser leaves `value` alone and returns false if it refuses `text`.
 
 /// `names` are in the order of the type's values.
@@ -122,8 +129,7 @@ static constexpr Setting allSettings[] = {
      [](auto text, auto &to) { return parseCount(text, to.bounds.maxFiles); }},
     {"policy", "TILEC_CACHE_POLICY", "lru, fifo, version or never",
      [](auto text, auto &to) {
-       return parseChoice(text, to.bounds.policy,
-                          {"lru", "fifo", "version", "never"});
+       return parseChoice(text, to.bounds.policy, policyNames);
      }},
     {"factor", "TILEC_CACHE_FACTOR", "a number from 0 to 1",
      [](auto text, auto &to) {

@@ -1,12 +1,8 @@
 #include "tilec/Cache/Tiers.h"
-#include "tilec/Cache/DiskStore.h"
+#include "tilec/Cache/Export.h"
 #include "tilec/Cache/Remote.h"
 
 using namespace tilec;
-
-static std::shared_ptr<const Store> openLayer(const std::string &path) {
-  return std::make_shared<DiskStore>(path);
-}
 
 std::vector<Tier> tilec::openFurtherTiers(const CacheSettings &settings) {
   std::vector<Tier> tiers;

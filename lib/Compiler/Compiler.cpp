@@ -43,15 +43,16 @@ static void count(CacheStatus status) {
       stats.memoryHits + stats.diskHits + stats.layerHits + stats.remoteHits;
 }
 
-static Result<Compilation> runJob(tile::KernelOp kernel, const Backend &backend,
+static Result<Compilation> runJob(tile::KernelOp kernel,
+                                  const Signature &signature,
+                                  const Backend &backend,
                                   const CompileOptions &options) {
   Result<Compilation> result =
       Error{ErrorKind::Internal, "runWithoutHost did not run the compile"};
   auto work = [&] {
-    // Only here: the host may wait for a lock that a forking thread holds.
-    ForkGuard guard;
-    result = Job(kernel, backend, options, state.cache)
-                 .run(getAssemblerDirectories());
+    result =
+        Job(kernel, signature.parametersStr(), backend, options, state.cache)
+            .run(getAssemblerDirectories());
   };
   if (options.runWithoutHost)
     options.runWithoutHost(work);
@@ -73,14 +74,15 @@ Result<Compilation> tilec::compile(const KernelSource &source,
     return module.error();
   auto kernel = mlir::cast<tile::KernelOp>((*module)->getBody()->front());
   std::string name = kernel.getName().str();
+  const auto *python = std::get_if<PythonKernel>(&source);
+  Signature signature = python ? python->signature : Signature{name};
 
-  Result<Compilation> result = runJob(kernel, **backend, options);
+  Result<Compilation> result = runJob(kernel, signature, **backend, options);
   if (!result)
     return quoteSource(result.error(), source);
 
   // The signature is not stored, because many can give the same IR.
-  const auto *python = std::get_if<PythonKernel>(&source);
-  result->artifact.signature = python ? python->signature : Signature{name};
+  result->artifact.signature = std::move(signature);
   result->seconds =
       std::chrono::duration<double>(steady_clock::now() - start).count();
   if (options.emit != Emit::Tile)

@@ -1,6 +1,7 @@
 #include "Job.h"
 #include "tilec/Support/Bytes.h"
 #include "tilec/Support/Environment.h"
+#include "tilec/Support/ForkGuard.h"
 #include "tilec/Target/Ptxas.h"
 
 #include <chrono>
@@ -14,8 +15,11 @@ static std::string getKindName(ImageFormat format) {
   return names[size_t(format)];
 }
 
-static KeyBuilder makeBaseKey(tile::KernelOp kernel, const Backend &backend,
+static KeyBuilder makeBaseKey(tile::KernelOp kernel,
+                              std::string_view parameters,
+                              const Backend &backend,
                               const CompileOptions &options) {
+  ForkGuard guard;
   // The generic form has every attribute, whatever a custom printer leaves out,
   // and no locations.
   std::string ir;
@@ -30,63 +34,65 @@ static KeyBuilder makeBaseKey(tile::KernelOp kernel, const Backend &backend,
   const auto &[target, emit, dumpDirectory, runWithoutHost] = options;
   const auto [triple, cpu, features] = backend.getMachine();
   return KeyBuilder()
-      .set("ir", ir)
-      .set("target", target)
-      .set("machine", triple + " " + cpu + " " + features)
-      .set("compiler", getBuildDescription());
+      .add("ir", ir, parameters)
+      .add("target", target)
+      .add("machine", triple + " " + cpu + " " + features, cpu)
+      .add("compiler", getBuildDescription());
 }
 
-Job::Job(tile::KernelOp kernel, const Backend &backend,
-         const CompileOptions &options, Cache &cache)
+Job::Job(tile::KernelOp kernel, std::string_view parameters,
+         const Backend &backend, const CompileOptions &options, Cache &cache)
     : kernel(kernel), backend(backend), options(options), cache(cache),
-      baseKey(makeBaseKey(kernel, backend, options)),
+      baseKey(makeBaseKey(kernel, parameters, backend, options)),
       dump(options.dumpDirectory.empty() ? getEnv("TILEC_DUMP_DIR").value_or("")
                                          : options.dumpDirectory,
            getEntryName(kernel.getName()) + "." + options.target + "." +
                toHex(baseKey.getKey()).substr(0, 8)) {}
 
+KeyBuilder Job::getKey(ImageFormat format) const {
+  return KeyBuilder(baseKey).add("format", getKindName(format));
+}
+
 Result<Compilation>
-Job::findOrMake(KeyBuilder key, ImageFormat format,
+Job::findOrMake(const KeyBuilder &key, ImageFormat format,
                 llvm::function_ref<Result<Artifact>()> make) {
-  Entry entry{key.set("format", getKindName(format)).getKey(),
-              getKindName(format), kernel.getName().str(), options.target};
-  Compilation result{.key = toHex(entry.key)};
-  auto log = [&](std::string_view outcome) {
-    logMessage(entry.kernel + " for " + entry.target + ", " + entry.kind + " " +
-               result.key.substr(0, 16) + ": " + std::string(outcome));
+  Entry wanted{.key = key.getKey(),
+               .kind = getKindName(format),
+               .kernel = kernel.getName().str(),
+               .target = options.target,
+               .fields = key.getFields()};
+  auto makePayload = [&]() -> Result<std::string> {
+    Result<Artifact> made = make();
+    if (!made)
+      return made.error();
+    if (!dump.getStatus())
+      return dump.getStatus().error();
+    made->target = options.target;
+    return made->serialize();
+  };
+  // A miss is read back like a hit, so that the two cannot differ.
+  auto unpack = [](const Result<Cache::Found> &found) -> Result<Compilation> {
+    if (!found)
+      return found.error();
+    Result<Artifact> artifact = Artifact::deserialize(found->entry->payload);
+    if (!artifact)
+      return artifact.error();
+    return Compilation{std::move(*artifact), toHex(found->entry->key),
+                       found->status};
   };
 
   // A hit would leave no stages to dump.
-  if (Cache::Found found =
-          dump.isEnabled() ? Cache::Found{} : cache.find(entry.key);
-      found.entry) {
-    if (Result<Artifact> stored = Artifact::deserialize(found.entry->payload)) {
-      log(std::string(getName(found.status)) + " hit");
-      result.artifact = std::move(*stored);
-      result.cache = found.status;
+  if (!dump.isEnabled()) {
+    Result<Cache::Found> found = cache.findOrMake(wanted, makePayload, start);
+    // A sound entry that holds no artifact must not fail the compile.
+    if (Result<Compilation> result = unpack(found); result || !found)
       return result;
-    }
   }
-
-  bool isOff = cache.getSettings().mode == CacheMode::Off;
-  log(isOff ? "cache off, compiling" : "miss, compiling");
-  Result<Artifact> made = make();
-  if (!made)
-    return made.error();
-  if (!dump.getStatus())
-    return dump.getStatus().error();
-  result.artifact = std::move(*made);
-  result.artifact.target = options.target;
-  result.cache = isOff ? CacheStatus::Off : CacheStatus::Miss;
-
-  entry.created = std::time(nullptr);
-  entry.fields = key.getFields();
-  entry.payload = result.artifact.serialize();
-  cache.insert(std::move(entry));
-  return result;
+  return unpack(cache.make(wanted, makePayload));
 }
 
 Compilation Job::printTileIR() {
+  ForkGuard guard;
   Compilation result;
   result.key = toHex(baseKey.getKey());
   result.artifact.target = options.target;
@@ -98,7 +104,8 @@ Compilation Job::printTileIR() {
 }
 
 Result<Compilation> Job::generate(ImageFormat format) {
-  return findOrMake(baseKey, format, [&] {
+  return findOrMake(getKey(format), format, [&] {
+    ForkGuard guard;
     return generateCode(kernel, backend, format, dump);
   });
 }
@@ -114,16 +121,16 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
     if (!ptx)
       return ptx.error();
     logMessage("running " + ptxas.getPath());
-    steady_clock::time_point start = steady_clock::now();
+    steady_clock::time_point before = steady_clock::now();
     Result<Artifact> cubin =
         ptxas.assemble(std::move(ptx->artifact), backend.getMachine().cpu);
-    spent = steady_clock::now() - start;
+    spent = steady_clock::now() - before;
     if (cubin)
       dump.write("assembled.cubin", cubin->image);
     return cubin;
   };
   Result<Compilation> result =
-      findOrMake(KeyBuilder(baseKey).set("assembler", *identity),
+      findOrMake(getKey(ImageFormat::PTX).add("assembler", *identity, ""),
                  ImageFormat::Cubin, make);
   if (result)
     result->assemblerSeconds = spent.count();

@@ -1,5 +1,4 @@
 #include "Key.h"
-#include "tilec/Support/Bytes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
@@ -11,24 +10,25 @@ static Key digest(std::string_view bytes) {
   return llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(bytes));
 }
 
-KeyBuilder &KeyBuilder::set(std::string name, std::string_view value) {
-  std::erase_if(digests, [&](const auto &row) { return row.first == name; });
-  digests.emplace_back(std::move(name), digest(value));
+/// Cuts between characters.
+static std::string shorten(std::string_view text) {
+  size_t end = 200;
+  if (text.size() <= end)
+    return std::string(text);
+  while (end > 0 && (text[end] & 0xc0) == 0x80)
+    --end;
+  return std::string(text.substr(0, end)) + "...";
+}
+
+KeyBuilder &KeyBuilder::add(std::string name, std::string_view value,
+                            std::string_view hint) {
+  Key whole = digest(value);
+  digests.writeString(name);
+  digests.write(whole);
+  fields.push_back({std::move(name),
+                    llvm::support::endian::read64le(whole.data()),
+                    shorten(hint)});
   return *this;
 }
 
-Key KeyBuilder::getKey() const {
-  ByteWriter out;
-  for (const auto &[name, value] : digests) {
-    out.writeString(name);
-    out.write(value);
-  }
-  return digest(out.bytes);
-}
-
-std::vector<KeyField> KeyBuilder::getFields() const {
-  std::vector<KeyField> fields;
-  for (const auto &[name, value] : digests)
-    fields.push_back({name, llvm::support::endian::read64le(value.data())});
-  return fields;
-}
+Key KeyBuilder::getKey() const { return digest(digests.bytes); }

@@ -2,6 +2,7 @@
 #define TILEC_LIB_COMPILER_KEY_H
 
 #include "tilec/Cache/Entry.h"
+#include "tilec/Support/Bytes.h"
 
 namespace tilec {
 
@@ -9,14 +10,21 @@ namespace tilec {
 /// service may take them from strangers, so the hash is cryptographic.
 class KeyBuilder {
 public:
-  /// A field of the same name is replaced.
-  KeyBuilder &set(std::string name, std::string_view value);
+  /// The start of `hint` is kept to explain a miss, and is not in the key.
+  KeyBuilder &add(std::string name, std::string_view value,
+                  std::string_view hint);
+  /// For a value that is its own hint.
+  KeyBuilder &add(std::string name, std::string_view value) {
+    return add(std::move(name), value, value);
+  }
 
   Key getKey() const;
-  std::vector<KeyField> getFields() const;
+  const std::vector<KeyField> &getFields() const { return fields; }
 
 private:
-  std::vector<std::pair<std::string, Key>> digests;
+  /// Each field's name and whole digest.
+  ByteWriter digests;
+  std::vector<KeyField> fields;
 };
 
 /// A digest of the compiler's sources, made by the build.

@@ -10,6 +10,7 @@ import tempfile
 
 import pytest
 
+import cache_site
 import devices
 import processors
 from machines import closed_port, digests, machine, nginx, redis  # noqa: F401 (fixtures)
@@ -39,6 +40,12 @@ def pytest_configure(config):
     os.environ["TILEC_CACHE_DIR"] = f"{scratch.name}/tilec"
     os.environ["TILEC_TMP_DIR"] = scratch.name
     os.environ["TRITON_CACHE_DIR"] = f"{scratch.name}/triton"
+
+
+@pytest.fixture
+def site():
+    with cache_site.open_site() as site:
+        yield site
 
 
 def selected_devices(config):

@@ -17,17 +17,21 @@ def write(path, text):
     return path
 
 
-def start(script, *options, **settings):
+def environment(**settings):
     """Each of `settings` sets a variable of the environment, or with None removes it."""
-    environment = {
+    variables = {
         **os.environ,
         "PYTHONPATH": PACKAGE_PARENT,
         "PYTHONDONTWRITEBYTECODE": "1",
         **settings,
     }
+    return {name: str(value) for name, value in variables.items() if value is not None}
+
+
+def start(script, *options, **settings):
     return subprocess.Popen(
         [sys.executable, *options, str(script)],
-        env={name: str(value) for name, value in environment.items() if value is not None},
+        env=environment(**settings),
         cwd=script.parent,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -1,127 +1,217 @@
-"""The cache as programs meet it: across processes, and with roots that cannot be used."""
+"""The cache as programs meet it: what hits, what misses, and how a miss is explained."""
 
+import json
 import os
+import re
+import shutil
 import stat
+import subprocess
+from pathlib import Path
 
 import pytest
 
+import cache_site
 import processes
+import tilec as ct
+from cache_site import VALUE
 
-MAIN = """
-    import array, json, os
+KERNEL = """
     import tilec as ct
-    import helper
 
     @ct.kernel
-    def kernel(out):
-        ct.store(out, (0,), ct.full((1,), helper.value(), ct.int32))
-
-    exec(os.environ.get("SETUP", ""))
-    compiled = ct.compile(kernel, "int32[:]")
-    out = array.array("i", [0])
-    ct.launch(None, (1,), compiled, (out,))
-    print(json.dumps({"value": out[0], "cache": compiled.cache, **ct.cache.stats()}))
+    def fill(out):
+        ct.store(out, (0,), ct.full((4,), 1, ct.int32))
 """
 
-HELPER = "def value():\n    return 7\n"
+
+def compile_file(site, *options, text=KERNEL, name="fill", **settings):
+    """tile-compile's report on the kernel `name`."""
+    processes.write(site.folder / "fill.py", text)
+    arguments = ("fill.py", "--kernel", f"{name}(int32[:])", "-o", "out", "--json", *options)
+    return json.loads(site.command("tile-compile", *arguments, **settings))
 
 
-@pytest.fixture
-def script(tmp_path):
-    processes.write(tmp_path / "helper.py", HELPER)
-    return processes.write(tmp_path / "main.py", MAIN)
+def explain(site):
+    """The names of the fields for which the last compile missed."""
+    (line,) = site.command("tile-cache", "explain").splitlines()
+    return re.sub(r" \('.*?'\)| \(new\)", "", line.partition(" in ")[2]).split(", ")
 
 
-@pytest.fixture
-def root(tmp_path):
-    return tmp_path / "root"
-
-
-@pytest.fixture
-def run(script, root, tmp_path):
-    """Returns where the kernel came from, having checked its result and the warnings."""
-
-    def run(value=7, warnings=0, **settings):
-        defaults = {"TILEC_CACHE_DIR": root, "TILEC_TMP_DIR": tmp_path, "XDG_CACHE_HOME": None}
-        report, errors = processes.run(script, **{**defaults, **settings})
-        assert report["value"] == value
-        assert len(errors) == warnings, errors
-        assert report["compiles"] == (report["cache"] in ("miss", "off")) == 1 - report["hits"]
-        return report["cache"]
-
-    return run
-
-
-def test_a_second_process_compiles_nothing(run, root):
-    assert [run(), run()] == ["miss", "disk"]
-    assert stat.S_IMODE(root.stat().st_mode) == 0o700
-
-
-def test_comments_and_shifted_lines_still_hit(run, script):
-    run()
-    script.write_text("# A comment.\n\n" + script.read_text())
-    assert run() == "disk"
-
-
-def test_a_changed_helper_misses_even_with_the_same_size_and_time(run, tmp_path):
-    run()
-    helper = tmp_path / "helper.py"
-    before = helper.stat()
-    helper.write_text(HELPER.replace("7", "8"))
-    os.utime(helper, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert run(value=8) == "miss"
-
-
-def test_a_damaged_entry_is_repaired(run, root):
-    run()
-    for path in root.rglob("*"):
-        if path.is_file():
-            path.write_bytes(path.read_bytes()[:-1])
-    assert [run(), run()] == ["miss", "disk"]
+def test_a_second_process_compiles_nothing(site):
+    first, second = site.report(), site.report()
+    assert [site.check(first, {}), site.check(second, {})] == ["miss", "disk"]
+    assert (first["compiles"], first["hits"]) == (1, 0)
+    assert (second["compiles"], second["hits"], second["disk_hits"]) == (0, 1, 1)
+    assert stat.S_IMODE(site.root.stat().st_mode) == 0o700
 
 
 @pytest.mark.parametrize(("mode", "status"), [("off", "off"), ("memory", "miss")])
-def test_other_modes_leave_the_disk_alone(run, root, mode, status):
-    assert run(TILEC_CACHE=mode) == status
-    assert run(SETUP=f"ct.cache.configure(mode={mode!r})") == status
-    assert not root.exists()
+def test_other_modes_leave_the_disk_alone(site, mode, status):
+    assert site.run(TILEC_CACHE=mode) == status
+    assert site.run(SETUP=f"ct.cache.configure(mode={mode!r})") == status
+    assert not site.root.exists()
 
 
-def test_code_overrides_the_environment(run, root, tmp_path):
-    run(SETUP="ct.cache.configure(directory='other')")
-    assert not root.exists()
-    assert run(TILEC_CACHE_DIR=tmp_path / "other") == "disk"
+def test_code_overrides_the_environment(site):
+    site.run(SETUP="ct.cache.configure(directory='other')")
+    assert not site.root.exists()
+    assert site.run(SETUP="ct.cache.configure(layers=['other'])") == "layer"
+    assert site.run(TILEC_CACHE_DIR=site.folder / "other") == "disk"
 
 
-def test_a_setting_that_is_not_understood_costs_one_warning(run):
-    assert run(TILEC_CACHE="sometimes", warnings=1) == "miss"
-    assert run(TILEC_SIMULATE="sm_1", warnings=1) == "disk"
+@pytest.mark.parametrize(
+    "settings",
+    [{"max_size": "big"}, {"factor": 2}, {"policy": ""}, {"layers": ["a:b"]}],
+)
+def test_a_wrong_setting_in_code_is_refused(settings):
+    with pytest.raises(ValueError):
+        ct.cache.configure(**settings)
 
 
-def test_the_default_root_is_in_the_home_folder(run, tmp_path):
-    run(TILEC_CACHE_DIR="", HOME=tmp_path)
-    assert run(TILEC_CACHE_DIR=tmp_path / ".cache" / "tilec") == "disk"
+def test_a_setting_that_is_not_understood_costs_one_warning(site):
+    assert site.run(TILEC_CACHE="sometimes", warnings=1) == "miss"
+    for name in ("TILEC_CACHE_MAX_SIZE", "TILEC_CACHE_POLICY", "TILEC_SIMULATE"):
+        assert site.run(warnings=1, **{name: "sm_1"}) == "disk"
 
 
-def test_an_unusable_root_costs_one_warning(run, script):
-    assert run(TILEC_CACHE_DIR=script / "below a file", warnings=1) == "miss"
+def test_the_default_root_is_in_the_home_folder(site):
+    site.run(TILEC_CACHE_DIR="", HOME=site.folder)
+    assert site.run(TILEC_CACHE_DIR=site.folder / ".cache" / "tilec") == "disk"
 
 
-def test_an_unusable_home_falls_back_to_a_private_folder(script, tmp_path):
-    settings = {"TILEC_CACHE_DIR": None, "XDG_CACHE_HOME": None, "TILEC_TMP_DIR": tmp_path}
-    for home, status in [(script, "miss"), (script, "disk"), (None, "disk")]:
-        report, errors = processes.run(script, HOME=home, **settings)
-        assert (report["value"], report["cache"]) == (7, status)
-        assert len(errors) <= 1
-    assert stat.S_IMODE((tmp_path / f"tilec-{os.getuid()}").stat().st_mode) == 0o700
+def test_comments_lines_paths_times_and_homes_are_not_in_the_key(site):
+    site.run()
+    site.script.write_text("# A comment.\n\n" + site.script.read_text())
+    os.utime(site.helper, (0, 0))
+    elsewhere = site.make_folder("elsewhere", 0o755)
+    site.helper.rename(elsewhere / "helper.py")
+    site.script = site.script.rename(elsewhere / "moved.py")
+    assert site.run(HOME=elsewhere) == "disk"
 
 
-def test_no_writable_folder_at_all_costs_one_warning(run, script):
-    assert run(TILEC_CACHE_DIR=None, HOME=script, TILEC_TMP_DIR=script, warnings=1) == "miss"
+@pytest.mark.parametrize(
+    ("file", "old", "new", "change"),
+    [
+        ("main.py", "GLOBAL = 10", "GLOBAL = 20", 10),
+        ("main.py", "define(100)", "define(200)", 100),
+        ("helper.py", "X = 1000", "X = 2000", 1000),
+        ("helper.py", "return 1", "return 2", 1),
+    ],
+)
+def test_what_a_kernel_reads_is_in_the_key_at_any_size_and_time(site, file, old, new, change):
+    site.run()
+    path = site.folder / file
+    before = path.stat()
+    path.write_text(path.read_text().replace(old, new))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    report = site.report()
+    assert (report["cache"], report["value"]) == ("miss", VALUE + change)
+    assert explain(site) == ["ir"]
 
 
-def test_processes_that_race_all_get_the_kernel(run, script, root):
-    for process in [processes.start(script, TILEC_CACHE_DIR=root) for _ in range(4)]:
-        report, errors = processes.finish(process)
-        assert (report["value"], errors) == (7, [])
-    assert run() == "disk"
+def test_a_global_that_is_rebound_in_a_process_takes_effect(site):
+    report = site.report(SETUP="obtain(); GLOBAL += 5")
+    assert (report["compiles"], report["value"]) == (2, VALUE + 5)
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "fields"),
+    [
+        (["--emit", "llvm"], KERNEL, ["format"]),
+        (["--target", "sm_90", "--emit", "asm"], KERNEL, ["target", "machine"]),
+        (["--emit", "asm"], KERNEL.replace("ct.kernel", "ct.kernel(occupancy=2)"), ["ir"]),
+    ],
+    ids=["emit", "target", "hint"],
+)
+def test_each_option_is_in_the_key(site, options, text, fields):
+    compile_file(site, "--target", "sm_80", "--emit", "asm")
+    if "--target" not in options:
+        options = [*options, "--target", "sm_80"]
+    assert compile_file(site, *options, text=text)["cache"] == "miss"
+    assert explain(site) == fields
+
+
+def test_another_assembler_misses_but_needs_no_compiler(site):
+    assert site.run(**site.with_assembler) == "miss"
+    assert site.run(**site.with_assembler) == "disk"
+    assert site.run(**site.with_assembler, RELEASE=2) == "miss"
+    assert explain(site) == ["assembler"]
+    assert sorted(entry["kind"] for entry in site.entries()) == ["cubin", "cubin", "ptx"]
+    assert site.report(TARGET="sm_80", TILEC_PTXAS="none")["cache"] == "disk"
+
+
+def patch_compiler(site, old, new):
+    """The settings for a copy of the compiler in which one string is changed."""
+    linked = subprocess.check_output(["ldd", cache_site.find_command("tile-compile")], text=True)
+    library = Path(re.search(r"=> (\S*libtilec\.so)", linked)[1])
+    folder = site.make_folder("patched", 0o755)
+    (folder / library.name).write_bytes(library.read_bytes().replace(old.encode(), new.encode()))
+    return {"LD_LIBRARY_PATH": folder}
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it names a feature of x86")
+def test_the_same_processor_with_other_features_misses(site):
+    # A processor's features cannot be changed, but the name that LLVM has for one can.
+    compile_file(site, **patch_compiler(site, "avx512vp2intersect", "avx512vp2intersecx"))
+    assert (compile_file(site)["cache"], explain(site)) == ("miss", ["machine"])
+
+
+def test_another_build_misses_and_the_version_policy_evicts_it(site):
+    digest = re.search(r"sources (\w+)", site.command("tile-cache", "--version"))[1]
+    compile_file(site, **patch_compiler(site, digest, "0" * len(digest)))
+    ours = compile_file(site)
+    assert (ours["cache"], explain(site)) == ("miss", ["compiler"])
+    site.command("tile-cache", "clean", "--policy=version", "--max-size=0")
+    assert [entry["key"] for entry in site.entries()] == [ours["key"]]
+
+
+def test_the_log_explains_a_miss_as_it_happens(site):
+    site.run()
+    _, log = processes.finish(site.start(TILEC_LOG=1, SETUP="obtain(5)"))
+    (miss,) = [line for line in log if "miss" in line]
+    assert miss.endswith("in ir ('int32[:], 0' -> 'int32[:], 5')")
+    assert miss.replace("miss, compiling: ", "") == "tilec: " + site.command(
+        "tile-cache", "explain", "kernel"
+    ).rstrip("\n")
+    assert sum(line.endswith("disk hit") for line in log) == 1
+
+
+def test_two_folders_give_equal_keys_and_bytes(site):
+    with cache_site.open_site() as other:
+        for target in ("cpu", "sm_80", "gfx942"):
+            assert site.report(TARGET=target) == other.report(TARGET=target)
+
+
+def test_a_second_compile_prints_what_the_first_did(site):
+    processes.write(site.folder / "fill.py", KERNEL)
+    processes.write(site.folder / "wrong.py", KERNEL.replace("(4,)", "(3,)"))
+    for file, status, word in [("fill.py", 0, "warning"), ("wrong.py", 1, "error")]:
+        arguments = (file, "--kernel", "fill(int32[:])", "--target", "sm_80", "-o", "out")
+        first, second = (
+            site.command("tile-compile", *arguments, status=status, TILEC_PTXAS="none")
+            for _ in range(2)
+        )
+        assert word in first and first == second
+    assert len(site.entries()) == 1
+
+
+def test_a_name_of_4000_characters_is_cached_listed_and_explained(site):
+    name = "k" * 4000
+    text = KERNEL.replace("fill", name)
+    statuses = [compile_file(site, text=text, name=name)["cache"] for _ in range(2)]
+    assert statuses == ["miss", "disk"]
+    assert [entry["kernel"] for entry in site.entries()] == [name]
+    assert site.command("tile-cache", "explain").startswith(name)
+
+
+def test_an_export_warms_another_root_as_a_layer_or_by_import(site):
+    site.run(**site.with_assembler)
+    site.command("tile-cache", "export", "warm")
+    shutil.rmtree(site.root)
+    before = site.snapshot()
+    assert site.run(TILEC_CACHE_LAYERS="warm", **site.with_assembler) == "layer"
+    assert site.snapshot() == before
+
+    site.run()
+    site.command("tile-cache", "import", "warm")
+    assert [site.run(), site.run(**site.with_assembler)] == ["disk", "disk"]

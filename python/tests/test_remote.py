@@ -6,6 +6,7 @@ import urllib.parse
 
 import pytest
 
+import processes
 import servers
 from machines import SECRET
 from servers import HOST
@@ -61,6 +62,31 @@ def test_a_hit_is_copied_to_the_root_byte_for_byte(machine, nginx, tmp_path):
     (uploaded,), (copied,) = nginx.entries(), tmp_path.glob("root/*/*.tilec")
     assert uploaded == nginx.folder / "data/team/ac" / copied.stem
     assert uploaded.read_bytes() == copied.read_bytes()
+
+
+def test_a_layer_comes_before_the_remote_whose_hits_keep_to_the_bounds(machine, tmp_path):
+    layer, root = tmp_path / "layer", tmp_path / "root"
+    with servers.mock_http() as server:
+        machine(server.url, TILEC_CACHE="disk", TILEC_CACHE_DIR=layer)
+        machine(server.url, "build(1, 2, 3)")
+        server.requests.clear()
+        settings = {"TILEC_CACHE": "disk", "TILEC_CACHE_DIR": root, "TILEC_CACHE_MAX_FILES": 2}
+        sources = machine(server.url, "build(0, 1, 2, 3)", TILEC_CACHE_LAYERS=layer, **settings)
+        assert (sources, server.requests) == ("layer remote remote remote", ["GET"] * 3)
+    assert len(list(root.glob("*/*.tilec"))) == 2
+
+
+def test_processes_of_one_root_upload_and_download_an_entry_once(machine, tmp_path):
+    def race(root):
+        settings = {"TILEC_CACHE": "disk", "TILEC_CACHE_DIR": tmp_path / root, "STEPS": "build(0)"}
+        settings = {**machine.environment, "TILEC_CACHE_REMOTE": server.url, **settings}
+        started = [processes.start(machine.script, **settings) for _ in range(4)]
+        return sorted(processes.finish(process)[0][0][1] for process in started)
+
+    with servers.mock_http() as server:
+        assert race("first") == ["disk", "disk", "disk", "miss"]
+        assert race("second") == ["disk", "disk", "disk", "remote"]
+        assert server.requests == ["GET", "PUT", "GET"]
 
 
 def test_read_only_never_writes_and_off_never_asks(machine):

@@ -1,6 +1,7 @@
 #include "tilec/Cache/Cache.h"
 #include "../Support/Sandbox.h"
 #include "Entries.h"
+#include "tilec/Cache/Export.h"
 #include "tilec/Cache/Root.h"
 
 #include <sys/resource.h>
@@ -14,9 +15,7 @@ namespace {
 struct Tiers : Sandbox {
   void SetUp() override {
     Sandbox::SetUp();
-    for (const char *name : {"TILEC_CACHE", "TILEC_CACHE_DIR", "TILEC_TMP_DIR",
-                             "TILEC_LOG", "XDG_CACHE_HOME"})
-      setEnv(name, std::nullopt);
+    setEnv("XDG_CACHE_HOME", std::nullopt);
     for (const char *name : {"HOME", "TMPDIR"}) {
       fs::create_directory(folder / name);
       setEnv(name, folder / name);
@@ -92,6 +91,68 @@ TEST_F(Tiers, RootsHaveAnOrder) {
   EXPECT_EQ(getRoot({{"directory", "/set"}}), "/set");
 }
 
+TEST(Settings, SizesTakeTheUsualSuffixes) {
+  std::pair<const char *, uint64_t> sizes[] = {
+      {"0", 0},           {"1000", 1000},        {"12B", 12},
+      {"64kib", 65536},   {"200 MB", 200 << 20}, {"1.5G", 3 << 29},
+      {"2Ti", 2ULL << 40}};
+  for (auto [text, bytes] : sizes)
+    EXPECT_EQ(readCacheSettings({{"max_size", text}}).bounds.maxBytes, bytes);
+  for (const char *text :
+       {"", "G", "-1", "1X", "1ib", "1GG", "nan", "inf", "1e30", "1,5G"})
+    EXPECT_FALSE(checkCacheOverrides({{"max_size", text}})) << text;
+}
+
+TEST_F(Tiers, ARefusedOverrideChangesNothing) {
+  Cache cache(CacheOverrides{{"policy", "fifo"}});
+  for (auto [name, text] : {std::pair{"factor", "1.1"},
+                            {"max_files", "1.5"},
+                            {"policy", "LRU"},
+                            {"lock_timeout", "-1"},
+                            {"colour", "red"}})
+    EXPECT_FALSE(cache.configure({{name, text}})) << name;
+  EXPECT_EQ(cache.getSettings().bounds.policy, EvictionPolicy::FIFO);
+}
+
+TEST_F(Tiers, MemoryIsBounded) {
+  Cache cache({{"mode", "memory"}, {"memory_size", "25K"}});
+  for (uint8_t id : {1, 2, 3})
+    cache.insert(makeEntry(id, 10000));
+  EXPECT_EQ(cache.find({1}).status, Miss);
+  EXPECT_EQ(cache.find({2}).status, Memory);
+}
+
+TEST_F(Tiers, LayersAnswerInOrderAndAreNeverWritten) {
+  ASSERT_TRUE(put(DiskStore(folder / "first"), makeEntry(1, 10)));
+  for (uint8_t id : {1, 2})
+    ASSERT_TRUE(put(DiskStore(folder / "gone"), makeEntry(id, 20)));
+  ASSERT_TRUE(exportEntries(DiskStore(folder / "gone"), folder / "second"));
+  fs::remove_all(folder / "gone");
+  fs::path path = folder / "first" / DiskStore::getRelativePath({1});
+  fs::last_write_time(path, {});
+  std::set<std::string> before = listAll();
+
+  setEnv("TILEC_CACHE_LAYERS",
+         (folder / "first::").string() + (folder / "second").string());
+  for (const Entry &entry : {makeEntry(1, 10), makeEntry(2, 20)}) {
+    Cache::Found found = Cache().find(entry.key);
+    ASSERT_EQ(found.status, Layer);
+    EXPECT_EQ(*found.entry, entry);
+  }
+  EXPECT_EQ(Cache().find({3}).status, Miss);
+  EXPECT_EQ(listAll(), before);
+  EXPECT_EQ(fs::last_write_time(path), fs::file_time_type());
+}
+
+TEST_F(Tiers, AnUnusableLayerCostsOneWarning) {
+  for (const std::string &path :
+       {write("text", "text"), (folder / "missing").string()}) {
+    setEnv("TILEC_CACHE_LAYERS", path);
+    EXPECT_IN_CHILD(insertTwo,
+                    "tilec: warning: [^\n]*ignoring this layer[^\n]*\n");
+  }
+}
+
 TEST_F(Tiers, AMovedRootStillHits) {
   Cache().insert(makeEntry(1));
   fs::rename(folder / "HOME/.cache/tilec", folder / "moved");
@@ -162,12 +223,12 @@ TEST_F(Tiers, APrivateFolderThatOthersControlIsNotUsed) {
     EXPECT_EQ(Cache().find({9}).status, Miss);
     insertTwo();
     EXPECT_FALSE(DiskStore(path).find({1}));
-    std::string substitute = createPrivateFolder({})->getRoot();
+    std::string substitute = createActiveRoot({})->getRoot();
     EXPECT_TRUE(DiskStore(substitute).find({1}));
     EXPECT_EQ(fs::status(substitute).permissions(), fs::perms(0700));
   };
 
-  ASSERT_TRUE(DiskStore(folder / "planted").insert(makeEntry(9)));
+  ASSERT_TRUE(put(DiskStore(folder / "planted"), makeEntry(9)));
   fs::create_directory_symlink(folder / "planted", path);
   expectUnused();
 

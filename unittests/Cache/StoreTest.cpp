@@ -10,26 +10,6 @@
 using namespace tilec;
 using namespace tilec::test;
 
-TEST(Entry, IsCompressedAndDecodesBack) {
-  for (size_t bytes : {0, 1, 100000}) {
-    Entry entry = makeEntry(1, bytes);
-    EXPECT_EQ(Entry::decode(*entry.encode()), entry);
-    EXPECT_LT(entry.encode()->size(), 300U);
-  }
-}
-
-TEST(Entry, AnyCutOrFlippedBitIsRefused) {
-  std::string bytes = *makeEntry(1).encode();
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    EXPECT_FALSE(Entry::decode(bytes.substr(0, i))) << i;
-    for (int bit = 0; bit < 8; ++bit) {
-      std::string changed = bytes;
-      changed[i] ^= 1 << bit;
-      EXPECT_FALSE(Entry::decode(changed)) << i;
-    }
-  }
-}
-
 TEST(MemoryStore, DropsTheLeastRecentlyUsed) {
   MemoryStore store;
   store.insert(std::make_shared<Entry>(makeEntry(1, 10000)), 25000);
@@ -63,7 +43,7 @@ TEST_F(Disk, OnlyAWriteCreatesAnything) {
   EXPECT_TRUE(store.clear());
   EXPECT_TRUE(listAll().empty());
 
-  EXPECT_TRUE(store.insert(makeEntry(1)));
+  EXPECT_TRUE(put(store, makeEntry(1)));
   EXPECT_EQ(store.find({1}), makeEntry(1));
   EXPECT_EQ(getMode(folder / "root"), fs::perms(0700));
   EXPECT_EQ(listAll(), (std::set<std::string>{
@@ -75,7 +55,7 @@ TEST_F(Disk, AUsersFolderKeepsItsModeAndEntriesFollowTheUmask) {
   fs::create_directory(folder / "root");
   fs::permissions(folder / "root", fs::perms(0775));
   mode_t old = umask(002);
-  EXPECT_TRUE(getStore().insert(makeEntry(1)));
+  EXPECT_TRUE(put(getStore(), makeEntry(1)));
   umask(old);
   EXPECT_EQ(getMode(folder / "root"), fs::perms(0775));
   EXPECT_EQ(getMode(getPath(1).parent_path()), fs::perms(0775));
@@ -84,8 +64,8 @@ TEST_F(Disk, AUsersFolderKeepsItsModeAndEntriesFollowTheUmask) {
 }
 
 TEST_F(Disk, ASoundEntryIsNeverReplaced) {
-  EXPECT_TRUE(getStore().insert(makeEntry(1, 10)));
-  EXPECT_TRUE(getStore().insert(makeEntry(1, 20)));
+  EXPECT_TRUE(put(getStore(), makeEntry(1, 10)));
+  EXPECT_TRUE(put(getStore(), makeEntry(1, 20)));
   EXPECT_EQ(getStore().find({1}), makeEntry(1, 10));
 }
 
@@ -100,9 +80,24 @@ TEST_F(Disk, DamageIsAMissAndIsRepaired) {
   for (const auto &damage : damages) {
     damage();
     EXPECT_FALSE(getStore().find({1}));
-    EXPECT_TRUE(getStore().insert(makeEntry(1)));
+    EXPECT_TRUE(put(getStore(), makeEntry(1)));
     EXPECT_EQ(getStore().find({1}), makeEntry(1));
     fs::remove(getPath(1));
+  }
+}
+
+TEST_F(Disk, ACutAtAnyLengthOrAChangeOfAnyByteIsRepaired) {
+  Entry entry = makeEntry(1);
+  std::string bytes = *entry.encode();
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    std::string changed = bytes;
+    ++changed[i];
+    for (const std::string &damaged : {bytes.substr(0, i), changed}) {
+      write(getPath(1), damaged);
+      ASSERT_FALSE(getStore().find({1})) << i;
+      ASSERT_TRUE(put(getStore(), entry)) << i;
+      ASSERT_EQ(getStore().read({1}), bytes) << i;
+    }
   }
 }
 
@@ -113,7 +108,7 @@ TEST_F(Disk, ClearSparesOtherFiles) {
         entryName, "01/" + entryName + ".bak"})
     write("root/" + name, "mine");
   std::set<std::string> before = listAll();
-  EXPECT_TRUE(getStore().insert(makeEntry(1)));
+  EXPECT_TRUE(put(getStore(), makeEntry(1)));
   EXPECT_TRUE(writeTemporaryFile(folder / "root/01", "unfinished"));
 
   std::vector<DiskStore::File> files = *getStore().list();
@@ -129,7 +124,7 @@ TEST_F(Disk, ReadersSeeWholeEntriesBesideWritersAndClear) {
     DiskStore store = getStore();
     for (int i = 0; i < 200; ++i) {
       Entry entry = makeEntry(i % 4, 50000);
-      (void)store.insert(entry);
+      (void)put(store, entry);
       EXPECT_EQ(store.find(entry.key).value_or(entry), entry);
       if (i % 16 == 0)
         EXPECT_TRUE(store.clear());

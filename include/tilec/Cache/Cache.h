@@ -4,6 +4,7 @@
 #include "tilec/Cache/MemoryStore.h"
 #include "tilec/Cache/Tiers.h"
 
+#include <functional>
 #include <mutex>
 
 namespace tilec {
@@ -11,8 +12,8 @@ namespace tilec {
 /// The tiers together: memory, the root, layers and the remote. Safe to share
 /// between threads.
 ///
-/// No operation fails. What cannot be read is a miss, and a root that cannot be
-/// written costs one warning in the life of the process.
+/// No tier fails an operation. What cannot be read is a miss, and a root that
+/// cannot be written costs one warning in the life of the process.
 class Cache {
 public:
   explicit Cache(CacheOverrides overrides = {})
@@ -20,10 +21,24 @@ public:
 
   struct Found {
     CacheStatus status;
-    /// Null if the status is Off or Miss.
     std::shared_ptr<const Entry> entry;
   };
-  /// Creates nothing on disk, unless the remote has the entry.
+  using Maker = std::function<Result<std::string>()>;
+
+  /// The entry under `wanted`'s key; or else `wanted`, stored with the payload
+  /// from `maker`. It fails only if that does, and then stores nothing.
+  ///
+  /// Of the threads and processes that want one key from one root, one makes it
+  /// and the others wait, until the lock timeout has passed since `start`.
+  Result<Found> findOrMake(const Entry &wanted, const Maker &maker,
+                           std::chrono::steady_clock::time_point start =
+                               std::chrono::steady_clock::now());
+
+  /// The same, with no look-up and no wait.
+  Result<Found> make(Entry wanted, const Maker &maker);
+
+  /// Gives no entry if the status is Off or Miss. Creates nothing on disk,
+  /// unless the remote has the entry.
   Found find(const Key &key);
 
   void insert(Entry entry);
@@ -35,6 +50,16 @@ public:
 
 private:
   std::vector<Tier> getFurtherTiers(const CacheSettings &settings);
+  enum class Reach : uint8_t { ThisMachine, Everywhere };
+
+  Found lookUp(const Key &key, Reach reach, const CacheSettings &settings);
+  Result<Found> awaitOrMake(const Entry &wanted, const Maker &maker,
+                            std::chrono::steady_clock::time_point deadline,
+                            const CacheSettings &settings);
+  /// The labels of every entry of `kernel` on this machine.
+  std::vector<Entry> listLabels(const std::string &kernel,
+                                const CacheSettings &settings);
+  Found store(Entry entry, const CacheSettings &settings);
   Found remember(CacheStatus status, Entry entry,
                  const CacheSettings &settings);
 

@@ -18,9 +18,10 @@ public:
   void insert(std::shared_ptr<const Entry> entry, size_t capacity);
   void clear() { shrinkTo(0); }
 
-private:
   using Entries = std::list<std::shared_ptr<const Entry>>;
+  const Entries &getEntries() const { return entries; }
 
+private:
   void shrinkTo(size_t limit);
 
   size_t bytes = 0;

@@ -18,19 +18,30 @@ struct PreferredRoot {
 /// Nothing if the user has no home.
 std::optional<PreferredRoot> getPreferredRoot(const CacheSettings &settings);
 
-/// `tilec-<uid>` in the temporary directory, if it exists, belongs to this user
-/// and admits nobody else.
-std::optional<DiskStore> findPrivateFolder(const CacheSettings &settings);
-
-/// The same, created if need be. If its name is taken by anything else, this
-/// process gets a folder with a random name.
-Result<DiskStore> createPrivateFolder(const CacheSettings &settings);
-
-/// Where the private folder is or would be.
+/// Where the private folder is or would be: `tilec-<uid>` in the temporary
+/// directory. It is used only if it belongs to this user and admits nobody
+/// else. If anything else has its name, a `tilec-<uid>-XXXXXX` stands in.
 std::string getPrivateFolderPath(const CacheSettings &settings);
 
-/// Whether entries go to the private folder in place of `root`.
-bool needsPrivateFolder(const std::optional<PreferredRoot> &root);
+/// The folder that new entries go to: the preferred root, or the private folder
+/// in place of a default one that cannot be written.
+struct ActiveRoot {
+  std::string path;
+  /// Missing if it is a private folder that is not there.
+  std::optional<DiskStore> store;
+};
+/// Creates nothing.
+ActiveRoot findActiveRoot(const CacheSettings &settings);
+/// The same folder, created if need be.
+Result<DiskStore> createActiveRoot(const CacheSettings &settings);
+
+/// The folders to look in. A root that has become read-only still answers, so
+/// there may be two. Creates nothing.
+std::vector<DiskStore> findReadableRoots(const CacheSettings &settings);
+
+/// Adds `entry` to the active root, within its bounds. A root that cannot be
+/// written costs one warning in the life of the process.
+void insertInRoot(const CacheSettings &settings, const Entry &entry);
 
 } // namespace tilec
 

@@ -27,6 +27,9 @@ enum class EvictionPolicy : uint8_t {
   Never,
 };
 
+/// `lru`, `fifo`, `version` or `never`.
+std::string_view getName(EvictionPolicy policy);
+
 /// How much the root may hold.
 struct CacheBounds {
   uint64_t maxBytes = uint64_t(2) << 30;

@@ -14,6 +14,9 @@ public:
   /// A sound entry whose key is `key`, or nothing.
   virtual std::optional<Entry> find(const Key &key) const = 0;
 
+  /// Every entry without its payload, if the store can list them. Slow.
+  virtual std::vector<Entry> listLabels() const { return {}; }
+
   /// Tells a tier below the root of an entry that was just made. It may keep
   /// the entry, now or later, and should not make the caller wait.
   virtual void offer(const Entry &entry) const {}
