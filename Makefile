@@ -4,6 +4,7 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 # Passed to CMake when it configures build/.
 CMAKE_ARGS ?=
+FUZZ_SECONDS ?= 600
 # The interpreters that the wheel and the GPU check are built for.
 WHEEL_PYTHON ?= .venv/bin/python
 PYTHON312 ?= build-python312/bin/python
@@ -16,7 +17,8 @@ FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo test test-long test-remote-long lint format bench wheel gpu-check packages clean
+.PHONY: build demo test test-long test-cache-long test-remote-long lint format bench wheel \
+  gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -33,10 +35,18 @@ test: build .venv/test.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check test-remote-long
+test-long: wheel gpu-check test-cache-long test-remote-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
+
+test-cache-long: build .venv/test.stamp
+	SOAK_SECONDS=60 .venv/bin/python -m pytest -qs python/tests/test_cache_processes.py -k eight_processes
+	cmake --build build --target cache-fuzzer
+	mkdir -p build/cache-corpus
+	build/bin/cache-fuzzer -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=4 -artifact_prefix=build/ \
+	  build/cache-corpus test/Tools/Inputs/format-1
+	scripts/test-second-build.sh
 
 test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp
 	.venv/bin/python -m pytest -q python/tests/long_remote.py

@@ -12,3 +12,12 @@ foreach(call close faccessat fcntl fstat link lstat mkdir open opendir pread pwr
              read readdir remove rename rmdir stat unlink utimensat write)
   target_link_options(CacheFaultTests PRIVATE LINKER:--wrap=${call})
 endforeach()
+
+# For `make test-cache-long`. The readers are compiled again, instrumented.
+set(readers Cache/Entry.cpp Cache/Export.cpp Support/Bytes.cpp Support/File.cpp)
+list(TRANSFORM readers PREPEND "${PROJECT_SOURCE_DIR}/lib/")
+add_executable(cache-fuzzer EXCLUDE_FROM_ALL Fuzzer.cpp ${readers})
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(cache-fuzzer PRIVATE ${sanitizers} -g)
+target_link_options(cache-fuzzer PRIVATE ${sanitizers})
+target_link_libraries(cache-fuzzer PRIVATE TilecCache)
