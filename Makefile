@@ -65,6 +65,7 @@ format: .venv/lint.stamp
 	.venv/bin/ruff format
 
 bench: build .venv/test.stamp .venv/ptxas.stamp
+	cmake --build build --target cache-scale
 	.venv/bin/python benchmarks/run.py
 
 wheel: .venv/build.stamp

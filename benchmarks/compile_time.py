@@ -68,6 +68,7 @@ def compile_with_triton(kernel: str, case: str, target: str) -> bytes:
 
 
 Compiler = Callable[[str, str, str], bytes]
+COMPILERS: dict[str, Compiler] = {"tilec": compile_with_tilec, "triton": compile_with_triton}
 
 
 def child_seconds() -> float:
@@ -87,7 +88,7 @@ def timed(compiler: Compiler, kernel: str, target: str) -> dict[str, float]:
 
 def main() -> None:
     mode, side, target = sys.argv[1:]
-    compiler = {"tilec": compile_with_tilec, "triton": compile_with_triton}[side]
+    compiler = COMPILERS[side]
     result: Any
     if mode == "start":
         result = timed(compiler, "matmul", target)["total"]

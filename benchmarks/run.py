@@ -1,4 +1,4 @@
-"""Measures compile time, start-up and CPU speed beside their peers. See docs/performance.md."""
+"""Measures compiles, start-up, the cache and CPU kernels beside peers. See docs/performance.md."""
 
 import argparse
 import json
@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 from compile_time import KERNELS
 
 HERE = Path(__file__).resolve().parent
+SCALE_PROGRAM = HERE.parent / "build" / "bin" / "cache-scale"
+UNITS = {"ms": 1e-3, "us": 1e-6, "KiB": 1024, "files": 1}
 SIDES = ("tilec", "triton")
 # These would hold a peer back, or change what tilec does.
 UNSET = re.compile("OPENBLAS_|OMP_|MKL_|TRITON_|TILEC_|PYTHONDONTWRITEBYTECODE")
@@ -26,7 +28,8 @@ class Row(NamedTuple):
     ours: float
     peer: float
     goal: float
-    detail: str
+    detail: str = ""
+    unit: str = "ms"
 
 
 def find_ptxas() -> str:
@@ -36,8 +39,8 @@ def find_ptxas() -> str:
     return path
 
 
-def measure(cache: str, script: str, *arguments: str) -> Any:
-    """Runs `script` in a new process, with its caches in `cache`, and returns its JSON."""
+def run(cache: str, *command: str | Path) -> bytes:
+    """Runs `command` with its caches in `cache`, and returns its output."""
     environment = {name: value for name, value in os.environ.items() if not UNSET.match(name)}
     paths = [str(HERE.parent / "examples"), os.environ.get("PYTHONPATH", "")]
     environment |= {
@@ -47,8 +50,11 @@ def measure(cache: str, script: str, *arguments: str) -> Any:
         "TRITON_CACHE_DIR": f"{cache}/triton",
         "TRITON_PTXAS_PATH": find_ptxas(),
     }
-    command = [sys.executable, str(HERE / script), *arguments]
-    return json.loads(subprocess.check_output(command, env=environment))
+    return subprocess.check_output(command, env=environment)
+
+
+def measure(cache: str, script: str, *arguments: str) -> Any:
+    return json.loads(run(cache, sys.executable, HERE / script, *arguments))
 
 
 def cold_compiles(repeats: int) -> Iterator[Row]:
@@ -82,6 +88,33 @@ def start_up(repeats: int) -> Iterator[Row]:
     yield Row("New process to a cached matmul", ours, peer, 0.1, "beside Triton, for sm_80")
 
 
+def disk_hits(repeats: int) -> Iterator[Row]:
+    runs: dict[str, list[Any]] = {side: [] for side in SIDES}
+    with tempfile.TemporaryDirectory() as cache:
+        ours, peer = (measure(cache, "cache.py", "fill", side) for side in SIDES)
+        for side in SIDES * repeats:
+            runs[side].append(measure(cache, "cache.py", "hit", side))
+    for kernel in KERNELS:
+        hit, peer_hit = (
+            statistics.median(result[kernel]["seconds"] for result in runs[side]) for side in SIDES
+        )
+        yield Row(f"Disk hit, {kernel}", hit, peer_hit, 1.0)
+    for kernel in KERNELS:
+        sizes = ours[kernel]["bytes"], peer[kernel]["bytes"]
+        yield Row(f"On disk, {kernel}", *sizes, 0.1, unit="KiB")
+    files, peer_files = (max(side[kernel]["files"] for kernel in KERNELS) for side in (ours, peer))
+    yield Row("On disk, most for a kernel", files, peer_files, 2 / peer_files, unit="files")
+
+
+def large_cache(_: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        lines = run(cache, SCALE_PROGRAM, cache, "100000", "1000").splitlines()
+    large, small = map(json.loads, lines)
+    for name in large:
+        detail = "beside tilec with 1,000"
+        yield Row(f"100,000 entries, {name}", large[name], small[name], 1.5, detail, "us")
+
+
 def cpu_kernels(_: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
         results = measure(cache, "cpu.py")
@@ -101,19 +134,27 @@ def describe_machine() -> str:
 
 
 def main() -> None:
-    groups = {"compile": cold_compiles, "start": start_up, "cpu": cpu_kernels}
+    groups = {
+        "compile": cold_compiles,
+        "start": start_up,
+        "cache": disk_hits,
+        "scale": large_cache,
+        "cpu": cpu_kernels,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=groups, default=list(groups))
     parser.add_argument("--repeats", type=int, default=5, help="processes for each compile figure")
     options = parser.parse_args()
 
     print(describe_machine())
-    print(f"{'':<36}{'tilec ms':>10}{'peer ms':>10}{'ratio':>8}{'goal':>6}")
+    print(f"{'':<36}{'tilec':>10}{'peer':>10}{'':<6}{'ratio':>8}{'goal':>6}")
     for group in options.only:
-        for name, ours, peer, goal, detail in groups[group](options.repeats):
+        for name, ours, peer, goal, detail, unit in groups[group](options.repeats):
             verdict = "met" if ours / peer <= goal else "MISSED"
-            print(f"{name:<36}{1e3 * ours:>10.1f}{1e3 * peer:>10.1f}{ours / peer:>8.2f}", end="")
-            print(f"{goal:>6.1f}  {verdict}\n    {detail}", flush=True)
+            print(f"{name:<36}{ours / UNITS[unit]:>10.2f}{peer / UNITS[unit]:>10.2f}", end="")
+            print(f" {unit:<5}{ours / peer:>8.2f}{goal:>6.2f}  {verdict}", flush=True)
+            if detail:
+                print(f"    {detail}", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,3 +21,7 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(cache-fuzzer PRIVATE ${sanitizers} -g)
 target_link_options(cache-fuzzer PRIVATE ${sanitizers})
 target_link_libraries(cache-fuzzer PRIVATE TilecCache)
+
+# For `make bench`.
+add_executable(cache-scale EXCLUDE_FROM_ALL Scale.cpp)
+target_link_libraries(cache-scale PRIVATE TilecCache)
