@@ -6,17 +6,21 @@
 // insert as JSON. The roots take turns, so that they meet the same noise.
 
 #include "tilec/Cache/Cache.h"
+#include "tilec/Support/File.h"
 
 #include <cstdio>
 #include <deque>
 #include <random>
+
+#include <unistd.h>
 
 using namespace tilec;
 using namespace std::chrono;
 
 /// With the default factor, a root of 100,000 is trimmed once in so many.
 static constexpr int operations = 20000;
-static constexpr int rounds = 20;
+/// A round inserts fewer than a trim leaves of 1,000.
+static constexpr int rounds = 40;
 
 static std::mt19937_64 generator(1);
 
@@ -76,8 +80,12 @@ int main(int argc, char **argv) {
     for (Root &root : roots)
       root.lookUpSeconds += root.time(&Root::lookUp);
   for (int round = 0; round < rounds; ++round)
-    for (Root &root : roots)
+    for (Root &root : roots) {
+      // What is evicted has reached the disk, as it has between real compiles.
+      // A file that has not, as in the small root, has no blocks to free.
+      syncfs(openWithoutWaiting(argv[1]).get());
       root.insertSeconds += root.time(&Root::insert);
+    }
 
   for (const Root &root : roots) {
     if (root.misses != 0)
