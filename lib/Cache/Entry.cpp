@@ -13,7 +13,7 @@ static constexpr Magic magic = {'T', 'I', 'L', 'E', 'C', 'E', 'N', 'T'};
 /// Versions may differ only in what lies between the labels and the checksum,
 /// so that any of them can list, verify and evict the entries of any other.
 static constexpr uint32_t formatVersion = 1;
-static constexpr int compressionLevel = 3;
+static constexpr int compressionLevel = 6;
 
 std::string_view Entry::getCompiler() const {
   auto field = std::ranges::find(fields, "compiler", &KeyField::name);
@@ -45,6 +45,23 @@ static std::optional<std::string> decompress(std::string_view padded,
   return payload;
 }
 
+/// Labels are many and short, and are a good part of a small kernel's entry, so
+/// a length takes one byte. This one says that an ordinary string follows.
+static constexpr uint8_t longLabel = UINT8_MAX;
+
+static void writeLabel(ByteWriter &out, std::string_view text) {
+  out.write(uint8_t(std::min<size_t>(text.size(), longLabel)));
+  if (text.size() < longLabel)
+    out.bytes += text;
+  else
+    out.writeString(text);
+}
+
+static std::string readLabel(ByteReader &in) {
+  auto size = in.read<uint8_t>();
+  return std::string(size < longLabel ? in.readBytes(size) : in.readString());
+}
+
 std::optional<std::string> Entry::encode() const {
   if (payload.size() > maxBytes || fields.size() > UINT8_MAX)
     return std::nullopt;
@@ -57,17 +74,18 @@ std::optional<std::string> Entry::encode() const {
   out.write(formatVersion);
   out.write(key);
   out.write(created);
-  out.writeString(kind);
-  out.writeString(kernel);
-  out.writeString(target);
+  writeLabel(out, kind);
+  writeLabel(out, kernel);
+  writeLabel(out, target);
   out.write(uint8_t(fields.size()));
   for (const KeyField &field : fields) {
-    out.writeString(field.name);
+    writeLabel(out, field.name);
     out.write(field.digest);
-    out.writeString(field.text);
+    writeLabel(out, field.text);
   }
-  out.write(uint64_t(payload.size()));
-  out.writeString(*compressed);
+  static_assert(maxBytes <= UINT32_MAX);
+  out.write(uint32_t(payload.size()));
+  out.bytes += *compressed;
   appendChecksum(out.bytes);
   if (out.bytes.size() > maxBytes)
     return std::nullopt;
@@ -81,13 +99,12 @@ static std::optional<uint32_t> readLabels(ByteReader &in, Entry &entry) {
   auto version = in.read<uint32_t>();
   entry.key = in.read<Key>();
   entry.created = in.read<int64_t>();
-  entry.kind = in.readString();
-  entry.kernel = in.readString();
-  entry.target = in.readString();
+  entry.kind = readLabel(in);
+  entry.kernel = readLabel(in);
+  entry.target = readLabel(in);
   entry.fields.resize(in.read<uint8_t>());
   for (KeyField &field : entry.fields)
-    field = {std::string(in.readString()), in.read<uint64_t>(),
-             std::string(in.readString())};
+    field = {readLabel(in), in.read<uint64_t>(), readLabel(in)};
   return in.isGood() ? std::optional(version) : std::nullopt;
 }
 
@@ -103,9 +120,9 @@ std::optional<Entry> Entry::decode(std::string_view bytes) {
   Entry entry;
   if (readLabels(in, entry) != formatVersion)
     return std::nullopt;
-  auto size = in.read<uint64_t>();
-  std::optional<std::string> payload = decompress(in.readString(), size);
-  if (!payload || !in.isComplete())
+  auto size = in.read<uint32_t>();
+  std::optional<std::string> payload = decompress(in.readRest(), size);
+  if (!payload)
     return std::nullopt;
   entry.payload = std::move(*payload);
   return entry;

@@ -115,25 +115,39 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
   if (!identity)
     return identity.error();
   std::chrono::duration<double> spent{};
-  // The PTX has an entry of its own, for other assemblers and for none.
+  // The PTX has an entry of its own, for other assemblers and for none, so the
+  // cubin's entry leaves it out.
+  std::optional<std::string> ptx;
   auto make = [&]() -> Result<Artifact> {
-    Result<Compilation> ptx = generate(ImageFormat::PTX);
-    if (!ptx)
-      return ptx.error();
+    Result<Compilation> source = generate(ImageFormat::PTX);
+    if (!source)
+      return source.error();
     logMessage("running " + ptxas.getPath());
     steady_clock::time_point before = steady_clock::now();
     Result<Artifact> cubin =
-        ptxas.assemble(std::move(ptx->artifact), backend.getMachine().cpu);
+        ptxas.assemble(std::move(source->artifact), backend.getMachine().cpu);
     spent = steady_clock::now() - before;
-    if (cubin)
+    if (cubin) {
       dump.write("assembled.cubin", cubin->image);
+      ptx = std::exchange(cubin->ptx, "");
+    }
     return cubin;
   };
   Result<Compilation> result =
       findOrMake(getKey(ImageFormat::PTX).add("assembler", *identity, ""),
                  ImageFormat::Cubin, make);
-  if (result)
-    result->assemblerSeconds = spent.count();
+  if (!result)
+    return result;
+  if (!ptx) {
+    Result<Compilation> source = generate(ImageFormat::PTX);
+    if (!source)
+      return source;
+    ptx = std::move(source->artifact.image);
+    if (source->cache == CacheStatus::Miss)
+      result->cache = CacheStatus::Miss;
+  }
+  result->artifact.ptx = std::move(*ptx);
+  result->assemblerSeconds = spent.count();
   return result;
 }
 

@@ -12,7 +12,7 @@ std::string tilec::toHex(std::span<const uint8_t> bytes) {
   return text;
 }
 
-std::string_view ByteReader::take(uint64_t size) {
+std::string_view ByteReader::readBytes(uint64_t size) {
   overran |= size > rest.size();
   if (overran)
     return {};

@@ -140,6 +140,22 @@ def test_another_assembler_misses_but_needs_no_compiler(site):
     assert site.report(TARGET="sm_80", TILEC_PTXAS="none")["cache"] == "disk"
 
 
+def test_a_cubin_keeps_its_ptx_whichever_entry_is_evicted(site):
+    setup = "finish = lambda: {'ptx': ct.compile(kernel, 'int32[:], 0', 'sm_80').asm}"
+    first = site.report(SETUP=setup, **site.with_assembler)
+    assert ".entry" in first["ptx"]
+    for evicted, status, assemblies in [
+        (None, "disk", 1),
+        ("ptx", "miss", 1),
+        ("cubin", "miss", 2),
+    ]:
+        for key in (entry["key"] for entry in site.entries() if entry["kind"] == evicted):
+            (site.root / key[:2] / f"{key}.tilec").unlink()
+        report = site.report(SETUP=setup, **site.with_assembler)
+        assert (site.check(report, site.with_assembler), report["ptx"]) == (status, first["ptx"])
+        assert len((site.folder / "assemblers").read_text().split()) == assemblies
+
+
 def patch_compiler(site, old, new):
     """The settings for a copy of the compiler in which one string is changed."""
     linked = subprocess.check_output(["ldd", cache_site.find_command("tile-compile")], text=True)

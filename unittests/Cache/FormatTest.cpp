@@ -61,7 +61,7 @@ struct Formats : Sandbox {
   Entry makeRandomEntry() {
     Entry entry = makeEntry(pick(256), pick(3000));
     entry.key[pick(32)] = generator();
-    entry.kernel.resize(pick(40), 'k');
+    entry.kernel.resize(pick(2) ? pick(40) : 250 + pick(10), 'k');
     for (char &byte : entry.payload)
       byte = char(pick(4));
     return entry;

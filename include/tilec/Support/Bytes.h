@@ -42,11 +42,13 @@ public:
     requires std::has_unique_object_representations_v<T>
   T read() {
     T value{};
-    if (std::string_view bytes = take(sizeof(T)); !bytes.empty())
+    if (std::string_view bytes = readBytes(sizeof(T)); !bytes.empty())
       std::memcpy(&value, bytes.data(), sizeof(T));
     return value;
   }
-  std::string_view readString() { return take(read<uint64_t>()); }
+  std::string_view readBytes(uint64_t size);
+  std::string_view readString() { return readBytes(read<uint64_t>()); }
+  std::string_view readRest() { return readBytes(rest.size()); }
 
   /// Every read so far succeeded.
   bool isGood() const { return !overran; }
@@ -54,8 +56,6 @@ public:
   bool isComplete() const { return !overran && rest.empty(); }
 
 private:
-  std::string_view take(uint64_t size);
-
   std::string_view rest;
   bool overran = false;
 };
