@@ -152,3 +152,17 @@ def test_runs_of_elements_are_loaded_as_vectors(target, read):
     np.testing.assert_array_equal(out, x[1])
     assert counters["global_loads_16"] > 0
     assert counters["global_loads_4"] == counters["global_loads_8"] == 0
+
+
+def test_a_slice_that_moves_in_a_loop_sees_the_last_iterations_stores(device):
+    @ct.kernel
+    def slide(x, steps):
+        for step in range(steps):
+            window = x.slice(0, step * 33, step * 33 + 512)
+            ct.store(window, 0, ct.load(window, 0, 512) + 1)
+
+    x = np.zeros(640, np.int32)
+    device.launch((1,), slide, (x, 4))
+    starts = np.arange(4)[:, None] * 33
+    expected = ((np.arange(640) >= starts) & (np.arange(640) < starts + 512)).sum(0)
+    np.testing.assert_array_equal(x, expected)

@@ -59,6 +59,11 @@ static bool staysInOneThread(Access first, Access second) {
   if (array != second.getPointer()->get() ||
       cast<tile::ArrayType>(array.getType()).getSelfOverlap())
     return false;
+  // An array that a loop defines starts somewhere else in each iteration.
+  for (Operation *around = array.getParentBlock()->getParentOp(); around;
+       around = around->getParentOp())
+    if (isa<scf::ForOp, scf::WhileOp>(around))
+      return false;
   for (Operation *op : {a, b})
     if (!isa<tile::LoadOp, tile::StoreOp>(op) ||
         isa<CopyAsyncOp>(op->getParentOp()))
