@@ -17,7 +17,10 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   bindings/Kernel.cpp
   bindings/Module.cpp
   bindings/Placement.cpp
-  bindings/PythonHost.cpp)
+  bindings/PythonHost.cpp
+  bindings/ReadLog.cpp
+  bindings/Session.cpp
+  bindings/Signatures.cpp)
 target_link_libraries(TilecPython PRIVATE tilec)
 
 set(package "${PROJECT_BINARY_DIR}/python/tilec")

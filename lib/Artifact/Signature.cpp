@@ -5,7 +5,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-
 #include <numeric>
 
 using namespace tilec;
@@ -121,6 +120,10 @@ static std::string print(const std::string &value) {
   return text + "'";
 }
 
+static std::string print(const EnumMember &member) {
+  return "enum(" + print(member.className) + ", " + print(member.name) + ")";
+}
+
 /// The braces after an array or a list, or nothing if they would be empty.
 static std::string printAttributes(std::vector<std::string> attributes,
                                    const std::vector<std::string> &aliasGroups,
@@ -142,6 +145,8 @@ std::string ArrayConstraint::str() const {
     attributes.push_back("align=" + std::to_string(baseAlignment));
   if (indexType != DType::Int32)
     attributes.push_back("index=" + std::string(getName(indexType)));
+  if (hasStaticStrides)
+    attributes.emplace_back("static");
 
   std::vector<std::string> items;
   items.reserve(rest.axes.size());
@@ -168,6 +173,9 @@ static std::string print(const ListConstraint &list) {
 }
 
 static std::string print(const TupleConstraint &tuple) {
+  if (!tuple.className.empty())
+    return "dataclass(" + print(tuple.className) +
+           (tuple.items.empty() ? "" : ", ") + print(tuple.items) + ")";
   return "(" + print(tuple.items) + (tuple.items.size() == 1 ? ",)" : ")");
 }
 

@@ -252,14 +252,17 @@ private:
           fail("expected the name of a group");
       } else if (array && name == "align" && accept("=")) {
         array->baseAlignment = parseDivisor();
+      } else if (array && name == "static") {
+        array->hasStaticStrides = true;
       } else if (array && name == "index" && accept("=")) {
         std::string_view type = takeName();
         array->indexType = type == "int64" ? DType::Int64 : DType::Int32;
         if (type != getName(array->indexType))
           failAt(type, "expected int32 or int64");
       } else {
-        failAt(name, array ? "expected align=, index=, alias= or overlap"
-                           : "expected alias= or overlap");
+        failAt(name, array
+                         ? "expected align=, index=, static, alias= or overlap"
+                         : "expected alias= or overlap");
       }
     });
   }
@@ -289,6 +292,15 @@ private:
     return list;
   }
 
+  /// A string that follows `opener`.
+  std::string parseQuotedName(std::string_view opener) {
+    expect(opener);
+    std::string name = peek() == '\'' || peek() == '"' ? parseString() : "";
+    if (name.empty())
+      fail("expected a name in quotes");
+    return name;
+  }
+
   Constraint parseConstraint() {
     char first = peek();
     if (accept("("))
@@ -307,6 +319,17 @@ private:
       return parseNumber(name);
     if (name == "list")
       return parseList();
+    if (name == "enum") {
+      EnumMember member{parseQuotedName("("), parseQuotedName(",")};
+      expect(")");
+      return ConstantConstraint{member};
+    }
+    if (name == "dataclass") {
+      std::string className = parseQuotedName("(");
+      if (peek() != ')')
+        expect(",");
+      return TupleConstraint{parseParameters(")"), className};
+    }
     if (name == "dtype") {
       expect("(");
       ConstantConstraint constant{getDType(takeName())};

@@ -4,6 +4,7 @@
 #include "Source.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Target/Ptxas.h"
 #include "tilec/Target/Targets.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -106,6 +107,10 @@ CompileStats tilec::getCompileStats() {
 
 Result<> tilec::configureCache(CacheOverrides overrides) {
   return state.cache.configure(std::move(overrides));
+}
+
+double tilec::exchangeAssemblerTimeout(double seconds) {
+  return Ptxas::exchangeTimeout(seconds);
 }
 
 void tilec::addAssemblerDirectory(std::string directory) {

@@ -2,11 +2,15 @@
 tilec_add_layer(TilecFrontend MLIR
   Limits.cpp
   Syntax/Lexer.cpp Syntax/ParseExpr.cpp Syntax/ParseLiteral.cpp
+  Syntax/ParseScope.cpp
   Syntax/ParseStmt.cpp Syntax/Parser.cpp Syntax/Source.cpp
   Values/Arithmetic.cpp Values/Builder.cpp Values/Diagnostics.cpp
   Values/Fold.cpp Values/Products.cpp Values/Value.cpp
   Values/Conversions.cpp Values/FloatMode.cpp Values/Power.cpp
   Builtins/Conversions.cpp Builtins/Products.cpp Builtins/Rounding.cpp
+  Values/Arrays.cpp
+  Builtins/Exchange.cpp Builtins/Objects.cpp Builtins/Sequences.cpp
+  Builtins/Subscripts.cpp Builtins/Text.cpp
   Builtins/Arguments.cpp Builtins/Attributes.cpp Builtins/Builtins.cpp
   Builtins/Elementwise.cpp Builtins/Memory.cpp Builtins/Operators.cpp
   Builtins/Python.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
@@ -14,6 +18,8 @@ tilec_add_layer(TilecFrontend MLIR
   Builtins/Printing.cpp Builtins/Subtiles.cpp Builtins/Views.cpp
   Evaluator/Branch.cpp Evaluator/Calls.cpp Evaluator/Expressions.cpp
   Evaluator/Loops.cpp Evaluator/Statements.cpp
+  Evaluator/Closures.cpp Evaluator/Contexts.cpp Evaluator/Parameters.cpp
+  Evaluator/Static.cpp
   Files/FileHost.cpp Files/Function.cpp Files/Module.cpp
   Frontend.cpp
   USES TilecArtifact TilecSupport TilecTile)

@@ -14,24 +14,70 @@ bool ArrayArgument::empty() const {
   return std::count(shape.begin(), shape.begin() + rank, 0) != 0;
 }
 
-std::vector<uint64_t> runtime::packArguments(Arguments arguments) {
-  size_t count = 0;
-  for (const Argument &argument : arguments) {
-    const auto *array = std::get_if<ArrayArgument>(&argument);
-    count += array ? 1 + 2 * array->rank : 1;
+template <typename Word>
+static void appendAxes(std::vector<Word> &words, const ArrayArgument &array) {
+  for (const auto *values : {&array.shape, &array.strides})
+    for (unsigned axis = 0; axis < array.rank; ++axis)
+      words.push_back((*values)[axis]);
+}
+
+std::vector<int64_t> ListArgument::describeItems() const {
+  std::vector<int64_t> rows;
+  for (const ArrayArgument &item : items) {
+    rows.push_back((reinterpret_cast<intptr_t>(item.data) -
+                    reinterpret_cast<intptr_t>(items.front().data)) /
+                   int64_t(getByteSize(item.dtype)));
+    appendAxes(rows, item);
   }
+  return rows;
+}
+
+ArrayArgument ListArgument::getTable() const {
+  int64_t width = 1 + 2 * int64_t(items.front().rank);
+  return {.data = const_cast<void *>(table),
+          .dtype = DType::Int64,
+          .readOnly = true,
+          .rank = 2,
+          .shape = {int64_t(items.size()), width},
+          .strides = {width, 1}};
+}
+
+std::span<const ArrayArgument> runtime::getArrays(const Argument &argument) {
+  if (const auto *array = std::get_if<ArrayArgument>(&argument))
+    return {array, 1};
+  if (const auto *list = std::get_if<ListArgument>(&argument))
+    return list->items;
+  return {};
+}
+
+size_t runtime::getPosition(Arguments arguments, size_t index) {
+  size_t position = 0, itemsToCome = 0;
+  for (const Argument &argument : arguments.first(index + 1)) {
+    if (itemsToCome == 0)
+      ++position;
+    else
+      --itemsToCome;
+    if (const auto *tuple = std::get_if<TupleArgument>(&argument))
+      itemsToCome += tuple->size;
+  }
+  return position;
+}
+
+std::vector<uint64_t> runtime::packArguments(Arguments arguments) {
   std::vector<uint64_t> slots;
-  slots.reserve(count);
+  // Enough for matrices, so that most launches allocate once.
+  slots.reserve(arguments.size() * 5);
+  auto appendArray = [&](const ArrayArgument &array) {
+    slots.push_back(reinterpret_cast<uintptr_t>(array.data));
+    appendAxes(slots, array);
+  };
   for (const Argument &argument : arguments) {
-    if (const auto *scalar = std::get_if<ScalarArgument>(&argument)) {
+    if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
       slots.push_back(scalar->bits);
-    } else if (const auto *array = std::get_if<ArrayArgument>(&argument)) {
-      slots.push_back(reinterpret_cast<uintptr_t>(array->data));
-      for (unsigned axis = 0; axis < array->rank; ++axis)
-        slots.push_back(array->shape[axis]);
-      for (unsigned axis = 0; axis < array->rank; ++axis)
-        slots.push_back(array->strides[axis]);
-    }
+    if (const auto *list = std::get_if<ListArgument>(&argument))
+      appendArray(list->getTable());
+    if (auto arrays = getArrays(argument); !arrays.empty())
+      appendArray(arrays.front());
   }
   return slots;
 }

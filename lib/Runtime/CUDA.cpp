@@ -88,6 +88,9 @@ private:
   };
 
   Result<> run(const Grid &grid, Arguments arguments, void *stream) override;
+  Result<const void *> placeTable(std::span<const int64_t> words,
+                                  void *stream) override;
+  void releaseTable(const void *table, void *stream) override;
   Result<cuda::Module> loadImage(const std::string &image);
   Result<cuda::Module> loadModule();
   Result<cuda::Function> prepareEntry(cuda::Module module);
@@ -286,6 +289,37 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
     TILEC_CALL(driver, cuLaunchKernel, *handle, grid[0], grid[1], grid[2],
                artifact.threads, 1, 1, artifact.sharedBytes,
                static_cast<cuda::Stream>(stream), addresses.data(), nullptr);
+    return {};
+  });
+}
+
+Result<const void *> CUDAFunction::placeTable(std::span<const int64_t> words,
+                                              void *stream) {
+  auto *queue = static_cast<cuda::Stream>(stream);
+  cuda::DevicePointer table = 0;
+  Result<> copied = device.withContext([&](uint64_t) -> Result<> {
+    cuda::CaptureStatus capture{};
+    TILEC_CALL(driver, cuStreamIsCapturing, queue, &capture);
+    if (capture != cuda::CaptureStatus::None)
+      return refuseListInGraph();
+    TILEC_CALL(driver, cuMemAllocAsync, &table, words.size_bytes(), queue);
+    // Pageable memory has been read by the time that this returns.
+    TILEC_CALL(driver, cuMemcpyHtoDAsync_v2, table, words.data(),
+               words.size_bytes(), queue);
+    return {};
+  });
+  const auto *address = reinterpret_cast<const void *>(table);
+  if (copied)
+    return address;
+  if (address)
+    releaseTable(address, stream);
+  return copied.error();
+}
+
+void CUDAFunction::releaseTable(const void *table, void *stream) {
+  (void)device.withContext([&](uint64_t) -> Result<> {
+    driver.cuMemFreeAsync(reinterpret_cast<uintptr_t>(table),
+                          static_cast<cuda::Stream>(stream));
     return {};
   });
 }

@@ -1,5 +1,7 @@
 #include "tilec/Runtime/Device.h"
 
+#include <algorithm>
+
 using namespace tilec;
 using namespace tilec::runtime;
 
@@ -7,15 +9,42 @@ static Result<> checkWritable(const Artifact &artifact, Arguments arguments) {
   const std::vector<bool> &written = artifact.writtenArguments;
   size_t passed = 0;
   for (size_t i = 0; i < arguments.size() && passed < written.size(); ++i) {
-    const auto *array = std::get_if<ArrayArgument>(&arguments[i]);
-    if (array && array->readOnly && written[passed])
-      return Error{ErrorKind::Argument, "argument " + std::to_string(i + 1) +
-                                            " is read-only, but kernel '" +
-                                            artifact.signature.kernel +
-                                            "' writes it"};
-    passed += !std::holds_alternative<ConstantConstraint>(arguments[i]);
+    passed += std::holds_alternative<ListArgument>(arguments[i]);
+    std::span<const ArrayArgument> arrays = getArrays(arguments[i]);
+    if (std::ranges::any_of(arrays, &ArrayArgument::readOnly) &&
+        written[passed])
+      return Error{ErrorKind::Argument,
+                   "argument " + std::to_string(getPosition(arguments, i)) +
+                       " is read-only, but kernel '" +
+                       artifact.signature.kernel + "' writes it"};
+    passed +=
+        !arrays.empty() || std::holds_alternative<ScalarArgument>(arguments[i]);
   }
   return {};
+}
+
+Result<> Function::runWithLists(const Grid &grid, Arguments arguments,
+                                void *stream) {
+  std::vector<Argument> placed(arguments.begin(), arguments.end());
+  std::vector<std::vector<int64_t>> tables;
+  Result<> result = [&]() -> Result<> {
+    for (Argument &argument : placed) {
+      auto *list = std::get_if<ListArgument>(&argument);
+      if (!list)
+        continue;
+      Result<const void *> table =
+          placeTable(tables.emplace_back(list->describeItems()), stream);
+      if (!table)
+        return table.error();
+      list->table = *table;
+    }
+    return run(grid, placed, stream);
+  }();
+  for (const Argument &argument : placed)
+    if (const auto *list = std::get_if<ListArgument>(&argument);
+        list && list->table)
+      releaseTable(list->table, stream);
+  return result;
 }
 
 Result<> Function::launch(const Grid &grid, Arguments arguments, void *stream) {
@@ -30,5 +59,9 @@ Result<> Function::launch(const Grid &grid, Arguments arguments, void *stream) {
     return writable;
   if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0)
     return {};
-  return run(grid, arguments, stream);
+  bool hasLists = std::ranges::any_of(arguments, [](const Argument &argument) {
+    return std::holds_alternative<ListArgument>(argument);
+  });
+  return hasLists ? runWithLists(grid, arguments, stream)
+                  : run(grid, arguments, stream);
 }

@@ -48,6 +48,12 @@ Result<Driver *> createHIPDriver(Library library, SimulatorHooks *simulator);
 /// Fails if a block of `artifact` needs more than `limit` of shared memory.
 Result<> checkSharedBytes(const Artifact &artifact, uint64_t limit);
 
+/// A graph would go on reading a table that the launch has released.
+inline Error refuseListInGraph() {
+  return {ErrorKind::Unsupported,
+          "a launch with a list of arrays cannot be captured in a graph"};
+}
+
 /// The form in which both vendors take arguments.
 std::vector<void *> getAddresses(std::vector<uint64_t> &slots);
 

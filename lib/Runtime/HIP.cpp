@@ -79,6 +79,9 @@ public:
 
 private:
   Result<> run(const Grid &grid, Arguments arguments, void *stream) override;
+  Result<const void *> placeTable(std::span<const int64_t> words,
+                                  void *stream) override;
+  void releaseTable(const void *table, void *stream) override;
 
   HIPDevice &device;
   HIPDriver &driver;
@@ -167,6 +170,37 @@ Result<> HIPFunction::run(const Grid &grid, Arguments arguments, void *stream) {
     TILEC_CALL(driver, hipModuleLaunchKernel, handle, grid[0], grid[1], grid[2],
                artifact.threads, 1, 1, artifact.sharedBytes,
                static_cast<hip::Stream>(stream), addresses.data(), nullptr);
+    return {};
+  });
+}
+
+Result<const void *> HIPFunction::placeTable(std::span<const int64_t> words,
+                                             void *stream) {
+  auto *queue = static_cast<hip::Stream>(stream);
+  void *table = nullptr;
+  Result<> copied = device.whileCurrent([&]() -> Result<> {
+    hip::CaptureStatus capture{};
+    TILEC_CALL(driver, hipStreamIsCapturing, queue, &capture);
+    if (capture != hip::CaptureStatus::None)
+      return refuseListInGraph();
+    TILEC_CALL(driver, hipMallocAsync, &table, words.size_bytes(), queue);
+    // Waits for the copy, since HIP may read pageable memory at any time
+    // before.
+    TILEC_CALL(driver, hipMemcpyWithStream, table, words.data(),
+               words.size_bytes(), hip::CopyKind::HostToDevice, queue);
+    return {};
+  });
+  if (copied)
+    return static_cast<const void *>(table);
+  if (table)
+    releaseTable(table, stream);
+  return copied.error();
+}
+
+void HIPFunction::releaseTable(const void *table, void *stream) {
+  (void)device.whileCurrent([&]() -> Result<> {
+    driver.hipFreeAsync(const_cast<void *>(table),
+                        static_cast<hip::Stream>(stream));
     return {};
   });
 }

@@ -5,6 +5,7 @@
 #include "tilec/Runtime/SimulatorABI.h"
 #include "tilec/Support/ForkGuard.h"
 
+#include <algorithm>
 #include <dlfcn.h>
 
 using namespace tilec;
@@ -100,18 +101,20 @@ Result<Device *> SimulatorLibrary::getDevice(const std::string &target) {
 }
 
 void SimulatorLibrary::willLaunch(Arguments arguments) {
+  std::vector<ArrayArgument> all;
+  for (const Argument &argument : arguments) {
+    std::ranges::copy(getArrays(argument), std::back_inserter(all));
+    if (const auto *list = std::get_if<ListArgument>(&argument))
+      all.push_back(list->getTable());
+  }
   std::vector<TilecSimArray> arrays;
-  std::vector<std::array<int64_t, ArrayArgument::maxRank>> byteStrides(
-      arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const auto *array = std::get_if<ArrayArgument>(&arguments[i]);
-    if (!array)
-      continue;
-    int64_t size = getByteSize(array->dtype);
-    for (unsigned axis = 0; axis < array->rank; ++axis)
-      byteStrides[i][axis] = array->strides[axis] * size;
-    arrays.push_back({array->data, size, int32_t(array->rank), !array->readOnly,
-                      array->shape.data(), byteStrides[i].data()});
+  for (ArrayArgument &array : all) {
+    // The simulator's strides are in bytes.
+    int64_t size = getByteSize(array.dtype);
+    for (unsigned axis = 0; axis < array.rank; ++axis)
+      array.strides[axis] *= size;
+    arrays.push_back({array.data, size, int32_t(array.rank), !array.readOnly,
+                      array.shape.data(), array.strides.data()});
   }
   tilecSimSetArrays(arrays.data(), arrays.size());
 }

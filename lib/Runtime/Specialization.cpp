@@ -11,8 +11,9 @@ static constexpr int64_t vectorBytes = 16;
 
 namespace {
 
-/// All that is specialised on in one array. The key is these bytes and the
-/// signature is built from these fields, so the two cannot disagree.
+/// All that is specialised on in one array or list, but for the values of
+/// static extents and strides. The key is these bytes and the signature is
+/// built from these fields, so the two cannot disagree.
 struct ArrayClass {
   DType dtype;
   DType indexType;
@@ -23,12 +24,20 @@ struct ArrayClass {
   uint16_t unitStrides;
   /// Axes whose stride (or extent, with a unit stride) makes whole vectors.
   uint16_t alignedAxes;
+  uint16_t staticExtents;
+  uint16_t staticStrides;
 
-  enum Flags : uint8_t { AlignedAddress = 1, OverlapsItself = 2 };
+  enum Flags : uint8_t {
+    AlignedAddress = 1,
+    OverlapsItself = 2,
+    ItemsOverlap = 4
+  };
 };
 
 static_assert(std::has_unique_object_representations_v<ArrayClass>);
 static_assert(ArrayArgument::maxRank <= 16, "an axis needs a bit");
+
+using Arrays = std::span<const ArrayArgument>;
 
 } // namespace
 
@@ -36,33 +45,63 @@ static int64_t getVectorElements(DType dtype) {
   return vectorBytes * 8 / getBitWidth(dtype);
 }
 
-static ArrayClass classify(const ArrayArgument &array) {
-  ArrayClass result{array.dtype, array.indexType, uint8_t(array.rank), 0, 0, 0};
-  if (reinterpret_cast<uintptr_t>(array.data) % vectorBytes == 0)
+static bool anyTwoOverlap(Arrays arrays) {
+  for (size_t i = 0; i < arrays.size(); ++i)
+    for (const ArrayArgument &later : arrays.subspan(i + 1))
+      if (mayOverlap(arrays[i], later))
+        return true;
+  return false;
+}
+
+/// What holds of all of `arrays`.
+static ArrayClass classify(Arrays arrays) {
+  const ArrayArgument &first = arrays.front();
+  auto holds = [&](auto predicate) {
+    return std::ranges::all_of(arrays, predicate);
+  };
+  ArrayClass result{first.dtype, first.indexType,     uint8_t(first.rank), 0, 0,
+                    0,           first.staticExtents, first.staticStrides};
+  if (holds([](const ArrayArgument &array) {
+        return reinterpret_cast<uintptr_t>(array.data) % vectorBytes == 0;
+      }))
     result.flags |= ArrayClass::AlignedAddress;
-  if (mayOverlapItself(array))
+  if (std::ranges::any_of(arrays, mayOverlapItself))
     result.flags |= ArrayClass::OverlapsItself;
-  int64_t remainder = getVectorElements(array.dtype) - 1;
-  for (unsigned axis = 0; axis < array.rank; ++axis) {
-    bool isUnit = array.strides[axis] == 1;
+  if (anyTwoOverlap(arrays))
+    result.flags |= ArrayClass::ItemsOverlap;
+  int64_t remainder = getVectorElements(first.dtype) - 1;
+  for (unsigned axis = 0; axis < first.rank; ++axis) {
+    // Where exact strides are constants, only the annotation may make one
+    // exact.
+    bool isUnit = (!first.staticStrides || first.staticStrides >> axis & 1) &&
+                  holds([&](const ArrayArgument &array) {
+                    return array.strides[axis] == 1;
+                  });
     if (isUnit)
       result.unitStrides |= 1U << axis;
-    if (((isUnit ? array.shape : array.strides)[axis] & remainder) == 0)
+    if (holds([&](const ArrayArgument &array) {
+          return ((isUnit ? array.shape : array.strides)[axis] & remainder) ==
+                 0;
+        }))
       result.alignedAxes |= 1U << axis;
   }
   return result;
 }
 
-static ArrayConstraint getConstraint(const ArrayClass &array) {
+static ArrayConstraint getConstraint(const ArrayClass &array,
+                                     const ArrayArgument &example) {
   ArrayConstraint result{.dtype = array.dtype, .indexType = array.indexType};
   if (array.flags & ArrayClass::AlignedAddress)
     result.baseAlignment = vectorBytes;
   result.mayOverlapItself = array.flags & ArrayClass::OverlapsItself;
+  result.hasStaticStrides = array.staticStrides != 0;
   for (unsigned i = 0; i < array.rank; ++i) {
     AxisConstraint &axis = result.axes.emplace_back();
     bool isUnit = array.unitStrides >> i & 1;
-    if (isUnit)
-      axis.stride.constant = 1;
+    if (isUnit || array.staticStrides >> i & 1)
+      axis.stride.constant = example.strides[i];
+    if (array.staticExtents >> i & 1)
+      axis.extent.constant = example.shape[i];
     if (array.alignedAxes >> i & 1)
       (isUnit ? axis.extent : axis.stride).divisor =
           getVectorElements(array.dtype);
@@ -70,15 +109,22 @@ static ArrayConstraint getConstraint(const ArrayClass &array) {
   return result;
 }
 
-/// The positions of each two arrays that may overlap, the lower first.
+static bool anyOverlap(Arrays first, Arrays second) {
+  for (const ArrayArgument &lhs : first)
+    for (const ArrayArgument &rhs : second)
+      if (mayOverlap(lhs, rhs))
+        return true;
+  return false;
+}
+
+/// The indices of each two arguments that may overlap, the lower first.
 static std::vector<std::pair<uint32_t, uint32_t>>
 findOverlaps(Arguments arguments) {
   std::vector<std::pair<uint32_t, uint32_t>> pairs;
   for (uint32_t i = 0; i < arguments.size(); ++i)
-    if (const auto *lhs = std::get_if<ArrayArgument>(&arguments[i]))
+    if (Arrays arrays = getArrays(arguments[i]); !arrays.empty())
       for (uint32_t j = i + 1; j < arguments.size(); ++j)
-        if (const auto *rhs = std::get_if<ArrayArgument>(&arguments[j]);
-            rhs && mayOverlap(*lhs, *rhs))
+        if (anyOverlap(arrays, getArrays(arguments[j])))
           pairs.emplace_back(i, j);
   return pairs;
 }
@@ -99,22 +145,37 @@ static std::vector<int32_t> findAliasGroups(Arguments arguments) {
   return groups;
 }
 
+/// Of the argument at `next`, which is moved past it and its items.
+static Constraint deriveConstraint(Arguments arguments, size_t &next,
+                                   std::span<const int32_t> groups) {
+  int32_t group = groups.empty() ? -1 : groups[next];
+  const Argument &argument = arguments[next++];
+  if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
+    return ScalarConstraint{scalar->dtype};
+  if (const auto *constant = std::get_if<ConstantConstraint>(&argument))
+    return *constant;
+  if (const auto *tuple = std::get_if<TupleArgument>(&argument)) {
+    TupleConstraint result{.className = tuple->className};
+    while (result.items.size() < tuple->size)
+      result.items.push_back({deriveConstraint(arguments, next, groups)});
+    return result;
+  }
+  Arrays arrays = getArrays(argument);
+  ArrayClass shared = classify(arrays);
+  ArrayConstraint promises = getConstraint(shared, arrays.front());
+  if (group >= 0)
+    promises.aliasGroups.push_back("arg" + std::to_string(group));
+  if (std::holds_alternative<ArrayArgument>(argument))
+    return promises;
+  return ListConstraint{
+      std::move(promises), {}, bool(shared.flags & ArrayClass::ItemsOverlap)};
+}
+
 Signature runtime::deriveSignature(std::string kernel, Arguments arguments) {
   Signature signature{std::move(kernel)};
   std::vector<int32_t> groups = findAliasGroups(arguments);
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    Constraint &constraint = signature.parameters.emplace_back().constraint;
-    if (const auto *array = std::get_if<ArrayArgument>(&arguments[i])) {
-      ArrayConstraint promises = getConstraint(classify(*array));
-      if (!groups.empty() && groups[i] >= 0)
-        promises.aliasGroups.push_back("arg" + std::to_string(groups[i]));
-      constraint = std::move(promises);
-    } else if (const auto *value = std::get_if<ScalarArgument>(&arguments[i])) {
-      constraint = ScalarConstraint{value->dtype};
-    } else {
-      constraint = std::get<ConstantConstraint>(arguments[i]);
-    }
-  }
+  for (size_t next = 0; next < arguments.size();)
+    signature.parameters.push_back({deriveConstraint(arguments, next, groups)});
   return signature;
 }
 
@@ -130,13 +191,32 @@ static void append(std::string &key, const std::string &text) {
   key += text;
 }
 
+static void append(std::string &key, const EnumMember &member) {
+  append(key, member.className);
+  append(key, member.name);
+}
+
+static void appendStaticAxes(std::string &key, const ArrayArgument &array) {
+  for (unsigned axis = 0; (array.staticExtents | array.staticStrides) >> axis;
+       ++axis) {
+    if (array.staticExtents >> axis & 1)
+      append(key, array.shape[axis]);
+    if (array.staticStrides >> axis & 1)
+      append(key, array.strides[axis]);
+  }
+}
+
 std::string runtime::getSpecializationKey(Arguments arguments) {
   std::string key;
   key.reserve(arguments.size() * 16);
   for (const Argument &argument : arguments) {
     key += char(argument.index());
-    if (const auto *array = std::get_if<ArrayArgument>(&argument)) {
-      append(key, classify(*array));
+    if (Arrays arrays = getArrays(argument); !arrays.empty()) {
+      append(key, classify(arrays));
+      appendStaticAxes(key, arrays.front());
+    } else if (const auto *tuple = std::get_if<TupleArgument>(&argument)) {
+      append(key, tuple->size);
+      append(key, tuple->className);
     } else if (const auto *scalar = std::get_if<ScalarArgument>(&argument)) {
       key += char(scalar->dtype);
     } else {
@@ -191,11 +271,34 @@ static std::string findBreach(const ArrayConstraint &promise,
   return {};
 }
 
+static std::string findBreach(const ListConstraint &promise, Arrays items) {
+  for (size_t i = 0; i < items.size(); ++i)
+    if (std::string breach = findBreach(promise.element, items[i]);
+        !breach.empty())
+      return "for item " + std::to_string(i) + " " + breach;
+  return !promise.elementsMayAlias && anyTwoOverlap(items) ? "its items overlap"
+                                                           : "";
+}
+
+/// Does not look at the items of a tuple.
 static std::string findBreach(const Parameter &parameter,
                               const Argument &argument) {
   if (const auto *array = std::get_if<ArrayArgument>(&argument)) {
     const auto *promise = parameter.as<ArrayConstraint>();
     return promise ? findBreach(*promise, *array) : "it is an array";
+  }
+  if (const auto *list = std::get_if<ListArgument>(&argument)) {
+    const auto *promise = parameter.as<ListConstraint>();
+    return promise ? findBreach(*promise, list->items) : "it is a list";
+  }
+  if (const auto *tuple = std::get_if<TupleArgument>(&argument)) {
+    const auto *promise = parameter.as<TupleConstraint>();
+    if (promise && promise->items.size() == tuple->size &&
+        promise->className == tuple->className)
+      return {};
+    return tuple->className.empty()
+               ? "it is a tuple of " + std::to_string(tuple->size)
+               : "it is a " + tuple->className;
   }
   const auto *scalar = std::get_if<ScalarArgument>(&argument);
   Parameter given{scalar ? Constraint(ScalarConstraint{scalar->dtype})
@@ -203,32 +306,53 @@ static std::string findBreach(const Parameter &parameter,
   return given.constraint == parameter.constraint ? "" : "it is " + given.str();
 }
 
+static const std::vector<std::string> &getAliasGroups(const Parameter &arrays) {
+  const auto *list = arrays.as<ListConstraint>();
+  return (list ? list->element : *arrays.as<ArrayConstraint>()).aliasGroups;
+}
+
 static bool shareAliasGroup(const Parameter &lhs, const Parameter &rhs) {
-  const auto &groups = lhs.as<ArrayConstraint>()->aliasGroups;
-  return std::ranges::find_first_of(
-             groups, rhs.as<ArrayConstraint>()->aliasGroups) != groups.end();
+  const auto &groups = getAliasGroups(lhs);
+  return std::ranges::find_first_of(groups, getAliasGroups(rhs)) !=
+         groups.end();
+}
+
+/// Lists `parameters` in the order of Arguments.
+static void flatten(const std::vector<Parameter> &parameters,
+                    std::vector<const Parameter *> &flat) {
+  for (const Parameter &parameter : parameters) {
+    flat.push_back(&parameter);
+    if (const auto *tuple = parameter.as<TupleConstraint>())
+      flatten(tuple->items, flat);
+  }
 }
 
 Result<> runtime::checkArguments(const Signature &signature,
                                  Arguments arguments) {
-  const std::vector<Parameter> &parameters = signature.parameters;
   auto refuse = [&](const std::string &message) {
     return Error{ErrorKind::Argument,
                  "kernel '" + signature.kernel + "' " + message};
   };
-  if (arguments.size() != parameters.size())
-    return refuse("takes " + std::to_string(parameters.size()) +
-                  " arguments, not " + std::to_string(arguments.size()));
+  auto position = [&](size_t index) {
+    return std::to_string(getPosition(arguments, index));
+  };
+  size_t count =
+      arguments.empty() ? 0 : getPosition(arguments, arguments.size() - 1);
+  if (count != signature.parameters.size())
+    return refuse("takes " + std::to_string(signature.parameters.size()) +
+                  " arguments, not " + std::to_string(count));
+  // The two lists stay in step up to the first breach.
+  std::vector<const Parameter *> parameters;
+  parameters.reserve(arguments.size());
+  flatten(signature.parameters, parameters);
   for (size_t i = 0; i < arguments.size(); ++i)
-    if (std::string breach = findBreach(parameters[i], arguments[i]);
+    if (std::string breach = findBreach(*parameters[i], arguments[i]);
         !breach.empty())
-      return refuse("was compiled for " + parameters[i].str() +
-                    " as argument " + std::to_string(i + 1) + ", but " +
-                    breach);
+      return refuse("was compiled for " + parameters[i]->str() +
+                    " as argument " + position(i) + ", but " + breach);
   for (auto [i, j] : findOverlaps(arguments))
-    if (!shareAliasGroup(parameters[i], parameters[j]))
+    if (!shareAliasGroup(*parameters[i], *parameters[j]))
       return refuse("was compiled for disjoint arrays, but arguments " +
-                    std::to_string(i + 1) + " and " + std::to_string(j + 1) +
-                    " overlap");
+                    position(i) + " and " + position(j) + " overlap");
   return {};
 }

@@ -28,6 +28,10 @@ ImageFormat tilec::getBinaryFormat(const Backend &backend) {
 }
 
 std::string tilec::getEntryName(StringRef kernel) {
+  auto isNameByte = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  if (kernel.size() > 1 && kernel[0] == '=' && llvm::isAlpha(kernel[1]) &&
+      llvm::all_of(kernel.drop_front(), isNameByte))
+    return kernel.drop_front().str();
   // An image holds one kernel, so two names may safely give one symbol.
   constexpr size_t maxNameBytes = 100;
   std::string entry = "tilec_";

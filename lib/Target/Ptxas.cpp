@@ -7,6 +7,7 @@
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <atomic>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -22,10 +23,19 @@ static bool isProgram(const std::string &path) {
          llvm::sys::fs::is_regular_file(path);
 }
 
-static std::chrono::seconds getTimeout() {
-  constexpr uint64_t year = 365 * 24 * 60 * 60;
-  return std::chrono::seconds(
-      std::min(getEnvCount("TILEC_PTXAS_TIMEOUT").value_or(300), year));
+static std::atomic<double> timeoutOverride = 0;
+
+double Ptxas::exchangeTimeout(double seconds) {
+  return timeoutOverride.exchange(seconds);
+}
+
+static std::chrono::milliseconds getTimeout() {
+  constexpr double year = 365 * 24 * 60 * 60;
+  double seconds = timeoutOverride;
+  if (seconds == 0)
+    seconds = double(getEnvCount("TILEC_PTXAS_TIMEOUT").value_or(300));
+  return std::chrono::ceil<std::chrono::milliseconds>(
+      std::chrono::duration<double>(std::min(seconds, year)));
 }
 
 std::optional<Ptxas> Ptxas::find(const std::vector<std::string> &directories) {

@@ -82,13 +82,25 @@ static bool isNumber(nb::handle object) {
 
 static Argument readNumber(const ParameterInfo &parameter, nb::handle object) {
   ConstantConstraint number = readNumber(object);
+  if (parameter.isConstant && parameter.scalarType)
+    raise(PyExc_TypeError, "a ct.Constant cannot also be a ct.ScalarInt64");
   if (parameter.isConstant)
     return number;
   return convertScalar(number, parameter.scalarType);
 }
 
-/// Anything but an array.
+/// What has no parts and is not an array.
 static Argument readValue(const ParameterInfo &parameter, nb::handle object) {
+  bool isPlain = PyLong_CheckExact(object.ptr()) ||
+                 PyBool_Check(object.ptr()) || PyFloat_CheckExact(object.ptr());
+  // A member of an IntEnum is passed as a number, unless it is a constant.
+  if (isPlain || (isNumber(object) && !parameter.isConstant))
+    return readNumber(parameter, object);
+  if (!object.is_none() && !PyUnicode_CheckExact(object.ptr()))
+    if (nb::object names = getHelper("_interop", "name_enum_member")(object);
+        !names.is_none())
+      return ConstantConstraint{
+          EnumMember{readString(names[0]), readString(names[1])}};
   if (isNumber(object))
     return readNumber(parameter, object);
   if (object.is_none())
@@ -103,13 +115,26 @@ static Argument readValue(const ParameterInfo &parameter, nb::handle object) {
     if (std::optional<DType> dtype = parseDType(readString(name)))
       return ConstantConstraint{*dtype};
 
-  if (PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()))
-    raise(PyExc_TypeError,
-          "lists and tuples are not supported yet as arguments");
   raise(PyExc_TypeError,
         (parameter.isConstant ? "expected a number, a string, a dtype or None"
                               : "expected an array or a number") +
             (", not " + quoteTypeName(object)));
+}
+
+static uint16_t getAxisBits(const std::vector<int> &axes, int rank,
+                            const char *keyword) {
+  uint16_t bits = 0;
+  for (int axis : axes) {
+    if (axis < -rank || axis >= rank)
+      raise(PyExc_ValueError, std::string(keyword) + " has the axis " +
+                                  std::to_string(axis) + ", but its rank is " +
+                                  std::to_string(rank));
+    unsigned bit = 1U << (axis < 0 ? axis + rank : axis);
+    if (bits & bit)
+      raise(PyExc_ValueError, std::string(keyword) + " has an axis twice");
+    bits |= bit;
+  }
+  return bits;
 }
 
 static void checkArray(const ParameterInfo &parameter,
@@ -147,6 +172,94 @@ static void merge(std::optional<Location> &all, const Location &next) {
   throw std::move(error);
 }
 
+bool LaunchArguments::readArray(const ParameterInfo &parameter,
+                                nb::handle object, ArrayArgument &array) {
+  array.indexType = parameter.indexType;
+  std::optional<Location> found = python::readArray(object, array, keepAlive);
+  if (!found)
+    return false;
+  checkArray(parameter, array);
+  merge(common, *found);
+  int rank = int(array.rank);
+  array.staticExtents =
+      getAxisBits(parameter.staticExtents, rank, "static_shape_dims");
+  array.staticStrides =
+      getAxisBits(parameter.staticStrides, rank, "static_stride_dims");
+  return true;
+}
+
+static void checkAlike(const ArrayArgument &first, const ArrayArgument &item) {
+  if (item.dtype != first.dtype || item.rank != first.rank)
+    raise(PyExc_TypeError, "the arrays of a list must have one dtype and rank");
+  for (unsigned axis = 0; axis < first.rank; ++axis)
+    if ((first.staticExtents >> axis & 1 &&
+         item.shape[axis] != first.shape[axis]) ||
+        (first.staticStrides >> axis & 1 &&
+         item.strides[axis] != first.strides[axis]))
+      raise(PyExc_ValueError, "its arrays differ on axis " +
+                                  std::to_string(axis) + ", which is static");
+}
+
+void LaunchArguments::readList(const ParameterInfo &parameter,
+                               const nb::tuple &items) {
+  if (items.size() == 0)
+    raise(PyExc_TypeError, "an empty list has no dtype");
+  keepAlive.push_back(items);
+  runtime::ListArgument list;
+  for (nb::handle item : items) {
+    if (!readArray(parameter, item, list.items.emplace_back()))
+      raise(PyExc_TypeError, "a list holds only arrays, not " +
+                                 quoteTypeName(item) + "; use a tuple");
+    checkAlike(list.items.front(), list.items.back());
+  }
+  values.emplace_back(std::move(list));
+}
+
+void LaunchArguments::readItems(const ParameterInfo &parameter,
+                                const nb::tuple &items, std::string className,
+                                unsigned depth) {
+  using Length = ParameterInfo::Length;
+  // The same as a signature's.
+  constexpr unsigned maxDepth = 31;
+  if (depth == maxDepth)
+    raise(PyExc_ValueError, "tuples are nested more than 31 deep");
+  if (parameter.length == Length::Fixed &&
+      parameter.items.size() != items.size())
+    raise(PyExc_TypeError, "expected a tuple of " +
+                               std::to_string(parameter.items.size()) +
+                               ", not of " + std::to_string(items.size()));
+  values.emplace_back(
+      runtime::TupleArgument{items.size(), std::move(className)});
+  for (size_t i = 0; i < items.size(); ++i)
+    read(parameter.length == Length::Unknown
+             ? parameter
+             : parameter.items[parameter.length == Length::Fixed ? i : 0],
+         items[i], depth + 1);
+}
+
+void LaunchArguments::read(const ParameterInfo &parameter, nb::handle object,
+                           unsigned depth) {
+  if (PyTuple_CheckExact(object.ptr()))
+    return readItems(parameter, nb::borrow<nb::tuple>(object), {}, depth);
+  if (PyList_Check(object.ptr()))
+    return readList(parameter, nb::tuple(object));
+  if (PyTuple_Check(object.ptr()))
+    raise(PyExc_TypeError, "convert " + quoteTypeName(object) +
+                               " to a plain tuple, or use a frozen dataclass");
+  if (!isNumber(object) && !object.is_none()) {
+    if (ArrayArgument array; readArray(parameter, object, array)) {
+      values.emplace_back(array);
+      return;
+    }
+    if (nb::hasattr(object.type(), "__dataclass_fields__")) {
+      nb::object parts = getHelper("_dataclasses", "split_argument")(object);
+      keepAlive.push_back(parts);
+      return readItems(parameter, parts[1], readString(parts[0]), depth);
+    }
+  }
+  values.push_back(readValue(parameter, object));
+}
+
 LaunchArguments::LaunchArguments(const ParameterList &list,
                                  nb::handle objects) {
   nb::tuple items = readSequence(objects, "a kernel's arguments");
@@ -159,26 +272,15 @@ LaunchArguments::LaunchArguments(const ParameterList &list,
   if (!items.is(objects))
     keepAlive.push_back(items);
 
-  std::optional<Location> common;
   values.reserve(count);
+  size_t index = 0;
   try {
     for (nb::handle object : items) {
-      const ParameterInfo &parameter = list.parameters[values.size()];
-      ArrayArgument array;
-      array.indexType = parameter.indexType;
-      std::optional<Location> found;
-      if (!PyLong_CheckExact(object.ptr()) && !PyFloat_CheckExact(object.ptr()))
-        found = readArray(object, array, keepAlive);
-      if (found) {
-        checkArray(parameter, array);
-        merge(common, *found);
-        values.emplace_back(array);
-      } else {
-        values.push_back(readValue(parameter, object));
-      }
+      read(list.parameters[index], object, 0);
+      ++index;
     }
   } catch (nb::python_error &error) {
-    raiseAbout(list, values.size(), error);
+    raiseAbout(list, index, error);
   }
   location = common.value_or(Location{});
   location.ordinal = std::max(location.ordinal, 0);

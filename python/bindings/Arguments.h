@@ -13,7 +13,20 @@ struct ParameterInfo {
   bool isConstant = false;
   /// Without one, a number is a bool, an int32 or a float32.
   std::optional<DType> scalarType;
+  // Of an array, or of each array in a list. A negative axis counts from the
+  // end.
   DType indexType = DType::Int32;
+  std::vector<int> staticExtents;
+  std::vector<int> staticStrides;
+
+  /// What is known of a tuple.
+  enum class Length : uint8_t {
+    Unknown, ///< Each item is read as the whole would be.
+    Fixed,   ///< `items` has one for each.
+    Any,     ///< `items` has one for all.
+  };
+  Length length = Length::Unknown;
+  std::vector<ParameterInfo> items;
 };
 
 struct ParameterList {
@@ -32,6 +45,17 @@ struct LaunchArguments {
   Location location;
 
 private:
+  /// Appends to `values`. `depth` counts the tuples around `object`.
+  void read(const ParameterInfo &parameter, nb::handle object, unsigned depth);
+  void readItems(const ParameterInfo &parameter, const nb::tuple &items,
+                 std::string className, unsigned depth);
+  void readList(const ParameterInfo &parameter, const nb::tuple &items);
+  /// False if `object` is not an array.
+  bool readArray(const ParameterInfo &parameter, nb::handle object,
+                 runtime::ArrayArgument &array);
+
+  /// Of the arrays so far.
+  std::optional<Location> common;
   KeepAlive keepAlive;
 };
 

@@ -51,6 +51,8 @@ struct TypeTraits {
   bool isNumPyArray = false;
   bool isNumPyScalar = false;
   const dlpack::ExchangeAPI *exchange = nullptr;
+  /// PyTorch negates a view by setting a bit, which DLPack does not carry.
+  bool hasNegativeBit = false;
 };
 
 /// How every `numpy.ndarray` begins, in NumPy's C ABI 1 and 2. The buffer
@@ -86,10 +88,10 @@ static const dlpack::ExchangeAPI *findExchangeAPI(nb::handle type) {
 static TypeTraits getTraits(nb::handle object) {
   static auto &memo = *new ObjectMemo<TypeTraits>;
   return memo.get(object.type().ptr(), [](nb::handle type) {
-    nb::object isNumPy = getHelper("_interop", "is_numpy_subclass");
+    Helper isNumPy = getHelper("_interop", "is_numpy_subclass");
     return TypeTraits{nb::cast<bool>(isNumPy(type, "ndarray")),
                       nb::cast<bool>(isNumPy(type, "generic")),
-                      findExchangeAPI(type)};
+                      findExchangeAPI(type), nb::hasattr(type, "is_neg")};
   });
 }
 
@@ -262,6 +264,12 @@ std::optional<Location> python::readArray(nb::handle object,
   TypeTraits traits = getTraits(object);
   if (traits.isNumPyArray)
     return readNumPy(object, array);
+  if (traits.hasNegativeBit) {
+    static nb::handle method = PyUnicode_InternFromString("is_neg");
+    if (object.attr(method)().is(Py_True))
+      raise(PyExc_ValueError, "it is a negated view, whose memory has the "
+                              "opposite sign; call resolve_neg() first");
+  }
   if (traits.exchange) {
     dlpack::Tensor tensor;
     if (traits.exchange->describe(object.ptr(), &tensor) != 0)

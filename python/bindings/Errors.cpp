@@ -27,6 +27,10 @@ static const char *getClassName(ErrorKind kind) {
     return "TileDeviceError";
   case ErrorKind::Simulation:
     return "TileSimulationError";
+  case ErrorKind::StaticEval:
+    return "TileStaticEvalError";
+  case ErrorKind::StaticAssertion:
+    return "TileStaticAssertionError";
   case ErrorKind::File:
     break;
   }
@@ -45,7 +49,7 @@ void python::raise(const Error &error) {
     location = getHelper("_errors", "Loc")(
         error.location->line, std::max(error.location->column, 1U) - 1,
         decode(error.location->file));
-  nb::object type = getHelper("_errors", getClassName(error.kind));
+  Helper type = getHelper("_errors", getClassName(error.kind));
   nb::object exception =
       type(decode(error.message), location, decode(error.details));
   PyErr_SetObject(type.ptr(), exception.ptr());
@@ -57,9 +61,21 @@ void python::raise(PyObject *type, std::string_view message) {
   throw nb::python_error();
 }
 
-nb::object python::getHelper(const char *module, const char *name) {
-  return nb::module_::import_((std::string("tilec.") + module).c_str())
-      .attr(name);
+Error python::describeException(const nb::python_error &error) {
+  for (ErrorKind kind : {ErrorKind::Syntax, ErrorKind::Type, ErrorKind::Value,
+                         ErrorKind::Recursion, ErrorKind::Unsupported,
+                         ErrorKind::StaticEval, ErrorKind::StaticAssertion})
+    if (error.matches(getHelper("_errors", getClassName(kind))))
+      return {kind, nb::str(error.value().attr("message")).c_str()};
+  return {ErrorKind::Value, std::string(nb::inst_name(error.value()).c_str()) +
+                                ": " + nb::str(error.value()).c_str()};
+}
+
+Helper python::getHelper(const char *module, const char *name) {
+  std::string path = std::string("tilec.") + module;
+  nb::module_ found =
+      callIntoPython([&] { return nb::module_::import_(path.c_str()); });
+  return {found.attr(name)};
 }
 
 std::string python::readString(nb::handle object) {

@@ -1,6 +1,8 @@
 #ifndef TILEC_PYTHON_ERRORS_H
 #define TILEC_PYTHON_ERRORS_H
 
+#include "GIL.h"
+
 #include "tilec/Support/Error.h"
 
 #include <nanobind/nanobind.h>
@@ -22,8 +24,21 @@ T unwrap(Result<T> result) {
   return std::move(*result);
 }
 
+/// The inverse of `raise`, less the location. Any other exception is described
+/// as an error of the kind Value.
+Error describeException(const nb::python_error &error);
+
+/// An object of the package, which is called as `callIntoPython` says.
+struct Helper : nb::object {
+  template <typename... Ts>
+  nb::object operator()(Ts &&...arguments) const {
+    return callIntoPython(
+        [&] { return nb::object::operator()(std::forward<Ts>(arguments)...); });
+  }
+};
+
 /// The attribute `name` of the package's private module `module`.
-nb::object getHelper(const char *module, const char *name);
+Helper getHelper(const char *module, const char *name);
 
 /// A str in UTF-8. One with a lone surrogate raises UnicodeEncodeError.
 std::string readString(nb::handle object);

@@ -7,19 +7,9 @@
 
 using namespace tilec;
 
-void python::restoreThread(PyThreadState *state) {
-  // At shutdown Python ends a daemon thread here with pthread_exit. To unwind
-  // further would release objects without the GIL and abort the process, so
-  // the thread sleeps until the process is gone.
-  struct Parking {
-    bool isExiting = true;
-    ~Parking() {
-      while (isExiting)
-        pause();
-    }
-  } parking;
-  PyEval_RestoreThread(state);
-  parking.isExiting = false;
+void python::sleepForever() {
+  while (true)
+    pause();
 }
 
 static std::atomic<unsigned> runningCompiles = 0;

@@ -3,19 +3,35 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cxxabi.h>
 #include <functional>
 
 namespace tilec::python {
 
-/// Takes the GIL back. Once Python is shutting down, never returns.
-void restoreThread(PyThreadState *state);
+[[noreturn]] void sleepForever();
+
+/// Calls `work`, which runs Python code or takes the GIL.
+///
+/// At shutdown Python ends a daemon thread there with pthread_exit. To unwind
+/// further would release objects without the GIL and abort the process, so the
+/// thread sleeps until the process is gone.
+template <typename Work>
+auto callIntoPython(Work work) {
+  try {
+    return work();
+  } catch (abi::__forced_unwind &) {
+    sleepForever();
+  }
+}
 
 /// Calls `work`, which touches no Python object, while other threads run.
 template <typename Work>
 auto callWithoutGIL(Work work) {
   struct Released {
     PyThreadState *state = PyEval_SaveThread();
-    ~Released() { restoreThread(state); }
+    ~Released() {
+      callIntoPython([&] { PyEval_RestoreThread(state); });
+    }
   } released;
   return work();
 }

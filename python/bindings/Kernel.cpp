@@ -17,6 +17,23 @@ static void *getQueue(const Placement &placement, nb::handle stream) {
   return placement.isRealGPU() ? readStream(stream) : nullptr;
 }
 
+/// How to read an argument so that it has the type of `given`.
+static ParameterInfo getExpectation(const Parameter &given) {
+  ParameterInfo info{.isConstant = given.as<ConstantConstraint>() != nullptr};
+  if (const auto *scalar = given.as<ScalarConstraint>())
+    info.scalarType = scalar->dtype;
+  if (const auto *array = given.as<ArrayConstraint>())
+    info.indexType = array->indexType;
+  if (const auto *list = given.as<ListConstraint>())
+    info.indexType = list->element.indexType;
+  if (const auto *tuple = given.as<TupleConstraint>()) {
+    info.length = ParameterInfo::Length::Fixed;
+    for (const Parameter &item : tuple->items)
+      info.items.push_back(getExpectation(item));
+  }
+  return info;
+}
+
 CompiledKernel::CompiledKernel(nb::handle kernel,
                                const ParameterList &parameters,
                                const Signature &signature,
@@ -26,13 +43,9 @@ CompiledKernel::CompiledKernel(nb::handle kernel,
                                 Emit::Binary, log)) {
   expected.parameters.resize(signature.parameters.size());
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
-    const Parameter &given = signature.parameters[i];
-    ParameterInfo &info = expected.parameters[i];
-    info.isConstant = given.as<ConstantConstraint>() != nullptr;
-    if (const auto *scalar = given.as<ScalarConstraint>())
-      info.scalarType = scalar->dtype;
-    if (const auto *array = given.as<ArrayConstraint>())
-      info.indexType = array->indexType;
+    std::string name = expected.parameters[i].name;
+    expected.parameters[i] = getExpectation(signature.parameters[i]);
+    expected.parameters[i].name = name;
   }
 }
 
@@ -140,18 +153,24 @@ void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
   placement.launch(*function, blocks, arguments.values, queue);
 }
 
+std::pair<Signature, Location> Dispatcher::derive(nb::handle objects) const {
+  LaunchArguments arguments(parameters, objects);
+  return {runtime::deriveSignature(parameters.kernel, arguments.values),
+          arguments.location};
+}
+
 CompiledKernel
 Dispatcher::compile(nb::handle self, nb::handle signature,
-                    const std::optional<std::string> &target) const {
+                    const std::optional<std::string> &target,
+                    const std::optional<std::string> &symbol) const {
   Signature parsed;
   Location location;
-  if (PyUnicode_Check(signature.ptr())) {
+  if (PyUnicode_Check(signature.ptr()))
     parsed = unwrap(Signature::parse(parameters.kernel, readString(signature)));
-  } else {
-    LaunchArguments arguments(parameters, signature);
-    parsed = runtime::deriveSignature(parameters.kernel, arguments.values);
-    location = arguments.location;
-  }
+  else
+    std::tie(parsed, location) = derive(signature);
+  if (symbol)
+    parsed.kernel = "=" + *symbol;
   return {self, parameters, parsed,
           target ? *target : Placement(location).getDevice().getTarget()};
 }

@@ -52,10 +52,15 @@ public:
   void launch(nb::handle self, nb::handle stream, nb::handle grid,
               nb::handle objects);
 
+  /// What a launch on `objects` is compiled for, and where its arrays are.
+  std::pair<Signature, Location> derive(nb::handle objects) const;
+
   /// `signature` is text or example arguments. Without a `target`, compiles for
-  /// where a launch on those, or on host arrays, would run.
+  /// where a launch on those, or on host arrays, would run. `symbol` replaces
+  /// the usual name of the entry.
   CompiledKernel compile(nb::handle self, nb::handle signature,
-                         const std::optional<std::string> &target) const;
+                         const std::optional<std::string> &target,
+                         const std::optional<std::string> &symbol) const;
 
   int traverse(visitproc visit, void *arg) const;
   void clear();

@@ -3,6 +3,7 @@
 
 #include "GIL.h"
 #include "Kernel.h"
+#include "Signatures.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -42,15 +43,32 @@ static std::optional<DType> readDType(nb::handle dtype) {
   return parseDType(nb::str(dtype).c_str());
 }
 
+/// From a Parameter of _annotations.py.
+static ParameterInfo readParameter(nb::handle parameter) {
+  using Length = ParameterInfo::Length;
+  ParameterInfo info{nb::cast<std::string>(parameter.attr("name")),
+                     nb::cast<bool>(parameter.attr("is_constant")),
+                     readDType(parameter.attr("scalar_dtype")),
+                     readDType(parameter.attr("array").attr("index_dtype"))
+                         .value_or(DType::Int32),
+                     nb::cast<std::vector<int>>(
+                         parameter.attr("array").attr("static_shape_dims")),
+                     nb::cast<std::vector<int>>(
+                         parameter.attr("array").attr("static_stride_dims"))};
+  if (nb::object items = parameter.attr("items"); !items.is_none()) {
+    info.length = nb::cast<bool>(parameter.attr("is_variadic")) ? Length::Any
+                                                                : Length::Fixed;
+    for (nb::handle item : items)
+      info.items.push_back(readParameter(item));
+  }
+  return info;
+}
+
 static void initDispatcher(Dispatcher *self, std::string name,
                            nb::handle parameters) {
   ParameterList list{std::move(name)};
   for (nb::handle parameter : parameters)
-    list.parameters.push_back(
-        {nb::cast<std::string>(parameter.attr("name")),
-         nb::cast<bool>(parameter.attr("is_constant")),
-         readDType(parameter.attr("scalar_dtype")),
-         readDType(parameter.attr("index_dtype")).value_or(DType::Int32)});
+    list.parameters.push_back(readParameter(parameter));
   new (self) Dispatcher(std::move(list));
 }
 
@@ -73,10 +91,16 @@ static void bindLaunch(nb::module_ &module) {
       .def(
           "_compile",
           [](nb::pointer_and_handle<Dispatcher> self, nb::handle signature,
-             const std::optional<std::string> &target) {
-            return self.p->compile(self.h, signature, target);
+             const std::optional<std::string> &target,
+             const std::optional<std::string> &symbol) {
+            return self.p->compile(self.h, signature, target, symbol);
           },
-          "signature"_a.none(), "target"_a.none());
+          "signature"_a.none(), "target"_a.none(), "symbol"_a = nb::none())
+      .def("_derive", [](const Dispatcher &self, nb::handle arguments) {
+        auto [signature, location] = self.derive(arguments);
+        return std::pair(signature.parametersStr(),
+                         location.kind != Location::Kind::Host);
+      });
 
   module.def(
       "launch", launch, nb::arg().none(), nb::arg().none(), nb::arg().none(),
@@ -176,7 +200,8 @@ NB_MODULE(_native, module) {
       builtins[info.name.c_str()] = info.parameters;
     return builtins;
   });
-  module.def("list_unsupported_builtins", frontend::listUnsupportedBuiltins);
+  module.def("describe_signature", describeSignature);
+  module.def("exchange_assembler_timeout", exchangeAssemblerTimeout);
   bindCompiledKernel(module);
   bindLaunch(module);
   bindCache(module);

@@ -1,121 +1,17 @@
 #include "PythonHost.h"
 
 #include "GIL.h"
+#include "Session.h"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
-
-#include <bit>
 
 using namespace tilec;
 using namespace tilec::frontend;
 using namespace tilec::python;
 
-nb::object ReadLog::Read::fetch() const {
-  if (isItem)
-    return nb::borrow(PyDict_GetItem(holder.ptr(), name.ptr()));
-  nb::object found = nb::steal(PyObject_GetAttr(holder.ptr(), name.ptr()));
-  if (found)
-    return found;
-  // The contents of an empty cell raise ValueError.
-  if (!PyErr_ExceptionMatches(PyExc_AttributeError) &&
-      !(PyErr_ExceptionMatches(PyExc_ValueError) &&
-        nb::str(name).equal(nb::str("cell_contents"))))
-    throw nb::python_error();
-  PyErr_Clear();
-  return {};
-}
-
-nb::object ReadLog::get(bool isItem, nb::handle holder, std::string_view name) {
-  nb::object key =
-      nb::steal(PyUnicode_InternFromString(std::string(name).c_str()));
-  if (!key)
-    throw nb::python_error();
-  for (const Read &read : reads)
-    if (read.isItem == isItem && read.holder.is(holder) && read.name.is(key))
-      return read.value;
-  Read read{isItem, nb::borrow(holder), std::move(key)};
-  read.value = read.fetch();
-  return reads.emplace_back(std::move(read)).value;
-}
-
-nb::object ReadLog::getItem(nb::handle dictionary, std::string_view name) {
-  return get(true, dictionary, name);
-}
-
-nb::object ReadLog::getAttribute(nb::handle object, std::string_view name) {
-  return get(false, object, name);
-}
-
-/// A property makes a new object each time, which must not look like a change.
-static bool areEqualValues(nb::handle lhs, nb::handle rhs) {
-  if (!lhs || !rhs || !lhs.type().is(rhs.type()))
-    return false;
-  if (PyFloat_CheckExact(lhs.ptr()))
-    return std::bit_cast<uint64_t>(PyFloat_AsDouble(lhs.ptr())) ==
-           std::bit_cast<uint64_t>(PyFloat_AsDouble(rhs.ptr()));
-  if (PyLong_CheckExact(lhs.ptr()) || PyUnicode_CheckExact(lhs.ptr()))
-    return lhs.equal(rhs);
-  if (!PyTuple_Check(lhs.ptr()) || nb::len(lhs) != nb::len(rhs))
-    return false;
-  for (Py_ssize_t i = 0; i < PyTuple_Size(lhs.ptr()); ++i) {
-    nb::handle left = PyTuple_GetItem(lhs.ptr(), i);
-    nb::handle right = PyTuple_GetItem(rhs.ptr(), i);
-    if (!left.is(right) &&
-        (PyTuple_Check(left.ptr()) || !areEqualValues(left, right)))
-      return false;
-  }
-  return true;
-}
-
-bool ReadLog::isCurrent() const {
-  for (const Read &read : reads)
-    if (nb::object now = read.fetch();
-        !now.is(read.value) && !areEqualValues(now, read.value))
-      return false;
-  return true;
-}
-
-int ReadLog::traverse(visitproc visit, void *arg) const {
-  for (const Read &read : reads) {
-    Py_VISIT(read.holder.ptr());
-    Py_VISIT(read.value.ptr());
-  }
-  return 0;
-}
-
 namespace {
-
-/// What the objects of one compile share.
-class Session {
-public:
-  explicit Session(ReadLog &log) : log(log) {}
-
-  /// Runs `body`, and turns what it throws into an error, since nothing may
-  /// unwind through the compiler.
-  template <typename Body>
-  auto guard(Body body) -> decltype(body()) {
-    try {
-      return body();
-    } catch (nb::python_error &error) {
-      Error result{ErrorKind::Value,
-                   std::string(nb::inst_name(error.value()).c_str()) + ": " +
-                       nb::str(error.value()).c_str()};
-      if (!error.matches(PyExc_Exception))
-        interruption.emplace(std::move(error));
-      return result;
-    } catch (const std::exception &error) {
-      return Error{ErrorKind::Value, error.what()};
-    }
-  }
-
-  /// Nothing if `object` is null.
-  Lookup convert(nb::handle object, unsigned depth = 0);
-
-  ReadLog &log;
-  /// Such as KeyboardInterrupt, to be raised once the compiler has returned.
-  std::optional<nb::python_error> interruption;
-};
 
 template <typename Base>
 class LiveObject : public Base {
@@ -136,6 +32,16 @@ public:
     });
   }
 
+  Lookup apply(std::string_view operation,
+               const HostValue::Tuple &operands) override {
+    return session.guard([&]() -> Lookup {
+      nb::object answer = getHelper("_host", "apply")(
+          object, operation, Session::revert(operands));
+      return answer.is(Py_NotImplemented) ? std::nullopt
+                                          : session.convert(answer);
+    });
+  }
+
   const void *getIdentity() const override { return object.ptr(); }
 
 protected:
@@ -143,18 +49,43 @@ protected:
   nb::object object;
 };
 
+class LiveClass final : public LiveObject<HostClass> {
+public:
+  LiveClass(Session &session, nb::object type);
+
+  const Layout &getLayout() const override { return layout; }
+  Result<std::optional<Member>> findMember(std::string_view name) override;
+
+private:
+  Layout layout;
+};
+
 class LiveFunction : public LiveObject<HostFunction> {
 public:
-  using LiveObject::LiveObject;
+  LiveFunction(Session &session, nb::object callable)
+      : LiveObject(session, std::move(callable)),
+        function(getHelper("_host", "unwrap_context_manager")(object)) {}
 
   Result<FunctionSource> getSource() override;
-  Lookup lookup(std::string_view name) override;
+  Lookup lookup(std::string_view name) override {
+    return session.guard([&] { return session.convert(read(name)); });
+  }
   Lookup getDefault(std::string_view parameter) override;
+  bool isContextManager() const override { return !function.is(object); }
+  Lookup evaluate(std::string_view expression, StaticResult wanted,
+                  StaticScope &scope) override;
   Result<bool> isConstant(std::string_view parameter) override { return false; }
 
 private:
   /// Tools that reload a module replace the code of its functions in place.
-  nb::object getCode() { return session.log.getAttribute(object, "__code__"); }
+  nb::object getCode() {
+    return session.log.getAttribute(function, "__code__");
+  }
+  /// A cell or a global; null if there is none.
+  nb::object read(std::string_view name);
+
+  /// What `def` made, which for a context manager is not what is called.
+  nb::object function;
 };
 
 class LiveKernel final : public LiveFunction {
@@ -170,11 +101,20 @@ public:
     return false;
   }
 
+  Lookup findClass(std::string_view name) override {
+    if (name.find('.') == std::string_view::npos)
+      return lookup(name);
+    return session.guard([&]() -> Lookup {
+      nb::object found = getHelper("_interop", "find_class")(name);
+      return found.is_none() ? std::nullopt : session.convert(found);
+    });
+  }
+
   Result<KernelHints> getHints(std::string_view target) override {
     return session.guard([&]() -> Result<KernelHints> {
       auto get = [&](const char *name) {
         return nb::cast<std::optional<int64_t>>(
-            kernel.attr("_resolve_hint")(name, target));
+            Helper{kernel.attr("_resolve_hint")}(name, target));
       };
       return KernelHints{get("num_ctas"), get("occupancy"), get("opt_level"),
                          get("num_worker_warps")};
@@ -188,53 +128,43 @@ private:
 
 } // namespace
 
-static Lookup convertInteger(nb::handle object) {
-  int64_t value = 0;
-  uint64_t large = 0;
-  if (nb::try_cast(object, value))
-    return HostValue(Integer(value));
-  if (nb::try_cast(object, large))
-    return HostValue(Integer(large));
-  return Error{ErrorKind::Value, "the integer does not fit 64 bits"};
+std::shared_ptr<HostObject> Session::wrap(nb::object object) {
+  if (object.type().is(getHelper("_host", "FunctionType")))
+    return std::make_shared<LiveFunction>(*this, std::move(object));
+  if (PyType_Check(object.ptr()) && nb::hasattr(object, "__dataclass_fields__"))
+    return std::make_shared<LiveClass>(*this, std::move(object));
+  return std::make_shared<LiveObject<HostObject>>(*this, std::move(object));
 }
 
-Lookup Session::convert(nb::handle original, unsigned depth) {
-  if (!original)
-    return std::nullopt;
-  if (nb::object name = getHelper("_host", "name_symbol")(original);
-      !name.is_none())
-    return HostValue(Symbol{readString(name)});
-
-  nb::object object = getHelper("_host", "simplify")(original);
-  if (object.is_none())
-    return HostValue();
-  if (PyBool_Check(object.ptr()))
-    return HostValue(object.is(Py_True));
-  if (PyLong_CheckExact(object.ptr()))
-    return convertInteger(object);
-  if (PyFloat_CheckExact(object.ptr()))
-    return HostValue(nb::cast<double>(object));
-  if (PyUnicode_CheckExact(object.ptr()))
-    return HostValue(readString(object));
-  if (PyTuple_CheckExact(object.ptr())) {
-    if (depth == 64)
-      return Error{ErrorKind::Value, "tuples are nested more than 64 deep"};
-    HostValue::Tuple items;
-    for (nb::handle item : object) {
-      Lookup converted = convert(item, depth + 1);
-      if (!converted)
-        return converted;
-      items.push_back(std::move(*converted).value_or(HostValue()));
-    }
-    return HostValue(std::move(items));
+LiveClass::LiveClass(Session &session, nb::object type)
+    : LiveObject(session, std::move(type)) {
+  nb::object found = getHelper("_dataclasses", "Layout")(object);
+  layout.name = readString(object.attr("__name__"));
+  layout.showsFields = nb::cast<bool>(found.attr("shows_fields"));
+  layout.objection = readString(found.attr("objection"));
+  nb::object defaults = found.attr("defaults");
+  for (nb::handle field : nb::iter(found.attr("fields"))) {
+    std::string name = readString(field.attr("name"));
+    std::optional<HostValue> value = unwrap(
+        session.convert(PyDict_GetItemString(defaults.ptr(), name.c_str())));
+    layout.fields.push_back({name, nb::cast<bool>(field.attr("kw_only")),
+                             nb::cast<bool>(field.attr("repr")),
+                             std::move(value)});
   }
+}
 
-  std::shared_ptr<HostObject> live;
-  if (object.type().is(getHelper("_host", "FunctionType")))
-    live = std::make_shared<LiveFunction>(*this, object);
-  else
-    live = std::make_shared<LiveObject<HostObject>>(*this, object);
-  return HostValue(std::move(live));
+Result<std::optional<HostClass::Member>>
+LiveClass::findMember(std::string_view name) {
+  return session.guard([&]() -> Result<std::optional<Member>> {
+    // Read only so that a launch notices when it is rebound.
+    if (!name.starts_with("__"))
+      session.log.getAttribute(object, name);
+    nb::object found = getHelper("_dataclasses", "find_member")(object, name);
+    if (found.is_none())
+      return std::nullopt;
+    return Member{Member::Kind(nb::cast<int>(found[0])),
+                  unwrap(session.convert(found[1])).value_or(HostValue())};
+  });
 }
 
 static std::string toString(nb::handle bytes) {
@@ -244,12 +174,8 @@ static std::string toString(nb::handle bytes) {
 
 Result<FunctionSource> LiveFunction::getSource() {
   return session.guard([&]() -> Result<FunctionSource> {
-    if (getCode().attr("co_name").equal(nb::str("<lambda>")))
-      return Error{
-          ErrorKind::Unsupported,
-          "lambdas are not supported yet; write the function with def"};
     nb::object found = getHelper("_source", "find_source")(
-        getCode(), object.attr("__globals__"));
+        getCode(), function.attr("__globals__"));
     if (PyUnicode_Check(found.ptr()))
       return Error{ErrorKind::File, readString(found)};
     return FunctionSource{toString(found[0]), nb::cast<unsigned>(found[1]),
@@ -257,22 +183,56 @@ Result<FunctionSource> LiveFunction::getSource() {
   });
 }
 
-Lookup LiveFunction::lookup(std::string_view name) {
+nb::object LiveFunction::read(std::string_view name) {
+  nb::object cell = getHelper("_host", "find_cell")(function, name);
+  return cell.is_none()
+             ? session.log.getItem(function.attr("__globals__"), name)
+             : session.log.getAttribute(cell, "cell_contents");
+}
+
+Lookup LiveFunction::evaluate(std::string_view expression, StaticResult wanted,
+                              StaticScope &scope) {
   return session.guard([&] {
-    nb::object cell = getHelper("_host", "find_cell")(object, name);
-    return session.convert(
-        cell.is_none() ? session.log.getItem(object.attr("__globals__"), name)
-                       : session.log.getAttribute(cell, "cell_contents"));
+    auto convert = [&](nb::handle value) {
+      return unwrap(session.convert(value)).value_or(HostValue());
+    };
+    auto answer = [](Lookup found) {
+      return Session::revert(unwrap(std::move(found)).value_or(HostValue()));
+    };
+    auto getName = [&](std::string_view name) {
+      if (std::optional<HostValue> variable = unwrap(scope.getVariable(name)))
+        return Session::revert(*variable);
+      if (nb::object outer = read(name))
+        return outer;
+      throw nb::key_error();
+    };
+    auto getAttribute = [&](nb::handle owner, std::string_view name) {
+      return answer(scope.getAttribute(convert(owner), name));
+    };
+    auto call = [&](const std::string &builtin, const nb::tuple &positional,
+                    const nb::dict &keywords) {
+      return answer(scope.call({builtin},
+                               std::get<HostValue::Tuple>(convert(positional)),
+                               convert(keywords)));
+    };
+    Lookup result = std::nullopt;
+    auto accept = [&](nb::handle value) { result = session.convert(value); };
+    // _static.py drops these callbacks before it returns.
+    getHelper("_static", "evaluate")(
+        expression, int(wanted), maxStaticItems, nb::cpp_function(getName),
+        nb::cpp_function(getAttribute), nb::cpp_function(call),
+        nb::cpp_function(accept, nb::arg().none()));
+    return result;
   });
 }
 
 Lookup LiveFunction::getDefault(std::string_view parameter) {
   return session.guard([&]() -> Lookup {
-    nb::object keywords = session.log.getAttribute(object, "__kwdefaults__");
+    nb::object keywords = session.log.getAttribute(function, "__kwdefaults__");
     if (!keywords.is_none())
       if (nb::object value = session.log.getItem(keywords, parameter))
         return session.convert(value);
-    nb::object positional = session.log.getAttribute(object, "__defaults__");
+    nb::object positional = session.log.getAttribute(function, "__defaults__");
     return session.convert(
         getHelper("_host", "find_default")(getCode(), positional, parameter));
   });

@@ -1,6 +1,7 @@
 """The places where a test's kernels run, behind one call that takes NumPy arrays."""
 
 import ctypes
+import dataclasses
 import functools
 import importlib.util
 
@@ -100,6 +101,10 @@ def launch_on_gpu(grid, kernel, args):
     mirrors = {}
 
     def on_device(arg):
+        if isinstance(arg, tuple | list):
+            return type(arg)(map(on_device, arg))
+        if dataclasses.is_dataclass(arg):
+            return type(arg)(*map(on_device, vars(arg).values()))
         if not isinstance(arg, np.ndarray):
             return arg
         whole = owner(arg)

@@ -1,5 +1,7 @@
 """What ct.launch accepts, and what it refuses before anything runs."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -138,7 +140,10 @@ def huge():
     ("make", "error", "message"),
     [
         (lambda: "text", TypeError, "expected an array or a number, not 'str'"),
-        (lambda: [1.0], TypeError, "not supported yet"),
+        (lambda: [1.0], TypeError, "a list holds only arrays, not 'float'"),
+        (list, TypeError, "an empty list"),
+        (lambda: [floats(), np.zeros(8)], TypeError, "one dtype and rank"),
+        (lambda: sys.version_info, TypeError, "to a plain tuple"),
         (lambda: 1j, TypeError, "not 'complex'"),
         (lambda: 2**31, OverflowError, "2147483648 does not fit int32"),
         (lambda: 2**64, OverflowError, "does not fit 64 bits"),

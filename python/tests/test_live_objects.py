@@ -113,9 +113,10 @@ def test_a_changed_helper_takes_effect():
     assert result(kernel) == -9
 
 
-def test_a_lambda_is_not_supported_yet():
-    with pytest.raises(ct.TileUnsupportedFeatureError, match="lambdas"):
-        result(calling(lambda: 1))
+def test_lambdas_on_one_line_are_told_apart():
+    k = 5
+    lambdas = [lambda: 1, lambda: 1.0 + k > 2, lambda n=3: n * k, lambda: ct.cdiv(k, 2)]
+    assert [result(calling(function)) for function in lambdas] == [1, 1, 15, 3]
 
 
 def test_a_global_that_comes_to_hide_a_builtin_takes_effect(monkeypatch):

@@ -59,21 +59,6 @@ def test_no_stub_lacks_a_builtin():
     )
 
 
-@pytest.mark.parametrize("name", [n for n in _native.list_unsupported_builtins() if "." not in n])
-def test_the_rest_of_cutile_imports_and_says_where_it_is_used(name):
-    function = getattr(ct, name)
-
-    @ct.kernel
-    def kernel():
-        function()
-
-    with pytest.raises(
-        ct.TileUnsupportedFeatureError, match=f"{name}.* not supported yet"
-    ) as caught:
-        ct.compile(kernel, "")
-    assert caught.value.loc.filename == __file__
-
-
 def test_builtins_run_only_in_kernels():
     with pytest.raises(RuntimeError, match=r"ct\.bid can be called only in a kernel"):
         ct.bid(0)

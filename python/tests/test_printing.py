@@ -1,6 +1,7 @@
 """Printing from kernels, and assertions."""
 
 import ctypes
+import dataclasses
 
 import numpy as np
 import pytest
@@ -83,3 +84,22 @@ def test_an_assertion_that_fails_stops_the_block(device, printed):
     with pytest.raises(error, match="trapped" if device.simulated else "no divisor$"):
         device.launch((2,), invert, (x,))
     assert (set(x[256:]), printed()) == ({0, 4}, message + "\n")
+
+
+def test_print_shows_values_as_python_does(device, printed):
+    @dataclasses.dataclass(frozen=True)
+    class Row:
+        values: ct.Tile
+        label: str
+
+    @ct.kernel
+    def show(x, n):
+        t = ct.load(x, 0, 2)
+        print(f"{t:+.1f}|{n:<4}|{n:04x}|{t:.3}|100%", (n, "a'b", x.dtype), None, sep=";")
+        ct.print(Row(t.astype(ct.int8), f"n={n}"), t, ct.uint64(-n), end="!\n")
+
+    device.launch((1,), show, (np.array([0.5, -3], np.float32), 26))
+    assert printed().splitlines() == [
+        """[+0.5, -3.0]|26  |001a|[0.5, -3]|100%;(26, "a'b", float32);None""",
+        f"Row(values=[0, -3], label='n=26') [0.500000, -3.000000] {2**64 - 26}!",
+    ]

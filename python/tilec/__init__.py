@@ -21,6 +21,8 @@ __version__ = _native.version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import compilation as compilation
+    from . import tune as tune
     from ._builtins import *
     from ._enums import *
     from ._tile import *
@@ -28,11 +30,13 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Loads the names that are for use inside kernels when host code first asks for one."""
+        """Loads a submodule, or the names that are for use inside kernels, at first use."""
+        if name in _SUBMODULES:
+            return __import__(f"{__name__}.{name}", fromlist=["*"])
         if name == "__all__" or not name.startswith("_"):
             from ._language import NAMES
 
-            globals().update(NAMES, __all__=[*_HOST_NAMES, *NAMES])
+            globals().update(NAMES, __all__=[*_HOST_NAMES, *_SUBMODULES, *NAMES])
             if name in globals():
                 return globals()[name]
         raise AttributeError(f"module 'tilec' has no attribute {name!r}")
@@ -40,4 +44,5 @@ else:
     def __dir__() -> list[str]:
         return [*__getattr__("__all__"), "__version__"]
 
+    _SUBMODULES = ("compilation", "tune")
     _HOST_NAMES = {n for n in globals() if n[0] != "_"} - {"annotations", "TYPE_CHECKING"}

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from ._dtypes import DType, int32, int64
-from ._errors import TileUnsupportedFeatureError
 
-__all__ = ["ArrayAnnotation", "Constant", "ConstantAnnotation", "IndexedWithInt64", "ScalarInt64"]
+__all__ = [
+    "ArrayAnnotation",
+    "Constant",
+    "ConstantAnnotation",
+    "IndexedWithInt64",
+    "ListAnnotation",
+    "ScalarInt64",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from types import FunctionType
     from typing import Annotated, Any, TypeAlias, TypeVar
 
@@ -19,7 +24,11 @@ class ConstantAnnotation:
 
 
 class ArrayAnnotation:
-    """In `Annotated[...]`, chooses the type of an array's extents and strides."""
+    """In `Annotated[...]`, chooses the type of an array's extents and strides.
+
+    The extents of `static_shape_dims` and the strides of `static_stride_dims` are constants in the
+    kernel, so each new value compiles again.
+    """
 
     def __init__(
         self,
@@ -30,9 +39,24 @@ class ArrayAnnotation:
     ) -> None:
         if index_dtype not in (int32, int64):
             raise ValueError(f"index_dtype must be ct.int32 or ct.int64, not {index_dtype!r}")
-        if static_shape_dims or static_stride_dims:
-            raise TileUnsupportedFeatureError("static extents and strides are not supported yet")
+        for axes in (static_shape_dims, static_stride_dims):
+            if not all(type(axis) is int for axis in axes):
+                raise TypeError(f"static axes must be ints, not {axes!r}")
         self.index_dtype = index_dtype
+        self.static_shape_dims = tuple(static_shape_dims)
+        self.static_stride_dims = tuple(static_stride_dims)
+
+
+class ListAnnotation:
+    """In `Annotated[list, ...]`, gives each array the `ArrayAnnotation` of `element`."""
+
+    def __init__(self, *, element: object) -> None:
+        marks = (element, *_split_annotation(element, {})[0])
+        arrays = [mark for mark in marks if isinstance(mark, ArrayAnnotation)]
+        if not arrays:
+            raise TypeError(f"element must be or have an ArrayAnnotation, not {element!r}")
+        self.element = element
+        self._array = arrays[0]
 
 
 class ScalarAnnotation:
@@ -68,38 +92,54 @@ else:
         __metadata__ = (ScalarAnnotation(int64),)
 
 
-def _find_marks(annotation: Any, scope: dict[str, Any]) -> Iterator[object]:
-    """The metadata at every level of `annotation`."""
+def _split_annotation(annotation: Any, scope: dict[str, Any]) -> tuple[list[object], Any]:
+    """The metadata at every level of `annotation`, and the type that is left."""
     # Quotes under `from __future__ import annotations` make a string of a string.
     for _ in range(2):
         if isinstance(annotation, str):
             try:
                 annotation = eval(annotation, scope)
             except (NameError, AttributeError, SyntaxError):
-                return  # Free text, or a name that only a type checker imports.
-    while annotation is not None:
-        yield from getattr(annotation, "__metadata__", ())
-        annotation = getattr(annotation, "__origin__", None)
+                return [], None  # Free text, or a name that only a type checker imports.
+    marks: list[object] = []
+    while hasattr(annotation, "__metadata__"):
+        marks += annotation.__metadata__
+        annotation = getattr(annotation, "__args__", (None,))[0]
+    return marks, annotation
 
 
 class Parameter:
-    """What its annotation says about one parameter of a kernel."""
+    """What its annotation says about one parameter of a kernel, or an item of one."""
 
-    def __init__(self, name: str, function: FunctionType) -> None:
+    def __init__(
+        self, name: str, annotation: Any, scope: dict[str, Any], is_constant: bool
+    ) -> None:
         self.name = name
-        self.is_constant = False
+        self.is_constant = is_constant
         self.scalar_dtype: DType | None = None
-        self.index_dtype: DType | None = None
-        for mark in _find_marks(function.__annotations__.get(name), function.__globals__):
+        self.array = ArrayAnnotation()
+        marks, inner = _split_annotation(annotation, scope)
+        for mark in marks:
             if isinstance(mark, ConstantAnnotation):
                 self.is_constant = True
             elif isinstance(mark, ScalarAnnotation):
                 self.scalar_dtype = mark.dtype
             elif isinstance(mark, ArrayAnnotation):
-                self.index_dtype = mark.index_dtype
+                self.array = mark
+            elif isinstance(mark, ListAnnotation):
+                self.array = mark._array
+
+        origin, arguments = getattr(inner, "__origin__", None), getattr(inner, "__args__", ())
+        self.is_variadic = arguments[1:] == (...,)
+        self.items: list[Parameter] | None = None
+        if origin is tuple and arguments:
+            items = arguments[:1] if self.is_variadic else arguments
+            self.items = [Parameter(name, item, scope, self.is_constant) for item in items]
+        elif origin is list and arguments and not marks:
+            self.array = Parameter(name, arguments[0], scope, False).array
 
 
 def read_parameters(function: FunctionType) -> list[Parameter]:
-    code = function.__code__
+    code, annotations = function.__code__, function.__annotations__
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    return [Parameter(name, function) for name in names]
+    return [Parameter(name, annotations.get(name), function.__globals__, False) for name in names]

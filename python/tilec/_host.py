@@ -4,21 +4,37 @@ from __future__ import annotations
 
 import sys
 
-from ._interop import is_numpy_subclass, name_dtype
+from ._errors import TileTypeError
+from ._interop import is_enum_member, is_numpy_subclass, name_dtype
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CellType, CodeType, FunctionType, ModuleType
+    from types import CellType, CodeType, FunctionType, MethodType, ModuleType
     from typing import Any
 else:
-    FunctionType, ModuleType = type(name_dtype), type(sys)
+    FunctionType, MethodType, ModuleType = type(name_dtype), type(name_dtype.__get__(0)), type(sys)
 
 # The frontend knows the members of these by name.
-_KNOWN_MODULES = ("tilec", "math", "numpy", "torch", "ml_dtypes", "builtins")
+_KNOWN_MODULES = (
+    "tilec",
+    "math",
+    "numpy",
+    "torch",
+    "ml_dtypes",
+    "builtins",
+    "operator",
+    "dataclasses",
+)
 
-
-def _is_enum_member(value: object) -> bool:
-    return "enum" in sys.modules and isinstance(value, sys.modules["enum"].Enum)
+_ENUM_OPERATIONS: dict[str, Any] = {
+    "str": str,
+    "repr": repr,
+    "==": lambda a, b: a == b,
+    "<": lambda a, b: a < b,
+    "<=": lambda a, b: a <= b,
+    ">": lambda a, b: a > b,
+    ">=": lambda a, b: a >= b,
+}
 
 
 def name_symbol(value: Any) -> str | None:
@@ -28,25 +44,88 @@ def name_symbol(value: Any) -> str | None:
         return name if name in _KNOWN_MODULES and name != "builtins" else None
     if dtype := name_dtype(value):
         return f"tilec.{'bool_' if dtype == 'bool' else dtype}"
-    if _is_enum_member(value):
+    if is_enum_member(value):
         owner = name_symbol(type(value))
         return owner and f"{owner}.{value.name}"
+    if value is ...:
+        return "builtins.Ellipsis"
     if callable(value):
-        package = str(getattr(value, "__module__", None)).partition(".")[0]
+        package = str(getattr(value, "__module__", None)).partition(".")[0].lstrip("_")
         name = str(getattr(value, "__name__", None))
         if package in _KNOWN_MODULES and getattr(sys.modules.get(package), name, None) is value:
             return f"{package}.{name}"
     return None
 
 
-def simplify(value: Any) -> object:
-    """Turns NumPy's scalars, and subclasses of Python's plain types, into those types."""
+def find_symbol(name: str) -> object:
+    """The inverse of `name_symbol`."""
+    package, *attributes = name.split(".")
+    value = __import__(package)
+    for attribute in attributes:
+        value = getattr(value, "bool_" if name == "tilec.bool" else attribute)
+    return value
+
+
+def classify(value: Any) -> tuple[str, object]:
+    """How the frontend is to hold `value`, and its name, its plain value or its parts."""
+    static = sys.modules.get("tilec._static")
+    if static and isinstance(value, static.StandIn):
+        return "proxy", static.get_index(value)
+    if name := name_symbol(value):
+        return "symbol", name
     if is_numpy_subclass(type(value), "generic"):
-        return value.item()
-    if isinstance(value, bool) or _is_enum_member(value) or hasattr(type(value), "_fields"):
-        return value
-    plain: Any = next((t for t in (int, float, str, tuple) if isinstance(value, t)), None)
-    return plain(value) if plain else value
+        return "scalar", (value.dtype, value.item())
+    if is_enum_member(value) or hasattr(type(value), "_fields"):
+        return "object", value
+    if value is None or isinstance(value, int | float | str | tuple):
+        return "plain", value
+    if isinstance(value, slice):
+        return "slice", (value.start, value.stop, value.step)
+    if isinstance(value, MethodType):
+        return "method", (value.__func__, value.__self__)
+    # A global dict may change unseen, so only `ct.static_eval` can hand one over.
+    if type(value) is dict and static and static.is_running():
+        return "dict", [part for item in value.items() for part in item]
+    if hasattr(type(value), "__dataclass_fields__"):
+        from ._dataclasses import get_fields
+
+        if (fields := get_fields(value)) is not None:
+            return "instance", (type(value), *fields)
+    return "object", value
+
+
+def compose(kind: str, parts: tuple[Any, ...]) -> object:
+    """The inverse of `classify`, for what has parts."""
+    if kind == "dict":
+        return dict(zip(parts[::2], parts[1::2], strict=True))
+    if kind == "instance":
+        from ._dataclasses import make_instance
+
+        return make_instance(parts[0], parts[1:])
+    if kind == "method":
+        return MethodType(*parts)
+    return slice(*parts) if kind == "slice" else parts[1]
+
+
+def apply(value: Any, operation: str, operands: tuple[object, ...]) -> object:
+    """What an enumeration or its member gives for `operation`; for others, NotImplemented."""
+    if operation == "()":
+        is_enum = isinstance(value, getattr(sys.modules.get("enum"), "EnumMeta", ()))
+        return value(*operands) if is_enum else NotImplemented
+    if not is_enum_member(value):
+        return NotImplemented
+    try:
+        return _ENUM_OPERATIONS[operation](value, *operands)
+    except TypeError as error:
+        raise TileTypeError(str(error)) from None
+
+
+def unwrap_context_manager(function: Any) -> object:
+    """The generator under `contextlib.contextmanager`, or else `function`."""
+    contextlib = sys.modules.get("contextlib")
+    if contextlib and function.__code__ in contextlib.contextmanager.__code__.co_consts:
+        return function.__wrapped__
+    return function
 
 
 def describe(value: Any) -> str:
@@ -56,6 +135,8 @@ def describe(value: Any) -> str:
         return f"function '{value.__name__}'"
     if isinstance(value, type):
         return f"class '{value.__name__}'"
+    if is_enum_member(value):
+        return f"'{type(value).__name__}.{value.name}'"
     return f"an object of type '{type(value).__name__}'"
 
 

@@ -35,6 +35,41 @@ def name_dtype(value: Any) -> str | None:
     return None
 
 
+def is_enum_member(value: object) -> bool:
+    return "enum" in sys.modules and isinstance(value, sys.modules["enum"].Enum)
+
+
+# The classes that signatures name. They are kept, since compiled code stays under those names.
+_classes: dict[str, type] = {}
+_class_names: dict[type, str] = {}
+
+
+def name_class(cls: type) -> str:
+    """`module.Class`, with a number after it if another class has had that name."""
+    if cls not in _class_names:
+        name = f"{cls.__module__}.{cls.__qualname__}"
+        if _classes.setdefault(name, cls) is not cls:
+            name += f"#{id(cls)}"
+        _classes[name], _class_names[cls] = cls, name
+    return _class_names[cls]
+
+
+def find_class(name: str) -> Any:
+    """The inverse, which also searches the modules that have been imported. None if it fails."""
+    module, _, attribute = name.rpartition(".")
+    if name in _classes or not module:
+        return _classes.get(name)
+    return getattr(sys.modules.get(module) or find_class(module), attribute, None)
+
+
+def name_enum_member(value: Any) -> tuple[str, str] | None:
+    if not is_enum_member(value):
+        return None
+    if value.name not in type(value).__members__:
+        raise TypeError(f"{value!r} is not a single member of its enumeration")
+    return name_class(type(value)), value.name
+
+
 def export_dlpack(array: Any) -> object:
     """A capsule for `array`. Ordering is up to the launch's stream, so nothing is synchronised."""
     if getattr(array, "requires_grad", False):

@@ -8,7 +8,7 @@ import sys
 from . import _native, _source
 from ._annotations import read_parameters
 
-__all__ = ["ByTarget", "cdiv", "compile", "function", "kernel"]
+__all__ = ["ByTarget", "cdiv", "compile", "compiler_timeout", "function", "kernel"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -124,6 +124,22 @@ def compile(
     if not isinstance(target, str | None):
         raise TypeError(f"the target must be a name such as 'sm_90', not {target!r}")
     return kernel._compile(signature, target)
+
+
+class compiler_timeout:
+    """In a `with`, limits each run of the assembler, in any thread, to `timeout_sec` seconds."""
+
+    def __init__(self, timeout_sec: float) -> None:
+        if not timeout_sec > 0:
+            raise ValueError(f"the timeout must be positive, not {timeout_sec!r}")
+        self._seconds = timeout_sec
+        self._outer: list[float] = []
+
+    def __enter__(self) -> None:
+        self._outer.append(_native.exchange_assembler_timeout(self._seconds))
+
+    def __exit__(self, *exception: object) -> None:
+        _native.exchange_assembler_timeout(self._outer.pop())
 
 
 def cdiv(x: Any, y: Any, /) -> Any:

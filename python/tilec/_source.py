@@ -110,6 +110,21 @@ def _is_notebook_cell(filename: str) -> bool:
     return len(entry) == 4 and entry[1] is None  # Registered with no modification time.
 
 
+def _is_lambda(code: CodeType) -> bool:
+    return code.co_name == "<lambda>"
+
+
+def _cut_source(code: CodeType, text: bytes, line: int) -> tuple[bytes, int, bytes] | str:
+    """`text` starts at `line`; for a lambda, which is spelled as a `def`, it is the whole file."""
+    if not _is_lambda(code):
+        return os.fsencode(code.co_filename), line, text
+    from ._lambdas import spell_as_def
+
+    if spelled := spell_as_def(code, text, line):
+        return os.fsencode(code.co_filename), line, spelled.encode()
+    return f"the lambda on line {line} of {code.co_filename} cannot be found; write it with def"
+
+
 def find_source(code: CodeType, scope: dict[str, Any]) -> tuple[bytes, int, bytes] | str:
     """The file, the first line and the text from there on; or else why there is no source."""
     filename, line = code.co_filename, code.co_firstlineno
@@ -118,7 +133,7 @@ def find_source(code: CodeType, scope: dict[str, Any]) -> tuple[bytes, int, byte
         is_untouched = len(versions) == 1 and version.changed_ns < _PROCESS_START_NS
         found = line if is_untouched else version.find_line(code)
         if found is not None:
-            return os.fsencode(filename), found, version.text_from(found)
+            return _cut_source(code, version.text_from(1 if _is_lambda(code) else found), found)
     if versions:
         return (
             f"{filename} has been edited since '{code.co_name}' was imported from it; "
@@ -128,8 +143,8 @@ def find_source(code: CodeType, scope: dict[str, Any]) -> tuple[bytes, int, byte
     # Notebooks, doctests and zipped packages have no file, and register their text here.
     import linecache
 
-    if lines := linecache.getlines(filename, scope)[line - 1 :]:
-        return os.fsencode(filename), line, "".join(lines).encode()
+    if lines := linecache.getlines(filename, scope)[0 if _is_lambda(code) else line - 1 :]:
+        return _cut_source(code, "".join(lines).encode(), line)
     return (
         f"the source of '{code.co_name}' cannot be read from {filename}; "
         "define it in a file or a notebook"

@@ -5,10 +5,11 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from ._dtypes import DType
 from ._enums import PaddingMode, RoundingMode
+from ._static import call_builtin
 
 if TYPE_CHECKING:
     from ._views import RawArrayMemory, TiledView
@@ -22,10 +23,10 @@ def builtin(stub: Function) -> Function:
     """Marks a function whose meaning is in the compiler, and whose body never runs."""
 
     @functools.wraps(stub)
-    def refuse(*args: object, **kwargs: object) -> NoReturn:
-        raise RuntimeError(f"ct.{stub.__qualname__} can be called only in a kernel")
+    def forward(*args: object, **kwargs: object) -> object:
+        return call_builtin(stub.__qualname__, args, kwargs)
 
-    return cast(Function, refuse)
+    return cast(Function, forward)
 
 
 class Array:

@@ -139,9 +139,9 @@ finally: from .. import (r as s, t,)
 with (a as b, c as d): print(i for i in j)
 for a, *b in c: break
 else: b'' 
-last = [i for i in j]
+last = {i for i in j}
 )"),
-            "<a comprehension>");
+            "<a set, or a dict of this form>");
 }
 
 TEST(Parser, RefusesWhatPythonRefuses) {

@@ -57,6 +57,13 @@ TEST_F(CUDA, PassesTheShapeTheStreamAndTheArguments) {
   EXPECT_EQ(fake.unloads, 1);
 }
 
+TEST_F(CUDA, RefusesAListOnACapturingStream) {
+  arguments = {ListArgument{{makeArray(DType::Int32, 4096, {9}, {1})}}};
+  EXPECT_PRED_FORMAT2(IsSubstring, "cannot be captured",
+                      (*load())->launch({1, 1, 1}, arguments).error().message);
+  EXPECT_TRUE(fake.launches.empty());
+}
+
 TEST_F(CUDA, BorrowsThePrimaryContextOfTheArraysDevice) {
   std::unique_ptr<Function> function = std::move(*load(1));
   ASSERT_TRUE(function->launch({1, 1, 1}, arguments));

@@ -10,6 +10,11 @@
 using namespace tilec::hip;
 
 #if HIP_VERSION_MAJOR >= 6
+// The header overloads this name for C++, so the C function is picked by type.
+constexpr hipError_t (*mallocAsync)(void **, size_t,
+                                    hipStream_t) = hipMallocAsync;
+#define hipMallocAsync *mallocAsync // NOLINT(readability-identifier-naming)
+
 #define CHECK(result, name, parameters)                                        \
   static_assert(isSameABI(static_cast<result(*) parameters>(nullptr), &name));
 TILEC_HIP_FUNCTIONS(CHECK)
@@ -32,3 +37,5 @@ TILEC_EXPECT_VALUE(Status::InvalidImage, hipErrorInvalidImage);
 TILEC_EXPECT_VALUE(Status::InvalidHandle, hipErrorInvalidHandle);
 TILEC_EXPECT_VALUE(Status::NotFound, hipErrorNotFound);
 TILEC_EXPECT_VALUE(Status::LaunchFailed, hipErrorLaunchFailure);
+TILEC_EXPECT_VALUE(CaptureStatus::None, hipStreamCaptureStatusNone);
+TILEC_EXPECT_VALUE(CopyKind::HostToDevice, hipMemcpyHostToDevice);

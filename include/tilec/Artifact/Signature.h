@@ -53,6 +53,9 @@ struct ArrayConstraint {
   std::vector<std::string> aliasGroups;
   /// Two indices may name one element, as with a stride of zero.
   bool mayOverlapItself = false;
+  /// The kernel reads each exact stride as a constant. Otherwise no stride is
+  /// one, so that whether it compiles does not depend on a launch's layout.
+  bool hasStaticStrides = false;
 
   /// Adds the promises of `@bytes`: the address, the length of a unit-stride
   /// axis and all other strides are multiples of `bytes`.
@@ -69,11 +72,19 @@ struct ScalarConstraint {
   bool operator==(const ScalarConstraint &) const = default;
 };
 
+/// A member of an enumeration, whose class the kernel's host finds by name.
+struct EnumMember {
+  std::string className;
+  std::string name;
+
+  bool operator==(const EnumMember &) const = default;
+};
+
 /// A value that is compiled in. `std::monostate` is None, and `uint64_t` holds
 /// only integers too large for `int64_t`.
 struct ConstantConstraint {
   std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string,
-               DType>
+               DType, EnumMember>
       value;
 
   /// 1, True and 1.0 all differ; floats are compared by their bits.
@@ -92,8 +103,11 @@ struct ListConstraint {
 
 struct Parameter;
 
+/// A tuple, or the fields of an instance of a dataclass.
 struct TupleConstraint {
   std::vector<Parameter> items;
+  /// Of the dataclass; empty for a tuple.
+  std::string className;
 
   bool operator==(const TupleConstraint &other) const;
 };

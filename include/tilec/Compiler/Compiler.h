@@ -81,6 +81,10 @@ Result<> configureCache(CacheOverrides overrides);
 /// Adds a folder in which to look for ptxas, after the usual places.
 void addAssemblerDirectory(std::string directory);
 
+/// Limits each run of ptxas in this process, in place of TILEC_PTXAS_TIMEOUT,
+/// or lifts that limit if `seconds` is 0. Returns the previous one.
+double exchangeAssemblerTimeout(double seconds);
+
 /// `0.1.0`.
 std::string_view getVersion();
 /// The version, with LLVM's and the digest of the compiler's sources.

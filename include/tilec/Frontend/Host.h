@@ -15,6 +15,8 @@ namespace tilec::frontend {
 
 class HostObject;
 class HostFunction;
+class HostClass;
+struct HostValue;
 
 /// Wide enough for every int64 and uint64. A host refuses a wider Python int.
 using Integer = __int128;
@@ -33,10 +35,33 @@ struct Symbol {
   bool operator==(const Symbol &) const = default;
 };
 
+/// A value that is made of others, and is not a tuple.
+struct Composite {
+  enum Kind : uint8_t {
+    Dict,     ///< Keys and values, alternating.
+    Instance, ///< A HostClass, then each field.
+    Method,   ///< A function, its `self`.
+    Scalar,   ///< A dtype, a number: such as `numpy.int16(4)`.
+    Slice,    ///< Start, stop, step.
+  };
+
+  Kind kind;
+  std::vector<HostValue> items;
+};
+
+/// Stands for a value of the kernel that Python has no object for, during one
+/// `HostFunction::evaluate`.
+struct Proxy {
+  enum Kind : uint8_t { Tile, Array, Other };
+
+  Kind kind;
+  uint32_t index;
+};
+
 /// A Python value from outside the kernel; `std::monostate` is None.
-struct HostValue
-    : std::variant<std::monostate, bool, Integer, double, std::string, Symbol,
-                   std::vector<HostValue>, std::shared_ptr<HostObject>> {
+struct HostValue : std::variant<std::monostate, bool, Integer, double,
+                                std::string, Symbol, std::vector<HostValue>,
+                                std::shared_ptr<HostObject>, Composite, Proxy> {
   using Tuple = std::vector<HostValue>;
   using variant::variant;
 };
@@ -56,8 +81,78 @@ public:
   virtual Lookup getAttribute(std::string_view name) = 0;
   /// Equal for two handles of one Python object.
   virtual const void *getIdentity() const { return this; }
+  /// What an enumeration or its member gives for `operation`, which is "str",
+  /// "repr", "()" or a comparison such as "<". Nothing for any other object.
+  virtual Lookup apply(std::string_view operation,
+                       const HostValue::Tuple &operands) {
+    return std::nullopt;
+  }
+
   virtual HostFunction *asFunction() { return nullptr; }
+  virtual HostClass *asClass() { return nullptr; }
 };
+
+/// A dataclass. The frontend holds the fields of an instance itself.
+class HostClass : public HostObject {
+public:
+  struct Field {
+    std::string name;
+    bool isKeywordOnly = false;
+    /// Whether `repr` has it.
+    bool isShown = true;
+    std::optional<HostValue> defaultValue;
+  };
+
+  struct Layout {
+    std::string name;
+    std::vector<Field> fields;
+    /// Whether `repr` lists the fields, where no method says otherwise.
+    bool showsFields = true;
+    /// Why a kernel cannot make an instance; empty if it can.
+    std::string objection;
+  };
+
+  /// An attribute of the class, as its instances see it.
+  struct Member {
+    enum Kind : uint8_t { Plain, Method, Property };
+
+    Kind kind;
+    /// For a property, the function that reads it.
+    HostValue value;
+  };
+
+  virtual const Layout &getLayout() const = 0;
+  /// Leaves out the methods that `dataclass` generates, and those of `object`.
+  virtual Result<std::optional<Member>> findMember(std::string_view name) = 0;
+
+  HostClass *asClass() final { return this; }
+};
+
+/// What Python may ask of the kernel in the middle of a `ct.static_eval`.
+class StaticScope {
+public:
+  virtual ~StaticScope() = default;
+
+  /// Nothing if the name is not a variable, and so is the host's to find.
+  virtual Lookup getVariable(std::string_view name) = 0;
+  virtual Lookup getAttribute(const HostValue &owner,
+                              std::string_view name) = 0;
+  /// `keywords` is a Dict.
+  virtual Lookup call(const Symbol &builtin, const HostValue::Tuple &positional,
+                      const HostValue &keywords) = 0;
+};
+
+/// What is wanted of an expression that Python evaluates.
+enum class StaticResult : uint8_t {
+  Value,
+  /// What iterating over it gives, as a tuple.
+  Items,
+  /// Its `str`, which for None is empty.
+  Text,
+};
+
+/// The most items that `ct.static_iter` takes; the same as cuTile's.
+constexpr size_t maxStaticItems = 1000;
 
 /// Where a function is written.
 struct FunctionSource {
@@ -87,8 +182,19 @@ public:
   virtual Lookup lookup(std::string_view name) = 0;
   /// Asked only about a parameter that has a default.
   virtual Lookup getDefault(std::string_view parameter) = 0;
+  /// Whether it is decorated with `contextlib.contextmanager`.
+  virtual bool isContextManager() const { return false; }
+  /// Has Python evaluate `expression`, which is written in this function.
+  /// Nothing if the host has no Python.
+  virtual Lookup evaluate(std::string_view expression, StaticResult wanted,
+                          StaticScope &scope) {
+    return std::nullopt;
+  }
 
   // The rest is asked only about a kernel.
+
+  /// The enumeration or dataclass that a signature names.
+  virtual Lookup findClass(std::string_view name) { return lookup(name); }
 
   /// Whether the parameter is annotated with `ct.Constant`.
   virtual Result<bool> isConstant(std::string_view parameter) = 0;
@@ -111,9 +217,6 @@ struct BuiltinInfo {
 
 /// The builtins that are implemented, sorted by name.
 std::vector<BuiltinInfo> listBuiltins();
-
-/// The public names of cuTile that give "not supported yet" in a kernel.
-std::vector<std::string> listUnsupportedBuiltins();
 
 } // namespace tilec::frontend
 

@@ -18,6 +18,9 @@ struct ArrayArgument {
   /// How the kernel takes the extents and strides: Int32 or Int64.
   DType indexType = DType::Int32;
   bool readOnly = false;
+  /// A bit for each axis whose extent, or stride, is to be compiled in.
+  uint16_t staticExtents = 0;
+  uint16_t staticStrides = 0;
   unsigned rank = 0;
   std::array<int64_t, maxRank> shape;
   /// In elements; may be zero or negative.
@@ -32,13 +35,42 @@ struct ScalarArgument {
   uint64_t bits;
 };
 
-/// What a launch gives for one parameter of a kernel.
-using Argument =
-    std::variant<ArrayArgument, ScalarArgument, ConstantConstraint>;
+/// One array or more, of one dtype, rank and index type, that agree in their
+/// static extents and strides.
+struct ListArgument {
+  std::vector<ArrayArgument> items;
+  /// Where the kernel finds `describeItems()`. The launch sets it.
+  const void *table = nullptr;
+
+  /// A row for each item: how many elements it starts after the first item, its
+  /// extents, then its strides.
+  std::vector<int64_t> describeItems() const;
+  /// `table` as the matrix that the kernel takes.
+  ArrayArgument getTable() const;
+};
+
+/// Opens a tuple or an instance of a dataclass, whose items come next.
+struct TupleArgument {
+  size_t size = 0;
+  /// As in TupleConstraint.
+  std::string className;
+};
+
+using Argument = std::variant<ArrayArgument, ScalarArgument, ConstantConstraint,
+                              ListArgument, TupleArgument>;
+/// What a launch gives for the parameters of a kernel, in the order in which it
+/// is written: `x, (4, y)` is an array, a tuple of 2, a scalar and an array.
 using Arguments = std::span<const Argument>;
 
+/// An array alone, the items of a list, or nothing.
+std::span<const ArrayArgument> getArrays(const Argument &argument);
+
+/// The parameter, counted from 1, that `arguments[index]` is or is a part of.
+size_t getPosition(Arguments arguments, size_t index);
+
 /// cuTile's argument layout, with each value in the low bytes of its own slot:
-/// a scalar's value; an array's address, extents and strides; no constants.
+/// a scalar's value; an array's address, extents and strides; no constants. A
+/// list is two arrays: its table, then its first item.
 std::vector<uint64_t> packArguments(Arguments arguments);
 
 /// Fails if no kernel can take `array`: an extent is negative, or its address

@@ -6,6 +6,7 @@
 #ifndef TILEC_RUNTIME_CUDADRIVERAPI_H
 #define TILEC_RUNTIME_CUDADRIVERAPI_H
 
+#include <cstddef>
 #include <cstdint>
 
 // The vendor's names for its opaque handles.
@@ -60,6 +61,9 @@ enum class PointerAttribute : uint32_t { DeviceOrdinal = 9 };
 /// CUjit_option. The size travels in the bits of the value pointer.
 enum class JITOption : uint32_t { ErrorLog = 5, ErrorLogSize = 6 };
 
+/// CUstreamCaptureStatus.
+enum class CaptureStatus : uint32_t { None = 0, Active = 1 };
+
 /// More dynamic shared memory than this needs MaxDynamicSharedBytes.
 constexpr unsigned defaultSharedBytes = 48 * 1024;
 
@@ -83,6 +87,11 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
   X(cuCtxPopCurrent_v2, (Context * context))                                   \
   X(cuPointerGetAttribute,                                                     \
     (void *value, PointerAttribute attribute, DevicePointer pointer))          \
+  X(cuStreamIsCapturing, (Stream stream, CaptureStatus * status))              \
+  X(cuMemAllocAsync, (DevicePointer * pointer, size_t size, Stream stream))    \
+  X(cuMemcpyHtoDAsync_v2,                                                      \
+    (DevicePointer to, const void *from, size_t size, Stream stream))          \
+  X(cuMemFreeAsync, (DevicePointer pointer, Stream stream))                    \
   X(cuModuleLoadDataEx, (Module * module, const void *image, unsigned count,   \
                          JITOption *options, void **values))                   \
   X(cuModuleUnload, (Module module))                                           \

@@ -24,7 +24,8 @@ public:
   /// blocks does nothing.
   ///
   /// On the CPU the kernel has finished on return. On a GPU it is queued on
-  /// `stream`, the vendor's handle, and a capturing stream records it.
+  /// `stream`, the vendor's handle, and a capturing stream records it,
+  /// unless an argument is a list.
   Result<> launch(const Grid &grid, Arguments arguments,
                   void *stream = nullptr);
 
@@ -37,7 +38,17 @@ protected:
   /// The part of `launch` after its checks.
   virtual Result<> run(const Grid &grid, Arguments arguments, void *stream) = 0;
 
+  /// Puts a list's table where work that is queued on `stream` can read it,
+  /// until `releaseTable`. `words` lives that long too.
+  virtual Result<const void *> placeTable(std::span<const int64_t> words,
+                                          void *stream) {
+    return static_cast<const void *>(words.data());
+  }
+  virtual void releaseTable(const void *table, void *stream) {}
+
 private:
+  Result<> runWithLists(const Grid &grid, Arguments arguments, void *stream);
+
   Artifact artifact;
   Grid maxGrid;
 };

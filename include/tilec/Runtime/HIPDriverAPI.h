@@ -34,6 +34,12 @@ enum class Status : uint32_t {
   LaunchFailed = 719,
 };
 
+/// hipStreamCaptureStatus.
+enum class CaptureStatus : uint32_t { None = 0 };
+
+/// hipMemcpyKind.
+enum class CopyKind : uint32_t { HostToDevice = 1 };
+
 /// hipDeviceProp_tR0600, with names for the fields that tilec reads.
 struct DeviceProperties {
   char unused0[296];
@@ -59,6 +65,11 @@ struct DeviceProperties {
   X(Status, hipSetDevice, (int ordinal))                                       \
   X(Status, hipGetDevicePropertiesR0600,                                       \
     (DeviceProperties * properties, int ordinal))                              \
+  X(Status, hipStreamIsCapturing, (Stream stream, CaptureStatus * status))     \
+  X(Status, hipMallocAsync, (void **pointer, size_t size, Stream stream))      \
+  X(Status, hipMemcpyWithStream,                                               \
+    (void *to, const void *from, size_t size, CopyKind kind, Stream stream))   \
+  X(Status, hipFreeAsync, (void *pointer, Stream stream))                      \
   X(Status, hipModuleLoadData, (Module * module, const void *image))           \
   X(Status, hipModuleUnload, (Module module))                                  \
   X(Status, hipModuleGetFunction,                                              \

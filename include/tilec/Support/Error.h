@@ -11,18 +11,20 @@ namespace tilec {
 
 /// What went wrong, finely enough to choose a Python exception class.
 enum class ErrorKind : uint8_t {
-  Syntax,      ///< Python that a kernel may not contain.
-  Type,        ///< Operands of the wrong type or shape in a kernel.
-  Value,       ///< A constant with an unusable value in a kernel.
-  Recursion,   ///< Helpers nested past the limit.
-  Unsupported, ///< Valid, but not built for this target.
-  Internal,    ///< A fault of tilec's own.
-  Tool,        ///< The assembler or linker failed.
-  Timeout,     ///< The assembler did not finish.
-  Argument,    ///< A wrong signature, target, option or launch argument.
-  File,        ///< A file could not be read or written.
-  Device,      ///< A driver is missing or refused a call.
-  Simulation,  ///< The simulator found a fault.
+  Syntax,          ///< Python that a kernel may not contain.
+  Type,            ///< Operands of the wrong type or shape in a kernel.
+  Value,           ///< A constant with an unusable value in a kernel.
+  Recursion,       ///< Helpers nested past the limit.
+  Unsupported,     ///< Valid, but not built for this target.
+  Internal,        ///< A fault of tilec's own.
+  Tool,            ///< The assembler or linker failed.
+  Timeout,         ///< The assembler did not finish.
+  Argument,        ///< A wrong signature, target, option or launch argument.
+  File,            ///< A file could not be read or written.
+  Device,          ///< A driver is missing or refused a call.
+  Simulation,      ///< The simulator found a fault.
+  StaticEval,      ///< Python that a kernel runs while it compiles has failed.
+  StaticAssertion, ///< What a kernel asserts while it compiles is false.
 };
 
 /// Lines and columns count from 1; columns count characters.

@@ -13,7 +13,8 @@ ImageFormat getAssemblyFormat(const Backend &backend);
 ImageFormat getBinaryFormat(const Backend &backend);
 
 /// The symbol of a kernel of any name: valid in PTX, ELF and C, and none that
-/// an assembler, a linker or the C library reserves.
+/// an assembler, a linker or the C library reserves. `=name` asks for exactly
+/// that symbol.
 std::string getEntryName(llvm::StringRef kernel);
 
 /// Takes a verified kernel through the backend's passes, which change it, and

@@ -22,6 +22,10 @@ public:
   Result<Artifact> assemble(Artifact ptx,
                             const std::string &architecture) const;
 
+  /// A limit on each run that overrides the environment's; 0 is none. Returns
+  /// the previous one.
+  static double exchangeTimeout(double seconds);
+
 private:
   explicit Ptxas(std::string path) : path(std::move(path)) {}
 

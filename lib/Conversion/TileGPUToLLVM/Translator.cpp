@@ -108,6 +108,14 @@ void Translator::run(llvm::StringRef entry, llvm::Module &module) {
 
 Values Translator::translateElementwise(Operation *op) {
   mlir::Value result = op->getResult(0);
+  // A selection is the only such operation on arrays.
+  if (llvm::isa<tile::ArrayType>(result.getType())) {
+    Values chosen = flatten(op->getOperand(1));
+    for (auto [first, second] :
+         llvm::zip_equal(chosen, flatten(op->getOperand(2))))
+      first = b.CreateSelect(getScalar(op->getOperand(0)), first, second);
+    return chosen;
+  }
   if (!llvm::isa<mlir::RankedTensorType>(result.getType()))
     return {emitter.emit(op, getScalars(op->getOperands()))};
 

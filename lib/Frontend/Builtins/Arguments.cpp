@@ -2,26 +2,33 @@
 
 #include "Values/Fold.h"
 
+#include "llvm/ADT/StringSet.h"
+
 using llvm::ArrayRef;
 using llvm::StringRef;
 
 namespace tilec::frontend {
 
+/// The parameter that takes `keyword`, which may be a `**` one.
 static FailureOr<size_t> findKeyword(Builder &b, StringRef callee,
                                      ArrayRef<Parameter> parameters,
                                      StringRef keyword) {
   TRY(b.spend(parameters.size() / 16));
   const auto *found =
       llvm::find_if(parameters, [&](const Parameter &parameter) {
-        return parameter.name == keyword;
+        return parameter.name == keyword &&
+               parameter.kind < Parameter::Variadic;
       });
-  if (found == parameters.end() || found->kind == Parameter::Variadic)
+  if (found != parameters.end() && found->kind != Parameter::PositionalOnly)
+    return found - parameters.begin();
+  if (!parameters.empty() &&
+      parameters.back().kind == Parameter::VariadicKeywords)
+    return parameters.size() - 1;
+  if (found == parameters.end())
     return b.fail(ErrorKind::Type, "{0}() has no parameter '{1}'", callee,
                   keyword);
-  if (found->kind == Parameter::PositionalOnly)
-    return b.fail(ErrorKind::Type, "{0}() takes '{1}' only by position", callee,
-                  keyword);
-  return found - parameters.begin();
+  return b.fail(ErrorKind::Type, "{0}() takes '{1}' only by position", callee,
+                keyword);
 }
 
 FailureOr<Arguments> bindArguments(Builder &b, StringRef callee,
@@ -33,7 +40,8 @@ FailureOr<Arguments> bindArguments(Builder &b, StringRef callee,
   bool isVariadic = positions < parameters.size() &&
                     parameters[positions].kind == Parameter::Variadic;
   Arguments bound(parameters.size());
-  Values excess;
+  Values excess, keywords;
+  llvm::StringSet<> given;
   size_t next = 0;
   for (const Argument &argument : arguments) {
     auto place = b.at(argument.expr ? argument.expr->span : b.place.span);
@@ -50,11 +58,18 @@ FailureOr<Arguments> bindArguments(Builder &b, StringRef callee,
                     "too many arguments: {0}() takes {1} by position", callee,
                     positions);
     }
-    if (!bound[index].value.is<Undefined>())
+    bool isCollected = parameters[index].kind == Parameter::VariadicKeywords;
+    if (isCollected ? !given.insert(argument.keyword).second
+                    : !bound[index].value.is<Undefined>())
       return b.fail(ErrorKind::Type, "{0}() is given '{1}' twice", callee,
-                    parameters[index].name);
-    bound[index] = argument;
+                    argument.keyword);
+    if (isCollected)
+      keywords.append({String{argument.keyword}, argument.value});
+    else
+      bound[index] = argument;
   }
+  if (!bound.empty() && parameters.back().kind == Parameter::VariadicKeywords)
+    bound.back().value = TRY(b.makeCompound(Compound::Dict, keywords));
   if (isVariadic)
     bound[positions].value = TRY(b.makeTuple(excess));
   return bound;

@@ -1,5 +1,6 @@
 #include "Builtins/Builtins.h"
 
+#include "Builtins/Objects.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -63,9 +64,8 @@ std::optional<Value> findPythonName(Builder &b, StringRef name) {
   // Those that no row implements are known so as to say so when they are
   // called.
   constexpr StringRef others =
-      "Ellipsis all any bin chr complex dict enumerate filter getattr hasattr "
-      "hex isinstance iter list map next ord print repr reversed round set "
-      "slice sorted str sum type zip";
+      "Ellipsis bin chr classmethod complex dict eval filter hasattr hex "
+      "isinstance iter list map next ord property set sorted staticmethod type";
   std::string symbol = ("builtins." + name).str();
   if (findBuiltin(symbol) || hasWord(others, name))
     return resolveSymbol(b, symbol);
@@ -91,8 +91,7 @@ static StringRef getOtherMembers(StringRef owner) {
 bool isKnownSymbol(StringRef name) {
   auto [owner, member] = name.rsplit('.');
   return findBuiltin(name) || findDType(owner, member) ||
-         findNumber(owner, member) || hasWord(getOtherMembers(owner), member) ||
-         isUnsupportedBuiltin(name);
+         findNumber(owner, member) || hasWord(getOtherMembers(owner), member);
 }
 
 static std::optional<Value> getMember(Builder &b, StringRef owner,
@@ -111,9 +110,10 @@ static FailureOr<Value> getArrayAxes(Builder &b, const Array &array,
   mlir::Type index = type.getIndexType();
   Values items;
   for (auto [axis, extent] : llvm::enumerate(type.getExtents())) {
-    // A known stride is not a constant: launches specialise on strides, and
-    // whether a kernel compiles should not depend on that.
-    if (wantsStrides)
+    tile::Quantity stride = type.getStrides()[axis];
+    if (wantsStrides && stride.isExact && array.hasStaticStrides)
+      items.push_back(Tile::getConstant(Integer(stride.value), dtype));
+    else if (wantsStrides)
       items.push_back(
           Tile::get(b.create<tile::StrideOp>(index, array.ir, axis), dtype));
     else if (extent.isExact)
@@ -130,6 +130,15 @@ static Value makeInteger(int64_t value) {
 }
 
 FailureOr<Value> getAttribute(Builder &b, const Value &object, StringRef name) {
+  if (Value found = TRY(findAttribute(b, object, name)); !found.is<Undefined>())
+    return found;
+  std::string ofPython =
+      ((object.as(Compound::Dict) ? "builtins.dict." : "builtins.int.") + name)
+          .str();
+  if ((object.as(Compound::Dict) || object.asInteger()) &&
+      findBuiltin(ofPython))
+    return b.makeCompound(Compound::Method, {Named{b.save(ofPython)}, object});
+
   StringRef className;
   if (const auto *named = object.as<Named>()) {
     if (std::optional<Value> member = getMember(b, named->name, name))

@@ -6,11 +6,6 @@ using llvm::StringRef;
 
 namespace tilec::frontend {
 
-/// What cuTile has and no row implements, without the package's name.
-constexpr llvm::StringLiteral unsupportedNames[] = {
-    "ensure_constant", "print",       "reduce",     "scan",
-    "static_assert",   "static_eval", "static_iter"};
-
 /// Sorted by name.
 static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
   static const std::vector<const Builtin *> all = [] {
@@ -19,7 +14,9 @@ static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
          {getMemoryBuiltins(), getAtomicBuiltins(), getViewBuiltins(),
           getSubtileBuiltins(), getPrintingBuiltins(), getShapeBuiltins(),
           getElementwiseBuiltins(), getConversionBuiltins(),
-          getProductBuiltins(), getReductionBuiltins(), getPythonBuiltins()})
+          getProductBuiltins(), getReductionBuiltins(), getPythonBuiltins(),
+          getSequenceBuiltins(), getObjectBuiltins(), getTextBuiltins(),
+          getOperatorBuiltins()})
       llvm::append_range(rows, llvm::make_pointer_range(family));
     llvm::sort(rows, [](auto *a, auto *b) { return a->name < b->name; });
     return rows;
@@ -34,21 +31,12 @@ const Builtin *findBuiltin(StringRef name) {
   return found != all.end() && (*found)->name == name ? *found : nullptr;
 }
 
-bool isUnsupportedBuiltin(StringRef name) {
-  return name.consume_front("tilec.") &&
-         llvm::is_contained(unsupportedNames, name);
-}
-
 std::vector<BuiltinInfo> listBuiltins() {
   std::vector<BuiltinInfo> list;
   for (const Builtin *row : getAllBuiltins())
     if (StringRef name = row->name; name.consume_front("tilec."))
       list.push_back({name.str(), row->parameters.str()});
   return list;
-}
-
-std::vector<std::string> listUnsupportedBuiltins() {
-  return {std::begin(unsupportedNames), std::end(unsupportedNames)};
 }
 
 namespace {
@@ -68,6 +56,8 @@ static RowParameters splitParameters(StringRef text) {
       kind = Parameter::Ordinary;
       continue;
     }
+    if (item.consume_front("**"))
+      kind = Parameter::VariadicKeywords;
     bool isStarred = item.consume_front("*");
     if (auto [name, value] = item.split('='); !name.empty()) {
       row.parameters.push_back(
@@ -85,6 +75,8 @@ static Value parseDefault(Builder &b, StringRef text) {
     return None();
   if (text == "True" || text == "False")
     return Tile::getLoose(text == "True");
+  if (text == "'\\n'")
+    return String{"\n"};
   if (text.starts_with("'"))
     return String{text.trim('\'')};
   if (int64_t integer = 0; !text.getAsInteger(10, integer))
@@ -102,7 +94,8 @@ FailureOr<Value> callBuiltin(Builder &b, StringRef name,
                   Value(Named{name}));
   if (!builtin)
     return b.fail(ErrorKind::Unsupported,
-                  "calling {0} in a kernel is not supported yet",
+                  "calling {0} in a kernel is not supported, except in "
+                  "ct.static_eval",
                   Value(Named{name}));
 
   StringRef callee = name.rsplit('.').second;

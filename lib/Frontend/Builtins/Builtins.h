@@ -2,7 +2,7 @@
 #define TILEC_LIB_FRONTEND_BUILTINS_BUILTINS_H
 
 // Everything that a kernel can name without defining it. To add a function,
-// add a row to its family and take its name off the list in Builtins.cpp.
+// add a row to its family.
 
 #include "Builtins/Arguments.h"
 
@@ -31,12 +31,13 @@ llvm::ArrayRef<Builtin> getConversionBuiltins();
 llvm::ArrayRef<Builtin> getProductBuiltins();
 llvm::ArrayRef<Builtin> getReductionBuiltins();
 llvm::ArrayRef<Builtin> getPythonBuiltins();
+llvm::ArrayRef<Builtin> getSequenceBuiltins();
+llvm::ArrayRef<Builtin> getObjectBuiltins();
+llvm::ArrayRef<Builtin> getTextBuiltins();
+llvm::ArrayRef<Builtin> getOperatorBuiltins();
 
 /// Null if there is none of that name.
 const Builtin *findBuiltin(llvm::StringRef name);
-
-/// Whether cuTile has a function of that name, and tilec does not.
-bool isUnsupportedBuiltin(llvm::StringRef name);
 
 FailureOr<Value> callBuiltin(Builder &b, llvm::StringRef name,
                              llvm::ArrayRef<Argument> arguments);
@@ -50,7 +51,7 @@ bool isKnownSymbol(llvm::StringRef name);
 /// One of Python's own names, if `name` is one.
 std::optional<Value> findPythonName(Builder &b, llvm::StringRef name);
 
-/// `object.name`, for anything but an object of the host.
+/// `object.name`.
 FailureOr<Value> getAttribute(Builder &b, const Value &object,
                               llvm::StringRef name);
 
@@ -69,6 +70,9 @@ FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
 /// `object[index]`.
 FailureOr<Value> applySubscript(Builder &b, const Value &object,
                                 const Value &index);
+
+/// What iterating over a tuple, a list, a dict or a constant range gives.
+FailureOr<llvm::ArrayRef<Value>> getIterated(Builder &b, const Value &iterable);
 
 /// `value` as a condition: a bool scalar.
 FailureOr<Tile> getTruth(Builder &b, const Value &value);

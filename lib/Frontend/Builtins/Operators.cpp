@@ -1,5 +1,7 @@
 #include "Builtins/Builtins.h"
 
+#include "Builtins/Objects.h"
+#include "Builtins/Text.h"
 #include "Limits.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
@@ -17,13 +19,32 @@ FailureOr<Tile> getTruth(Builder &b, const Value &value) {
     return Tile::getLoose(false);
   if (const auto *string = value.as<String>())
     return Tile::getLoose(!string->text.empty());
-  if (const Compound *tuple = value.as(Compound::Tuple))
-    return Tile::getLoose(!tuple->items.empty());
+  if (value.asSequence() || value.as(Compound::Dict))
+    return Tile::getLoose(!value.as<Compound>()->items.empty());
   (void)b.fail(ErrorKind::Type, "a condition must be a scalar, not {0}", value);
   if (value.is<Tile>())
     return b.note("choose elementwise with ct.where, or get a scalar from a "
                   "reduction or from item()");
   return llvm::failure();
+}
+
+static FailureOr<Tile> testEqual(Builder &b, const Value &left,
+                                 const Value &right);
+
+static FailureOr<Tile> testItemsEqual(Builder &b, const Compound &left,
+                                      const Compound &right) {
+  Tile all = Tile::getLoose(left.items.size() == right.items.size());
+  bool isDict = left.kind == Compound::Dict;
+  for (size_t index = isDict; index < left.items.size() && !all.is(0);
+       index += 1 + isDict) {
+    const Value *other =
+        isDict ? findItem(right, left.items[index - 1]) : &right.items[index];
+    if (!other)
+      return Tile::getLoose(false);
+    all = TRY(buildBinary(b, Operator::BitAnd, all,
+                          TRY(testEqual(b, left.items[index], *other))));
+  }
+  return all;
 }
 
 /// `left == right`, as one bool.
@@ -33,33 +54,47 @@ static FailureOr<Tile> testEqual(Builder &b, const Value &left,
   if (left.is<Tile>() && right.is<Tile>())
     return getTruth(b, TRY(buildBinary(b, Operator::Eq, *left.as<Tile>(),
                                        *right.as<Tile>())));
-  // An object may equal a number or a string, as a member of an IntEnum does,
-  // and only Python could say.
-  if (left.is<Object>() != right.is<Object>() && !left.is<None>() &&
-      !right.is<None>())
-    return b.fail(ErrorKind::Unsupported,
-                  "comparing {0} with {1} is not supported yet", left, right);
-  const Compound *first = left.as(Compound::Tuple);
-  const Compound *second = right.as(Compound::Tuple);
-  if (!first || !second || first->items.size() != second->items.size())
+  if (left.is<None>() || right.is<None>())
     return Tile::getLoose(isSame(left, right));
-  Tile all = Tile::getLoose(true);
-  for (auto [x, y] : llvm::zip(first->items, second->items))
-    all = TRY(buildBinary(b, Operator::BitAnd, all, TRY(testEqual(b, x, y))));
-  return all;
+  for (auto [one, other] : {std::pair(&left, &right), {&right, &left}}) {
+    if (one->is<Array>() || one->as(Compound::Arrays) ||
+        one->as(Compound::Instance) || one->as(Compound::Text))
+      return b.fail(ErrorKind::Type, "{0} cannot be compared", *one);
+    if (Value answer = TRY(applyOnHost(b, *one, "==", *other));
+        !answer.is<Undefined>())
+      return getTruth(b, answer);
+  }
+  // Any other object may equal a number or a string, and only Python could say.
+  if (left.is<Object>() != right.is<Object>())
+    return b.fail(ErrorKind::Unsupported,
+                  "{0} can be compared with {1} only in ct.static_eval", left,
+                  right);
+  if (const auto *first = left.as<Compound>(); first && right.as(first->kind))
+    return testItemsEqual(b, *first, *right.as<Compound>());
+  return Tile::getLoose(isSame(left, right));
 }
 
 static FailureOr<Tile> testContains(Builder &b, const Value &item,
                                     const Value &container) {
-  const Compound *tuple = container.as(Compound::Tuple);
-  if (!tuple)
-    return b.fail(ErrorKind::Type, "'in' needs a tuple on its right, not {0}",
-                  container);
+  if (item.is<String>() && container.is<String>())
+    return Tile::getLoose(
+        container.as<String>()->text.contains(item.as<String>()->text));
   Tile any = Tile::getLoose(false);
-  for (const Value &candidate : tuple->items)
-    any = TRY(buildBinary(b, Operator::BitOr, any,
-                          TRY(testEqual(b, item, candidate))));
+  for (const Value &candidate : TRY(getIterated(b, container)))
+    if (!any.is(1))
+      any = TRY(buildBinary(b, Operator::BitOr, any,
+                            TRY(testEqual(b, item, candidate))));
   return any;
+}
+
+/// Undefined unless the two are strings, or the host can order them.
+static FailureOr<Value> order(Builder &b, Operator op, const Value &left,
+                              const Value &right) {
+  if (!left.is<String>() || !right.is<String>())
+    return applyOnHost(b, left, getSpelling(op), right);
+  // UTF-8 sorts as its code points do.
+  Integer sign = left.as<String>()->text.compare(right.as<String>()->text);
+  return buildBinary(b, op, Tile::getLoose(sign), Tile::getLoose(Integer(0)));
 }
 
 static FailureOr<Value> repeat(Builder &b, ArrayRef<Value> items,
@@ -73,8 +108,14 @@ static FailureOr<Value> repeat(Builder &b, ArrayRef<Value> items,
 
 FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
                                const Value &right) {
-  if (op == Operator::Is || op == Operator::IsNot)
+  if (op == Operator::Is || op == Operator::IsNot) {
+    // Which values are one object at run time is the compiler's own business.
+    if (!(isConstant(left) && isConstant(right)) && !left.is<None>() &&
+        !right.is<None>())
+      return b.fail(ErrorKind::Type,
+                    "'{0}' needs constants, or None on one side", op);
     return Value(Tile::getLoose(isSame(left, right) == (op == Operator::Is)));
+  }
   if (op == Operator::In || op == Operator::NotIn) {
     Tile found = TRY(testContains(b, left, right));
     return op == Operator::In ? found : buildUnary(b, Operator::Not, found);
@@ -99,9 +140,11 @@ FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
     return repeat(b, first->items, *right.asInteger());
   if (op == Operator::Mul && second && left.asInteger())
     return repeat(b, second->items, *left.asInteger());
-  if (op == Operator::Add && left.is<String>() && right.is<String>())
-    return b.fail(ErrorKind::Unsupported,
-                  "joining strings is not supported yet");
+  if (op == Operator::Add && isText(left) && isText(right))
+    return joinTexts(b, {left, right});
+  if (op >= Operator::Lt && op <= Operator::Ge)
+    if (Value answer = TRY(order(b, op, left, right)); !answer.is<Undefined>())
+      return answer;
 
   (void)b.fail(ErrorKind::Type, "'{0}' cannot take {1} and {2}", op, left,
                right);
@@ -109,98 +152,44 @@ FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
                   : llvm::failure();
 }
 
-static FailureOr<Value> sliceTuple(Builder &b, ArrayRef<Value> items,
-                                   ArrayRef<Value> bounds) {
-  for (const Value &bound : bounds)
-    if (!bound.is<None>() && !bound.asInteger())
-      return b.fail(ErrorKind::Type,
-                    "a slice of a tuple needs constant integers, not {0}",
-                    bound);
-  Integer size = items.size(), step = bounds[2].asInteger().value_or(1);
-  if (step == 0)
-    return b.fail(ErrorKind::Value, "the step of a slice cannot be zero");
-  Integer lowest = step > 0 ? 0 : -1, highest = lowest + size;
-  auto resolve = [&](const Value &bound, Integer otherwise) {
-    std::optional<Integer> index = bound.asInteger();
-    if (!index)
-      return otherwise;
-    return std::clamp(*index < 0 ? *index + size : *index, lowest, highest);
-  };
-  Integer index = resolve(bounds[0], step > 0 ? lowest : highest);
-  Integer stop = resolve(bounds[1], step > 0 ? highest : lowest);
-  Values result;
-  for (; step > 0 ? index < stop : index > stop; index += step)
-    result.push_back(items[index]);
-  return b.makeTuple(result);
+template <Operator Op>
+static FailureOr<Value> callBinary(Call &call) {
+  return applyOperator(call.b, Op, call.get("a"), call.get("b"));
 }
 
-static FailureOr<Value> indexTuple(Builder &b, ArrayRef<Value> items,
-                                   const Value &index) {
-  if (const Compound *slice = index.as(Compound::Slice))
-    return sliceTuple(b, items, slice->items);
-  std::optional<Integer> position = index.asInteger();
-  if (!position)
-    return b.fail(ErrorKind::Type,
-                  "the index of a tuple must be a constant integer, not {0}",
-                  index);
-  Integer size = items.size();
-  if (*position < -size || *position >= size)
-    return b.fail(ErrorKind::Type,
-                  "index {0} is out of range for a tuple of {1}", *position,
-                  size);
-  return items[*position < 0 ? *position + size : *position];
+template <Operator Op>
+static FailureOr<Value> callUnary(Call &call) {
+  return buildUnary(call.b, Op, TRY(call.getTile("a")));
 }
 
-/// `tile[:, None]` and the like, which only add axes.
-static FailureOr<Tile> indexTile(Builder &b, const Tile &tile,
-                                 ArrayRef<Value> items) {
-  auto isNone = [](const Value &item) { return item.is<None>(); };
-  size_t colons = 0, ellipses = 0;
-  for (const Value &item : items) {
-    const Compound *slice = item.as(Compound::Slice);
-    if (slice && llvm::all_of(slice->items, isNone))
-      ++colons;
-    else if (item.is<Ellipsis>())
-      ++ellipses;
-    else if (!isNone(item))
-      return b.fail(ErrorKind::Type,
-                    "a tile can be indexed only with None, ':' and '...', not "
-                    "with {0}",
-                    item);
-  }
-  if (colons > tile.getRank() || ellipses > 1)
-    return b.fail(ErrorKind::Type, "too many indices for {0}", tile);
-
-  Shape shape;
-  ShapeRef rest = tile.getShape();
-  for (const Value &item : items) {
-    if (isNone(item)) {
-      shape.push_back(1);
-      continue;
-    }
-    size_t count = item.is<Ellipsis>() ? tile.getRank() - colons : 1;
-    llvm::append_range(shape, rest.take_front(count));
-    rest = rest.drop_front(count);
-  }
-  llvm::append_range(shape, rest);
-  TRY(b.checkSize(shape));
-  return b.reshape(tile, shape);
-}
-
-FailureOr<Value> applySubscript(Builder &b, const Value &object,
-                                const Value &index) {
-  if (const Compound *tuple = object.as(Compound::Tuple))
-    return indexTuple(b, tuple->items, index);
-  if (const auto *tile = object.as<Tile>(); tile && b.canEmit()) {
-    const Compound *tuple = index.as(Compound::Tuple);
-    return indexTile(b, *tile, tuple ? tuple->items : ArrayRef(index));
-  }
-  // An alias of an annotation, such as `Int = ct.Constant[int]`.
-  if (isSame(object, Named{"tilec.Constant"}))
-    return object;
-  (void)b.fail(ErrorKind::Type, "{0} cannot be indexed", object);
-  return object.is<Array>() ? b.note("read from it with ct.load or ct.gather")
-                            : llvm::failure();
+ArrayRef<Builtin> getOperatorBuiltins() {
+  using enum Operator;
+  static constexpr llvm::StringLiteral one = "a, /", two = "a, b, /";
+  static constexpr Builtin rows[] = {
+      {"operator.add", two, callBinary<Add>, true},
+      {"operator.sub", two, callBinary<Sub>, true},
+      {"operator.mul", two, callBinary<Mul>, true},
+      {"operator.matmul", two, callBinary<MatMul>, true},
+      {"operator.truediv", two, callBinary<TrueDiv>, true},
+      {"operator.floordiv", two, callBinary<FloorDiv>, true},
+      {"operator.mod", two, callBinary<Mod>, true},
+      {"operator.pow", two, callBinary<Pow>, true},
+      {"operator.lshift", two, callBinary<LShift>, true},
+      {"operator.rshift", two, callBinary<RShift>, true},
+      {"operator.and_", two, callBinary<BitAnd>, true},
+      {"operator.or_", two, callBinary<BitOr>, true},
+      {"operator.xor", two, callBinary<BitXor>, true},
+      {"operator.eq", two, callBinary<Eq>, true},
+      {"operator.ne", two, callBinary<Ne>, true},
+      {"operator.lt", two, callBinary<Lt>, true},
+      {"operator.le", two, callBinary<Le>, true},
+      {"operator.gt", two, callBinary<Gt>, true},
+      {"operator.ge", two, callBinary<Ge>, true},
+      {"operator.neg", one, callUnary<Neg>, true},
+      {"operator.pos", one, callUnary<Pos>, true},
+      {"operator.invert", one, callUnary<Invert>, true},
+      {"operator.not_", one, callUnary<Not>, true}};
+  return rows;
 }
 
 } // namespace tilec::frontend

@@ -2,10 +2,12 @@
 
 #include "Builtins/Combiners.h"
 
+#include "Builtins/Text.h"
 #include "Values/Arithmetic.h"
 #include "tilec/Support/Printf.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
 
 using llvm::ArrayRef;
 using llvm::StringRef;
@@ -147,6 +149,55 @@ static FailureOr<Value> callPrintf(Call &call) {
   return Value(None());
 }
 
+/// The conversion that does what Python's `format` does to an element of
+/// `tile`.
+static FailureOr<PrintfConversion> translateFormat(Builder &b, const Tile &tile,
+                                                   StringRef format) {
+  StringRef rest = format;
+  std::string text = rest.consume_front("<") ? "%-" : "%";
+  if (text.size() == 1)
+    rest.consume_front(">");
+  // Python's default sign, which to C would mean aligning on the left.
+  rest.consume_front("-");
+  text += rest;
+  if (!llvm::isAlpha(text.back()))
+    text += !isFloat(tile.dtype) ? 'd' : rest.contains('.') ? 'g' : 'f';
+  if (text.back() == 'd' && !isSignedInteger(tile.dtype))
+    text.back() = 'u';
+  Result<PrintfFormat> parsed = parsePrintf(text);
+  if (!parsed || parsed->conversions.size() != 1 || !parsed->textAfter.empty())
+    return b.fail(ErrorKind::Syntax, "the format '{0}' is not supported",
+                  format);
+  return parsed->conversions.front();
+}
+
+static FailureOr<Value> callPrint(Call &call) {
+  Builder &b = call.b;
+  String separator{TRY(getText(call, "sep"))};
+  Values texts;
+  for (const Value &argument : call.getItems("args")) {
+    if (!texts.empty())
+      texts.push_back(separator);
+    texts.push_back(TRY(formatValue(b, argument)));
+  }
+  texts.push_back(String{TRY(getText(call, "end"))});
+
+  Value message = TRY(joinTexts(b, texts));
+  Printer printer(b);
+  for (const Value &piece : getPieces(message)) {
+    const Compound *field = piece.as(Compound::Field);
+    if (!field) {
+      printer.addText(piece.as<String>()->text);
+      continue;
+    }
+    const Tile &tile = *field->items[0].as<Tile>();
+    StringRef format = field->items[1].as<String>()->text;
+    TRY(printer.addTile(tile, TRY(translateFormat(b, tile, format))));
+  }
+  printer.flush(/*isUnfinished=*/false);
+  return Value(None());
+}
+
 static FailureOr<Value> callAssert(Call &call) {
   Builder &b = call.b;
   Tile holds = TRY(call.getTile("cond"));
@@ -168,7 +219,10 @@ static FailureOr<Value> callAssert(Call &call) {
 }
 
 ArrayRef<Builtin> getPrintingBuiltins() {
+  static constexpr llvm::StringLiteral print = "*args, sep=' ', end='\\n'";
   static constexpr Builtin rows[] = {
+      {"builtins.print", print, callPrint},
+      {"tilec.print", print, callPrint},
       {"tilec.printf", "format, *args", callPrintf},
       {"tilec.assert_", "cond, /, message=None", callAssert}};
   return rows;

@@ -1,8 +1,7 @@
-// Python's own functions, and its math module on constants.
+// Python's conversions of numbers, and its math module, on constants.
 
 #include "Builtins/Builtins.h"
 
-#include "Values/Arithmetic.h"
 #include "Values/Fold.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -13,61 +12,6 @@ using llvm::ArrayRef;
 using llvm::StringRef;
 
 namespace tilec::frontend {
-
-static FailureOr<Value> callRange(Call &call) {
-  Builder &b = call.b;
-  ArrayRef<Value> given = call.getItems("bounds");
-  if (given.empty() || given.size() > 3)
-    return b.fail(ErrorKind::Type, "range() takes 1 to 3 arguments, not {0}",
-                  given.size());
-  Values bounds = {Tile::getLoose(Integer(0)), None(),
-                   Tile::getLoose(Integer(1))};
-  llvm::copy(given, bounds.begin() + (given.size() == 1));
-  DType dtype = DType::Int32;
-  for (const Value &bound : bounds) {
-    const auto *tile = bound.as<Tile>();
-    if (!tile || tile->getRank() != 0 || !isSignedInteger(tile->dtype))
-      return b.fail(ErrorKind::Type,
-                    "range() needs signed integer scalars, not {0}", bound);
-    if (tile->dtype == DType::Int64)
-      dtype = DType::Int64;
-  }
-  if (Integer step = bounds[2].asInteger().value_or(1); step <= 0)
-    return b.fail(ErrorKind::Type,
-                  "the step of a range must be positive, not {0}", step);
-  for (Value &bound : bounds)
-    bound = TRY(b.convert(*bound.as<Tile>(), dtype));
-  return b.makeCompound(Compound::Range, bounds);
-}
-
-template <Operator Op>
-static FailureOr<Value> callExtreme(Call &call) {
-  ArrayRef<Value> values = call.getItems("values");
-  if (values.size() == 1) {
-    const Compound *tuple = values.front().as(Compound::Tuple);
-    values = tuple ? tuple->items : ArrayRef<Value>();
-  }
-  if (values.empty())
-    return call.b.fail(ErrorKind::Type,
-                       "{0}() needs two or more values, or a tuple; ct.{0} "
-                       "reduces a tile",
-                       call.callee);
-  Value result = values.front();
-  for (const Value &value : values.drop_front())
-    result = TRY(applyOperator(call.b, Op, result, value));
-  return result;
-}
-
-static FailureOr<Value> callTuple(Call &call) {
-  if (!call.get("x").as(Compound::Tuple))
-    return call.reject("x", "a tuple");
-  return call.get("x");
-}
-
-static FailureOr<Value> callLen(Call &call) {
-  TRY(callTuple(call));
-  return Value(Tile::getLoose(Integer(call.getItems("x").size())));
-}
 
 static FailureOr<Number> getNumber(Call &call, StringRef name) {
   const auto *tile = call.get(name).as<Tile>();
@@ -118,6 +62,14 @@ static FailureOr<Value> callToInteger(Call &call) {
   return call.b.makeLoose(toInteger(number));
 }
 
+static FailureOr<Value> callBitLength(Call &call) {
+  std::optional<Integer> value = call.get("self").asInteger();
+  if (!value)
+    return call.reject("self", "a constant integer");
+  auto magnitude = static_cast<uint64_t>(*value < 0 ? -*value : *value);
+  return Value(Tile::getLoose(Integer(llvm::bit_width(magnitude))));
+}
+
 /// Python raises where C gives an infinity or NaN for finite arguments.
 static FailureOr<Value> checkDomain(Call &call, double result,
                                     ArrayRef<double> arguments) {
@@ -157,25 +109,14 @@ static FailureOr<Value> callClassify(Call &call) {
   return Value(Tile::getLoose(((found == Classes) || ...)));
 }
 
-static FailureOr<Value> callProduct(Call &call) {
-  TRY(callTuple(call));
-  Value result = Tile::getLoose(Integer(1));
-  for (const Value &factor : call.getItems("x"))
-    result = TRY(applyOperator(call.b, Operator::Mul, result, factor));
-  return result;
-}
-
 ArrayRef<Builtin> getPythonBuiltins() {
   static constexpr llvm::StringLiteral one = "x, /", two = "x, y, /";
   static constexpr Builtin rows[] = {
-      {"builtins.range", "*bounds", callRange},
-      {"builtins.min", "*values", callExtreme<Operator::Min>, true},
-      {"builtins.max", "*values", callExtreme<Operator::Max>, true},
-      {"builtins.tuple", one, callTuple, true},
-      {"builtins.len", one, callLen, true},
       {"builtins.bool", one, callBool, true},
       {"builtins.float", one, callFloat, true},
       {"builtins.int", one, callToInteger<std::trunc>, true},
+      {"builtins.round", one, callToInteger<std::nearbyint>, true},
+      {"builtins.int.bit_length", "self, /", callBitLength, true},
       {"math.trunc", one, callToInteger<std::trunc>, true},
       {"math.floor", one, callToInteger<std::floor>, true},
       {"math.ceil", one, callToInteger<std::ceil>, true},
@@ -206,8 +147,7 @@ ArrayRef<Builtin> getPythonBuiltins() {
       {"math.isnan", one, callClassify<FP_NAN>, true},
       {"math.isinf", one, callClassify<FP_INFINITE>, true},
       {"math.isfinite", one, callClassify<FP_ZERO, FP_SUBNORMAL, FP_NORMAL>,
-       true},
-      {"math.prod", one, callProduct, true}};
+       true}};
   return rows;
 }
 

@@ -2,6 +2,7 @@
 
 #include "Limits.h"
 #include "Values/Arithmetic.h"
+#include "Values/Arrays.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -19,25 +20,50 @@ LogicalResult buildInside(Builder &b, mlir::Block &block,
   return body();
 }
 
+mlir::Value getIR(const Value &leaf) {
+  return leaf.is<Tile>() ? leaf.as<Tile>()->ir : leaf.as<Array>()->ir;
+}
+
+Value withIR(Value leaf, mlir::Value ir) {
+  if (const auto *tile = leaf.as<Tile>())
+    return Tile::get(ir, tile->dtype);
+  std::get<Array>(leaf).ir = ir;
+  return leaf;
+}
+
+mlir::Value makeFiller(Builder &b, const Value &leaf) {
+  if (const auto *tile = leaf.as<Tile>())
+    return b.materialize(Tile::getConstant(false, tile->dtype),
+                         tile->getShape());
+  return makeUnusedArray(b, getArrayType(*leaf.as<Array>()));
+}
+
+Value zipLeaves(
+    Builder &b, const Value &first, const Value &second,
+    llvm::function_ref<Value(const Value &, const Value &)> replace) {
+  Values others;
+  b.mapLeaves(second,
+              [&](const Value &leaf) { return others.emplace_back(leaf); });
+  const Value *other = others.begin();
+  return b.mapLeaves(
+      first, [&](const Value &leaf) { return replace(leaf, *other++); });
+}
+
 Branch::Branch(Builder &b, const Tile &condition) : b(b), condition(condition) {
   for (mlir::Region &region : regions)
     region.emplaceBlock();
 }
 
-Tile Branch::addResult(const Tile &ifTrue, const Tile &ifFalse,
-                       ShapeRef shape) {
+mlir::Value Branch::addResult(llvm::function_ref<mlir::Value(Side)> yield) {
   mlir::OpBuilder::InsertionGuard guard(b.ops);
   for (Side side : {Then, Else}) {
     b.ops.setInsertionPointToEnd(&regions[side].front());
-    yields[side].push_back(
-        b.materialize(side == Then ? ifTrue : ifFalse, shape));
+    yields[side].push_back(yield(side));
   }
-  return Tile::get(
-      pending.addArgument(yields[Then].back().getType(), b.getLoc()),
-      ifTrue.dtype);
+  return pending.addArgument(yields[Then].back().getType(), b.getLoc());
 }
 
-Tile Branch::joinTiles(const Tile &ifTrue, const Tile &ifFalse) {
+Value Branch::joinTiles(const Tile &ifTrue, const Tile &ifFalse) {
   if (isSame(ifTrue, ifFalse))
     return ifTrue;
   if (ifTrue.isConstant() && ifFalse.isConstant()) {
@@ -48,18 +74,32 @@ Tile Branch::joinTiles(const Tile &ifTrue, const Tile &ifFalse) {
       return ifTrue.is(1) ? condition
                           : *buildUnary(b, Operator::Not, condition);
   }
-  return addResult(ifTrue, ifFalse, ifTrue.getShape());
+  return withIR(ifTrue, addResult([&](Side side) {
+                  return b.materialize(side == Then ? ifTrue : ifFalse);
+                }));
 }
 
-/// Makes a value of one side available after the branch. The other side yields
-/// zeros, which nothing reads.
+Value Branch::joinArrays(const Array &ifTrue, const Array &ifFalse) {
+  if (ifTrue.ir == ifFalse.ir)
+    return ifTrue;
+  tile::ArrayType type =
+      joinArrayTypes(getArrayType(ifTrue), getArrayType(ifFalse));
+  mlir::Value chosen = addResult([&](Side side) {
+    return weakenArray(b, side == Then ? ifTrue : ifFalse, type);
+  });
+  return Array{ifTrue.dtype, chosen,
+               ifTrue.hasStaticStrides && ifFalse.hasStaticStrides};
+}
+
+/// Makes a value of one side available after the branch.
 Value Branch::carryOut(Side side, const Value &value) {
-  return b.mapTiles(value, [&](Tile tile) {
-    if (tile.isConstant() || tile.ir.getParentRegion() != &regions[side])
-      return tile;
-    Tile zero = Tile::getConstant(false, tile.dtype);
-    return side == Then ? addResult(tile, zero, tile.getShape())
-                        : addResult(zero, tile, tile.getShape());
+  return b.mapLeaves(value, [&](const Value &leaf) {
+    mlir::Value ir = getIR(leaf);
+    if (!ir || ir.getParentRegion() != &regions[side])
+      return leaf;
+    return withIR(leaf, addResult([&](Side each) {
+                    return each == side ? ir : makeFiller(b, leaf);
+                  }));
   });
 }
 
@@ -75,13 +115,10 @@ Value Branch::join(const Value &ifTrue, const Value &ifFalse) {
     const auto *undefined =
         (ifTrue.is<Undefined>() ? ifTrue : ifFalse).as<Undefined>();
     return undefined->reason == Undefined().reason
-               ? Undefined{"is not assigned on every path that leads here"}
+               ? Undefined{"is not assigned on every path that leads here",
+                           ErrorKind::Type}
                : *undefined;
   }
-  if (ifTrue.is<Array>() && ifFalse.is<Array>() && !isSame(ifTrue, ifFalse))
-    return Undefined{"is one of two arrays, chosen at run time, which is not "
-                     "supported yet",
-                     ErrorKind::Unsupported};
   if (!haveSameType(ifTrue, ifFalse)) {
     std::string reason =
         llvm::formatv("is {0} on one path and {1} on another, which part at "
@@ -90,12 +127,10 @@ Value Branch::join(const Value &ifTrue, const Value &ifFalse) {
     return Undefined{b.save(reason), ErrorKind::Type};
   }
 
-  llvm::SmallVector<Tile, 1> others;
-  b.mapTiles(ifFalse,
-             [&](const Tile &tile) { return others.emplace_back(tile); });
-  const Tile *other = others.begin();
-  return b.mapTiles(
-      ifTrue, [&](const Tile &tile) { return joinTiles(tile, *other++); });
+  return zipLeaves(b, ifTrue, ifFalse, [&](const Value &x, const Value &y) {
+    return x.is<Tile>() ? joinTiles(*x.as<Tile>(), *y.as<Tile>())
+                        : joinArrays(*x.as<Array>(), *y.as<Array>());
+  });
 }
 
 void Branch::finish(llvm::MutableArrayRef<Value> joined) {
@@ -114,11 +149,11 @@ void Branch::finish(llvm::MutableArrayRef<Value> joined) {
     b.create<mlir::scf::YieldOp>(yields[side]);
   }
   for (Value &value : joined)
-    value = b.mapTiles(value, [&](Tile tile) {
-      auto result = llvm::dyn_cast_if_present<mlir::BlockArgument>(tile.ir);
-      if (result && result.getOwner() == &pending)
-        tile.ir = op.getResult(result.getArgNumber());
-      return tile;
+    value = b.mapLeaves(value, [&](const Value &leaf) {
+      auto result = llvm::dyn_cast_if_present<mlir::BlockArgument>(getIR(leaf));
+      return result && result.getOwner() == &pending
+                 ? withIR(leaf, op.getResult(result.getArgNumber()))
+                 : leaf;
     });
 }
 

@@ -11,6 +11,18 @@ namespace tilec::frontend {
 LogicalResult buildInside(Builder &b, mlir::Block &block,
                           llvm::function_ref<LogicalResult()> body);
 
+// A leaf is a tile or an array: what control flow can carry.
+
+/// Null for a constant.
+mlir::Value getIR(const Value &leaf);
+Value withIR(Value leaf, mlir::Value ir);
+/// IR of the type of `leaf`, for a path on which nothing reads it.
+mlir::Value makeFiller(Builder &b, const Value &leaf);
+/// `first` with each leaf replaced, given the leaf in its place in `second`.
+Value zipLeaves(
+    Builder &b, const Value &first, const Value &second,
+    llvm::function_ref<Value(const Value &, const Value &)> replace);
+
 /// An `scf.if`, whose results are known only once both of its sides have been
 /// evaluated. Build each side, join their values, then finish.
 class Branch {
@@ -32,9 +44,11 @@ public:
   void finish(llvm::MutableArrayRef<Value> joined);
 
 private:
-  Tile joinTiles(const Tile &ifTrue, const Tile &ifFalse);
+  Value joinTiles(const Tile &ifTrue, const Tile &ifFalse);
+  Value joinArrays(const Array &ifTrue, const Array &ifFalse);
   Value carryOut(Side side, const Value &value);
-  Tile addResult(const Tile &ifTrue, const Tile &ifFalse, ShapeRef shape);
+  /// `yield` is called at the end of each side.
+  mlir::Value addResult(llvm::function_ref<mlir::Value(Side)> yield);
 
   Builder &b;
   Tile condition;

@@ -1,15 +1,23 @@
-// Calls, and the values that cross to and from the host.
-
 #include "Evaluator/Evaluator.h"
 
 #include "Builtins/Builtins.h"
+#include "Builtins/Objects.h"
 #include "Limits.h"
 
 using llvm::ArrayRef;
 
 namespace tilec::frontend {
 
-Result<Evaluator::Function *> Evaluator::load(HostFunction &host) {
+Evaluator::Evaluator(Builder &builder) : b(builder) {
+  b.invoke = [this](const Value &callee, ArrayRef<Value> values) {
+    Arguments arguments;
+    for (const Value &value : values)
+      arguments.push_back({value});
+    return call(callee, std::move(arguments));
+  };
+}
+
+Result<Function *> Evaluator::load(HostFunction &host) {
   if (auto known = functions.find(host.getIdentity()); known != functions.end())
     return known->second.get();
   Result<FunctionSource> source = host.getSource();
@@ -18,33 +26,37 @@ Result<Evaluator::Function *> Evaluator::load(HostFunction &host) {
   Result<std::unique_ptr<SyntaxTree>> tree = parseFunction(std::move(*source));
   if (!tree)
     return tree.error();
-  for (const Parameter &parameter : (*tree)->definition->parameters)
-    if (parameter.kind == Parameter::VariadicKeywords)
-      return makeError((*tree)->source, parameter.span, ErrorKind::Syntax,
-                       "a '**' parameter is not supported yet");
-
-  auto function = std::make_unique<Function>();
-  function->host = &host;
-  function->tree = std::move(*tree);
-  function->lookup = [&host](std::string_view name) {
-    return host.lookup(name);
-  };
-  return (functions[host.getIdentity()] = std::move(function)).get();
+  auto lookup = [&host](std::string_view name) { return host.lookup(name); };
+  return (functions[host.getIdentity()] = std::make_unique<Function>(
+              Function{&(*tree)->source, lookup, &host, std::move(*tree)}))
+      .get();
 }
 
-FailureOr<Value> Evaluator::run(Function &function, ArrayRef<Value> arguments) {
-  const SyntaxTree &tree = *function.tree;
-  TRY(b.spend(tree.names.size()));
-  Frame callee{function, Values(arguments)};
-  callee.variables.resize(tree.names.size());
+LogicalResult Evaluator::runKernel(Function &kernel,
+                                   ArrayRef<Value> arguments) {
+  Frame callee{kernel, *kernel.tree->definition, Values(arguments)};
+  callee.isKernel = true;
+  return run(callee);
+}
+
+FailureOr<Value> Evaluator::run(Frame &callee) {
+  llvm::SaveAndRestore depth(callDepth, callDepth + !callee.isKernel);
+  if (callDepth > maxCallDepth)
+    return b.fail(ErrorKind::Recursion, "helpers are nested more than {0} deep",
+                  maxCallDepth);
+  const Stmt &definition = callee.definition;
+  TRY(b.spend(definition.scope->names.size()));
+  callee.variables.resize(definition.scope->names.size());
+  callee.regionDepth = b.regionDepth;
   llvm::SaveAndRestore current(frame, &callee);
   llvm::SaveAndRestore place(b.place,
-                             {&tree.source, tree.definition->nameSpan});
-  TRY(execute(tree.body, [&] { return leaveFunction(None()); }));
-  if (const auto *conflict = callee.exits.front().as<Undefined>())
-    return b.fail(conflict->kind, "the result of {0}() {1}",
-                  tree.definition->text, conflict->reason);
-  return callee.exits.front();
+                             {callee.function.source, definition.nameSpan});
+  TRY(execute(definition.body, [&] { return leaveFunction(None()); }));
+  const Value &result = callee.exits.front();
+  if (const auto *conflict = result.as<Undefined>())
+    return b.fail(conflict->kind, "the result of {0}() {1}", definition.text,
+                  conflict->reason);
+  return result;
 }
 
 FailureOr<Arguments>
@@ -57,9 +69,23 @@ Evaluator::evaluateArguments(ArrayRef<const Expr *> exprs) {
       continue;
     }
     bool isKeyword = expr->kind == Expr::Keyword;
-    const Expr &value = isKeyword ? (*expr)[0] : *expr;
-    arguments.push_back(
-        {TRY(evaluate(value)), isKeyword ? expr->text : "", &value});
+    const Expr &written = isKeyword ? (*expr)[0] : *expr;
+    Value value = TRY(evaluate(written));
+    if (!isKeyword || !expr->text.empty()) {
+      arguments.push_back({value, isKeyword ? expr->text : "", &written});
+      continue;
+    }
+    auto place = b.at(expr->span);
+    const Compound *dict = value.as(Compound::Dict);
+    if (!dict)
+      return b.fail(ErrorKind::Type, "'**' needs a dict, not {0}", value);
+    for (size_t index = 0; index < dict->items.size(); index += 2) {
+      const auto *key = dict->items[index].as<String>();
+      if (!key || key->text.empty())
+        return b.fail(ErrorKind::Type, "{0} cannot be a keyword",
+                      dict->items[index]);
+      arguments.push_back({dict->items[index + 1], key->text, expr});
+    }
   }
   return arguments;
 }
@@ -67,6 +93,10 @@ Evaluator::evaluateArguments(ArrayRef<const Expr *> exprs) {
 /// `ct.float32(x)`.
 static FailureOr<Value> construct(Builder &b, DType dtype,
                                   ArrayRef<Argument> arguments) {
+  if (getBitWidth(dtype) < 8)
+    return b.fail(ErrorKind::Type, "there is no scalar of {0}", dtype);
+  if (arguments.empty())
+    return b.convert(Tile::getLoose(false), dtype);
   if (arguments.size() == 1 && arguments[0].keyword.empty()) {
     Value value = arguments[0].value;
     if (value.is<String>())
@@ -78,117 +108,101 @@ static FailureOr<Value> construct(Builder &b, DType dtype,
                 "{0}() takes one scalar; convert a tile with astype", dtype);
 }
 
-FailureOr<Value> Evaluator::evaluateCall(const Expr &expr) {
+FailureOr<Value> Evaluator::evaluateCall(const Expr &expr, bool *isUnrolled) {
   Value callee = TRY(evaluate(expr[0]));
   const Compound *method = callee.as(Compound::Method);
-  const auto *named = (method ? method->items[0] : callee).as<Named>();
-  // The missing function is the cause, whatever may be wrong in its arguments.
-  if (named && !findBuiltin(named->name))
-    return callBuiltin(b, named->name, {});
+  if (const auto *named = (method ? method->items[0] : callee).as<Named>()) {
+    if (isKeyword(named->name))
+      return evaluateKeyword(named->name, expr, isUnrolled);
+    // The missing function is the cause, whatever is wrong in its arguments.
+    if (!findBuiltin(named->name))
+      return callBuiltin(b, named->name, {});
+  }
+  return call(callee, TRY(evaluateArguments(expr.operands.drop_front())));
+}
 
-  Arguments arguments = TRY(evaluateArguments(expr.operands.drop_front()));
-  if (method)
+FailureOr<Value> Evaluator::call(const Value &callee, Arguments arguments) {
+  TRY(b.spend());
+  if (const Compound *method = callee.as(Compound::Method)) {
     arguments.insert(arguments.begin(), {method->items[1]});
-  if (named)
+    return call(method->items[0], std::move(arguments));
+  }
+  if (const auto *named = callee.as<Named>()) {
+    if (isStatic && b.canEmit())
+      TRY(checkStaticCall(named->name));
     return callBuiltin(b, named->name, arguments);
+  }
+  const auto *object = callee.as<Object>();
+  HostFunction *helper = object ? (*object)->asFunction() : nullptr;
+  if (!helper && !callee.as(Compound::Closure))
+    return callObject(callee, arguments);
+
+  std::unique_ptr<Frame> inner = TRY(prepareCall(callee, arguments));
+  if (helper && helper->isContextManager()) {
+    inner->variables.insert(inner->variables.begin(), callee);
+    return b.makeCompound(Compound::Manager, inner->variables);
+  }
+  FailureOr<Value> result = run(*inner);
+  if (llvm::failed(result))
+    return b.noteHere("called from here");
+  // Each `return` has detached what it could see, but a context manager that
+  // ended later may have brought in more.
+  llvm::fill(inner->variables,
+             Undefined{"belongs to a function that has returned"});
+  return detach(*result, *inner);
+}
+
+/// Calls what is neither a builtin nor written with `def`.
+FailureOr<Value> Evaluator::callObject(const Value &callee,
+                                       ArrayRef<Argument> arguments) {
   if (const auto *dtype = callee.as<DType>())
     return construct(b, *dtype, arguments);
   const auto *object = callee.as<Object>();
-  if (!object)
-    return b.fail(ErrorKind::Type, "{0} cannot be called", callee);
-  if (HostFunction *helper = (*object)->asFunction())
-    return callHelper(*helper, arguments);
-  return b.fail(ErrorKind::Unsupported,
-                "calling {0} in a kernel is not supported yet", callee);
+  if (!object) {
+    Value method = TRY(findAttribute(b, callee, "__call__"));
+    if (method.is<Undefined>())
+      return b.fail(ErrorKind::Type, "{0} cannot be called", callee);
+    return call(method, Arguments(arguments));
+  }
+  if ((*object)->asClass())
+    return constructInstance(b, *object, arguments);
+  if (arguments.size() == 1 && arguments[0].keyword.empty())
+    if (Value member = TRY(applyOnHost(b, callee, "()", arguments[0].value));
+        !member.is<Undefined>())
+      return member;
+  (void)b.fail(ErrorKind::Unsupported, "a kernel cannot call {0}", callee);
+  return b.note("ct.static_eval runs any Python while the kernel compiles");
 }
 
-FailureOr<Values> Evaluator::bindHelper(Function &function,
-                                        ArrayRef<Argument> arguments) {
-  const Stmt &definition = *function.tree->definition;
+FailureOr<std::unique_ptr<Frame>>
+Evaluator::prepareCall(const Value &callee, ArrayRef<Argument> arguments) {
+  const Compound *closure = callee.as(Compound::Closure);
+  Code code{};
+  if (closure) {
+    code = *closure->items[0].as<Code>();
+  } else {
+    Result<Function *> function = load(*(*callee.as<Object>())->asFunction());
+    if (!function)
+      return b.fail(function.error());
+    code = {*function, (*function)->tree->definition};
+  }
+
+  const Stmt &definition = *code.definition;
   Arguments bound =
       TRY(bindArguments(b, definition.text, definition.parameters, arguments));
   Values values;
   for (auto [parameter, argument] : llvm::zip(definition.parameters, bound)) {
     Value &value = values.emplace_back(argument.value);
     if (value.is<Undefined>() && parameter.defaultValue)
-      value = TRY(import(function.host->getDefault(parameter.name)));
+      value = closure ? *findItem(*closure->items[1].as<Compound>(),
+                                  String{parameter.name})
+                      : TRY(importValue(b, code.function->host->getDefault(
+                                               parameter.name)));
     if (value.is<Undefined>())
       return failMissing(b, definition.text, parameter);
   }
-  return values;
-}
-
-FailureOr<Value> Evaluator::callHelper(HostFunction &host,
-                                       ArrayRef<Argument> arguments) {
-  llvm::SaveAndRestore depth(callDepth, callDepth + 1);
-  if (callDepth > maxCallDepth)
-    return b.fail(ErrorKind::Recursion, "helpers are nested more than {0} deep",
-                  maxCallDepth);
-  Result<Function *> function = load(host);
-  if (!function)
-    return b.fail(function.error());
-  FailureOr<Value> result =
-      run(**function, TRY(bindHelper(**function, arguments)));
-  if (llvm::failed(result))
-    return b.noteHere("called from here");
-  return result;
-}
-
-FailureOr<Value> Evaluator::import(const Lookup &found) {
-  if (!found)
-    return b.fail(found.error());
-  return *found ? import(**found) : Value(Undefined());
-}
-
-FailureOr<Value> Evaluator::import(const HostValue &value) {
-  TRY(b.spend());
-  if (const auto *flag = std::get_if<bool>(&value))
-    return b.makeLoose(*flag);
-  if (const auto *integer = std::get_if<Integer>(&value))
-    return b.makeLoose(*integer);
-  if (const auto *real = std::get_if<double>(&value))
-    return b.makeLoose(*real);
-  if (const auto *symbol = std::get_if<Symbol>(&value))
-    return resolveSymbol(b, symbol->name);
-  if (const auto *object = std::get_if<std::shared_ptr<HostObject>>(&value))
-    return Value(b.save(*object));
-  if (const auto *text = std::get_if<std::string>(&value)) {
-    TRY(b.spend(text->size() / sizeof(Value)));
-    return Value(String{b.save(*text)});
-  }
-  if (const auto *tuple = std::get_if<HostValue::Tuple>(&value)) {
-    Values items;
-    for (const HostValue &item : *tuple)
-      items.push_back(TRY(import(item)));
-    return b.makeTuple(items);
-  }
-  return Value(None());
-}
-
-static FailureOr<HostValue> toHost(Builder &b, const Value &value) {
-  if (const auto *tile = value.as<Tile>())
-    return std::visit([](auto number) { return HostValue(number); },
-                      tile->number);
-  if (const auto *dtype = value.as<DType>())
-    return HostValue(Symbol{"tilec." + std::string(getName(*dtype))});
-  if (const auto *named = value.as<Named>())
-    return HostValue(Symbol{named->name.str()});
-  if (const auto *object = value.as<Object>())
-    return HostValue(*object->handle);
-  if (const auto *string = value.as<String>()) {
-    TRY(b.spend(string->text.size() / sizeof(Value)));
-    return HostValue(string->text.str());
-  }
-  if (const Compound *tuple = value.as(Compound::Tuple)) {
-    HostValue::Tuple items;
-    for (const Value &item : tuple->items)
-      items.push_back(TRY(toHost(b, item)));
-    return HostValue(std::move(items));
-  }
-  if (value.is<None>())
-    return HostValue();
-  return b.fail(ErrorKind::Unsupported, "{0} is not supported yet as a global",
-                value);
+  return std::make_unique<Frame>(
+      Frame{*code.function, definition, std::move(values), callee});
 }
 
 Result<HostValue> Evaluator::evaluateConstant(const Source &source,
@@ -197,13 +211,16 @@ Result<HostValue> Evaluator::evaluateConstant(const Source &source,
                                               size_t &steps) {
   Builder builder(nullptr, steps);
   builder.place = {&source, expr.span};
-  Function scope{.lookup = std::move(lookup)};
-  Frame frame{scope};
+  Function module{&source, std::move(lookup)};
+  Scope noVariables;
+  Stmt definition{.kind = Stmt::Def, .scope = &noVariables};
+  Frame frame{module, definition};
   Evaluator evaluator(builder);
   evaluator.frame = &frame;
+  evaluator.isStatic = true;
   FailureOr<Value> value = evaluator.evaluate(expr);
   if (llvm::succeeded(value))
-    if (FailureOr<HostValue> result = toHost(builder, *value);
+    if (FailureOr<HostValue> result = exportValue(builder, *value);
         llvm::succeeded(result))
       return std::move(*result);
   return builder.getError();

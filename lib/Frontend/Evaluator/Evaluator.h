@@ -7,6 +7,50 @@ namespace tilec::frontend {
 
 using GlobalLookup = std::function<Lookup(std::string_view)>;
 
+/// A function of the host that has been parsed, or an expression of a module.
+struct Function {
+  const Source *source = nullptr;
+  GlobalLookup lookup;
+  /// Null for an expression.
+  HostFunction *host = nullptr;
+  std::unique_ptr<SyntaxTree> tree;
+  /// What `lookup` has answered.
+  llvm::StringMap<Value> globals;
+};
+
+struct Loop;
+struct Suspension;
+
+/// One call of a function, or of a closure in it.
+struct Frame {
+  Function &function;
+  const Stmt &definition;
+  /// Indexed as `Scope::variables`.
+  Values variables;
+  /// The closure that was called, if one was.
+  Value closure;
+  /// The builder's, at the call.
+  unsigned regionDepth = 0;
+  bool isKernel = false;
+
+  /// Whether control has come this far without a jump.
+  Tile isLive = Tile::getLoose(true);
+  /// What the paths that jumped carry with them; empty if none did. Inside a
+  /// loop, `Loop` gives the layout. Elsewhere it is the function's result.
+  Values exits;
+  /// The innermost run-time loop around the current statement.
+  Loop *loop = nullptr;
+  /// The branches and loops around it, constant ones included.
+  unsigned nesting = 0;
+  /// The `break` or `continue` that is leaving an iteration of a static loop.
+  std::optional<Stmt::Kind> staticJump;
+
+  /// For a context manager, the `with` that entered it.
+  Suspension *suspension = nullptr;
+  /// For a comprehension, its items so far.
+  Values collected;
+};
+
 /// Interprets Python over Values, in one pass. What is known is folded, calls
 /// are inlined, and the rest is left behind as IR.
 ///
@@ -19,22 +63,13 @@ using GlobalLookup = std::function<Lookup(std::string_view)>;
 ///                            }
 class Evaluator {
 public:
-  /// A function that has been parsed.
-  struct Function {
-    HostFunction *host = nullptr;
-    std::unique_ptr<SyntaxTree> tree;
-    GlobalLookup lookup;
-    /// What `lookup` has answered.
-    llvm::StringMap<Value> globals;
-  };
-
-  explicit Evaluator(Builder &builder) : b(builder) {}
+  explicit Evaluator(Builder &builder);
 
   /// Parses `host`, the first time that it is asked for.
   Result<Function *> load(HostFunction &host);
 
-  /// Evaluates the body of `function`, given a value for each parameter.
-  FailureOr<Value> run(Function &function, llvm::ArrayRef<Value> arguments);
+  /// Evaluates the body of a kernel, given a value for each parameter.
+  LogicalResult runKernel(Function &kernel, llvm::ArrayRef<Value> arguments);
 
   /// Evaluates `expr` outside any function, to a value that the host can hold.
   /// `steps` counts the work, as for a Builder.
@@ -43,21 +78,7 @@ public:
                                             GlobalLookup lookup, size_t &steps);
 
 private:
-  struct Loop;
-
-  /// One call of a function.
-  struct Frame {
-    Function &function;
-    /// Indexed as `SyntaxTree::variables`.
-    Values variables;
-    /// Whether control has come this far without a jump.
-    Tile isLive = Tile::getLoose(true);
-    /// What the paths that jumped carry with them; empty if none did. Inside a
-    /// loop, `Loop` gives the layout. Elsewhere it is the function's result.
-    Values exits;
-    /// The innermost loop around the current statement.
-    Loop *loop = nullptr;
-  };
+  class PythonScope;
 
   using Action = llvm::function_ref<LogicalResult()>;
   using Producer = llvm::function_ref<FailureOr<Value>()>;
@@ -67,8 +88,11 @@ private:
   FailureOr<Value> evaluate(const Expr &expr);
   FailureOr<Value> dispatch(const Expr &expr);
   FailureOr<Value> evaluateName(llvm::StringRef name);
-  FailureOr<Value> evaluateAttribute(const Expr &expr);
+  /// A variable of this call or one that it has captured; Unreached if `name`
+  /// is neither.
+  FailureOr<Value> readVariable(llvm::StringRef name);
   FailureOr<Value> evaluateCompound(Compound::Kind kind, const Expr &expr);
+  FailureOr<Value> evaluateText(const Expr &expr);
   FailureOr<llvm::ArrayRef<Value>> evaluateStarred(const Expr &expr);
   FailureOr<Value> evaluateUnary(const Expr &expr);
   FailureOr<Value> evaluateBinary(const Expr &expr);
@@ -77,26 +101,56 @@ private:
   FailureOr<Value> evaluateLinks(const Value &left,
                                  llvm::ArrayRef<const Expr *> links);
   FailureOr<Tile> evaluateCondition(const Expr &expr);
+  FailureOr<Tile> decide(const Value &condition);
   /// `ifTrue() if condition else ifFalse()`.
   FailureOr<Value> choose(const Tile &condition, Producer ifTrue,
                           Producer ifFalse);
 
   // Calls.cpp
-  FailureOr<Value> evaluateCall(const Expr &expr);
+  /// With `isUnrolled`, the call may be of `ct.static_iter`, which sets it.
+  FailureOr<Value> evaluateCall(const Expr &expr, bool *isUnrolled = nullptr);
   FailureOr<Arguments> evaluateArguments(llvm::ArrayRef<const Expr *> exprs);
-  FailureOr<Value> callHelper(HostFunction &host,
+  FailureOr<Value> call(const Value &callee, Arguments arguments);
+  FailureOr<Value> callObject(const Value &callee,
                               llvm::ArrayRef<Argument> arguments);
-  FailureOr<Values> bindHelper(Function &function,
-                               llvm::ArrayRef<Argument> arguments);
-  /// The value that the host found, or else Undefined.
-  FailureOr<Value> import(const Lookup &found);
-  FailureOr<Value> import(const HostValue &value);
+  /// Binds `arguments` for a function of the host or a closure.
+  FailureOr<std::unique_ptr<Frame>>
+  prepareCall(const Value &callee, llvm::ArrayRef<Argument> arguments);
+  /// Inlines `callee`, whose parameters are set.
+  FailureOr<Value> run(Frame &callee);
+
+  // Closures.cpp
+  FailureOr<Value> makeClosure(const Stmt &definition);
+  /// What the current call has captured as `name`, or null.
+  const Value *findCaptured(llvm::StringRef name) const;
+  /// Makes the closures in `value` hold the variables of `ending` themselves.
+  FailureOr<Value> detach(const Value &value, Frame &ending);
+  FailureOr<Value> evaluateComprehension(const Expr &expr);
+  LogicalResult collect(const Stmt &stmt);
+
+  // Contexts.cpp
+  LogicalResult executeWith(const Stmt &stmt);
+  FailureOr<Value> evaluateYield(const Expr &expr);
+
+  // Static.cpp
+  /// Whether `name` is `ct.static_eval` or one of its kin.
+  static bool isKeyword(llvm::StringRef name);
+  FailureOr<Value> evaluateKeyword(llvm::StringRef name, const Expr &expr,
+                                   bool *isUnrolled);
+  FailureOr<Value> evaluateStatically(const Expr &expr, StaticResult wanted);
+  FailureOr<Value> evaluateWithoutPython(const Expr &expr, StaticResult wanted);
+  LogicalResult checkStaticCall(llvm::StringRef builtin);
+  FailureOr<Value> evaluateIterable(const Expr &expr, bool &isUnrolled);
+  /// Runs a loop's body for each of `items`, or while its condition holds.
+  LogicalResult unroll(const Stmt &stmt, llvm::ArrayRef<Value> items);
 
   // Statements.cpp
   /// Runs `block`, then `end` on the paths that get through it.
   LogicalResult execute(Block block, Action end = nullptr);
   LogicalResult execute(const Stmt &stmt);
   LogicalResult executeAssignment(const Stmt &stmt);
+  LogicalResult executeDefinition(const Stmt &stmt);
+  LogicalResult executeJump(const Stmt &stmt);
   LogicalResult executeIf(const Stmt &stmt);
   LogicalResult assign(const Expr &target, const Value &value);
   LogicalResult unpack(const Expr &target, const Value &value);
@@ -109,6 +163,7 @@ private:
   // Loops.cpp
   enum class Jump : uint8_t { Continue, Break, Return };
   LogicalResult executeLoop(const Stmt &stmt);
+  LogicalResult buildLoop(const Stmt &stmt, llvm::ArrayRef<Value> range);
   LogicalResult buildFor(Loop &loop, llvm::ArrayRef<Value> range);
   LogicalResult buildWhile(Loop &loop, llvm::ArrayRef<Value> range);
   FailureOr<Tile> testLoop(Loop &loop, llvm::ArrayRef<Value> state,
@@ -121,6 +176,10 @@ private:
   Builder &b;
   Frame *frame = nullptr;
   unsigned callDepth = 0;
+  /// Whether this stands in for Python, where a host has none: in a module's
+  /// statements, `ct.static_eval` and its kin. Then nothing is left to run time
+  /// but arithmetic, and loops, lists, `and` and `or` are Python's own.
+  bool isStatic = false;
   llvm::DenseMap<const void *, std::unique_ptr<Function>> functions;
 };
 

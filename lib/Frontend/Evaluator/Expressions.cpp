@@ -1,6 +1,8 @@
 #include "Evaluator/Evaluator.h"
 
 #include "Builtins/Builtins.h"
+#include "Builtins/Objects.h"
+#include "Builtins/Text.h"
 #include "Evaluator/Branch.h"
 #include "Values/Arithmetic.h"
 
@@ -43,39 +45,70 @@ FailureOr<Value> Evaluator::dispatch(const Expr &expr) {
   case Expr::Conditional:
     return evaluateConditional(expr);
   case Expr::Attribute:
-    return evaluateAttribute(expr);
+    return getAttribute(b, TRY(evaluate(expr[0])), expr.text);
   case Expr::Call:
     return evaluateCall(expr);
   case Expr::List:
-    return b.fail(ErrorKind::Syntax,
-                  "a list is not supported yet; use a tuple");
+    return evaluateCompound(Compound::List, expr);
+  case Expr::Dict:
+    return evaluateCompound(Compound::Dict, expr);
+  case Expr::FString:
+  case Expr::Field:
+    return evaluateText(expr);
+  case Expr::Lambda:
+    return makeClosure(*expr.definition);
+  case Expr::Comprehension:
+    return evaluateComprehension(expr);
+  case Expr::Yield:
+    return evaluateYield(expr);
   case Expr::Starred:
   case Expr::Keyword:
     return b.fail(ErrorKind::Syntax, "'*' cannot be used here");
   case Expr::Unsupported:
-    return b.fail(ErrorKind::Syntax, "{0} is not supported yet", expr.text);
+    return b.fail(ErrorKind::Syntax, "a kernel cannot have {0}", expr.text);
   }
   llvm_unreachable("every kind of expression is handled");
 }
 
+FailureOr<Value> Evaluator::readVariable(StringRef name) {
+  const Scope &scope = *frame->definition.scope;
+  auto own = scope.variables.find(name);
+  const Value *value = own != scope.variables.end()
+                           ? &frame->variables[own->second]
+                           : findCaptured(name);
+  if (!value)
+    return Value(Unreached());
+  if (const auto *cell = value->as<Cell>()) {
+    // Only the end of a context manager runs where its caller may have jumped.
+    if (cell->frame && !cell->frame->isLive.isConstant())
+      return b.fail(ErrorKind::Unsupported,
+                    "'{0}' cannot be read after a jump out of its 'with'",
+                    name);
+    value =
+        cell->frame ? &cell->frame->variables[cell->variable] : &frame->closure;
+  }
+  if (const auto *undefined = value->as<Undefined>())
+    return b.fail(undefined->kind, "'{0}' {1}", name, undefined->reason);
+  // Whatever walks the value next does so at no further charge.
+  if (const auto *compound = value->as<Compound>())
+    TRY(b.spend(compound->weight));
+  return *value;
+}
+
 FailureOr<Value> Evaluator::evaluateName(StringRef name) {
-  Function &function = frame->function;
-  if (function.tree) {
-    auto local = function.tree->variables.find(name);
-    if (local != function.tree->variables.end()) {
-      const Value &value = frame->variables[local->second];
-      if (const auto *undefined = value.as<Undefined>())
-        return b.fail(undefined->kind, "'{0}' {1}", name, undefined->reason);
-      // Whatever walks the value next does so at no further charge.
-      if (const auto *compound = value.as<Compound>())
-        TRY(b.spend(compound->weight));
-      return value;
-    }
+  if (Value variable = TRY(readVariable(name)); !variable.is<Unreached>()) {
+    if (!isStatic || !b.canEmit())
+      return variable;
+    // Python sees a constant of any dtype as a plain number.
+    return b.mapLeaves(variable, [](const Value &leaf) {
+      return isConstant(leaf) ? Tile::getLoose(leaf.as<Tile>()->number) : leaf;
+    });
   }
 
+  Function &function = frame->function;
   Value &global = function.globals[name];
   if (global.is<Undefined>())
-    global = TRY(import(function.lookup(name)));
+    global = TRY(importValue(b, function.lookup(name)));
   if (global.is<Undefined>())
     global = findPythonName(b, name).value_or(Undefined());
   if (global.is<Undefined>())
@@ -85,36 +118,55 @@ FailureOr<Value> Evaluator::evaluateName(StringRef name) {
   return global;
 }
 
-FailureOr<Value> Evaluator::evaluateAttribute(const Expr &expr) {
-  Value owner = TRY(evaluate(expr[0]));
-  const auto *object = owner.as<Object>();
-  if (!object)
-    return getAttribute(b, owner, expr.text);
-  Value attribute = TRY(import((*object)->getAttribute(expr.text)));
-  if (attribute.is<Undefined>())
-    return b.fail(ErrorKind::Type, "{0} has no attribute '{1}'", owner,
-                  expr.text);
-  return attribute;
-}
-
 FailureOr<ArrayRef<Value>> Evaluator::evaluateStarred(const Expr &expr) {
   Value value = TRY(evaluate(expr[0]));
-  if (const Compound *tuple = value.as(Compound::Tuple))
-    return tuple->items;
   auto place = b.at(expr.span);
-  return b.fail(ErrorKind::Type, "'*' needs a tuple, not {0}", value);
+  return getIterated(b, value);
+}
+
+static FailureOr<Value> makeDict(Builder &b, ArrayRef<Value> items) {
+  for (size_t key = 0; key < items.size(); key += 2) {
+    TRY(b.spend(key / 16));
+    if (!isConstant(items[key]) ||
+        findItem({.items = items.take_front(key)}, items[key]))
+      return b.fail(ErrorKind::Type,
+                    "the keys of a dict must be distinct constants");
+  }
+  return b.makeCompound(Compound::Dict, items);
 }
 
 FailureOr<Value> Evaluator::evaluateCompound(Compound::Kind kind,
                                              const Expr &expr) {
+  if (kind == Compound::List && !isStatic)
+    return b.fail(ErrorKind::Syntax,
+                  "a kernel cannot have a list; use a tuple");
   Values items;
   for (const Expr *item : expr.operands) {
-    if (item->kind == Expr::Starred && kind == Compound::Tuple)
+    if (item->kind == Expr::Starred &&
+        (kind == Compound::Tuple || kind == Compound::List))
       llvm::append_range(items, TRY(evaluateStarred(*item)));
     else
       items.push_back(TRY(evaluate(*item)));
   }
+  if (kind == Compound::Dict)
+    return makeDict(b, items);
   return b.makeCompound(kind, items);
+}
+
+FailureOr<Value> Evaluator::evaluateText(const Expr &expr) {
+  if (expr.kind == Expr::Field) {
+    Value value = TRY(evaluate(expr[0]));
+    if (value.as(Compound::Instance) &&
+        !TRY(findAttribute(b, value, "__format__")).is<Undefined>())
+      return b.fail(ErrorKind::Type,
+                    "an f-string cannot show {0}, which has a __format__",
+                    value);
+    return formatValue(b, value, expr.text);
+  }
+  Values pieces;
+  for (const Expr *piece : expr.operands)
+    pieces.push_back(TRY(evaluate(*piece)));
+  return joinTexts(b, pieces);
 }
 
 FailureOr<Value> Evaluator::evaluateUnary(const Expr &expr) {
@@ -136,10 +188,23 @@ FailureOr<Value> Evaluator::evaluateBinary(const Expr &expr) {
 
 FailureOr<Tile> Evaluator::evaluateCondition(const Expr &expr) {
   auto place = b.at(expr.span);
-  return getTruth(b, TRY(evaluate(expr)));
+  return decide(TRY(evaluate(expr)));
+}
+
+FailureOr<Tile> Evaluator::decide(const Value &condition) {
+  Tile truth = TRY(getTruth(b, condition));
+  if (isStatic && !truth.isConstant())
+    return b.fail(ErrorKind::StaticEval,
+                  "this condition is known only at run time");
+  return truth;
 }
 
 FailureOr<Value> Evaluator::evaluateLogical(const Expr &expr) {
+  if (isStatic) {
+    Value first = TRY(evaluate(expr[0]));
+    return TRY(decide(first)).is(expr.op == Operator::Or) ? first
+                                                          : evaluate(expr[1]);
+  }
   auto decided = [&] { return Value(Tile::getLoose(expr.op == Operator::Or)); };
   auto rest = [&] { return evaluateCondition(expr[1]); };
   Tile first = TRY(evaluateCondition(expr[0]));
@@ -162,7 +227,7 @@ FailureOr<Value> Evaluator::evaluateLinks(const Value &left,
   if (links.size() == 1)
     return holds;
   return choose(
-      TRY(getTruth(b, holds)),
+      TRY(decide(holds)),
       [&] { return evaluateLinks(right, links.drop_front()); },
       [] { return Value(Tile::getLoose(false)); });
 }

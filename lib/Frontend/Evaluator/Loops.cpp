@@ -3,8 +3,10 @@
 
 #include "Evaluator/Evaluator.h"
 
+#include "Builtins/Builtins.h"
 #include "Evaluator/Branch.h"
 #include "Values/Arithmetic.h"
+#include "Values/Arrays.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -15,7 +17,7 @@ namespace tilec::frontend {
 
 using IRValues = llvm::SmallVector<mlir::Value>;
 
-struct Evaluator::Loop {
+struct Loop {
   /// The layout of a state, and of the exits of an iteration.
   enum Slot : uint8_t {
     Proceeds,      ///< A bool: neither `break` nor `return` has run.
@@ -25,7 +27,7 @@ struct Evaluator::Loop {
   };
 
   const Stmt &stmt;
-  VariableList assigned;
+  llvm::SmallVector<unsigned> assigned;
   /// The state before the first iteration. Its values go round the loop, except
   /// those that are Unreached, which are known only once the loop has ended.
   Values initial;
@@ -34,35 +36,87 @@ struct Evaluator::Loop {
   /// Whether only a jump ends the loop, so that its variables outlive it.
   bool isEndless = false;
   bool hasBreak = false;
+  /// For each of `assigned`, the constant that it is at every `break` so far,
+  /// or else Undefined.
+  Values atBreak;
 };
 
-/// The IR of each tile in `values`.
+/// The IR of each leaf in `values`.
 static IRValues flatten(Builder &b, ArrayRef<Value> values) {
   IRValues flat;
   for (const Value &value : values)
-    b.mapTiles(value, [&](const Tile &tile) {
-      flat.push_back(b.materialize(tile));
-      return tile;
+    b.mapLeaves(value, [&](const Value &leaf) {
+      flat.push_back(getIR(leaf) ? getIR(leaf)
+                                 : b.materialize(*leaf.as<Tile>()));
+      return leaf;
     });
   return flat;
 }
 
-/// The inverse: `like`, with its tiles taken from the front of `flat`.
+/// The inverse: `like`, with its leaves taken from the front of `flat`.
 static Values unflatten(Builder &b, ArrayRef<Value> like,
                         mlir::ValueRange flat) {
   auto next = flat.begin();
   Values values;
   for (const Value &value : like)
-    values.push_back(b.mapTiles(value, [&](const Tile &tile) {
-      return Tile::get(*next++, tile.dtype);
-    }));
+    values.push_back(b.mapLeaves(
+        value, [&](const Value &leaf) { return withIR(leaf, *next++); }));
   return values;
+}
+
+/// What a variable that a loop assigns is as the loop starts.
+static Value enterLoop(Builder &b, const Value &value) {
+  if (value.is<Undefined>())
+    return Unreached();
+  return b.mapLeaves(value, [&](const Value &leaf) -> Value {
+    const auto *array = leaf.as<Array>();
+    if (!array)
+      return leaf;
+    return Array{array->dtype,
+                 weakenArray(b, *array, getLoopArrayType(b, *array))};
+  });
+}
+
+/// `now`, in the types that the variable `name` had `before` the loop.
+static FailureOr<Value> carry(Builder &b, llvm::StringRef name,
+                              const Value &before, const Value &now) {
+  if (const auto *undefined = now.as<Undefined>())
+    return b.fail(undefined->kind, "'{0}' {1}", name, undefined->reason);
+  if (bool fits = haveSameType(before, now)) {
+    Value carried =
+        zipLeaves(b, now, before, [&](const Value &leaf, const Value &first) {
+          const auto *array = leaf.as<Array>();
+          if (!array)
+            return leaf;
+          tile::ArrayType type = getArrayType(*first.as<Array>());
+          fits &= joinArrayTypes(type, getArrayType(*array)) == type;
+          return withIR(first, weakenArray(b, *array, type));
+        });
+    if (fits)
+      return carried;
+  }
+  (void)b.fail(ErrorKind::Type,
+               "'{0}' is {1} before the loop, but {2} after an iteration", name,
+               before, now);
+  return b.note("a variable keeps its dtype and shape round a loop; start it "
+                "with ct.full, or use another name");
+}
+
+static void noteBreak(Loop &loop, ArrayRef<Value> variables) {
+  loop.atBreak.resize(loop.assigned.size());
+  for (auto [known, variable] : llvm::zip(loop.atBreak, loop.assigned)) {
+    const Value &now = variables[variable];
+    bool agrees = !loop.hasBreak || isSame(known, now);
+    known = agrees && isConstant(now) ? now : Undefined();
+  }
+  loop.hasBreak = true;
 }
 
 LogicalResult Evaluator::leaveIteration(Jump jump, const Value &result) {
   Loop &loop = *frame->loop;
   TRY(b.spend(loop.assigned.size()));
-  loop.hasBreak |= jump == Jump::Break;
+  if (jump == Jump::Break)
+    noteBreak(loop, frame->variables);
   frame->exits = {Tile::getLoose(jump == Jump::Continue),
                   Tile::getLoose(jump == Jump::Return), result};
   for (unsigned variable : loop.assigned) {
@@ -71,22 +125,10 @@ LogicalResult Evaluator::leaveIteration(Jump jump, const Value &result) {
     bool isCarried = !before.is<Unreached>();
     bool isNeeded = isCarried ? jump != Jump::Return
                               : jump == Jump::Break && loop.isEndless;
-    frame->exits.push_back(isNeeded ? now : Unreached());
-    if (!isCarried || !isNeeded || haveSameType(before, now))
-      continue;
-
-    llvm::StringRef name = frame->function.tree->names[variable];
-    if (const auto *undefined = now.as<Undefined>())
-      return b.fail(undefined->kind, "'{0}' {1}", name, undefined->reason);
-    if (before.is<Array>() && now.is<Array>())
-      return b.fail(
-          ErrorKind::Unsupported,
-          "changing the array in '{0}' in a loop is not supported yet", name);
-    (void)b.fail(ErrorKind::Type,
-                 "'{0}' is {1} before the loop, but {2} after an iteration",
-                 name, before, now);
-    return b.note("a variable keeps its dtype and shape round a loop; start it "
-                  "with ct.full, or use another name");
+    llvm::StringRef name = frame->definition.scope->names[variable];
+    frame->exits.push_back(!isNeeded   ? Unreached()
+                           : isCarried ? TRY(carry(b, name, before, now))
+                                       : now);
   }
   frame->isLive = Tile::getLoose(false);
   return llvm::success();
@@ -194,17 +236,17 @@ LogicalResult Evaluator::buildWhile(Loop &loop, ArrayRef<Value> range) {
     return llvm::success();
   }));
 
-  // What only the last iteration defines goes round too, starting from zero.
+  // What only the last iteration defines goes round too, starting from a
+  // filler.
   size_t firstLate = inits.size();
   for (const Value &exit : exits)
-    b.mapTiles(exit, [&](const Tile &tile) {
-      if (!tile.isConstant()) {
-        inits.push_back(b.materialize(Tile::getConstant(false, tile.dtype),
-                                      tile.getShape()));
-        yielded.push_back(tile.ir);
-        addArguments(tile.ir.getType());
+    b.mapLeaves(exit, [&](const Value &leaf) {
+      if (mlir::Value ir = getIR(leaf)) {
+        inits.push_back(makeFiller(b, leaf));
+        yielded.push_back(ir);
+        addArguments(ir.getType());
       }
-      return tile;
+      return leaf;
     });
 
   auto op = b.create<scf::WhileOp>(mlir::ValueRange(inits).getTypes(), inits);
@@ -219,28 +261,40 @@ LogicalResult Evaluator::buildWhile(Loop &loop, ArrayRef<Value> range) {
   loop.final = unflatten(b, loop.initial, op.getResults());
   for (auto [value, exit] : llvm::zip(loop.final, exits))
     if (value.is<Unreached>())
-      value = b.mapTiles(exit, [&](const Tile &tile) {
-        return tile.isConstant()
-                   ? tile
-                   : Tile::get(op.getResult(firstLate++), tile.dtype);
+      value = b.mapLeaves(exit, [&](const Value &leaf) {
+        return getIR(leaf) ? withIR(leaf, op.getResult(firstLate++)) : leaf;
       });
   return llvm::success();
 }
 
-LogicalResult Evaluator::executeLoop(const Stmt &stmt) {
-  if (!b.canEmit())
-    return b.fail(ErrorKind::Unsupported,
-                  "a loop cannot be evaluated without running the file; use "
-                  "ct.compile from Python");
-  ArrayRef<Value> range;
-  if (stmt.kind == Stmt::For) {
-    Value iterable = TRY(evaluate(*stmt.value));
-    auto place = b.at(stmt.value->span);
-    if (!iterable.as(Compound::Range))
-      return b.fail(ErrorKind::Type, "'for' needs a range, not {0}", iterable);
-    range = iterable.as(Compound::Range)->items;
+static FailureOr<ArrayRef<Value>> getBounds(Builder &b, const Value &iterable) {
+  const Compound *range = iterable.as(Compound::Range);
+  if (!range) {
+    (void)b.fail(ErrorKind::Type, "'for' needs a range, not {0}", iterable);
+    return b.note("ct.static_iter unrolls a loop over anything else");
   }
+  if (Integer step = range->items[2].asInteger().value_or(1); step < 0)
+    return b.fail(ErrorKind::Type,
+                  "the step of a range must be positive, not {0}", step);
+  return range->items;
+}
 
+LogicalResult Evaluator::executeLoop(const Stmt &stmt) {
+  llvm::SaveAndRestore nesting(frame->nesting, frame->nesting + 1);
+  bool isUnrolled = isStatic || stmt.kind == Stmt::Clause;
+  if (stmt.kind == Stmt::While)
+    return isUnrolled ? unroll(stmt, {}) : buildLoop(stmt, {});
+
+  Value iterable = TRY(evaluateIterable(*stmt.value, isUnrolled));
+  ArrayRef<Value> items;
+  {
+    auto place = b.at(stmt.value->span);
+    items = TRY(isUnrolled ? getIterated(b, iterable) : getBounds(b, iterable));
+  }
+  return isUnrolled ? unroll(stmt, items) : buildLoop(stmt, items);
+}
+
+LogicalResult Evaluator::buildLoop(const Stmt &stmt, ArrayRef<Value> range) {
   Loop loop{stmt, TRY(getAssigned(stmt.stores))};
   loop.initial.assign(Loop::FirstVariable, Unreached());
   if (stmt.endsEarly) {
@@ -250,7 +304,7 @@ LogicalResult Evaluator::executeLoop(const Stmt &stmt) {
   for (unsigned variable : loop.assigned) {
     const Value &value = frame->variables[variable];
     TRY(b.spend(value.is<Compound>() ? value.as<Compound>()->weight : 1));
-    loop.initial.push_back(value.is<Undefined>() ? Unreached() : value);
+    loop.initial.push_back(enterLoop(b, value));
   }
   bool isCounted = stmt.kind == Stmt::For && !stmt.endsEarly;
   TRY(isCounted ? buildFor(loop, range) : buildWhile(loop, range));
@@ -259,6 +313,11 @@ LogicalResult Evaluator::executeLoop(const Stmt &stmt) {
     if (value.is<Unreached>())
       value = Undefined{"is first assigned in a loop, which may never run; "
                         "assign it before the loop too"};
+  if (loop.isEndless)
+    for (auto [value, known] : llvm::zip(
+             llvm::drop_begin(loop.final, Loop::FirstVariable), loop.atBreak))
+      if (!known.is<Undefined>())
+        value = known;
   enterState(loop, loop.final);
 
   const Value &result = loop.final[Loop::ReturnValue];

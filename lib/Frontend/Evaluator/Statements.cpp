@@ -1,5 +1,6 @@
 #include "Evaluator/Evaluator.h"
 
+#include "Builtins/Objects.h"
 #include "Evaluator/Branch.h"
 
 using llvm::ArrayRef;
@@ -43,29 +44,53 @@ LogicalResult Evaluator::execute(const Stmt &stmt) {
     return executeIf(stmt);
   case Stmt::For:
   case Stmt::While:
+  case Stmt::Clause:
     return executeLoop(stmt);
   case Stmt::Break:
-    return leaveIteration(Jump::Break);
   case Stmt::Continue:
-    return leaveIteration(Jump::Continue);
   case Stmt::Return:
-    return leaveFunction(TRY(evaluate(*stmt.value)));
-  case Stmt::Import:
-    return b.fail(ErrorKind::Syntax,
-                  "an import in a kernel is not supported yet; move it to the "
-                  "top of the file");
+    return executeJump(stmt);
   case Stmt::Def:
-    return b.fail(ErrorKind::Syntax,
-                  "a nested function is not supported yet; move it outside");
-  case Stmt::Guarded:
+    return executeDefinition(stmt);
+  case Stmt::With:
+    return executeWith(stmt);
+  case Stmt::Collect:
+    return collect(stmt);
+  case Stmt::Import:
+  case Stmt::Class:
+    return b.fail(ErrorKind::Syntax, "a kernel cannot have an import or a "
+                                     "class; move it to the top of the file");
+  case Stmt::Try:
   case Stmt::Unsupported:
-    return b.fail(ErrorKind::Syntax, "{0} is not supported yet", stmt.text);
+    return b.fail(ErrorKind::Syntax, "a kernel cannot have {0}", stmt.text);
   }
   llvm_unreachable("every kind of statement is handled");
 }
 
-LogicalResult Evaluator::executeAssignment(const Stmt &stmt) {
+LogicalResult Evaluator::executeJump(const Stmt &stmt) {
+  if (stmt.kind == Stmt::Return && frame->suspension)
+    return b.fail(ErrorKind::Syntax, "a context manager cannot have 'return'");
+  if (stmt.kind == Stmt::Return)
+    return leaveFunction(TRY(evaluate(*stmt.value)));
+  if (!isStatic)
+    return leaveIteration(stmt.kind == Stmt::Break ? Jump::Break
+                                                   : Jump::Continue);
+  frame->staticJump = stmt.kind;
+  frame->isLive = Tile::getLoose(false);
+  return llvm::success();
+}
 
+LogicalResult Evaluator::executeDefinition(const Stmt &stmt) {
+  Value function = TRY(makeClosure(stmt));
+  for (const Expr *decorator : llvm::reverse(stmt.decorators)) {
+    auto place = b.at(decorator->span);
+    function = TRY(b.invoke(TRY(evaluate(*decorator)), function));
+  }
+  frame->variables[frame->definition.scope->variables.at(stmt.text)] = function;
+  return llvm::success();
+}
+
+LogicalResult Evaluator::executeAssignment(const Stmt &stmt) {
   Value value = TRY(evaluate(*stmt.value));
   for (const Expr *target : stmt.targets)
     TRY(assign(*target, value));
@@ -76,20 +101,26 @@ LogicalResult Evaluator::assign(const Expr &target, const Value &value) {
   auto place = b.at(target.span);
   TRY(b.spend());
   if (target.kind == Expr::Name) {
-    frame->variables[frame->function.tree->variables.at(target.text)] = value;
+    frame->variables[frame->definition.scope->variables.at(target.text)] =
+        value;
     return llvm::success();
   }
   if (target.kind == Expr::Tuple || target.kind == Expr::List)
     return unpack(target, value);
-  if (target.kind == Expr::Subscript)
+  if (target.kind != Expr::Subscript)
+    return b.fail(ErrorKind::Syntax, "a kernel cannot assign to this");
+  Value owner = TRY(evaluate(target[0]));
+  if (TRY(callSpecialMethod(b, owner, "__setitem__",
+                            {TRY(evaluate(target[1])), value}))
+          .is<Undefined>())
     return b.fail(ErrorKind::Type,
                   "tiles and tuples cannot be changed; write to an array with "
                   "ct.store or ct.scatter");
-  return b.fail(ErrorKind::Syntax, "a kernel cannot assign to this");
+  return llvm::success();
 }
 
 LogicalResult Evaluator::unpack(const Expr &target, const Value &value) {
-  const Compound *tuple = value.as(Compound::Tuple);
+  const Compound *tuple = value.asSequence();
   if (!tuple)
     return b.fail(ErrorKind::Type, "only a tuple can be unpacked, not {0}",
                   value);
@@ -118,6 +149,7 @@ LogicalResult Evaluator::unpack(const Expr &target, const Value &value) {
 }
 
 LogicalResult Evaluator::executeIf(const Stmt &stmt) {
+  llvm::SaveAndRestore nesting(frame->nesting, frame->nesting + 1);
   Tile condition = TRY(evaluateCondition(*stmt.value));
   if (condition.isConstant())
     return execute(condition.is(0) ? stmt.orElse : stmt.body);
@@ -129,7 +161,7 @@ LogicalResult Evaluator::executeIf(const Stmt &stmt) {
 /// In the order of their first assignments, which renaming does not change.
 FailureOr<Evaluator::VariableList> Evaluator::getAssigned(StoreRange stores) {
   TRY(b.spend(stores.end - stores.begin));
-  VariableList assigned(ArrayRef(frame->function.tree->stores)
+  VariableList assigned(ArrayRef(frame->definition.scope->stores)
                             .slice(stores.begin, stores.end - stores.begin));
   llvm::sort(assigned);
   assigned.erase(llvm::unique(assigned), assigned.end());
@@ -180,12 +212,13 @@ LogicalResult Evaluator::branch(const Tile &condition, StoreRange stores,
 }
 
 LogicalResult Evaluator::leaveFunction(const Value &result) {
-  if (callDepth == 0 && !result.is<None>())
+  if (frame->isKernel && !result.is<None>())
     return b.fail(ErrorKind::Type,
                   "a kernel cannot return {0}; store it to an array", result);
+  Value detached = TRY(detach(result, *frame));
   if (frame->loop)
-    return leaveIteration(Jump::Return, result);
-  frame->exits = {result};
+    return leaveIteration(Jump::Return, detached);
+  frame->exits = {detached};
   frame->isLive = Tile::getLoose(false);
   return llvm::success();
 }

@@ -59,8 +59,9 @@ Lookup Importer::importFrom(StringRef folder, StringRef name) {
 
 Lookup Importer::import(StringRef name, StringRef folder) {
   static constexpr llvm::StringLiteral builtIn[] = {
-      "builtins", "cuda",  "functools", "math",  "ml_dtypes",
-      "numpy",    "tilec", "torch",     "typing"};
+      "builtins", "contextlib", "cuda",  "dataclasses", "enum",
+      "operator", "functools",  "math",  "ml_dtypes",   "numpy",
+      "tilec",    "torch",      "typing"};
   if (llvm::is_contained(builtIn, name.split('.').first))
     return HostValue(Symbol{name == "cuda.tile" ? "tilec" : name.str()});
 

@@ -12,8 +12,9 @@ class FileFunction final : public HostFunction {
 public:
   /// `hints` are the arguments of `ct.kernel`.
   FileFunction(Module &module, const Stmt &definition,
-               llvm::ArrayRef<const Expr *> hints)
-      : module(module), definition(definition), hints(hints) {}
+               llvm::ArrayRef<const Expr *> hints, bool isManager)
+      : module(module), definition(definition), hints(hints),
+        isManager(isManager) {}
 
   std::string describe() const override {
     return "the function '" + definition.text.str() + "'";
@@ -22,6 +23,7 @@ public:
   Lookup lookup(std::string_view name) override { return module.lookup(name); }
   Result<FunctionSource> getSource() override;
   Lookup getDefault(std::string_view parameter) override;
+  bool isContextManager() const override { return isManager; }
   Result<bool> isConstant(std::string_view parameter) override;
   Result<KernelHints> getHints(std::string_view target) override;
 
@@ -35,6 +37,7 @@ private:
   Module &module;
   const Stmt &definition;
   llvm::ArrayRef<const Expr *> hints;
+  bool isManager;
 };
 } // namespace
 
@@ -108,6 +111,7 @@ Lookup defineFunction(Module &module, const Stmt &definition) {
       "tilec.function", "functools.cache", "functools.lru_cache",
       "typing.no_type_check"};
   llvm::ArrayRef<const Expr *> hints;
+  bool isManager = false;
   for (const Expr *decorator : llvm::reverse(definition.decorators)) {
     bool isCall = decorator->kind == Expr::Call;
     std::string symbol =
@@ -118,13 +122,16 @@ Lookup defineFunction(Module &module, const Stmt &definition) {
           isCall ? 1 : decorator->operands.size());
       break;
     }
-    if (!llvm::is_contained(harmless, symbol))
+    if (symbol == "contextlib.contextmanager" && !isCall && !isManager)
+      isManager = true;
+    else if (!llvm::is_contained(harmless, symbol))
       return makeError(module.getSource(), decorator->span,
                        ErrorKind::Unsupported,
                        "this decorator cannot be applied without running the "
                        "file; use ct.compile from Python");
   }
-  return HostValue(std::make_shared<FileFunction>(module, definition, hints));
+  return HostValue(
+      std::make_shared<FileFunction>(module, definition, hints, isManager));
 }
 
 } // namespace tilec::frontend

@@ -12,8 +12,8 @@ Module::Module(Importer &importer, std::unique_ptr<SyntaxTree> syntax,
                std::string name, std::string folder, bool isPackage)
     : importer(importer), tree(std::move(syntax)), name(std::move(name)),
       folder(std::move(folder)), isPackage(isPackage),
-      storesOf(tree->names.size()), horizon(tree->stores.size()) {
-  for (auto [store, variable] : llvm::enumerate(tree->stores))
+      storesOf(getScope().names.size()), horizon(getScope().stores.size()) {
+  for (auto [store, variable] : llvm::enumerate(getScope().stores))
     storesOf[variable].push_back(store);
 }
 
@@ -26,8 +26,8 @@ Lookup Module::getAttribute(std::string_view attribute) {
 
 Lookup Module::lookup(StringRef variable) {
   auto getEarlierStores = [&](StringRef key) -> llvm::ArrayRef<uint32_t> {
-    auto found = tree->variables.find(key);
-    if (found == tree->variables.end())
+    auto found = getScope().variables.find(key);
+    if (found == getScope().variables.end())
       return {};
     llvm::ArrayRef<uint32_t> stores = storesOf[found->second];
     return {stores.begin(), llvm::lower_bound(stores, horizon)};
@@ -97,8 +97,8 @@ Lookup Module::evaluateStore(Block block, uint32_t store, StringRef variable) {
       if (!taken)
         return taken.error();
       stmt = *taken ? inBody : inElse;
-    } else if (stmt->kind == Stmt::Guarded &&
-               (inBody || stmt->text == "'try'")) {
+    } else if (stmt->kind == Stmt::Try ||
+               (stmt->kind == Stmt::With && inBody)) {
       stmt = inBody; // Nothing is taken to raise.
     } else {
       return evaluateBinding(*stmt, store, variable);

@@ -56,6 +56,8 @@ public:
   const Source &getSource() const { return tree->source; }
 
 private:
+  const Scope &getScope() const { return tree->scopes.front(); }
+
   /// These give nothing if the store turns out not to bind the variable.
   Lookup evaluateStore(Block block, uint32_t store, llvm::StringRef variable);
   Lookup evaluateBinding(const Stmt &stmt, uint32_t store,
@@ -72,7 +74,7 @@ private:
   std::string folder;
   bool isPackage;
 
-  /// For each variable, its indices in `tree->stores`.
+  /// For each variable, its indices in `Scope::stores`.
   std::vector<std::vector<uint32_t>> storesOf;
   /// The stores before this one have happened: all of them, unless a statement
   /// is being evaluated.

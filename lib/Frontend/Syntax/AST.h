@@ -10,6 +10,8 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Allocator.h"
 
+#include <deque>
+
 namespace tilec::frontend {
 
 enum class Operator : uint8_t {
@@ -57,27 +59,35 @@ llvm::StringRef getSpelling(Operator op);
 /// A Python bool, int or float.
 using Number = std::variant<bool, Integer, double>;
 
+struct Stmt;
+
 struct Expr {
   enum Kind : uint8_t {
-    Name,        ///< `text`
-    Literal,     ///< `number`
-    String,      ///< `text`, decoded
-    None,        ///<
-    Ellipsis,    ///<
-    Tuple,       ///< items...
-    List,        ///< items..., which has a meaning only as a target
-    Starred,     ///< `*`value
-    Unary,       ///< `op` value
-    Binary,      ///< left `op` right
-    Logical,     ///< left `op` right, where `op` is And or Or
-    Compare,     ///< first, then a Unary for each operator and its right side
-    Conditional, ///< condition, then, else
-    Attribute,   ///< object `.text`
-    Subscript,   ///< object, index
-    Slice,       ///< start, stop, step; each None if left out
-    Call,        ///< callee, arguments...
-    Keyword,     ///< `text=`value, among a call's arguments
-    Unsupported, ///< `text` is a noun phrase that names the construct
+    Name,          ///< `text`
+    Literal,       ///< `number`
+    String,        ///< `text`, decoded
+    None,          ///<
+    Ellipsis,      ///<
+    Tuple,         ///< items...
+    List,          ///< items...
+    Dict,          ///< keys and values, alternating
+    FString,       ///< Strings and Fields
+    Field,         ///< `{`value`:text}`
+    Lambda,        ///< `definition`
+    Comprehension, ///< the first iterable, which `definition` is called on
+    Yield,         ///< value
+    Starred,       ///< `*`value
+    Unary,         ///< `op` value
+    Binary,        ///< left `op` right
+    Logical,       ///< left `op` right, where `op` is And or Or
+    Compare,       ///< first, then a Unary for each operator and its right side
+    Conditional,   ///< condition, then, else
+    Attribute,     ///< object `.text`
+    Subscript,     ///< object, index
+    Slice,         ///< start, stop, step; each None if left out
+    Call,          ///< callee, arguments...
+    Keyword,       ///< `text=`value among a call's arguments, or else `**`value
+    Unsupported,   ///< `text` is a noun phrase that names the construct
   };
 
   Kind kind;
@@ -86,6 +96,7 @@ struct Expr {
   llvm::StringRef text;
   llvm::ArrayRef<const Expr *> operands;
   Number number;
+  const Stmt *definition = nullptr;
 
   const Expr &operator[](size_t index) const { return *operands[index]; }
 };
@@ -114,10 +125,21 @@ struct ImportedName {
   llvm::StringRef alias;
 };
 
-struct Stmt;
 using Block = llvm::ArrayRef<const Stmt *>;
 
-/// A half-open range of `SyntaxTree::stores`.
+/// The variables of a module, a function or a comprehension.
+struct Scope {
+  /// Numbered in order of appearance from 0, so that parameters come first.
+  llvm::StringMap<unsigned> variables;
+  /// The name of each variable.
+  std::vector<llvm::StringRef> names;
+  /// The variable of each assignment, in source order.
+  std::vector<unsigned> stores;
+  /// The other names that it reads, in order of appearance.
+  std::vector<llvm::StringRef> freeNames;
+};
+
+/// A half-open range of `Scope::stores`.
 struct StoreRange {
   uint32_t begin = 0;
   uint32_t end = 0;
@@ -136,14 +158,19 @@ struct Stmt {
     Continue,
     Return,     ///< `value`
     Import,     ///< `imports`
-    Def,        ///< `text`, `decorators`, `parameters`
-    Guarded,    ///< `try` or `with`, named in `text`; `body` is the usual path
+    Def,        ///< `text`, `decorators`, `parameters`; `scope` and `body`
+    Class,      ///< `text`, `decorators`; the bases in `targets`
+    With,       ///< `value` as `targets[0]` if there is one, `body`
+    Try,        ///< `body` is the path on which nothing raises
+    Clause,     ///< as For, in a comprehension
+    Collect,    ///< `value` is the next item of a comprehension
     Unsupported ///< `text` is a noun phrase that names the construct
   };
 
   Kind kind;
   /// For a loop: whether `break` or `return` can end it.
   bool endsEarly = false;
+  bool hasContinue = false;
   Span span;
   /// For a Def: where its name is.
   Span nameSpan;
@@ -157,6 +184,8 @@ struct Stmt {
   llvm::ArrayRef<ImportedName> imports;
   Block body;
   Block orElse;
+  /// Null for a Def or a Class whose body was stepped over.
+  const Scope *scope = nullptr;
 };
 
 /// A function or a module, with everything that its nodes point to.
@@ -165,13 +194,8 @@ struct SyntaxTree {
   /// The Def, if this is a function.
   const Stmt *definition = nullptr;
   Block body;
-  /// The scope's variables, numbered in order of appearance from 0, so that a
-  /// function's parameters come first.
-  llvm::StringMap<unsigned> variables;
-  /// The name of each variable.
-  std::vector<llvm::StringRef> names;
-  /// The variable of each assignment, in source order.
-  std::vector<unsigned> stores;
+  /// A module's own is the first.
+  std::deque<Scope> scopes = {Scope()};
   llvm::BumpPtrAllocator arena;
 };
 

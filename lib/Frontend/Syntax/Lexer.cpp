@@ -55,6 +55,7 @@ public:
         line(source.firstLine) {}
 
   Result<std::vector<Token>> run();
+  Result<std::vector<Token>> runOnField(Span before, uint32_t begin);
 
 private:
   bool atEnd() const { return error || position >= text.size(); }
@@ -70,6 +71,7 @@ private:
   Indentation measureIndentation();
   void changeIndentation(Indentation next);
   void lexLogicalLine();
+  void lexToken();
   void lexName();
   void lexNumber();
   void lexPunctuation();
@@ -194,29 +196,51 @@ void Lexer::changeIndentation(Indentation next) {
     fail(here(), "the indentation mixes tabs and spaces ambiguously");
 }
 
-void Lexer::lexLogicalLine() {
-  while (!atEnd() && !(isLineEnd(peek()) && openBrackets.empty())) {
-    char byte = peek();
-    Span start = here();
-    if (byte == ' ' || byte == '\t' || byte == '\f' || isLineEnd(byte)) {
-      advance();
-    } else if (byte == '#') {
-      skipComment();
-    } else if (byte == '\\') {
-      if (!isLineEnd(peek(1)))
-        fail(start, "a backslash that joins lines must end its line");
-      advance(2);
-    } else if (llvm::isDigit(byte) || (byte == '.' && llvm::isDigit(peek(1)))) {
-      lexNumber();
-    } else if (isNameByte(byte)) {
-      lexName();
-    } else if (isQuote(byte)) {
-      skipString(start, "", 0);
-      emit(Token::String, start);
-    } else {
-      lexPunctuation();
-    }
+/// Or steps over a space or a comment.
+void Lexer::lexToken() {
+  char byte = peek();
+  Span start = here();
+  if (byte == ' ' || byte == '\t' || byte == '\f' || isLineEnd(byte)) {
+    advance();
+  } else if (byte == '#') {
+    skipComment();
+  } else if (byte == '\\') {
+    if (!isLineEnd(peek(1)))
+      fail(start, "a backslash that joins lines must end its line");
+    advance(2);
+  } else if (llvm::isDigit(byte) || (byte == '.' && llvm::isDigit(peek(1)))) {
+    lexNumber();
+  } else if (isNameByte(byte)) {
+    lexName();
+  } else if (isQuote(byte)) {
+    skipString(start, "", 0);
+    emit(Token::String, start);
+  } else {
+    lexPunctuation();
   }
+}
+
+Result<std::vector<Token>> Lexer::runOnField(Span before, uint32_t begin) {
+  position = before.begin;
+  line = before.line;
+  column = before.column;
+  while (position < begin)
+    advance();
+  auto endsExpression = [&] {
+    return peek() == '}' || peek() == ':' ||
+           ((peek() == '!' || peek() == '=') && peek(1) != '=');
+  };
+  while (!atEnd() && !(openBrackets.empty() && endsExpression()))
+    lexToken();
+  if (error)
+    return *error;
+  emit(Token::End, here());
+  return std::move(tokens);
+}
+
+void Lexer::lexLogicalLine() {
+  while (!atEnd() && !(isLineEnd(peek()) && openBrackets.empty()))
+    lexToken();
   if (!openBrackets.empty())
     fail(openBrackets.back().span,
          llvm::formatv("'{0}' is never closed", openBrackets.back().text));
@@ -363,6 +387,11 @@ void Lexer::skipField(Span start, unsigned depth) {
 
 Result<std::vector<Token>> tokenize(const Source &source, LexExtent extent) {
   return Lexer(source, extent).run();
+}
+
+Result<std::vector<Token>> tokenizeField(const Source &source, Span before,
+                                         uint32_t begin) {
+  return Lexer(source, LexExtent::Module).runOnField(before, begin);
 }
 
 } // namespace tilec::frontend

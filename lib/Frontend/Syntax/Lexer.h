@@ -35,6 +35,12 @@ enum class LexExtent : uint8_t {
 /// the last token is End.
 Result<std::vector<Token>> tokenize(const Source &source, LexExtent extent);
 
+/// The tokens of the expression in an f-string's field, which starts at byte
+/// `begin`. `before` is any earlier place, to count lines and columns from. The
+/// End token is at what follows the expression: `}`, `:`, `!` or `=`.
+Result<std::vector<Token>> tokenizeField(const Source &source, Span before,
+                                         uint32_t begin);
+
 } // namespace tilec::frontend
 
 #endif // TILEC_LIB_FRONTEND_SYNTAX_LEXER_H

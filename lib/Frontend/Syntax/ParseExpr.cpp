@@ -88,21 +88,14 @@ const Expr *Parser::parseExpression() {
   if (consume("*"))
     return makeExpr(Expr::Starred, start, {parseExpression()});
   if (consume("yield")) {
-    if (consume("from") || atExpression())
-      parseExpressions();
-    return makeUnsupported(start, "'yield'");
+    bool delegates = consume("from");
+    const Expr *value =
+        atExpression() ? parseExpressions() : makeExpr(Expr::None, start);
+    return delegates ? makeUnsupported(start, "'yield from'")
+                     : makeExpr(Expr::Yield, start, {value});
   }
-  if (consume("lambda")) {
-    // A default may be a lambda too, with a colon of its own.
-    for (; !at(":") && !at(Token::End); consume(","))
-      if (consume("="))
-        parseExpression();
-      else if (!consume("*") && !consume("**") && !consume("/"))
-        expectName();
-    expect(":");
-    parseExpression();
-    return makeUnsupported(start, "'lambda'");
-  }
+  if (at("lambda"))
+    return parseLambda();
   const Expr *value = parseLogical(Operator::Or);
   if (consume(":=")) {
     noteTarget(*value);
@@ -237,11 +230,9 @@ const Expr *Parser::parseCall(Span start, const Expr *callee) {
   bool pastPositional = false;
   while (!at(")")) {
     Span argumentStart = peek().span;
-    if (consume("**")) {
-      parseExpression();
-      operands.push_back(makeUnsupported(argumentStart, "'**' in a call"));
-    } else if (at(Token::Name) && peek(1).text == "=") {
-      StringRef name = take().text;
+    size_t firstLoad = loads.size();
+    if (at("**") || (at(Token::Name) && peek(1).text == "=")) {
+      StringRef name = at("**") ? "" : take().text;
       take();
       Expr *keyword =
           makeExpr(Expr::Keyword, argumentStart, {parseExpression()});
@@ -253,10 +244,9 @@ const Expr *Parser::parseCall(Span start, const Expr *callee) {
         fail(argumentStart, "a positional argument follows a keyword argument");
       operands.push_back(parseExpression());
     }
-    if (at("for") || at("async")) {
-      skipTo();
-      operands.back() = makeUnsupported(argumentStart, "a comprehension");
-    }
+    if (at("for") || at("async"))
+      operands.back() =
+          parseComprehension(argumentStart, operands.back(), firstLoad);
     if (!consume(","))
       break;
   }
@@ -286,11 +276,8 @@ const Expr *Parser::parseAtom() {
     return parseStrings();
   if (at("(") || at("["))
     return parseBracketed();
-  if (consume("{")) {
-    skipTo();
-    expect("}");
-    return makeUnsupported(start, "a dict or set");
-  }
+  if (at("{"))
+    return parseBraced();
   if (consume("None"))
     return makeExpr(Expr::None, start);
   if (consume("..."))
@@ -306,6 +293,7 @@ const Expr *Parser::parseAtom() {
   StringRef text = take().text;
   Expr *name = makeExpr(Expr::Name, start);
   name->text = text;
+  loads.push_back(text);
   return name;
 }
 
@@ -315,21 +303,46 @@ const Expr *Parser::parseBracketed() {
   StringRef closer = isList ? "]" : ")";
   Exprs items;
   bool hasComma = false;
+  size_t firstLoad = loads.size();
   while (!at(closer)) {
     items.push_back(parseExpression());
-    if (at("for") || at("async")) {
-      skipTo();
-      expect(closer);
-      return makeUnsupported(start, "a comprehension");
+    if (items.size() == 1 && (at("for") || at("async"))) {
+      items[0] = parseComprehension(start, items[0], firstLoad);
+      if (isList) // `[*(...)]`
+        items[0] = makeExpr(Expr::Starred, start, items);
+      break;
     }
     if (!consume(","))
       break;
     hasComma = true;
   }
   expect(closer);
-  if (!isList && items.size() == 1 && !hasComma)
-    return items.front();
-  return makeExpr(isList ? Expr::List : Expr::Tuple, start, items);
+  if (isList || items.size() != 1 || hasComma)
+    return makeExpr(isList ? Expr::List : Expr::Tuple, start, items);
+  // A generator's text, which `ct.static_eval` may need, ends with its bracket.
+  if (items[0]->kind != Expr::Comprehension)
+    return items[0];
+  Expr *generator = new (tree.arena) Expr(*items[0]);
+  generator->span = since(start);
+  return generator;
+}
+
+const Expr *Parser::parseBraced() {
+  Span start = take().span;
+  Exprs items;
+  while (!at("}") && !at("**")) {
+    items.push_back(parseExpression());
+    if (!consume(":"))
+      break;
+    items.push_back(parseExpression());
+    if (!consume(","))
+      break;
+  }
+  bool isPlain = at("}") && items.size() % 2 == 0;
+  skipTo();
+  expect("}");
+  return isPlain ? makeExpr(Expr::Dict, start, items)
+                 : makeUnsupported(start, "a set, or a dict of this form");
 }
 
 } // namespace tilec::frontend

@@ -79,45 +79,90 @@ static bool decodeEscape(StringRef &rest, std::string &into) {
   return true;
 }
 
-/// Appends the value of a string token that is neither bytes nor an f-string.
-static bool decodeString(StringRef token, std::string &into) {
-  bool isRaw = llvm::toLower(token.front()) == 'r';
-  StringRef rest = token.drop_while(llvm::isAlpha);
-  size_t quote = rest.size() >= 6 && rest[1] == rest[0] ? 3 : 1;
+const Expr *Parser::makeString(Span start, StringRef text) {
+  Expr *string = makeExpr(Expr::String, start);
+  string->text = text.copy(tree.arena);
+  return string;
+}
+
+/// `rest` follows a `{`, and `place` is somewhere before it. Both move on.
+StringRef Parser::parseField(StringRef &rest, Span &place, Exprs &pieces) {
+  const char *text = tree.source.text.data();
+  Result<std::vector<Token>> inner =
+      tokenizeField(tree.source, place, rest.data() - text);
+  if (!inner || text + inner->back().span.begin >= rest.end())
+    return "this f-string";
+  place = inner->back().span;
+  rest = rest.drop_front(text + place.begin - rest.data());
+  if (!rest.consume_front(":") && !rest.starts_with("}"))
+    return "'!' or '=' in an f-string";
+  StringRef format = rest.take_until([](char byte) { return byte == '}'; });
+  if (format.contains('{'))
+    return "a format that is not literal";
+  rest = rest.substr(format.size() + 1);
+
+  std::swap(tokens, *inner);
+  size_t outerPosition = std::exchange(position, 0);
+  Span outerPrevious = previous, start = peek().span;
+  Expr *field = makeExpr(Expr::Field, start, {parseExpressions()});
+  field->text = format;
+  pieces.push_back(field);
+  if (!at(Token::End))
+    failExpected("'}'");
+  std::swap(tokens, *inner);
+  position = error ? tokens.size() - 1 : outerPosition;
+  previous = outerPrevious;
+  return {};
+}
+
+/// Adds to `text`, which each field first moves to `pieces`.
+StringRef Parser::parseString(const Token &token, std::string &text,
+                              Exprs &pieces) {
+  StringRef prefix = token.text.take_while(llvm::isAlpha);
+  if (prefix.contains_insensitive('b'))
+    return "a bytes literal";
+  bool isRaw = prefix.contains_insensitive('r');
+  bool hasFields = prefix.contains_insensitive('f');
+  StringRef rest = token.text.drop_front(prefix.size());
+  size_t quote =
+      rest.size() >= 6 && rest[1] == rest[0] && rest[2] == rest[0] ? 3 : 1;
   rest = rest.drop_front(quote).drop_back(quote);
-  while (!rest.empty()) {
-    if (!isRaw && rest.consume_front("\\")) {
-      if (!decodeEscape(rest, into))
-        return false;
+  Span place = token.span;
+  while (!rest.empty() && !error) {
+    if (!isRaw && rest.size() > 1 && rest.consume_front("\\")) {
+      if (!decodeEscape(rest, text))
+        return "this escape sequence";
     } else if (rest.consume_front("\r\n") || rest.consume_front("\r")) {
-      into += '\n';
+      text += '\n';
+    } else if (hasFields &&
+               (rest.starts_with("{{") || rest.starts_with("}}"))) {
+      text += rest.front();
+      rest = rest.drop_front(2);
+    } else if (hasFields && rest.consume_front("{")) {
+      pieces.push_back(makeString(token.span, std::exchange(text, {})));
+      if (StringRef what = parseField(rest, place, pieces); !what.empty())
+        return what;
     } else {
-      into += rest.front();
+      text += rest.front();
       rest = rest.drop_front();
     }
   }
-  return true;
+  return {};
 }
 
 const Expr *Parser::parseStrings() {
   Span start = peek().span;
-  std::string value;
+  std::string text;
+  Exprs pieces;
   StringRef unsupported;
-  while (at(Token::String)) {
-    StringRef token = take().text;
-    StringRef prefix = token.take_while(llvm::isAlpha);
-    if (prefix.contains_insensitive('f'))
-      unsupported = "an f-string";
-    else if (prefix.contains_insensitive('b'))
-      unsupported = "a bytes literal";
-    else if (!decodeString(token, value))
-      unsupported = "this escape sequence";
-  }
+  while (at(Token::String))
+    if (Token token = take(); unsupported.empty())
+      unsupported = parseString(token, text, pieces);
   if (!unsupported.empty())
     return makeUnsupported(start, unsupported);
-  Expr *string = makeExpr(Expr::String, start);
-  string->text = StringRef(value).copy(tree.arena);
-  return string;
+  pieces.push_back(makeString(start, text));
+  return pieces.size() == 1 ? pieces[0]
+                            : makeExpr(Expr::FString, start, pieces);
 }
 
 } // namespace tilec::frontend

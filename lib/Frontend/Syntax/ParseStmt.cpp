@@ -7,22 +7,22 @@ using llvm::StringRef;
 namespace tilec::frontend {
 
 Stmt *Parser::beginStmt(Stmt::Kind kind, StringRef text) {
-  auto firstStore = static_cast<uint32_t>(tree.stores.size());
+  auto firstStore = static_cast<uint32_t>(scope->stores.size());
   return new (tree.arena) Stmt{
       .kind = kind, .span = peek().span, .stores = {firstStore}, .text = text};
 }
 
 const Stmt *Parser::endStmt(Stmt *stmt) {
   stmt->span = since(stmt->span);
-  stmt->stores.end = tree.stores.size();
+  stmt->stores.end = scope->stores.size();
   return stmt;
 }
 
 void Parser::noteStore(StringRef name) {
-  auto [entry, isNew] = tree.variables.try_emplace(name, tree.names.size());
+  auto [entry, isNew] = scope->variables.try_emplace(name, scope->names.size());
   if (isNew)
-    tree.names.push_back(name);
-  tree.stores.push_back(entry->second);
+    scope->names.push_back(name);
+  scope->stores.push_back(entry->second);
 }
 
 void Parser::noteTarget(const Expr &target) {
@@ -88,10 +88,12 @@ const Stmt *Parser::parseCompound() {
     return parseIf();
   if (at("for") || at("while"))
     return parseLoop();
-  if (at("try") || at("with"))
-    return parseGuarded();
+  if (at("try"))
+    return parseTry();
+  if (at("with"))
+    return parseWith();
   if (at("def") || at("class") || at("async") || at("@"))
-    return parseDefinition(/*withBody=*/false);
+    return parseDefinition(/*withBody=*/isInFunction);
   return at("match") ? parseMatch() : nullptr;
 }
 
@@ -127,22 +129,52 @@ const Stmt *Parser::parseLoop() {
   return endStmt(stmt);
 }
 
-const Stmt *Parser::parseGuarded() {
-  Stmt *stmt = beginStmt(Stmt::Guarded, at("try") ? "'try'" : "'with'");
+const Stmt *Parser::parseTry() {
+  Stmt *stmt = beginStmt(Stmt::Try, "'try'");
   Stmts usualPath;
   do {
     bool isHandler = take().text == "except";
     size_t first = position;
     skipTo(":");
-    for (size_t index = first; index < position; ++index)
-      if (tokens[index].text == "as" && tokens[index + 1].kind == Token::Name)
-        noteStore(tokens[index + 1].text);
+    if (position >= first + 2 && tokens[position - 2].text == "as")
+      noteStore(tokens[position - 1].text);
     Block suite = parseSuite();
     if (!isHandler)
       llvm::append_range(usualPath, suite);
-  } while (stmt->text == "'try'" &&
-           (at("except") || at("else") || at("finally")));
+  } while (at("except") || at("else") || at("finally"));
   stmt->body = save(usualPath);
+  return endStmt(stmt);
+}
+
+const Stmt *Parser::parseWith() {
+  take();
+  // Brackets hold the items, and not an expression, if they end at the colon.
+  size_t first = position;
+  bool isBracketed = consume("(") && !at("yield") && !at(")");
+  if (isBracketed) {
+    skipTo("for");
+    isBracketed = consume(")") && at(":");
+  }
+  if (!error)
+    position = first + isBracketed;
+  return parseWithItems(isBracketed);
+}
+
+/// Each item is a statement, whose body is the next.
+const Stmt *Parser::parseWithItems(bool isBracketed) {
+  Stmt *stmt = beginStmt(Stmt::With);
+  stmt->value = parseExpression();
+  if (consume("as")) {
+    stmt->targets = save(Exprs{parseTarget()});
+    noteTarget(*stmt->targets.front());
+  }
+  if (consume(",") && !at(")")) {
+    stmt->body = save(Stmts{parseWithItems(isBracketed)});
+    return endStmt(stmt);
+  }
+  if (isBracketed)
+    expect(")");
+  stmt->body = parseSuite();
   return endStmt(stmt);
 }
 
@@ -165,91 +197,6 @@ const Stmt *Parser::parseMatch() {
     (void)parseSuite();
   }
   return endStmt(stmt);
-}
-
-const Stmt *Parser::parseDefinition(bool withBody) {
-  Stmt *stmt = beginStmt(Stmt::Def);
-  Exprs decorators;
-  while (consume("@")) {
-    decorators.push_back(parseExpression());
-    if (!consume(Token::Newline))
-      failExpected("the end of the decorator");
-  }
-  stmt->decorators = save(decorators);
-  if (withBody && !at("def"))
-    fail(peek().span, "only functions written with 'def' are supported yet");
-
-  if (!consume("def")) {
-    stmt->kind = Stmt::Unsupported;
-    stmt->text = at("class") ? "'class'" : "'async'";
-    if (consume("class") || (consume("async") && consume("def")))
-      noteStore(expectName());
-    else if (!decorators.empty())
-      failExpected("'def' or 'class'");
-    skipClause();
-    return endStmt(stmt);
-  }
-
-  stmt->text = expectName();
-  stmt->nameSpan = previous;
-  if (consume("[")) { // Type parameters.
-    skipTo();
-    expect("]");
-  }
-  stmt->parameters = parseParameters();
-  if (consume("->"))
-    parseExpression();
-  if (!withBody) {
-    noteStore(stmt->text);
-    skipClause();
-    return endStmt(stmt);
-  }
-  // A ':=' in a decorator or a default assigns in the enclosing scope.
-  tree.variables.clear();
-  tree.names.clear();
-  tree.stores.clear();
-  for (const Parameter &parameter : stmt->parameters) {
-    if (tree.variables.contains(parameter.name))
-      fail(parameter.span,
-           "two parameters are called '" + parameter.name + "'");
-    noteStore(parameter.name);
-  }
-  stmt->body = parseSuite();
-  return endStmt(stmt);
-}
-
-llvm::ArrayRef<Parameter> Parser::parseParameters() {
-  llvm::SmallVector<Parameter> parameters;
-  Parameter::Kind kind = Parameter::Ordinary;
-  expect("(");
-  while (!at(")")) {
-    if (kind == Parameter::Ordinary && consume("/")) {
-      for (Parameter &parameter : parameters)
-        parameter.kind = Parameter::PositionalOnly;
-    } else if (at("*") && peek(1).text == ",") {
-      take();
-      kind = Parameter::KeywordOnly;
-    } else {
-      Parameter parameter{kind, peek().span};
-      if (consume("**")) {
-        parameter.kind = Parameter::VariadicKeywords;
-      } else if (kind == Parameter::Ordinary && consume("*")) {
-        parameter.kind = Parameter::Variadic;
-        kind = Parameter::KeywordOnly;
-      }
-      parameter.name = expectName();
-      parameter.span = since(parameter.span);
-      if (consume(":"))
-        parameter.annotation = parseExpression();
-      if (consume("="))
-        parameter.defaultValue = parseExpression();
-      parameters.push_back(parameter);
-    }
-    if (!consume(","))
-      break;
-  }
-  expect(")");
-  return save(parameters);
 }
 
 const Stmt *Parser::parseSimple() {
@@ -295,6 +242,8 @@ const Stmt *Parser::parseJump() {
     fail(stmt->span, "'" + keyword + "' is outside a loop");
   } else if (stmt->kind == Stmt::Break) {
     loops.back()->endsEarly = true;
+  } else {
+    loops.back()->hasContinue = true;
   }
   return endStmt(stmt);
 }

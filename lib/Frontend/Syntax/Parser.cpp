@@ -57,7 +57,10 @@ void Parser::skipTo(StringRef stop) {
 }
 
 void Parser::parseFunction() {
+  isInFunction = true;
   tree.definition = parseDefinition(/*withBody=*/true);
+  if (tree.definition->kind != Stmt::Def)
+    fail(tree.definition->span, "expected a function written with 'def'");
   tree.body = tree.definition->body;
 }
 

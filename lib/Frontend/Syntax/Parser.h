@@ -4,6 +4,7 @@
 #include "Syntax/AST.h"
 #include "Syntax/Lexer.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/Twine.h"
 
@@ -15,7 +16,7 @@ namespace tilec::frontend {
 class Parser {
 public:
   Parser(SyntaxTree &tree, std::vector<Token> tokens)
-      : tree(tree), tokens(std::move(tokens)) {}
+      : tree(tree), tokens(std::move(tokens)), scope(&tree.scopes.front()) {}
 
   void parseFunction();
   void parseModule();
@@ -77,10 +78,30 @@ private:
   const Expr *parseSliceOrIndex();
   const Expr *parseAtom();
   const Expr *parseBracketed();
+  const Expr *parseBraced();
 
   // Literals (ParseLiteral.cpp).
   const Expr *parseNumber();
   const Expr *parseStrings();
+  /// These return what they met that is not supported, or an empty string.
+  llvm::StringRef parseString(const Token &token, std::string &text,
+                              Exprs &pieces);
+  llvm::StringRef parseField(llvm::StringRef &rest, Span &place, Exprs &pieces);
+  const Expr *makeString(Span start, llvm::StringRef text);
+
+  // What has variables of its own (ParseScope.cpp).
+  /// Gives `definition` a scope, in which `parseBody` runs. That scope has also
+  /// made the reads from `firstLoad` on.
+  void parseInScope(Stmt &definition, size_t firstLoad,
+                    llvm::function_ref<void()> parseBody);
+  const Stmt *parseDefinition(bool withBody);
+  void parseClass(Stmt &stmt);
+  llvm::ArrayRef<Parameter> parseParameters(llvm::StringRef closer);
+  const Expr *parseLambda();
+  /// After `item`, whose reads start at `firstLoad`.
+  const Expr *parseComprehension(Span start, const Expr *item,
+                                 size_t firstLoad);
+  const Stmt *parseClauses(const Expr *item);
 
   // Statements (ParseStmt.cpp).
   Stmt *beginStmt(Stmt::Kind kind, llvm::StringRef text = {});
@@ -93,10 +114,10 @@ private:
   const Stmt *parseCompound();
   const Stmt *parseIf();
   const Stmt *parseLoop();
-  const Stmt *parseGuarded();
+  const Stmt *parseTry();
+  const Stmt *parseWith();
+  const Stmt *parseWithItems(bool isBracketed);
   const Stmt *parseMatch();
-  const Stmt *parseDefinition(bool withBody);
-  llvm::ArrayRef<Parameter> parseParameters();
   const Stmt *parseSimple();
   const Stmt *parseJump();
   const Stmt *parseImport();
@@ -109,6 +130,11 @@ private:
   Span previous;
   /// The loops that enclose the current statement.
   llvm::SmallVector<Stmt *> loops;
+  Scope *scope;
+  /// Whether this is in a function, where nothing is stepped over.
+  bool isInFunction = false;
+  /// The names that the open scopes have read so far.
+  std::vector<llvm::StringRef> loads;
   std::optional<Error> error;
 };
 

@@ -55,10 +55,10 @@ FailureOr<Value> Builder::makeCompound(Compound::Kind kind,
       Compound{kind, depth, static_cast<uint32_t>(weight), items.copy(arena)});
 }
 
-Value Builder::mapTiles(const Value &value,
-                        llvm::function_ref<Tile(const Tile &)> replace) {
-  if (const auto *tile = value.as<Tile>())
-    return replace(*tile);
+Value Builder::mapLeaves(const Value &value,
+                         llvm::function_ref<Value(const Value &)> replace) {
+  if (value.is<Tile>() || value.is<Array>())
+    return replace(value);
   const auto *compound = value.as<Compound>();
   if (!compound)
     return value;
@@ -66,7 +66,7 @@ Value Builder::mapTiles(const Value &value,
   llvm::MutableArrayRef<Value> items =
       llvm::ArrayRef(compound->items).copy(arena);
   for (Value &item : items)
-    item = mapTiles(item, replace);
+    item = mapLeaves(item, replace);
   return Compound{compound->kind, compound->depth, compound->weight, items};
 }
 

@@ -32,9 +32,9 @@ public:
   FailureOr<Value> makeTuple(llvm::ArrayRef<Value> items) {
     return makeCompound(Compound::Tuple, items);
   }
-  /// `value` with each tile in it replaced, from left to right.
-  Value mapTiles(const Value &value,
-                 llvm::function_ref<Tile(const Tile &)> replace);
+  /// `value` with each tile and each array in it replaced, from left to right.
+  Value mapLeaves(const Value &value,
+                  llvm::function_ref<Value(const Value &)> replace);
 
   // IR.
 
@@ -78,6 +78,12 @@ public:
   mlir::OpBuilder ops;
   /// The run-time branches and loops around the insertion point.
   unsigned regionDepth = 0;
+  /// The kernel's own arrays, of which every other is a part.
+  llvm::SmallVector<mlir::Value> arrayArguments;
+  /// Inlines a call of anything that a kernel can call. The evaluator sets it.
+  std::function<FailureOr<Value>(const Value &callee,
+                                 llvm::ArrayRef<Value> arguments)>
+      invoke;
 
 private:
   mlir::Value emitConversion(const Tile &tile, DType dtype);

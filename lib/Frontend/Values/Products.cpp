@@ -1,6 +1,9 @@
 #include "Values/Products.h"
 
+#include "Values/Arithmetic.h"
 #include "tilec/Dialect/Tile/Ops.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace tilec::frontend {
 
@@ -42,6 +45,83 @@ static Tile emitMma(Builder &b, const Tile &left, const Tile &right,
   return Tile::get(product, accumulator.dtype);
 }
 
+/// The number of matrices in a tile whose last two axes are those of each.
+static int64_t countMatrices(const Tile &tile) {
+  return mlir::ShapedType::getNumElements(tile.getShape().drop_back(2));
+}
+
+/// Merges the axes before the last two, after broadcasting them to `batch`
+/// unless one matrix serves all of it.
+static Tile stack(Builder &b, Tile tile, ShapeRef batch) {
+  Shape shape(batch);
+  llvm::append_range(shape, tile.getShape().take_back(2));
+  if (countMatrices(tile) != 1)
+    tile = b.broadcast(tile, shape);
+  return b.reshape(tile, {countMatrices(tile), shape.end()[-2], shape.back()});
+}
+
+/// The operands are stacks. Gives `result` with one matrix of it replaced by
+/// that of the product.
+static FailureOr<Tile> emitOneOfBatch(Builder &b, llvm::ArrayRef<Tile> operands,
+                                      const Tile &index, const Tile &result) {
+  auto take = [&](const Tile &all) {
+    Shape shape(all.getShape());
+    mlir::Value one = all.ir;
+    if (std::exchange(shape[0], 1) != 1)
+      one = b.create<tile::ExtractOp>(b.getType(all.dtype, shape), all.ir,
+                                      b.materialize(index), 0);
+    return b.reshape(Tile::get(one, all.dtype), ShapeRef(shape).drop_front());
+  };
+  auto matrices = llvm::map_to_vector<3>(operands, take);
+  Tile product = emitMma(b, matrices[0], matrices[1], matrices[2]);
+  int64_t count = countMatrices(result);
+  Tile positions = Tile::get(
+      b.create<tile::IotaOp>(b.getType(DType::Int32, count)), DType::Int32);
+  Tile isAt = TRY(buildBinary(b, Operator::Eq, positions, index));
+  return buildSelect(b, b.reshape(isAt, {count, 1, 1}), product, result);
+}
+
+/// The IR's product has rank 2, so a batch becomes rows, or several products.
+static FailureOr<Tile> emitBatchedMma(Builder &b, const Tile &left,
+                                      const Tile &right,
+                                      const Tile &accumulator) {
+  constexpr int64_t maxUnrolled = 4;
+  ShapeRef shape = accumulator.getShape();
+  int64_t count = countMatrices(accumulator);
+  if (countMatrices(right) == 1) {
+    int64_t rows = count * shape.end()[-2], inner = left.getShape().back();
+    Tile x = b.reshape(left, {rows, inner});
+    Tile y = b.reshape(right, {inner, shape.back()});
+    Tile sum = b.reshape(accumulator, {rows, shape.back()});
+    return b.reshape(emitMma(b, x, y, sum), shape);
+  }
+
+  llvm::SmallVector<Tile, 3> operands;
+  for (const Tile &operand : {left, right, accumulator})
+    operands.push_back(stack(b, operand, shape.drop_back(2)));
+  Tile result = operands.back();
+  if (count <= maxUnrolled) {
+    for (Integer index : llvm::seq(count))
+      result = TRY(emitOneOfBatch(b, operands, Tile::getLoose(index), result));
+    return b.reshape(result, shape);
+  }
+
+  auto bounds = llvm::map_to_vector<3>(Shape{0, count, 1}, [&](Integer bound) {
+    return b.materialize(Tile::getLoose(bound));
+  });
+  auto loop = b.create<mlir::scf::ForOp>(bounds[0], bounds[1], bounds[2],
+                                         mlir::ValueRange(result.ir));
+  {
+    mlir::OpBuilder::InsertionGuard guard(b.ops);
+    b.ops.setInsertionPointToStart(loop.getBody());
+    result.ir = loop.getRegionIterArg(0);
+    Tile index = Tile::get(loop.getInductionVar(), DType::Int32);
+    b.create<mlir::scf::YieldOp>(
+        TRY(emitOneOfBatch(b, operands, index, result)).ir);
+  }
+  return b.reshape(Tile::get(loop.getResult(0), result.dtype), shape);
+}
+
 FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
                          const Tile &accumulator) {
   Shape shape = TRY(getProductShape(b, left, right));
@@ -62,12 +142,7 @@ FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
     return b.fail(ErrorKind::Type,
                   "a product of {0} accumulates in {1}, not in {2}", left.dtype,
                   wide, accumulator.dtype);
-  if (shape.size() > 2)
-    return b.fail(ErrorKind::Unsupported,
-                  "a batched matrix product is not supported yet; reshape the "
-                  "operands {0} and {1} to rank 2",
-                  left.getShape(), right.getShape());
-  return emitMma(b, left, right, accumulator);
+  return emitBatchedMma(b, left, right, accumulator);
 }
 
 FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right) {

@@ -1,6 +1,7 @@
 #include "Values/Value.h"
 
 #include "Values/Fold.h"
+#include "tilec/Dialect/Tile/Types.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -48,15 +49,55 @@ std::optional<Integer> Value::asInteger() const {
   return toInteger(tile->number);
 }
 
-/// Compares all but the tiles, which are left to `matchTiles`.
-static bool match(const Value &first, const Value &second,
-                  bool (*matchTiles)(const Tile &, const Tile &)) {
+const Compound *Value::asSequence() const {
+  return as(Compound::List) ? as(Compound::List) : as(Compound::Tuple);
+}
+
+const Value *findItem(const Compound &dict, const Value &key) {
+  for (size_t index = 0; index < dict.items.size(); index += 2)
+    if (key.asInteger() ? key.asInteger() == dict.items[index].asInteger()
+                        : isSame(dict.items[index], key))
+      return &dict.items[index + 1];
+  return nullptr;
+}
+
+bool isConstant(const Value &value) {
+  if (const auto *tile = value.as<Tile>())
+    return tile->isConstant();
+  if (const auto *compound = value.as<Compound>())
+    return llvm::all_of(compound->items, isConstant);
+  return !value.is<Array>() && !value.is<Cell>();
+}
+
+static bool matchTiles(const Tile &a, const Tile &b, bool isExact) {
+  if (a.dtype != b.dtype || a.getShape() != b.getShape())
+    return false;
+  if (!isExact)
+    return true;
+  if (a.ir != b.ir || a.isLoose != b.isLoose)
+    return false;
+  // By their bits, so that 0.0 is not -0.0.
+  if (a.isConstant() && isFloat(a.dtype))
+    return llvm::bit_cast<uint64_t>(toDouble(a.number)) ==
+           llvm::bit_cast<uint64_t>(toDouble(b.number));
+  return !a.isConstant() || a.number == b.number;
+}
+
+static bool matchArrays(const Array &a, const Array &b, bool isExact) {
+  auto x = cast<tile::ArrayType>(a.ir.getType());
+  auto y = cast<tile::ArrayType>(b.ir.getType());
+  return isExact ? a.ir == b.ir
+                 : a.dtype == b.dtype && x.getRank() == y.getRank() &&
+                       x.getIndex() == y.getIndex();
+}
+
+static bool match(const Value &first, const Value &second, bool isExact) {
   if (first.index() != second.index())
     return false;
   if (const auto *tile = first.as<Tile>())
-    return matchTiles(*tile, *second.as<Tile>());
+    return matchTiles(*tile, *second.as<Tile>(), isExact);
   if (const auto *array = first.as<Array>())
-    return array->ir == second.as<Array>()->ir;
+    return matchArrays(*array, *second.as<Array>(), isExact);
   if (const auto *dtype = first.as<DType>())
     return *dtype == *second.as<DType>();
   if (const auto *string = first.as<String>())
@@ -65,31 +106,25 @@ static bool match(const Value &first, const Value &second,
     return named->name == second.as<Named>()->name;
   if (const auto *object = first.as<Object>())
     return (*object)->getIdentity() == (*second.as<Object>())->getIdentity();
+  if (const auto *code = first.as<Code>())
+    return *code == *second.as<Code>();
+  if (const auto *cell = first.as<Cell>())
+    return *cell == *second.as<Cell>();
   if (const auto *compound = first.as<Compound>())
     return second.as(compound->kind) &&
            std::ranges::equal(compound->items, second.as<Compound>()->items,
                               [&](const Value &a, const Value &b) {
-                                return match(a, b, matchTiles);
+                                return match(a, b, isExact);
                               });
   return true;
 }
 
 bool haveSameType(const Value &first, const Value &second) {
-  return match(first, second, [](const Tile &a, const Tile &b) {
-    return a.dtype == b.dtype && a.getShape() == b.getShape();
-  });
+  return match(first, second, /*isExact=*/false);
 }
 
 bool isSame(const Value &first, const Value &second) {
-  return match(first, second, [](const Tile &a, const Tile &b) {
-    if (a.dtype != b.dtype || a.ir != b.ir || a.isLoose != b.isLoose)
-      return false;
-    // By their bits, so that 0.0 is not -0.0.
-    if (a.isConstant() && isFloat(a.dtype))
-      return llvm::bit_cast<uint64_t>(toDouble(a.number)) ==
-             llvm::bit_cast<uint64_t>(toDouble(b.number));
-    return !a.isConstant() || a.number == b.number;
-  });
+  return match(first, second, /*isExact=*/true);
 }
 
 std::string describe(const Number &number) {
@@ -134,6 +169,22 @@ static std::string describeCompound(const Compound &compound) {
     return "a method";
   case Compound::View:
     return "a " + compound.items.front().as<Named>()->name.str();
+  case Compound::List:
+    return "a list";
+  case Compound::Dict:
+    return "a dict";
+  case Compound::Instance:
+    return "an instance of " + describe(compound.items[0]);
+  case Compound::Closure:
+    return formatv("the function '{0}'",
+                   compound.items[0].as<Code>()->definition->text);
+  case Compound::Manager:
+    return "a context manager";
+  case Compound::Text:
+  case Compound::Field:
+    return "a string that is known only at run time";
+  case Compound::Arrays:
+    return "a list of arrays";
   case Compound::Tuple:
     break;
   }

@@ -42,6 +42,8 @@ struct Tile {
 struct Array {
   DType dtype;
   mlir::Value ir;
+  /// Whether a kernel reads its exact strides as constants.
+  bool hasStaticStrides = false;
 };
 
 /// A variable that may not be read.
@@ -74,16 +76,45 @@ struct Object {
   HostObject *operator->() const { return handle->get(); }
 };
 
+// The evaluator defines these.
+struct Function;
+struct Frame;
+
+/// A `def`, a lambda or a comprehension inside `function`.
+struct Code {
+  Function *function;
+  const Stmt *definition;
+
+  bool operator==(const Code &) const = default;
+};
+
+/// A variable of a call that is still running, as a closure refers to it. With
+/// no frame, it stands for the closure itself.
+struct Cell {
+  Frame *frame;
+  unsigned variable;
+
+  bool operator==(const Cell &) const = default;
+};
+
 struct Value;
 
 /// A value that is made of others.
 struct Compound {
   enum Kind : uint8_t {
     Tuple,
-    Range,  ///< start, stop, step
-    Slice,  ///< start, stop, step
-    Method, ///< the builtin, its `self`
-    View,   ///< one of tilec's classes, such as TiledView, then its fields
+    Range,    ///< start, stop, step
+    Slice,    ///< start, stop, step
+    Method,   ///< the function, its `self`
+    List,     ///< Exists only where Python would be running.
+    Dict,     ///< keys and values, alternating
+    Instance, ///< a dataclass, then each field
+    Closure,  ///< Code, a Dict of defaults, a Dict of what it has captured
+    Manager,  ///< a generator function, then each of its parameters
+    Text,     ///< Strings and Fields: a string that is known only at run time
+    Field,    ///< a tile, and the String after its colon in an f-string
+    Arrays,   ///< a list of arrays, as Values/Arrays.h has it
+    View,     ///< one of tilec's classes, such as TiledView, then its fields
   };
 
   Kind kind;
@@ -93,8 +124,9 @@ struct Compound {
   llvm::ArrayRef<Value> items;
 };
 
-struct Value : std::variant<Undefined, Unreached, None, Ellipsis, Tile, Array,
-                            DType, String, Named, Object, Compound> {
+struct Value
+    : std::variant<Undefined, Unreached, None, Ellipsis, Tile, Array, DType,
+                   String, Named, Object, Code, Cell, Compound> {
   using variant::variant;
 
   template <typename T>
@@ -107,14 +139,22 @@ struct Value : std::variant<Undefined, Unreached, None, Ellipsis, Tile, Array,
     return std::get_if<T>(this);
   }
   const Compound *as(Compound::Kind kind) const;
+  /// Null unless this is a tuple or a list.
+  const Compound *asSequence() const;
   /// The value of a constant of an integer dtype.
   std::optional<Integer> asInteger() const;
 };
 
 using Values = llvm::SmallVector<Value, 0>;
 
-/// Whether the two differ at most in the contents of their tiles, so that one
-/// variable can hold either at run time.
+/// The value of `key` in a Dict, or null.
+const Value *findItem(const Compound &dict, const Value &key);
+
+/// Whether all of `value` is known while compiling.
+bool isConstant(const Value &value);
+
+/// Whether the two differ at most in the contents of their tiles and the memory
+/// of their arrays, so that one variable can hold either at run time.
 bool haveSameType(const Value &first, const Value &second);
 
 /// Whether the two are known to be one value, as Python's `is`.

@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include <atomic>
+#include <cstring>
 #include <deque>
 
 namespace sim = tilec::sim;
@@ -251,6 +252,31 @@ Status cuFuncSetAttribute(Function function, FunctionAttribute attribute,
                                             llvm::Twine(value) +
                                             " bytes of shared memory");
   function->maxDynamicSharedBytes = value;
+  return Status::Success;
+}
+
+Status cuStreamIsCapturing(Stream, CaptureStatus *status) {
+  *status = CaptureStatus::None;
+  return Status::Success;
+}
+
+// A simulated device's memory is the host's.
+
+Status cuMemAllocAsync(DevicePointer *pointer, size_t size, Stream) {
+  if (!current())
+    return noContext();
+  *pointer = reinterpret_cast<uintptr_t>(::operator new(size));
+  return Status::Success;
+}
+
+Status cuMemcpyHtoDAsync_v2(DevicePointer to, const void *from, size_t size,
+                            Stream) {
+  std::memcpy(reinterpret_cast<void *>(to), from, size);
+  return Status::Success;
+}
+
+Status cuMemFreeAsync(DevicePointer pointer, Stream) {
+  ::operator delete(reinterpret_cast<void *>(pointer));
   return Status::Success;
 }
 

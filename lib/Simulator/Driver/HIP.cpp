@@ -7,6 +7,8 @@
 #include "Driver/ThreadState.h"
 #include "tilec/Runtime/HIPDriverAPI.h"
 
+#include <cstring>
+
 namespace sim = tilec::sim;
 using sim::refuse;
 
@@ -142,6 +144,29 @@ Status hipModuleGetFunction(Function *function, Module module,
   if (!program)
     return refuse(Status::NotFound, module->code.describeMissing(name));
   *function = &module->functions[program - module->code.kernels.data()];
+  return Status::Success;
+}
+
+Status hipStreamIsCapturing(Stream, CaptureStatus *status) {
+  *status = CaptureStatus::None;
+  return Status::Success;
+}
+
+// A simulated device's memory is the host's.
+
+Status hipMallocAsync(void **pointer, size_t size, Stream) {
+  *pointer = ::operator new(size);
+  return Status::Success;
+}
+
+Status hipMemcpyWithStream(void *to, const void *from, size_t size, CopyKind,
+                           Stream) {
+  std::memcpy(to, from, size);
+  return Status::Success;
+}
+
+Status hipFreeAsync(void *pointer, Stream) {
+  ::operator delete(pointer);
   return Status::Success;
 }
 

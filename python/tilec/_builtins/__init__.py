@@ -10,3 +10,4 @@ from .printing import *
 from .products import *
 from .reductions import *
 from .shapes import *
+from .static import *

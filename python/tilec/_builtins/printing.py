@@ -13,3 +13,8 @@ def printf(format: str, *args: TileOrScalar) -> None:
 @builtin
 def assert_(cond: TileOrScalar, /, message: str | None = None) -> None:
     """Prints `message` and ends the launch with an error, unless all of `cond` is true."""
+
+
+@builtin
+def print(*args: object, sep: str = " ", end: str = "\n") -> None:
+    """Prints as Python does, once for the block. In an f-string, a format is for each element."""

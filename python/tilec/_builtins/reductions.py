@@ -3,6 +3,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from .._enums import RoundingMode
 from .._tile import Shape, Tile, TileOrScalar, builtin
 
@@ -107,3 +110,33 @@ def cumprod(
     flush_to_zero: bool = False,
 ) -> Tile:
     """The product of each element and all before it along `axis`, or after it if `reverse`."""
+
+
+@builtin
+def reduce(
+    x: Tile | tuple[Tile, ...],
+    /,
+    axis: int,
+    func: Callable[..., Any],
+    identity: float | tuple[float, ...],
+    *,
+    keepdims: bool = False,
+) -> Any:
+    """Combines the elements along `axis`, in any order, with `func(a, b)` on scalars.
+
+    Given a tuple of N tiles, `func` takes the N scalars of one side and then those of the other,
+    and returns N. It cannot branch, loop or access memory at run time.
+    """
+
+
+@builtin
+def scan(
+    x: Tile | tuple[Tile, ...],
+    /,
+    axis: int,
+    func: Callable[..., Any],
+    identity: float | tuple[float, ...],
+    *,
+    reverse: bool = False,
+) -> Any:
+    """Each element combined with all before it along `axis`. `func` is as for `reduce`."""

@@ -65,6 +65,22 @@ Status cuDeviceGetAttribute(int *value, DeviceAttribute attribute,
   return answer(value, values[attribute]);
 }
 
+// Every stream is capturing, so that no list gets as far as memory.
+
+Status cuStreamIsCapturing(Stream, CaptureStatus *status) {
+  return answer(status, CaptureStatus::Active);
+}
+
+Status cuMemAllocAsync(DevicePointer *, size_t, Stream) {
+  return Status::InvalidValue;
+}
+
+Status cuMemcpyHtoDAsync_v2(DevicePointer, const void *, size_t, Stream) {
+  return Status::InvalidValue;
+}
+
+Status cuMemFreeAsync(DevicePointer, Stream) { return Status::InvalidValue; }
+
 Status cuDevicePrimaryCtxRetain(Context *context, Device device) {
   return answer(context, &state.primaryContexts[device]);
 }

@@ -1,0 +1,137 @@
+"""`ct.compilation`, `ct.tune` and `ct.compiler_timeout`."""
+
+import io
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import tilec as ct
+from tilec import compilation as cc
+
+V2 = cc.CallingConvention.cutile_python_v2()
+ARRAY = cc.ArrayConstraint(
+    ct.float16,
+    2,
+    index_dtype=ct.int64,
+    stride_lower_bound_incl=(0, None),
+    alias_groups=["it's"],
+    may_alias_internally=True,
+    stride_constant=(None, 1),
+    shape_constant=(48, None),
+    stride_divisible_by=(8, 1),
+    shape_divisible_by=16,
+    base_addr_divisible_by=32,
+)
+
+
+@ct.kernel
+def fill(x, value, SIZE: ct.Constant[int]):
+    ct.store(x, ct.bid(0), ct.full(SIZE, value, x.dtype))
+
+
+def signature_of_fill(**keywords):
+    return cc.KernelSignature.from_kernel_args(fill, (np.zeros(64), 1.0, 64), V2, **keywords)
+
+
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        ARRAY,
+        cc.ListConstraint(ARRAY, alias_groups=["x"], elements_may_alias=True),
+        (cc.ScalarConstraint(ct.bool_), (), (1, 1.0, True, None, -0.0, 2**64 - 1)),
+        ("a\\'\n_é", ct.bool_, ct.PaddingMode.NAN, -math.nan, -math.inf, 1e-300),
+    ],
+    ids=["array", "list", "numbers", "others"],
+)
+def test_a_mangled_name_gives_back_its_signature(parameter):
+    signature = cc.KernelSignature([parameter, 4], V2).with_mangled_symbol("my_kernel")
+    assert signature.symbol.isidentifier()
+    assert cc.demangle_kernel_name(signature.symbol) == ("my_kernel", signature)
+
+
+def test_the_signature_of_arguments_is_the_launchs():
+    signature = signature_of_fill()
+    array, scalar, constant = signature.parameters
+    assert (array.dtype, array.stride_constant, array.shape_divisible_by) == (
+        ct.float64,
+        (1,),
+        (2,),
+    )
+    assert (scalar, constant) == (cc.ScalarConstraint(ct.float32), cc.ConstantConstraint(64))
+    assert ct.compile(fill, str(signature)).key == ct.compile(fill, (np.zeros(64), 1.0, 64)).key
+
+
+@pytest.mark.parametrize("symbol", [None, "my_fill"])
+def test_an_exported_cubin_has_the_signatures_symbol(symbol, tmp_path):
+    signature, file = signature_of_fill(symbol=symbol), io.BytesIO()
+    for output in (file, tmp_path / "fill.cubin"):
+        cc.export_kernel(fill, [signature], output, gpu_code="sm_90", output_format="cubin")
+    assert file.getvalue() == (tmp_path / "fill.cubin").read_bytes()
+    assert file.getvalue().startswith(b"\x7fELF")
+    assert f"\0{signature.symbol}\0".encode() in file.getvalue()
+
+
+@pytest.mark.parametrize(("count", "output_format"), [(2, "cubin"), (1, "tileir_bytecode")])
+def test_what_cannot_be_exported_is_refused(count, output_format):
+    signatures = [signature_of_fill()] * count
+    with pytest.raises(ct.TileUnsupportedFeatureError, match="not supported"):
+        cc.export_kernel(
+            fill, signatures, io.BytesIO(), gpu_code="sm_90", output_format=output_format
+        )
+
+
+def test_the_compiler_timeout_ends_with_its_block():
+    args = (np.zeros(8, np.int16), 1, 2048)
+    with pytest.raises(ct.TileCompilerTimeoutError), ct.compiler_timeout(1e-9):
+        ct.compile(fill, args, "sm_80")
+    assert ct.compile(fill, args, "sm_80").registers > 0
+
+
+def search(sizes, x, stream=None, **keywords):
+    grid, args = lambda size: (ct.cdiv(len(x), size),), lambda size: (x, 1.0, size)
+    return ct.tune.exhaustive_search(sizes, stream, grid, fill, args, quiet=True, **keywords)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Makes the runs take the given microseconds in turn, five runs each."""
+
+    def set_times(*times):
+        samples = itertools.chain.from_iterable([us] * 5 for us in times)
+        monkeypatch.setattr(ct.tune, "_choose_timer", lambda *_: lambda launch: next(samples))
+
+    return set_times
+
+
+def test_a_search_picks_the_fastest_and_keeps_its_failures(clock):
+    clock(30.0, 10.0, 20.0)
+    result = search([16, 24, 32, 64], np.zeros(64), hints_fn=lambda size: {"occupancy": 2})
+    assert (result.best.config, result.best.mean_us, result.best.num_samples) == (32, 10.0, 5)
+    assert [m.config for m in result.successes] == [16, 32, 64]
+    assert [failure[:2] for failure in result.failures] == [(24, ct.TileTypeError)]
+    assert result.summary(top_k=1, bottom_k=0).splitlines()[:3] == [
+        "3 succeeded, 1 failed",
+        "        10.0 +- 0.0 us  32",
+        "         ...",
+    ]
+
+
+def test_a_search_with_no_success_raises(clock):
+    clock(2e6)
+    with pytest.raises(ValueError, match="16: TimeoutError: a run took 2 s"):
+        search([16], np.zeros(64), single_run_timeout_sec=1)
+    with pytest.raises(ValueError, match="is empty"):
+        search([], np.zeros(64))
+
+
+@pytest.mark.large
+def test_a_search_runs_the_kernel(device):
+    x, stream = np.zeros(64), None
+    if device.name == "gpu":
+        import torch
+
+        x, stream = torch.zeros(64, device="cuda"), torch.cuda.current_stream()
+    assert search([16, 64], x, stream).best.mean_us > 0
+    assert x.tolist() == [1] * 64

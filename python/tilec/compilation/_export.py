@@ -1,0 +1,141 @@
+"""Whole signatures, the symbols that spell them, and cubins that have those symbols."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+from .. import _kernel, _native
+from .._errors import TileUnsupportedFeatureError
+from ._constraints import ParameterConstraint, read_constraints
+
+
+@dataclass(frozen=True)
+class CallingConvention:
+    """How a kernel takes its arguments. tilec passes them in the same way under both versions."""
+
+    version: int
+
+    @staticmethod
+    def cutile_python_v1() -> CallingConvention:
+        return CallingConvention(1)
+
+    @staticmethod
+    def cutile_python_v2() -> CallingConvention:
+        return CallingConvention(2)
+
+    @staticmethod
+    def from_code(code: str, /) -> CallingConvention:
+        if code not in ("t1", "t2"):
+            raise ValueError(f"{code!r} is not the code of a calling convention")
+        return CallingConvention(int(code[1]))
+
+    @property
+    def name(self) -> str:
+        return f"cutile_python_v{self.version}"
+
+    @property
+    def code(self) -> str:
+        return f"t{self.version}"
+
+
+@dataclass(frozen=True, init=False)
+class KernelSignature:
+    """A constraint for each parameter. Its `str` is the text that `ct.compile` takes."""
+
+    parameters: tuple[ParameterConstraint, ...]
+    calling_convention: CallingConvention
+    symbol: str | None
+
+    def __init__(
+        self,
+        parameters: Iterable[object],
+        calling_convention: CallingConvention,
+        symbol: str | None = None,
+    ) -> None:
+        if not isinstance(calling_convention, CallingConvention):
+            raise TypeError(f"expected a CallingConvention, not {calling_convention!r}")
+        if symbol is not None and not re.fullmatch(r"[A-Za-z]\w*", symbol, re.ASCII):
+            raise ValueError(f"{symbol!r} is not an ASCII letter, then letters, digits and '_'")
+        vars(self).update(
+            parameters=read_constraints(parameters),
+            calling_convention=calling_convention,
+            symbol=symbol,
+        )
+
+    def with_symbol(self, symbol: str | None) -> KernelSignature:
+        return KernelSignature(self.parameters, self.calling_convention, symbol)
+
+    def with_mangled_symbol(self, function_name: str) -> KernelSignature:
+        return self.with_symbol(mangle_kernel_name(function_name, self))
+
+    @staticmethod
+    def from_kernel_args(
+        kernel: _kernel.kernel,
+        kernel_args: Sequence[object],
+        calling_convention: CallingConvention,
+        *,
+        symbol: str | None = None,
+    ) -> KernelSignature:
+        """What a launch on `kernel_args` would compile for, chance alignments included."""
+        parameters = _native.describe_signature(kernel._derive(kernel_args)[0])
+        signature = KernelSignature(parameters, calling_convention, symbol)
+        return signature if symbol else signature.with_mangled_symbol(kernel._pyfunc.__name__)
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self.parameters))
+
+
+def mangle_kernel_name(function_name: str, kernel_signature: KernelSignature) -> str:
+    """The convention's code, then `name(signature)` with `_XX` for each byte that is no letter
+    or digit."""
+    text = f"{function_name}({kernel_signature})".encode()
+    escaped = re.sub(rb"[^A-Za-z0-9]", lambda match: b"_%02X" % match[0][0], text)
+    return f"{kernel_signature.calling_convention.code}_{escaped.decode()}"
+
+
+def demangle_kernel_name(symbol: str) -> tuple[str, KernelSignature]:
+    """The inverse of `mangle_kernel_name`."""
+    code, _, escaped = symbol.partition("_")
+    convention = CallingConvention.from_code(code)
+    text = re.sub(rb"_(..)", lambda match: bytes([int(match[1], 16)]), escaped.encode()).decode()
+    name, _, rest = text.partition("(")
+    if not rest.endswith(")"):
+        raise ValueError(f"{symbol!r} is not a mangled name")
+    return name, KernelSignature(_native.describe_signature(rest[:-1]), convention, symbol)
+
+
+def export_kernel(
+    kernel: _kernel.kernel,
+    signatures: Sequence[KernelSignature],
+    output_file: IO[bytes] | str | bytes | os.PathLike[str],
+    *,
+    gpu_code: str | None = None,
+    output_format: str,
+    bytecode_version: str | None = None,
+) -> None:
+    """Writes a cubin for `gpu_code`, such as `"sm_90"`, that has the kernel of one signature."""
+    if output_format not in ("cubin", "tileir_bytecode"):
+        raise ValueError(f"{output_format!r} is not an output format")
+    if output_format != "cubin":
+        raise TileUnsupportedFeatureError("NVIDIA's Tile IR bytecode is not supported")
+    if not signatures:
+        raise ValueError("there is no signature to export")
+    if len(signatures) > 1:
+        raise TileUnsupportedFeatureError("several signatures in one cubin are not supported")
+    if not (gpu_code or "").startswith("sm_"):
+        raise ValueError(f"a cubin needs a gpu_code such as 'sm_90', not {gpu_code!r}")
+
+    (signature,) = signatures
+    symbol = signature.symbol or mangle_kernel_name(kernel._pyfunc.__name__, signature)
+    compiled = kernel._compile(str(signature), gpu_code, symbol)
+    if compiled.registers is None:
+        raise TileUnsupportedFeatureError("a cubin needs ptxas, which was not found")
+    if isinstance(output_file, str | bytes | os.PathLike):
+        with open(output_file, "wb") as file:
+            file.write(compiled.binary)
+    else:
+        output_file.write(compiled.binary)
