@@ -17,8 +17,8 @@ FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo test test-long test-cache-long test-remote-long lint format bench wheel \
-  gpu-check packages clean
+.PHONY: build demo test test-long test-cache-long test-language-long test-remote-long lint \
+  format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -35,7 +35,7 @@ test: build .venv/test.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check test-cache-long test-remote-long
+test-long: wheel gpu-check test-cache-long test-language-long test-remote-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -47,6 +47,12 @@ test-cache-long: build .venv/test.stamp
 	build/bin/cache-fuzzer -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=4 -artifact_prefix=build/ \
 	  build/cache-corpus test/Tools/Inputs/format-1
 	scripts/test-second-build.sh
+
+test-language-long: build
+	cmake --build build --target frontend-fuzzer
+	mkdir -p build/frontend-corpus
+	build/bin/frontend-fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=build/ \
+	  build/frontend-corpus unittests/Frontend/Seeds
 
 test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp
 	.venv/bin/python -m pytest -q python/tests/long_remote.py

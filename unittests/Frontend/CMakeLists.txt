@@ -2,3 +2,15 @@ tilec_add_unittest(FrontendTests FrontendTest.cpp SyntaxTest.cpp USES TilecFront
 target_include_directories(FrontendTests PRIVATE "${PROJECT_SOURCE_DIR}/lib/Frontend")
 target_compile_definitions(FrontendTests PRIVATE
   "TILEC_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+
+# For `make test-language-long`. The frontend is compiled again, instrumented.
+get_target_property(sources TilecFrontend SOURCES)
+list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/lib/Frontend/")
+add_executable(frontend-fuzzer EXCLUDE_FROM_ALL Fuzzer.cpp ${sources})
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+target_compile_options(frontend-fuzzer PRIVATE ${sanitizers} -O1 -gline-tables-only)
+target_link_options(frontend-fuzzer PRIVATE ${sanitizers})
+target_include_directories(frontend-fuzzer PRIVATE "${PROJECT_SOURCE_DIR}/lib/Frontend")
+target_precompile_headers(frontend-fuzzer PRIVATE
+  <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/Math/IR/Math.h> <mlir/Dialect/SCF/IR/SCF.h>)
+target_link_libraries(frontend-fuzzer PRIVATE TilecFrontend)
