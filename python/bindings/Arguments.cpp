@@ -91,18 +91,13 @@ static Argument readNumber(const ParameterInfo &parameter, nb::handle object) {
 
 /// What has no parts and is not an array.
 static Argument readValue(const ParameterInfo &parameter, nb::handle object) {
-  bool isPlain = PyLong_CheckExact(object.ptr()) ||
-                 PyBool_Check(object.ptr()) || PyFloat_CheckExact(object.ptr());
-  // A member of an IntEnum is passed as a number, unless it is a constant.
-  if (isPlain || (isNumber(object) && !parameter.isConstant))
+  if (isNumber(object))
     return readNumber(parameter, object);
   if (!object.is_none() && !PyUnicode_CheckExact(object.ptr()))
     if (nb::object names = getHelper("_interop", "name_enum_member")(object);
         !names.is_none())
       return ConstantConstraint{
           EnumMember{readString(names[0]), readString(names[1])}};
-  if (isNumber(object))
-    return readNumber(parameter, object);
   if (object.is_none())
     return ConstantConstraint{};
   if (parameter.isConstant && PyUnicode_Check(object.ptr()))

@@ -43,6 +43,7 @@ class Mode(enum.Enum):
     SUBTRACT = "subtract"
 
 
+Level = enum.IntEnum("Level", ["LOW", "HIGH"])
 WHOLE = Span(2, step=3)
 
 
@@ -93,7 +94,7 @@ def instances(n):
 def enumerations(n):
     mode = Mode("subtract")
     combine = operator.add if mode == Mode.ADD else operator.sub
-    return combine(n, 7), mode is Mode.SUBTRACT, mode.name == "SUBTRACT"
+    return combine(n, 7), mode is Mode.SUBTRACT, mode.name == "SUBTRACT", n * Level.HIGH
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,9 @@ def name_dtype(value: Any) -> str | None:
 
 
 def is_enum_member(value: object) -> bool:
-    return "enum" in sys.modules and isinstance(value, sys.modules["enum"].Enum)
+    """As in cuTile, a member that is also a number, such as an IntEnum's, is only that number."""
+    is_member = isinstance(value, getattr(sys.modules.get("enum"), "Enum", ()))
+    return is_member and not isinstance(value, int | float)
 
 
 # The classes that signatures name. They are kept, since compiled code stays under those names.

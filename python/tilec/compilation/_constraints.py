@@ -220,6 +220,8 @@ class ConstantConstraint:
             return f"{'-' * (bits >> 63)}nan({bits % (1 << 52):#x})"
         if isinstance(value, DType):
             return f"dtype({value})"
+        if isinstance(value, Enum):
+            return str(value.value)
         return _quote(value) if isinstance(value, str) else str(value)
 
 
