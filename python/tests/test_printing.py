@@ -95,11 +95,11 @@ def test_print_shows_values_as_python_does(device, printed):
     @ct.kernel
     def show(x, n):
         t = ct.load(x, 0, 2)
-        print(f"{t:+.1f}|{n:<4}|{n:04x}|{t:.3}|100%", (n, "a'b", x.dtype), None, sep=";")
+        print(f"{t:+.1f}|{n:<4}|{n:04x}|{n:.1f}|{t:.3}|100%", (n, "a'b", x.dtype), None, sep=";")
         ct.print(Row(t.astype(ct.int8), f"n={n}"), t, ct.uint64(-n), end="!\n")
 
     device.launch((1,), show, (np.array([0.5, -3], np.float32), 26))
     assert printed().splitlines() == [
-        """[+0.5, -3.0]|26  |001a|[0.5, -3]|100%;(26, "a'b", float32);None""",
+        """[+0.5, -3.0]|26  |001a|26.0|[0.5, -3]|100%;(26, "a'b", float32);None""",
         f"Row(values=[0, -3], label='n=26') [0.500000, -3.000000] {2**64 - 26}!",
     ]

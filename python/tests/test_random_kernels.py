@@ -1,4 +1,4 @@
-"""Seeded random programs of views, reductions, products and loops, against NumPy.
+"""Seeded random programs of views, reductions, scans, products, loops and memory, against NumPy.
 
 Every value is a small whole number, so the results are exact in any order and any dtype.
 """
@@ -14,7 +14,7 @@ import pytest
 
 DTYPES = ["float16", "float16", "float32", "int8", "int32", "int64", "float64"]
 MAX_ELEMENTS = 8192
-SEEDS = int(os.environ.get("RANDOM_KERNELS", "40"))
+SEEDS = int(os.environ.get("RANDOM_KERNELS", "60"))
 
 
 @dataclass
@@ -42,6 +42,7 @@ class Program:
         self.outputs = []
         self.tiles = [self.load(self.shape(), self.random.choice(DTYPES))]
         steps = [self.reshape, self.permute, self.reduce, self.combine, self.product, self.branch]
+        steps += [self.scan, self.join, self.replace_part, self.rewrite, self.repeat, self.batch]
         for _ in range(self.random.randint(2, 6)):
             tile = self.random.choice(steps)(self.random.choice(self.tiles[-2:]))
             self.tiles.append(self.name(tile))
@@ -142,6 +143,70 @@ class Program:
         taken = self.random.randint(0, 1)
         code = f"{tile.code} if ct.bid(0) < {taken} else {other.code}"
         return Tile(code, tile.value if taken else other.value)
+
+    def scan(self, tile):
+        axis, reverse = self.random.randrange(len(tile.shape)), self.random.random() < 0.5
+        code, value = f"{tile.code}.astype(ct.int32)", tile.value.astype(np.int32)
+        value = np.flip(value, axis) if reverse else value
+        if self.random.random() < 0.5:
+            code, value = f"ct.cumsum({code}, {axis}, reverse={reverse})", value.cumsum(axis)
+        else:
+            # The last that is not zero, which depends on the order of the operands.
+            function = "lambda a, b: ct.where(b != 0, b, a)"
+            code = f"ct.scan({code}, {axis}, {function}, 0, reverse={reverse})"
+            value = np.frompyfunc(lambda a, b: b or a, 2, 1).accumulate(value, axis, object)
+        return self.small(Tile(code, np.flip(value, axis) if reverse else value))
+
+    def join(self, tile):
+        if tile.value.size * 2 > MAX_ELEMENTS:
+            return tile
+        axis, other = self.random.randrange(len(tile.shape)), self.load(tile.shape, tile.dtype)
+        code = f"ct.cat(({tile.code}, {other.code}), {axis})"
+        return Tile(code, np.concatenate([tile.value, other.value], axis))
+
+    def replace_part(self, tile):
+        """Copies one part over another. An index may be known only at run time."""
+        shape = tuple(max(1, n >> self.random.randint(0, 2)) for n in tile.shape)
+
+        def place():
+            index = [self.random.randrange(n // m) for n, m in zip(tile.shape, shape, strict=True)]
+            code = "".join(f"{i}{self.random.choice(['', ' + ct.bid(0)'])}, " for i in index)
+            cuts = tuple(slice(i * m, i * m + m) for i, m in zip(index, shape, strict=True))
+            return f"({code})", cuts
+
+        (source, taken), (target, given), value = place(), place(), tile.value.copy()
+        value[given] = tile.value[taken]
+        return Tile(f"{tile.code}.insert({target}, {tile.code}.extract({source}, {shape}))", value)
+
+    def rewrite(self, tile):
+        """Writes to an array and reads it back backwards, a few times over."""
+        array, size, trips = f"a{len(self.arrays)}", tile.value.size, self.random.randint(1, 3)
+        self.arrays.append(np.zeros(size, tile.dtype))
+        flat = self.name(Tile(f"{tile.code}.reshape(-1)", None)).code
+        self.lines.append(f"for i in range({trips}):")
+        self.lines.append(f"    ct.store({array}, 0, {flat})")
+        backwards = f"{size - 1} - ct.arange({size}, dtype=ct.int32)"
+        self.lines.append(f"    {flat} = ct.gather({array}, {backwards})")
+        return Tile(
+            f"{flat}.reshape({tile.shape})", np.flip(tile.value) if trips % 2 else tile.value
+        )
+
+    def repeat(self, tile):
+        """A loop whose end depends on the tile."""
+        state = self.name(Tile(f"{tile.code}.astype(ct.int32)", tile.value.astype(np.int32)))
+        self.lines.append(f"while ct.max({state.code}) < 9:")
+        self.lines.append(f"    {state.code} += ct.min({state.code}, -1, keepdims=True) + 1")
+        while state.value.max() < 9:
+            state.value = state.value + state.value.min(-1, keepdims=True) + 1
+        return self.small(state)
+
+    def batch(self, tile):
+        if len(tile.shape) != 3 or max(tile.shape) > 32:
+            return self.reshape(tile, 3)
+        count, _, k = tile.shape
+        left = self.small(tile, "float16")
+        right = self.load((self.random.choice([1, count]), k, 8), "float16")
+        return self.small(Tile(f"{left.code} @ {right.code}", left.value @ right.value))
 
     def product(self, tile):
         """A loop over k, in which the left operand is `tile` throughout or is loaded afresh."""

@@ -190,9 +190,12 @@ static FailureOr<Value> callPrint(Call &call) {
       printer.addText(piece.as<String>()->text);
       continue;
     }
-    const Tile &tile = *field->items[0].as<Tile>();
-    StringRef format = field->items[1].as<String>()->text;
-    TRY(printer.addTile(tile, TRY(translateFormat(b, tile, format))));
+    Tile tile = *field->items[0].as<Tile>();
+    PrintfConversion conversion =
+        TRY(translateFormat(b, tile, field->items[1].as<String>()->text));
+    if (conversion.isFloat() && !isFloat(tile.dtype))
+      tile = TRY(b.convert(tile, DType::Float64));
+    TRY(printer.addTile(tile, conversion));
   }
   printer.flush(/*isUnfinished=*/false);
   return Value(None());

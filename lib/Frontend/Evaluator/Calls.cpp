@@ -166,12 +166,14 @@ FailureOr<Value> Evaluator::callObject(const Value &callee,
   }
   if ((*object)->asClass())
     return constructInstance(b, *object, arguments);
-  if (arguments.size() == 1 && arguments[0].keyword.empty())
+  // An enumeration finds its member.
+  if (arguments.size() == 1 && arguments[0].keyword.empty() &&
+      isConstant(arguments[0].value))
     if (Value member = TRY(applyOnHost(b, callee, "()", arguments[0].value));
         !member.is<Undefined>())
       return member;
-  (void)b.fail(ErrorKind::Unsupported, "a kernel cannot call {0}", callee);
-  return b.note("ct.static_eval runs any Python while the kernel compiles");
+  (void)b.fail(ErrorKind::Type, "a kernel cannot call {0}", callee);
+  return b.note("ct.static_eval runs any Python on constants");
 }
 
 FailureOr<std::unique_ptr<Frame>>
