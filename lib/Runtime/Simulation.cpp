@@ -5,7 +5,7 @@
 #include "tilec/Runtime/SimulatorABI.h"
 #include "tilec/Support/ForkGuard.h"
 
-#include <algorithm>
+#include <deque>
 #include <dlfcn.h>
 
 using namespace tilec;
@@ -16,6 +16,7 @@ using namespace tilec::runtime;
   X(tilecSimProvideCode)                                                       \
   X(tilecSimSetArrays)                                                         \
   X(tilecSimSetSeed)                                                           \
+  X(tilecSimEncodeTensorMap)                                                   \
   X(tilecSimRun)                                                               \
   X(tilecSimLastError)                                                         \
   X(tilecSimCounterCount)                                                      \
@@ -23,6 +24,25 @@ using namespace tilec::runtime;
   X(tilecSimTakeCounters)
 
 namespace {
+
+/// Arrays as the simulator takes them, with strides in bytes.
+class ArrayList {
+public:
+  const TilecSimArray &add(const ArrayArgument &original) {
+    ArrayArgument &array = copies.emplace_back(original);
+    int64_t size = getByteSize(array.dtype);
+    for (unsigned axis = 0; axis < array.rank; ++axis)
+      array.strides[axis] *= size;
+    return arrays.emplace_back(
+        TilecSimArray{array.data, size, int32_t(array.rank), !array.readOnly,
+                      array.shape.data(), array.strides.data()});
+  }
+
+  std::vector<TilecSimArray> arrays;
+
+private:
+  std::deque<ArrayArgument> copies;
+};
 
 class SimulatorLibrary final : public Simulator, public SimulatorHooks {
 public:
@@ -33,7 +53,7 @@ private:
   Result<> run(std::string_view code, const std::string &entry,
                const std::array<uint32_t, 3> &grid,
                const std::array<uint32_t, 3> &block, uint32_t sharedBytes,
-               Arguments arguments) override;
+               std::span<const RawArgument> arguments) override;
   void setSeed(uint64_t seed) override { tilecSimSetSeed(seed); }
   Counters takeCounters() override;
 
@@ -101,39 +121,44 @@ Result<Device *> SimulatorLibrary::getDevice(const std::string &target) {
 }
 
 void SimulatorLibrary::willLaunch(Arguments arguments) {
-  std::vector<ArrayArgument> all;
+  ArrayList all;
   for (const Argument &argument : arguments) {
-    std::ranges::copy(getArrays(argument), std::back_inserter(all));
+    for (const ArrayArgument &array : getArrays(argument))
+      all.add(array);
     if (const auto *list = std::get_if<ListArgument>(&argument))
-      all.push_back(list->getTable());
+      all.add(list->getTable());
   }
-  std::vector<TilecSimArray> arrays;
-  for (ArrayArgument &array : all) {
-    // The simulator's strides are in bytes.
-    int64_t size = getByteSize(array.dtype);
-    for (unsigned axis = 0; axis < array.rank; ++axis)
-      array.strides[axis] *= size;
-    arrays.push_back({array.data, size, int32_t(array.rank), !array.readOnly,
-                      array.shape.data(), array.strides.data()});
-  }
-  tilecSimSetArrays(arrays.data(), arrays.size());
+  tilecSimSetArrays(all.arrays.data(), all.arrays.size());
 }
 
 Result<> SimulatorLibrary::run(std::string_view code, const std::string &entry,
                                const std::array<uint32_t, 3> &grid,
                                const std::array<uint32_t, 3> &block,
-                               uint32_t sharedBytes, Arguments arguments) {
+                               uint32_t sharedBytes,
+                               std::span<const RawArgument> arguments) {
+  ArrayList list;
+  std::deque<std::array<uint8_t, 128>> maps;
   std::vector<TilecSimArgument> values;
-  for (const Argument &argument : arguments) {
-    if (const auto *array = std::get_if<ArrayArgument>(&argument))
+  for (const RawArgument &argument : arguments) {
+    if (const auto *array = std::get_if<ArrayArgument>(&argument)) {
+      list.add(*array);
       values.push_back(
           {static_cast<const void *>(&array->data), sizeof(void *)});
-    else if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
+    } else if (const auto *scalar = std::get_if<ScalarArgument>(&argument)) {
       values.push_back({&scalar->bits, getByteSize(scalar->dtype)});
-    else
-      return Error{ErrorKind::Argument, "compiled code takes no constants"};
+    } else {
+      const auto &map = std::get<TensorMap>(argument);
+      if (map.box.size() != map.array.rank)
+        return Error{ErrorKind::Argument,
+                     "the box of a tensor map must have its array's rank"};
+      auto &bytes = maps.emplace_back();
+      if (tilecSimEncodeTensorMap(bytes.data(), &list.add(map.array),
+                                  map.box.data(), map.swizzleBytes) != 0)
+        return Error{ErrorKind::Argument, tilecSimLastError()};
+      values.push_back({bytes.data(), bytes.size()});
+    }
   }
-  willLaunch(arguments);
+  tilecSimSetArrays(list.arrays.data(), list.arrays.size());
   if (tilecSimRun(code.data(), code.size(), entry.c_str(), grid.data(),
                   block.data(), sharedBytes, values.data(), values.size()) != 0)
     return getLastError();

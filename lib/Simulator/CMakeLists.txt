@@ -4,15 +4,16 @@ tilec_add_layer(TilecSimulator LLVM STANDALONE
   AMDGPU/Atomics.cpp
   AMDGPU/CodeObject.cpp
   AMDGPU/GenericIntrinsics.cpp
-  AMDGPU/MFMA.cpp
+  AMDGPU/Matrices.cpp
   AMDGPU/Module.cpp
   AMDGPU/Operators.cpp
   AMDGPU/PrintBuffer.cpp
   AMDGPU/TargetIntrinsics.cpp
   AMDGPU/Translator.cpp
+  Core/Atomics.cpp
+  Core/Barriers.cpp
   Core/Block.cpp
   Core/Builder.cpp
-  Core/GlobalAtomics.cpp
   Core/FloatOperations.cpp
   Core/GlobalMemory.cpp
   Core/Handlers.cpp
@@ -20,29 +21,39 @@ tilec_add_layer(TilecSimulator LLVM STANDALONE
   Core/Joins.cpp
   Core/Lanewise.cpp
   Core/Launch.cpp
+  Core/MBarriers.cpp
   Core/Matrix.cpp
   Core/Memory.cpp
   Core/Module.cpp
   Core/Numbers.cpp
+  Core/Ordering.cpp
   Core/RaceDetector.cpp
+  Core/RegisterLocks.cpp
+  Core/TensorMap.cpp
   Core/Traffic.cpp
   Core/Warp.cpp
   Driver/CUDA.cpp
   Driver/Device.cpp
   Driver/HIP.cpp
   Driver/Interface.cpp
+  Driver/TensorMaps.cpp
   Driver/ThreadState.cpp
   PTX/Arithmetic.cpp
+  PTX/Asynchronous.cpp
+  PTX/Atomics.cpp
   PTX/Bits.cpp
   PTX/Calls.cpp
   PTX/Control.cpp
   PTX/Conversions.cpp
   PTX/Decoder.cpp
-  PTX/GlobalAtomics.cpp
   PTX/Lexer.cpp
   PTX/LoadStore.cpp
+  PTX/MBarrier.cpp
   PTX/Matrices.cpp
   PTX/Parser.cpp
+  PTX/TensorCopy.cpp
+  PTX/Warpgroup.cpp
+  PTX/WarpgroupProduct.cpp
   USES TilecRuntime TilecSupport
   LINK LLVMAsmParser LLVMBinaryFormat LLVMCore LLVMObject LLVMSupport)
 target_include_directories(TilecSimulator PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")

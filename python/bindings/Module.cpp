@@ -186,6 +186,8 @@ static void bindSimulator(nb::module_ &module) {
   nb::class_<Simulation>(module, "Simulation")
       .def(nb::init<const std::string &, uint64_t>())
       .def_ro("counters", &Simulation::counters);
+  nb::class_<TensorMapArgument>(module, "TensorMap")
+      .def(nb::init<nb::object, std::vector<uint32_t>, uint32_t>());
   module.def("exchange_simulation", exchangeSimulation, nb::arg().none());
   module.def("run_in_simulator", runInSimulator);
 }

@@ -80,8 +80,18 @@ void Placement::launch(runtime::Function &function, const runtime::Grid &grid,
     raise(result.error());
 }
 
-static runtime::Argument readRawArgument(nb::handle object,
-                                         KeepAlive &keepAlive) {
+static runtime::ArrayArgument readHostArray(nb::handle object,
+                                            KeepAlive &keepAlive) {
+  runtime::ArrayArgument array;
+  if (readArray(object, array, keepAlive) != Location{})
+    raise(PyExc_TypeError,
+          "the simulator takes host arrays, NumPy scalars and None, not " +
+              quoteTypeName(object));
+  return array;
+}
+
+static Simulator::RawArgument readRawArgument(nb::handle object,
+                                              KeepAlive &keepAlive) {
   if (object.is_none())
     return runtime::ScalarArgument{DType::UInt64, 0};
   if (isNumPyScalar(object)) {
@@ -90,12 +100,12 @@ static runtime::Argument readRawArgument(nb::handle object,
     std::memcpy(&scalar.bits, bytes.data(), getByteSize(scalar.dtype));
     return scalar;
   }
-  runtime::ArrayArgument array;
-  if (readArray(object, array, keepAlive) != Location{})
-    raise(PyExc_TypeError,
-          "the simulator takes host arrays, NumPy scalars and None, not " +
-              quoteTypeName(object));
-  return array;
+  if (nb::isinstance<TensorMapArgument>(object)) {
+    const auto &map = nb::cast<const TensorMapArgument &>(object);
+    return Simulator::TensorMap{readHostArray(map.array, keepAlive), map.box,
+                                map.swizzleBytes};
+  }
+  return readHostArray(object, keepAlive);
 }
 
 static std::array<uint32_t, 3> readExtents(nb::handle object) {
@@ -112,7 +122,7 @@ nb::dict python::runInSimulator(std::string_view code, const std::string &entry,
                                 uint32_t sharedBytes, const nb::tuple &objects,
                                 uint64_t seed) {
   KeepAlive keepAlive;
-  std::vector<runtime::Argument> arguments;
+  std::vector<Simulator::RawArgument> arguments;
   for (nb::handle object : objects)
     arguments.push_back(readRawArgument(object, keepAlive));
   std::array<uint32_t, 3> blocks = readExtents(grid);

@@ -42,6 +42,13 @@ private:
   std::shared_ptr<Simulation> simulation;
 };
 
+/// What `ct.simulator.tensor_map` returns.
+struct TensorMapArgument {
+  nb::object array;
+  std::vector<uint32_t> box;
+  uint32_t swizzleBytes;
+};
+
 /// `ct.simulator.run`. Returns the counters of the run, and adds them to those
 /// of the thread's simulation, if it has one.
 nb::dict runInSimulator(std::string_view code, const std::string &entry,

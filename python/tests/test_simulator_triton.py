@@ -4,151 +4,17 @@ That is the evidence that it reads the vendors' documents as the hardware does. 
 here, with no GPU.
 """
 
-import functools
-import importlib.util
 import re
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 
 import tilec as ct
+from triton_cases import Case, add, attention, compile_case, matmul, rms_norm, softmax
 
-triton = pytest.importorskip("triton")
-
-TARGETS = {"sm_80": ("cuda", 80, 32), "gfx942": ("hip", "gfx942", 64)}
-TYPE_NAMES = {"float16": "fp16", "bfloat16": "bf16", "float32": "fp32", "int32": "i32"}
-TOLERANCES = {"float16": 2e-3, "bfloat16": 2e-2, "float32": 2e-3}  # float32 products use tf32.
-
-on_both = pytest.mark.parametrize("target", TARGETS)
-
-
-@functools.cache
-def reference_kernels():
-    path = Path(__file__).parents[2] / "benchmarks" / "triton_kernels.py"
-    spec = importlib.util.spec_from_file_location("triton_kernels", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-@dataclass
-class Case:
-    name: str
-    grid: tuple
-    args: tuple
-    constants: dict
-    out: np.ndarray
-    expected: np.ndarray
-
-
-@dataclass
-class Compiled:
-    case: Case
-    code: str
-    threads: int
-    shared_bytes: int
-
-    def run(self, seed=0):
-        case = self.case
-        case.out[...] = np.nan
-        # Triton appends two scratch pointers, which these kernels do not use.
-        counters = ct.simulator.run(
-            self.code,
-            case.name,
-            grid=case.grid,
-            block=self.threads,
-            shared_bytes=self.shared_bytes,
-            args=(*case.args, None, None),
-            seed=seed,
-        )
-        tolerance = TOLERANCES[case.out.dtype.name]
-        np.testing.assert_allclose(
-            case.out.astype(np.float64),
-            case.expected,
-            rtol=tolerance,
-            atol=tolerance * np.abs(case.expected).mean() * 2,
-        )
-        return counters
-
-    def edited(self, pattern, replacement=""):
-        code, count = re.subn(pattern, replacement, self.code)
-        assert count, f"Triton's output has no {pattern}"
-        return replace(self, code=code)
-
-
-def compile_case(case, target, **options):
-    """Promises Triton what its own launcher would, the 2 GiB bound for buffer loads included."""
-    kernel = getattr(reference_kernels(), case.name)
-    signature = dict.fromkeys(kernel.arg_names, "constexpr")
-    promises = {}
-    for index, arg in enumerate(case.args):
-        is_array = isinstance(arg, np.ndarray)
-        signature[kernel.arg_names[index]] = "*" * is_array + TYPE_NAMES[arg.dtype.name]
-        if is_array or (arg.dtype == np.int32 and arg % 16 == 0):
-            promises[(index,)] = [["tt.divisibility", 16]]
-        if is_array and target == "gfx942":
-            promises[(index,)].append(["tt.pointer_range", 32])
-    compiled = triton.compile(
-        triton.compiler.ASTSource(kernel, signature, case.constants, promises),
-        target=triton.backends.compiler.GPUTarget(*TARGETS[target]),
-        options=options,
-    )
-    code = compiled.asm["ptx" if target == "sm_80" else "llir"]
-    threads = compiled.metadata.num_warps * TARGETS[target][2]
-    return Compiled(case, code, threads, compiled.metadata.shared)
-
-
-def normal(dtype, *shapes):
-    """Arrays of `dtype`, followed by the same in float64."""
-    random = np.random.default_rng(0)
-    arrays = [random.standard_normal(shape).astype(dtype) for shape in shapes]
-    return *arrays, *(array.astype(np.float64) for array in arrays)
-
-
-def softmax_of(scores):
-    weights = np.exp(scores - scores.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
-
-
-def add(dtype, n=2992):
-    x, y, exact_x, exact_y = normal(dtype, n, n)
-    out = np.empty_like(x)
-    return Case("add", (3,), (x, y, out, np.int32(n)), {"BLOCK": 1024}, out, exact_x + exact_y)
-
-
-def softmax(dtype, cols=1008):
-    x, exact = normal(dtype, (5, cols))
-    out = np.empty_like(x)
-    return Case("softmax", (5,), (x, out, np.int32(cols)), {"COLS": 1024}, out, softmax_of(exact))
-
-
-def rms_norm(dtype, cols=1008):
-    x, weight, exact, exact_weight = normal(dtype, (5, cols), cols)
-    out = np.empty_like(x)
-    expected = exact / np.sqrt((exact**2).mean(1, keepdims=True) + 1e-5) * exact_weight
-    args = (x, weight, out, np.int32(cols), np.float32(1e-5))
-    return Case("rms_norm", (5,), args, {"COLS": 1024}, out, expected)
-
-
-def matmul(dtype, m=208, n=144, depth=304, tiles=(128, 128, 64)):
-    a, b, exact_a, exact_b = normal(dtype, (m, depth), (depth, n))
-    out = np.empty((m, n), dtype)
-    grid = (-(-m // tiles[0]), -(-n // tiles[1]))
-    args = (a, b, out, np.int32(m), np.int32(n), np.int32(depth))
-    constants = dict(zip(("BM", "BN", "BK"), tiles, strict=True))
-    return Case("matmul", grid, args, constants, out, exact_a @ exact_b)
-
-
-def attention(dtype, heads=2, length=256):
-    q, k, v, exact_q, exact_k, exact_v = normal(dtype, *[(heads, length, 64)] * 3)
-    out = np.empty_like(q)
-    expected = softmax_of(exact_q @ exact_k.transpose(0, 2, 1) / 8) @ exact_v
-    args = (q, k, v, out, np.int32(length), np.float32(1 / 8))
-    constants = {"BM": 128, "BN": 64, "D": 64}
-    return Case("attention", (length // 128, heads), args, constants, out, expected)
+on_both = pytest.mark.parametrize("target", ["sm_80", "gfx942"])
 
 
 @on_both
@@ -170,6 +36,33 @@ def test_other_types_and_odd_sizes(make_case, dtype, target):
 def test_every_matrix_instruction(tiles, dtype, target):
     counters = compile_case(matmul(dtype, 48, 80, 96, tiles), target).run()
     assert counters["tensor_instructions"] > 0
+
+
+@pytest.mark.parametrize(
+    "target, dtype, instruction",
+    [
+        ("sm_80", np.int8, "m16n8k32"),
+        ("sm_89", float8_e4m3fn, "m16n8k32"),
+        ("sm_90", np.int8, "k32.s32.s8.s8"),
+        ("sm_90", float8_e5m2, "k32.f32.e5m2.e5m2"),
+        ("gfx90a", np.int8, "32x32x8i8"),
+        ("gfx942", np.int8, "32x32x16.i8"),
+        ("gfx950", float8_e4m3fn, "32x32x16.fp8.fp8"),
+        ("gfx1100", np.float16, "wmma.f32.16x16x16.f16"),
+        ("gfx1100", np.int8, "wmma.i32.16x16x16.iu8"),
+        ("gfx1201", bfloat16, "wmma.f32.16x16x16.bf16"),
+        ("gfx1201", float8_e5m2, "wmma.f32.16x16x16.bf8.bf8"),
+    ],
+)
+def test_instructions_of_other_types_and_targets(target, dtype, instruction):
+    import triton_extra_kernels
+
+    a, b = np.random.default_rng(0).integers(-4, 5, (2, 64, 32))
+    out = np.empty((64, 64), np.int32 if dtype is np.int8 else np.float32)
+    case = Case("product", (1,), (a.astype(dtype), b.astype(dtype), out), {}, out, a @ b.T)
+    compiled = compile_case(case, target, triton_extra_kernels)
+    assert instruction in compiled.code
+    compiled.run()
 
 
 def test_counters_of_a_tuned_matmul():

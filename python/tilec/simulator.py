@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-__all__ = ["Counters", "run", "simulate"]
+__all__ = ["Counters", "run", "simulate", "tensor_map"]
 
 
 class Counters:
@@ -59,6 +59,15 @@ class simulate:
         _native.exchange_simulation(self._outer.pop())
 
 
+def tensor_map(array: object, box: Sequence[int], *, swizzle: int = 0) -> _native.TensorMap:
+    """An argument for `run` that passes a host array as a CUDA tensor map.
+
+    `box` is the shape of what one TMA instruction copies, in the order of the array's axes.
+    `swizzle` is the width of the pattern in shared memory: 0, 32, 64 or 128 bytes.
+    """
+    return _native.TensorMap(array, box, swizzle)
+
+
 def run(
     code: str,
     entry: str,
@@ -71,8 +80,8 @@ def run(
 ) -> dict[str, int]:
     """Runs `entry` of `code`, which is PTX or AMDGPU LLVM IR, and returns the counters.
 
-    Each of `args` is a host array, passed as its address; a NumPy scalar; or None for a null
-    pointer. `shared_bytes` is the dynamic shared memory of a block.
+    Each of `args` is a host array, passed as its address; a NumPy scalar; a `tensor_map`; or
+    None for a null pointer. `shared_bytes` is the dynamic shared memory of a block.
     """
     if not isinstance(code, str):
         raise TypeError(f"the code must be text, not {type(code).__name__!r}")

@@ -11,6 +11,15 @@ class Simulator {
 public:
   using Counters = std::vector<std::pair<std::string_view, uint64_t>>;
 
+  /// An array that is passed as a tensor map, from which TMA copies boxes.
+  struct TensorMap {
+    ArrayArgument array;
+    std::vector<uint32_t> box;
+    uint32_t swizzleBytes = 0;
+  };
+  /// An array is passed as its address alone.
+  using RawArgument = std::variant<ArrayArgument, ScalarArgument, TensorMap>;
+
   /// Opens the library at first use, from beside libtilec.
   static Result<Simulator *> get();
 
@@ -20,12 +29,12 @@ public:
   /// their faults are errors of the kind Simulation.
   virtual Result<Device *> getDevice(const std::string &target) = 0;
 
-  /// Runs `entry` of any PTX or AMDGPU LLVM IR. Here an array is passed as its
-  /// address alone, and there are no constants.
+  /// Runs `entry` of any PTX or AMDGPU LLVM IR.
   virtual Result<> run(std::string_view code, const std::string &entry,
                        const std::array<uint32_t, 3> &grid,
                        const std::array<uint32_t, 3> &block,
-                       uint32_t sharedBytes, Arguments arguments) = 0;
+                       uint32_t sharedBytes,
+                       std::span<const RawArgument> arguments) = 0;
 
   /// Chooses the order in which blocks and warps run.
   virtual void setSeed(uint64_t seed) = 0;

@@ -61,6 +61,13 @@ void tilecSimSetArrays(const TilecSimArray *arrays, size_t count);
 /// Chooses the order in which blocks and warps run. The default is 0.
 void tilecSimSetSeed(uint64_t seed);
 
+/// Writes the 128 bytes of a tensor map for `array` to `map`, as
+/// cuTensorMapEncodeTiled would. `box` has an extent for each axis of the
+/// array, in the same order, and `swizzleBytes` is 0, 32, 64 or 128. Returns 0,
+/// or else tilecSimLastError says what is wrong.
+int tilecSimEncodeTensorMap(void *map, const TilecSimArray *array,
+                            const uint32_t *box, uint32_t swizzleBytes);
+
 /// Runs `entry` of `code`, which is PTX or AMDGPU LLVM IR, on the arrays that
 /// were set. Returns 0, or else tilecSimLastError says what went wrong.
 int tilecSimRun(const char *code, size_t codeSize, const char *entry,

@@ -1,7 +1,7 @@
 // atomicrmw, cmpxchg, and atomic loads and stores.
 
+#include "Core/Atomics.h"
 #include "AMDGPU/Translator.h"
-#include "Core/GlobalAtomics.h"
 
 using llvm::AtomicRMWInst;
 using llvm::dyn_cast;
@@ -41,8 +41,9 @@ Regs translateAtomic(Translator &t, const llvm::Instruction &inst) {
                   Reg expected = reg::zero) {
     if (value->getType()->isVectorTy())
       return t.fail("unsupported: an atomic on a vector");
-    return emitGlobalAtomic(
-        t, op, t.elementType(value->getType(), isSigned), t.readScalar(pointer),
+    return emitAtomic(
+        t, Space::Global, op, t.elementType(value->getType(), isSigned),
+        t.readScalar(pointer),
         op == AtomicOp::Load ? reg::zero : t.readScalar(value), expected);
   };
 

@@ -90,7 +90,7 @@ Result<Module> decodeAMDGPU(llvm::StringRef ir) {
     module.target = kernel.getFnAttribute("target-cpu").getValueAsString();
     Program &program = module.kernels.emplace_back();
     program.name = kernel.getName();
-    program.warpSize = amdgpu::waveSize;
+    program.warpSize = module.target.starts_with("gfx1") ? 32 : 64;
     program.describe = [source](uint32_t statement) {
       return describe(*source->statements[statement]);
     };

@@ -221,8 +221,9 @@ static Regs call(Translator &t, const llvm::CallInst &inst) {
   const llvm::Function *callee = inst.getCalledFunction();
   if (!callee || !callee->isIntrinsic())
     return {t.fail("unknown instruction: only intrinsics can be called")};
-  if (callee->getName().starts_with("llvm.amdgcn.mfma."))
-    return translateMFMA(t, inst);
+  if (callee->getName().starts_with("llvm.amdgcn.mfma.") ||
+      callee->getName().starts_with("llvm.amdgcn.wmma."))
+    return translateMatrixProduct(t, inst);
   return callee->getName().starts_with("llvm.amdgcn.")
              ? translateTargetCall(t, inst)
              : translateGenericCall(t, inst);

@@ -103,7 +103,8 @@ static Regs swizzle(Translator &t, const CallInst &call) {
 
 /// The lane that a DPP control makes `lane` read: `waveSize` if there is none,
 /// and nothing if the control is unknown. A row is 16 lanes.
-static std::optional<unsigned> dppSource(unsigned control, unsigned lane) {
+static std::optional<unsigned> dppSource(unsigned control, unsigned lane,
+                                         unsigned waveSize) {
   unsigned row = lane & ~15U;
   unsigned column = lane & 15;
   unsigned count = control & 15;
@@ -118,6 +119,8 @@ static std::optional<unsigned> dppSource(unsigned control, unsigned lane) {
     return row | ((column - count) & 15);
   case 0x150: // row_newbcast
     return row | count;
+  case 0x160: // row_xmask
+    return lane ^ count;
   default:
     break;
   }
@@ -145,10 +148,11 @@ static std::optional<unsigned> dppSource(unsigned control, unsigned lane) {
 
 static Regs updateDPP(Translator &t, const CallInst &call) {
   unsigned control = immediate(call, 2);
-  if (!dppSource(control, 0))
+  if (!dppSource(control, 0, t.program.warpSize))
     return {t.fail("unknown instruction: this DPP control")};
-  Reg source = t.laneConstant(
-      [&](unsigned lane) { return dppSource(control, lane).value_or(0); });
+  Reg source = t.laneConstant([&](unsigned lane) {
+    return dppSource(control, lane, t.program.warpSize).value_or(0);
+  });
   Reg isWritten = t.laneConstant([&](unsigned lane) {
     return (immediate(call, 3) >> lane / 16) &
            (immediate(call, 4) >> lane / 4 % 4) & 1;
@@ -207,7 +211,7 @@ Regs translateTargetCall(Translator &t, const CallInst &call) {
   case Intrinsic::amdgcn_workgroup_id_z:
     return {reg::block + 2};
   case Intrinsic::amdgcn_wavefrontsize:
-    return {t.constant(waveSize)};
+    return {t.constant(t.program.warpSize)};
   case Intrinsic::amdgcn_kernarg_segment_ptr:
     return {reg::arguments};
   case Intrinsic::amdgcn_implicitarg_ptr:
@@ -216,7 +220,7 @@ Regs translateTargetCall(Translator &t, const CallInst &call) {
                     t.constant(llvm::alignTo(t.program.parameterBytes(), 8))})};
 
   case Intrinsic::amdgcn_s_barrier:
-    t.append(Flow::Barrier);
+    t.append(executeBarrier, {reg::zero, reg::zero});
     return {};
   case Intrinsic::amdgcn_wave_barrier:
     t.append(executeWarpBarrier);

@@ -9,8 +9,6 @@
 
 namespace tilec::sim::amdgpu {
 
-inline constexpr unsigned waveSize = 64;
-
 /// Translates one kernel. A value is a list of registers, one for each scalar
 /// in it, so taking vectors apart and putting them together costs nothing at
 /// run time. A buffer resource is two: its base and its size in bytes.
@@ -68,7 +66,8 @@ Regs translateAtomic(Translator &t, const llvm::Instruction &inst);
 Regs translateGenericCall(Translator &t, const llvm::CallInst &call);
 /// A call of llvm.amdgcn.*.
 Regs translateTargetCall(Translator &t, const llvm::CallInst &call);
-Regs translateMFMA(Translator &t, const llvm::CallInst &call);
+/// A call of an MFMA or a WMMA.
+Regs translateMatrixProduct(Translator &t, const llvm::CallInst &call);
 
 } // namespace tilec::sim::amdgpu
 

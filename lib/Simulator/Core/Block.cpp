@@ -10,10 +10,17 @@ constexpr uint64_t stepLimit = uint64_t{1} << 27;
 /// A warp runs at most this many steps before another has its chance.
 constexpr unsigned longestTurn = 2048;
 
+/// Warps that have all polled this often, with nothing else going on, are taken
+/// to wait for ever.
+constexpr unsigned idleLimit = 4096;
+
 Block::Block(const Program &program, const Launch &launch,
              const GlobalMemory &global, Counters &counters)
     : program(program), launch(launch), counters(counters),
-      memory(program, launch, global) {
+      ordering(llvm::divideCeil(volume(launch.block), program.warpSize),
+               program.warpSize),
+      memory(program, launch, global, ordering), barriers(*this),
+      mbarriers(*this) {
   while (warps.size() * program.warpSize < volume(launch.block))
     warps.emplace_back(*this, warps.size());
 }
@@ -25,48 +32,77 @@ void Block::fault(const llvm::Twine &message) {
                       position[0], position[1], position[2], program.name);
 }
 
+void Block::faultAfter(const llvm::Twine &message, unsigned thread, uint32_t pc,
+                       unsigned earlierThread, uint32_t earlierPC) {
+  fault(message + "\n  " + describe(thread, pc) + "\n  after " +
+        describe(earlierThread, earlierPC));
+}
+
 std::string Block::describe(unsigned thread, uint32_t pc) const {
   return llvm::formatv("thread {0} at {1}", thread,
                        program.describe(program.code[pc].statement));
 }
 
-void Block::releaseBarrier() {
-  const Warp *first = nullptr;
+void Block::reportDeadlock() {
+  std::string message = "deadlock: no warp can go on";
+  llvm::SmallVector<uint32_t> places;
   for (const Warp &warp : warps) {
-    if (!warp.barrier)
+    if (warp.isFinished() || llvm::is_contained(places, warp.pc))
       continue;
-    if (!first)
-      first = &warp;
-    if (warp.barrier->immediate != first->barrier->immediate) {
-      fault("deadlock: warps wait at different barriers\n  " +
-            describe(first->thread(0), first->pc) + "\n  " +
-            describe(warp.thread(0), warp.pc));
-      return;
-    }
+    places.push_back(warp.pc);
+    message += "\n  " + describe(warp.thread(*Lanes{warp.active}), warp.pc);
+    if (warp.poll)
+      message += "\n    " + warp.poll->barrier->describe();
+  }
+  fault(message);
+}
+
+// Copies land only now, when nothing else can happen. A warp that polls may
+// have other work to turn to, so it is not at once a deadlock if none can land.
+void Block::resolveStall(std::mt19937_64 &random) {
+  if (barriers.openDespiteExits() || mbarriers.landCopies(random))
+    return;
+  if (++idleRounds > idleLimit) {
+    reportDeadlock();
+    return;
   }
   for (Warp &warp : warps)
-    warp.barrier = nullptr;
-  memory.barrier();
-  ++counters.barriers;
+    warp.poll.reset();
+}
+
+void Block::checkExit() {
+  mbarriers.checkExit();
+  if (std::optional<Event> store = memory.findUnreadStore())
+    fault("missing wait: the block ends while a TMA store reads its shared "
+          "memory\n  " +
+          describe(ordering.firstThread(*store), store->pc));
+  for (const Warp &warp : warps) {
+    const Warp &leader = warps[warp.index - (warp.index % warpgroupWarps)];
+    if (warp.locks.getTrace() != leader.locks.getTrace())
+      fault(llvm::formatv("wrong warpgroup: warps {0} and {1} differ in their "
+                          "wgmma, descriptors or setmaxnreg",
+                          leader.index, warp.index));
+  }
 }
 
 Result<> Block::run(const Dim3 &where, std::mt19937_64 &random) {
   position = where;
+  ordering.restart();
   memory.restart();
+  barriers.restart();
+  mbarriers.restart();
+  noteProgress();
   for (Warp &warp : warps)
     warp.restart(position);
 
   uint64_t steps = 0;
-  while (!hasFault()) {
+  while (!hasFault() && !llvm::all_of(warps, std::mem_fn(&Warp::isFinished))) {
     llvm::SmallVector<Warp *, 32> ready;
     for (Warp &warp : warps)
-      if (!warp.isFinished() && !warp.barrier)
+      if (warp.canRun())
         ready.push_back(&warp);
     if (ready.empty()) {
-      if (llvm::all_of(warps, std::mem_fn(&Warp::isFinished)))
-        return {};
-      // As on a GPU, a barrier does not wait for threads that have exited.
-      releaseBarrier();
+      resolveStall(random);
       continue;
     }
     Warp &warp = *ready[random() % ready.size()];
@@ -76,7 +112,11 @@ Result<> Block::run(const Dim3 &where, std::mt19937_64 &random) {
                     "after " +
                         llvm::Twine(stepLimit) + " steps");
   }
-  return Error{ErrorKind::Simulation, faultMessage};
+  if (!hasFault())
+    checkExit();
+  if (hasFault())
+    return Error{ErrorKind::Simulation, faultMessage};
+  return {};
 }
 
 } // namespace tilec::sim

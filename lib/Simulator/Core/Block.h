@@ -1,10 +1,13 @@
 #ifndef TILEC_SIMULATOR_CORE_BLOCK_H
 #define TILEC_SIMULATOR_CORE_BLOCK_H
 
+#include "Core/Barriers.h"
 #include "Core/Launch.h"
+#include "Core/MBarriers.h"
 #include "Core/Memory.h"
 #include "Core/Warp.h"
 
+#include <deque>
 #include <random>
 
 namespace tilec::sim {
@@ -21,20 +24,32 @@ public:
 
   /// Ends the launch. Only the first fault is kept.
   void fault(const llvm::Twine &message);
+  /// For a fault that two instructions have a part in.
+  void faultAfter(const llvm::Twine &message, unsigned thread, uint32_t pc,
+                  unsigned earlierThread, uint32_t earlierPC);
   bool hasFault() const { return !faultMessage.empty(); }
 
   /// "thread 5 at line 12: ld.shared ...".
   std::string describe(unsigned thread, uint32_t pc) const;
 
+  /// Something has happened that a polling warp may be waiting for.
+  void noteProgress() { idleRounds = 0; }
+
   const Program &program;
   const Launch &launch;
   Counters &counters;
+  std::deque<Warp> warps;
+  Ordering ordering;
   Memory memory;
+  Barriers barriers;
+  MBarriers mbarriers;
 
 private:
-  void releaseBarrier();
+  void resolveStall(std::mt19937_64 &random);
+  void reportDeadlock();
+  void checkExit();
 
-  std::deque<Warp> warps;
+  unsigned idleRounds = 0;
   Dim3 position{};
   std::string faultMessage;
 };

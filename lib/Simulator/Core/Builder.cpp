@@ -202,8 +202,6 @@ Reg Builder::fail(const llvm::Twine &message) {
 }
 
 Result<> Builder::finish() {
-  if (program.code.size() >= RaceDetector::maxInstructions)
-    fail("the kernel has too many instructions");
   if (error)
     return *error;
   beginStatement(prototype.statement);

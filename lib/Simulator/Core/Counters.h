@@ -17,6 +17,7 @@ struct Counters {
   uint64_t barriers = 0;
   uint64_t shuffles = 0;
   uint64_t asyncCopies = 0;
+  uint64_t tensorCopies = 0;
   ByWidth globalLoads{};
   ByWidth globalStores{};
   uint64_t sectors = 0;

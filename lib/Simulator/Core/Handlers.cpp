@@ -83,13 +83,22 @@ void executeBallot(Warp &warp, const Instruction &inst) {
     warp.regs.set(inst.outputs[0], lane, ballot);
 }
 
+void executeBarrier(Warp &warp, const Instruction &inst) {
+  if (!warp.requireActive(warp.live))
+    return;
+  auto number = warp.readUniform(inst.inputs[0], "a barrier");
+  auto threads = warp.readUniform(inst.inputs[1], "a count of threads");
+  if (number && threads)
+    warp.block.barriers.arrive(warp, *number, *threads, !inst.immediate);
+}
+
 void executeFence(Warp &warp, const Instruction &) {
-  warp.block.memory.fence(warp);
+  warp.block.ordering.fence(warp.index);
 }
 
 void executeWarpBarrier(Warp &warp, const Instruction &) {
   if (warp.requireActive(warp.live))
-    warp.block.memory.synchronizeWarp(warp);
+    warp.block.ordering.synchronizeWarp(warp.index);
 }
 
 } // namespace tilec::sim

@@ -21,7 +21,11 @@ void executeShuffle(Warp &warp, const Instruction &inst);
 /// Each lane gets the mask of the active lanes in which inputs[0] is true.
 void executeBallot(Warp &warp, const Instruction &inst);
 
-/// See Memory::fence.
+/// Arrives at barrier number inputs[0], which is for inputs[1] threads; see
+/// Barriers. Waits there unless `immediate` is set.
+void executeBarrier(Warp &warp, const Instruction &inst);
+/// Lets the next barrier order the warp's accesses to shared memory so far.
+/// Global accesses need no fence, since a block has one first-level cache.
 void executeFence(Warp &warp, const Instruction &inst);
 /// Orders memory among the lanes of the warp, which must all take part.
 void executeWarpBarrier(Warp &warp, const Instruction &inst);

@@ -17,7 +17,7 @@ static Nodes successors(const std::vector<Instruction> &code, uint32_t node) {
   if (inst.flow == Flow::Branch)
     result.push_back(inst.target);
   // Lanes that leave by a guarded exit are not waited for.
-  if (inst.flow == Flow::Next || inst.flow == Flow::Barrier || inst.isGuarded())
+  if (inst.flow == Flow::Next || inst.isGuarded())
     result.push_back(node + 1);
   else if (inst.flow == Flow::Exit)
     result.push_back(code.size());

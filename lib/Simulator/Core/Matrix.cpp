@@ -4,9 +4,9 @@
 
 namespace tilec::sim {
 
-MatrixLayout::Fragment::Fragment(unsigned rows, unsigned columns,
-                                 unsigned lanes, Locator locate)
-    : elementsPerLane(rows * columns / lanes) {
+MatrixLayout::Fragment::Fragment(unsigned elements, unsigned lanes,
+                                 Locator locate)
+    : elementsPerLane(elements / lanes) {
   for (unsigned element = 0; element < elementsPerLane; ++element)
     for (unsigned lane = 0; lane < lanes; ++lane)
       positions.push_back(locate(lane, element));
@@ -24,10 +24,9 @@ struct Matrix {
 
 /// The registers that hold one operand.
 struct Operand {
-  Operand(const MatrixLayout::Fragment &fragment, Type type, bool isPacked,
-          llvm::ArrayRef<Reg> from)
-      : fragment(fragment), type(type),
-        perRegister(isPacked ? std::max(32 / type.bits, 1) : 1),
+  Operand(const MatrixLayout::Fragment &fragment, Type type,
+          unsigned registerBits, llvm::ArrayRef<Reg> from)
+      : fragment(fragment), type(type), perRegister(registerBits / type.bits),
         regs(from.take_front(fragment.elementsPerLane / perRegister)) {}
 
   void read(const Warp &warp, Matrix &matrix) const;
@@ -42,6 +41,7 @@ struct Operand {
 } // namespace
 
 void Operand::read(const Warp &warp, Matrix &matrix) const {
+  std::array<uint32_t, maxSide> seen{};
   const MatrixLayout::Position *position = fragment.positions.data();
   for (unsigned element = 0; element < fragment.elementsPerLane; ++element) {
     Reg reg = regs[element / perRegister];
@@ -49,10 +49,16 @@ void Operand::read(const Warp &warp, Matrix &matrix) const {
         type == tf32 ? 32 - tf32.bits : element % perRegister * type.bits;
     for (unsigned lane = 0; lane < warp.size; ++lane, ++position) {
       Word word = warp.regs.get(reg, lane);
-      matrix.values[position->row][position->column] =
-          decodeFloat(word.bits >> shift, type);
-      if (word.poison >> shift & lowMask(type.bits))
-        matrix.poison[position->row] |= 1U << position->column;
+      auto [row, column] = *position;
+      double value = decodeNumber(word.bits >> shift, type),
+             &kept = matrix.values[row][column];
+      bool differs =
+          (seen[row] >> column & 1) &&
+          std::bit_cast<uint64_t>(kept) != std::bit_cast<uint64_t>(value);
+      if (differs || (word.poison >> shift & lowMask(type.bits)))
+        matrix.poison[row] |= 1U << column;
+      seen[row] |= 1U << column;
+      kept = value;
     }
   }
 }
@@ -65,7 +71,11 @@ void Operand::write(Warp &warp, const Matrix &matrix) const {
         auto [row, column] =
             fragment.positions[(((i * perRegister) + part) * warp.size) + lane];
         unsigned shift = part * type.bits;
-        word.bits |= encodeFloat(matrix.values[row][column], type) << shift;
+        double value = matrix.values[row][column];
+        word.bits |=
+            (type.isFloat() ? encodeFloat(value, type)
+                            : static_cast<int64_t>(value) & lowMask(type.bits))
+            << shift;
         if (matrix.poison[row] >> column & 1)
           word.poison |= lowMask(type.bits) << shift;
       }
@@ -100,23 +110,27 @@ void executeMatrixProduct(Warp &warp, const Instruction &inst) {
     return;
   ++warp.block.counters.tensorInstructions;
 
-  const MatrixLayout &layout = *inst.matrix;
-  bool isPacked = inst.immediate != 0;
+  const auto &product = *std::any_cast<MatrixProduct>(&inst.details);
+  const MatrixLayout &layout = *product.layout;
   llvm::ArrayRef<Reg> inputs = inst.inputs;
   auto readNext = [&](const MatrixLayout::Fragment &fragment, Type type,
-                      Matrix &matrix) {
-    Operand operand(fragment, type, isPacked, inputs);
+                      unsigned bits, Matrix &matrix) {
+    Operand operand(fragment, type, bits, inputs);
     operand.read(warp, matrix);
     inputs = inputs.drop_front(operand.regs.size());
   };
   Matrix a;
   Matrix b;
   Matrix sum;
-  readNext(layout.a, inst.mode.source, a);
-  readNext(layout.b, inst.mode.source, b);
-  readNext(layout.c, inst.mode.result, sum);
+  readNext(layout.a, product.a, product.registerBits, a);
+  readNext(layout.b, product.b, product.registerBits, b);
+  readNext(layout.c, product.result, 32, sum);
   multiplyAdd(layout, a, b, sum);
-  Operand(layout.c, inst.mode.result, isPacked, inst.outputs).write(warp, sum);
+  for (unsigned i = 0; product.saturates && i < layout.m; ++i)
+    for (unsigned j = 0; j < layout.n; ++j)
+      sum.values[i][j] =
+          std::clamp<double>(sum.values[i][j], INT32_MIN, INT32_MAX);
+  Operand(layout.c, product.result, 32, inst.outputs).write(warp, sum);
 }
 
 } // namespace tilec::sim

@@ -17,26 +17,44 @@ struct MatrixLayout {
   using Locator = llvm::function_ref<Position(unsigned lane, unsigned element)>;
 
   struct Fragment {
-    Fragment(unsigned rows, unsigned columns, unsigned lanes, Locator locate);
+    Fragment(unsigned elements, unsigned lanes, Locator locate);
 
     unsigned elementsPerLane;
     /// Indexed by element * lanes + lane.
     std::vector<Position> positions;
   };
 
+  /// The warp holds `copies` of A and of B.
   MatrixLayout(unsigned m, unsigned n, unsigned k, unsigned lanes, Locator a,
-               Locator b, Locator c)
-      : m(m), n(n), k(k), a(m, k, lanes, a), b(k, n, lanes, b),
-        c(m, n, lanes, c) {}
+               Locator b, Locator c, unsigned copies = 1)
+      : m(m), n(n), k(k), a(copies * m * k, lanes, a),
+        b(copies * k * n, lanes, b), c(m * n, lanes, c) {}
 
   unsigned m, n, k;
   Fragment a, b, c;
 };
 
-/// The inputs are the registers of A, B and C, and the outputs those of D.
-/// A and B have the type `mode.source`, C and D `mode.result`. If `immediate`
-/// is not 0, a register holds as many elements as fit into 32 bits; otherwise
-/// one. The sum is formed in double precision and rounded once.
+/// The exact value of a float, or of an integer of up to 32 bits.
+inline double decodeNumber(uint64_t word, Type type) {
+  return type.isFloat()
+             ? decodeFloat(word, type)
+             : static_cast<double>(static_cast<int64_t>(extend(word, type)));
+}
+
+/// The `details` of a matrix instruction.
+struct MatrixProduct {
+  const MatrixLayout *layout;
+  Type a, b, result;
+  /// A register of A or B holds as many elements as fit in this, and one of C
+  /// as fit in 32 bits.
+  unsigned registerBits = 32;
+  /// Whether a sum of integers stops at the limits of 32 bits, or wraps.
+  bool saturates = false;
+};
+
+/// The inputs are the registers of A, B and C, and the outputs those of D. The
+/// sum is formed in double precision, and rounded once. Lanes that
+/// hold the same element of an operand poison it if they disagree.
 void executeMatrixProduct(Warp &warp, const Instruction &inst);
 
 } // namespace tilec::sim

@@ -11,7 +11,7 @@ namespace tilec::sim {
 static_assert(std::endian::native == std::endian::little,
               "words are copied to and from memory as they are");
 
-/// Bounds the histories of global memory to 128 MiB.
+/// Histories are kept for 4 MiB of global memory.
 constexpr unsigned maxTrackedLines = 1U << 16;
 
 Location Location::resolve(Space space, uint64_t address, unsigned size,
@@ -83,30 +83,37 @@ uint32_t Memory::Scratch::write(uint64_t offset, unsigned size,
 }
 
 Memory::Memory(const Program &program, const Launch &launch,
-               const GlobalMemory &global)
-    : program(program), launch(launch), global(global),
+               const GlobalMemory &global, const Ordering &ordering)
+    : program(program), launch(launch), global(global), ordering(ordering),
       shared(program.staticSharedBytes + launch.dynamicSharedBytes),
-      local(program.localBytes * volume(launch.block)),
-      sharedRaces(program.warpSize), sharedHistory(shared.data.size()),
-      copiesInFlight(shared.data.size()), globalRaces(program.warpSize) {}
+      local(program.localBytes * volume(launch.block)), sharedRaces(ordering),
+      sharedHistory(shared.data.size()), globalRaces(ordering) {}
 
 void Memory::restart() {
   shared.restart();
   local.restart();
-  llvm::fill(copiesInFlight, 0);
-  sharedRaces.orderEverything();
-  barrier();
+  reserved.clear();
+  latestStores.clear();
+  sharedRaces.forget();
+  llvm::fill(sharedHistory, RaceDetector::History{});
+  forgetGlobalAccesses();
 }
 
-void Memory::synchronizeWarp(const Warp &warp) {
-  sharedRaces.synchronizeWarp(warp.index);
-  globalRaces.synchronizeWarp(warp.index);
-}
-
-void Memory::barrier() {
-  sharedRaces.barrier();
-  globalRaces.orderEverything();
+void Memory::forgetGlobalAccesses() {
+  for (Event store : llvm::make_second_range(latestStores)) {
+    store.agent = Agent::StoreWrite;
+    if (!ordering.isAwaited(store))
+      return;
+  }
+  globalRaces.forget();
   globalLines.clear();
+}
+
+std::optional<Event> Memory::findUnreadStore() const {
+  for (const Event &store : llvm::make_second_range(latestStores))
+    if (!ordering.isAwaited(store))
+      return store;
+  return std::nullopt;
 }
 
 static bool fits(uint64_t offset, unsigned size, uint64_t capacity) {
@@ -157,12 +164,14 @@ bool Memory::checkPlace(Warp &warp, unsigned lane, const Location &at,
   return true;
 }
 
-bool Memory::checkNoCopy(Warp &warp, unsigned lane, const Location &at,
-                         bool writes, uint32_t bytes) {
-  for (unsigned i = 0; i < at.size; ++i)
-    if (copiesInFlight[at.address + i] && (bytes >> i & 1))
-      return warp.fault(lane, "missing wait: " + describe(at, writes) +
-                                  ", where an asynchronous copy is in flight");
+bool Memory::checkUnreserved(Warp &warp, unsigned lane, const Location &at,
+                             bool writes) {
+  size_t end = llvm::divideCeil(at.address + at.size, mbarrierBytes);
+  for (size_t i = at.address / mbarrierBytes;
+       i < std::min(end, reserved.size()); ++i)
+    if (reserved[i])
+      return warp.fault(lane, "wrong barrier: " + describe(at, writes) +
+                                  ", where an mbarrier is still valid");
   return true;
 }
 
@@ -174,21 +183,52 @@ RaceDetector::Bytes Memory::globalHistory(uint64_t address, unsigned size) {
       return {};
     if (used == linePool.size())
       linePool.emplace_back();
+    linePool[used].fill({});
     found = globalLines.try_emplace(address / lineBytes, &linePool[used]).first;
   }
   return {&(*found->second)[address % lineBytes], size};
 }
 
-bool Memory::checkRace(Warp &warp, unsigned lane, const Location &at,
+bool Memory::reportPair(Warp &warp, const llvm::Twine &message,
+                        const Event &event, const Event &earlier) {
+  warp.block.faultAfter(message, ordering.firstThread(event), event.pc,
+                        ordering.firstThread(earlier), earlier.pc);
+  return false;
+}
+
+/// The message for a conflict, with "{0}" for the later access.
+static const char *explain(const RaceDetector::Conflict &earlier,
+                           const Ordering &ordering) {
+  switch (earlier.event.agent) {
+  case Agent::Copy:
+    if (!ordering.isAwaited(earlier.event))
+      return "missing wait: {0}, where an asynchronous copy is in flight";
+    [[fallthrough]];
+  case Agent::Thread:
+    return earlier.writes
+               ? "race: {0}; no barrier orders it after another thread's store"
+               : "race: {0}; no barrier orders it after another thread's load";
+  case Agent::Product:
+    return "early refill: {0}, which a wgmma may still be reading";
+  case Agent::StoreRead:
+    return "early refill: {0}, which a TMA store may still be reading";
+  case Agent::StoreWrite:
+    return "missing wait: {0}, where a TMA store may be in flight";
+  default:
+    return "missing wait: {0}; no wait for the right phase of an mbarrier "
+           "orders it after a TMA load";
+  }
+}
+
+bool Memory::checkRace(Warp &warp, const Event &event, const Location &at,
                        bool writes, uint32_t changed) {
-  unsigned thread = warp.thread(lane);
   auto record = [&](RaceDetector &races, RaceDetector::Bytes bytes,
                     unsigned skipped) {
-    return writes ? races.write(bytes, thread, warp.pc, changed >> skipped)
-                  : races.read(bytes, thread, warp.pc);
+    return writes ? races.write(bytes, event, changed >> skipped)
+                  : races.read(bytes, event);
   };
 
-  std::optional<RaceDetector::Race> race;
+  std::optional<RaceDetector::Conflict> race;
   if (at.space == Space::Shared) {
     race = record(sharedRaces, {&sharedHistory[at.address], at.size}, 0);
   } else {
@@ -199,15 +239,20 @@ bool Memory::checkRace(Warp &warp, unsigned lane, const Location &at,
       race = record(globalRaces,
                     globalHistory(at.address + head, at.size - head), head);
   }
-  if (!race)
-    return true;
-  warp.block.fault(llvm::formatv(
-      "race: {0}; no barrier orders it after another thread's {1}\n  {2}\n  "
-      "after {3}",
-      describe(at, writes), race->earlierWrites ? "store" : "load",
-      warp.block.describe(thread, warp.pc),
-      warp.block.describe(race->earlier.thread, race->earlier.pc)));
-  return false;
+  return !race || reportPair(warp,
+                             llvm::formatv(explain(*race, ordering),
+                                           describe(at, writes)),
+                             event, race->event);
+}
+
+bool Memory::checkProxy(Warp &warp, const Event &event, const Location &at) {
+  std::optional<Event> write = sharedRaces.findUnproxied(
+      {&sharedHistory[at.address], at.size}, ordering.firstThread(event));
+  return !write || reportPair(warp,
+                              "missing proxy fence: " + describe(at, false) +
+                                  "; no fence.proxy.async lies between it and "
+                                  "the store",
+                              event, *write);
 }
 
 bool Memory::checkCoherence(Warp &warp, unsigned lane, const Location &at,
@@ -227,8 +272,8 @@ static uint8_t *hostPointer(uint64_t address) {
   return std::bit_cast<uint8_t *>(address);
 }
 
-bool Memory::load(Warp &warp, unsigned lane, const Location &at,
-                  Packet &packet) {
+bool Memory::load(Warp &warp, unsigned lane, const Location &at, Packet &packet,
+                  Agent agent) {
   if (!checkPlace(warp, lane, at, false))
     return false;
   if (at.space == Space::Local) {
@@ -236,19 +281,23 @@ bool Memory::load(Warp &warp, unsigned lane, const Location &at,
                packet);
     return true;
   }
+  Event event = ordering.event(agent, warp.thread(lane), warp.pc);
   if (at.space == Space::Shared) {
     shared.read(at.address, at.size, packet);
-    return checkNoCopy(warp, lane, at, false) &&
-           checkRace(warp, lane, at, false);
+    if (agent == Agent::StoreRead)
+      latestStores[warp.thread(lane)] = event;
+    return checkUnreserved(warp, lane, at, false) &&
+           checkRace(warp, event, at, false) &&
+           (agent == Agent::Thread || checkProxy(warp, event, at));
   }
   copyBytes(packet.data.data(), hostPointer(at.address), at.size);
   if (at.space == Space::NonCoherent)
     return checkCoherence(warp, lane, at, false);
-  return at.space == Space::Constant || checkRace(warp, lane, at, false);
+  return at.space == Space::Constant || checkRace(warp, event, at, false);
 }
 
 bool Memory::store(Warp &warp, unsigned lane, const Location &at,
-                   const Packet &packet) {
+                   const Packet &packet, Agent agent) {
   if (!checkPlace(warp, lane, at, true))
     return false;
   if (at.space == Space::Local) {
@@ -256,9 +305,10 @@ bool Memory::store(Warp &warp, unsigned lane, const Location &at,
                 packet);
     return true;
   }
+  Event event = ordering.event(agent, warp.thread(lane), warp.pc);
   if (at.space == Space::Shared)
-    return checkNoCopy(warp, lane, at, true) &&
-           checkRace(warp, lane, at, true,
+    return checkUnreserved(warp, lane, at, true) &&
+           checkRace(warp, event, at, true,
                      shared.write(at.address, at.size, packet));
   if (llvm::any_of(llvm::ArrayRef(packet.poison).take_front(at.size),
                    std::identity()))
@@ -266,32 +316,37 @@ bool Memory::store(Warp &warp, unsigned lane, const Location &at,
                                 "; it stems from memory or a register that "
                                 "nothing wrote");
   return checkCoherence(warp, lane, at, true) &&
-         checkRace(warp, lane, at, true,
+         checkRace(warp, event, at, true,
                    overwrite(hostPointer(at.address), at.size, packet));
 }
 
-// The bytes are written at once, which no one can observe without a fault. That
-// lets two copies of the same data to one place pass.
-bool Memory::startCopy(Warp &warp, unsigned lane, const Location &at,
-                       const Packet &packet) {
-  if (!checkPlace(warp, lane, at, true))
+bool Memory::reserve(Warp &warp, unsigned lane, const Location &at) {
+  Packet opaque;
+  opaque.poison.fill(0xff);
+  if (!store(warp, lane, at, opaque))
     return false;
-  uint32_t changed = shared.write(at.address, at.size, packet);
-  if (!checkNoCopy(warp, lane, at, true, changed) ||
-      !checkRace(warp, lane, at, true, changed))
-    return false;
-  for (unsigned i = 0; i < at.size; ++i)
-    ++copiesInFlight[at.address + i];
+  reserved.resize(shared.data.size() / mbarrierBytes);
+  reserved[at.address / mbarrierBytes] = true;
   return true;
 }
 
-void Memory::finishCopy(unsigned thread, const CopyQueue::Copy &copy) {
-  for (unsigned i = 0; i < copy.size; ++i)
-    --copiesInFlight[copy.address + i];
-  // Others see the copy as a store made now. It cannot race: any read since the
-  // start was a fault.
-  sharedRaces.write({&sharedHistory[copy.address], copy.size}, thread, copy.pc,
-                    0);
+bool Memory::unreserve(Warp &warp, unsigned lane, const Location &at) {
+  reserved[at.address / mbarrierBytes] = false;
+  return checkRace(warp,
+                   ordering.event(Agent::Thread, warp.thread(lane), warp.pc),
+                   at, true, ~0U);
+}
+
+bool Memory::useReserved(Warp &warp, unsigned lane, const Location &at) {
+  if (!checkPlace(warp, lane, at, false))
+    return false;
+  if (reserved.empty() || !reserved[at.address / mbarrierBytes])
+    return warp.fault(lane, "wrong barrier: no mbarrier is initialized at "
+                            "byte " +
+                                llvm::Twine(at.address));
+  return checkRace(warp,
+                   ordering.event(Agent::Thread, warp.thread(lane), warp.pc),
+                   at, false);
 }
 
 } // namespace tilec::sim

@@ -5,10 +5,14 @@
 #include "Core/RaceDetector.h"
 #include "Core/Warp.h"
 
+#include <deque>
+
 namespace tilec::sim {
 
 /// The most bytes that one lane moves in one access.
 inline constexpr unsigned maxAccessBytes = 16;
+
+inline constexpr unsigned mbarrierBytes = 8;
 
 /// Where one lane reads or writes.
 struct Location {
@@ -36,25 +40,35 @@ struct Packet {
 class Memory {
 public:
   Memory(const Program &program, const Launch &launch,
-         const GlobalMemory &global);
+         const GlobalMemory &global, const Ordering &ordering);
 
   /// Forgets the previous block, and poisons shared and local memory.
   void restart();
 
-  bool load(Warp &warp, unsigned lane, const Location &at, Packet &packet);
+  /// An access by an agent other than the thread takes effect at once too,
+  /// which no one can observe without a fault.
+  bool load(Warp &warp, unsigned lane, const Location &at, Packet &packet,
+            Agent agent = Agent::Thread);
   bool store(Warp &warp, unsigned lane, const Location &at,
-             const Packet &packet);
+             const Packet &packet, Agent agent = Agent::Thread);
 
-  /// A store to shared memory whose bytes no one may touch until `finishCopy`.
-  bool startCopy(Warp &warp, unsigned lane, const Location &at,
-                 const Packet &packet);
-  void finishCopy(unsigned thread, const CopyQueue::Copy &copy);
+  /// A store with no checks, for an atomic that has just loaded from there.
+  void overwriteShared(const Location &at, const Packet &packet) {
+    shared.write(at.address, at.size, packet);
+  }
 
-  /// Lets the next barrier order the warp's accesses to shared memory so far.
-  /// Global accesses need no fence, since a block has one first-level cache.
-  void fence(const Warp &warp) { sharedRaces.fence(warp.index); }
-  void synchronizeWarp(const Warp &warp);
-  void barrier();
+  /// From `reserve` to `unreserve`, the 8 bytes of an mbarrier are closed to
+  /// loads and stores. These two race as stores do, and `useReserved` as a
+  /// load.
+  bool reserve(Warp &warp, unsigned lane, const Location &at);
+  bool unreserve(Warp &warp, unsigned lane, const Location &at);
+  bool useReserved(Warp &warp, unsigned lane, const Location &at);
+
+  /// To be called when a barrier has ordered all threads.
+  void forgetGlobalAccesses();
+
+  /// A TMA store that may still be reading shared memory.
+  std::optional<Event> findUnreadStore() const;
 
 private:
   /// Memory that starts out poisoned.
@@ -72,10 +86,13 @@ private:
   bool isInBounds(const Location &at, bool writes) const;
   bool isConstant(const Location &at) const;
   bool checkPlace(Warp &warp, unsigned lane, const Location &at, bool writes);
-  bool checkNoCopy(Warp &warp, unsigned lane, const Location &at, bool writes,
-                   uint32_t bytes = ~0U);
-  bool checkRace(Warp &warp, unsigned lane, const Location &at, bool writes,
-                 uint32_t changed = 0);
+  bool checkUnreserved(Warp &warp, unsigned lane, const Location &at,
+                       bool writes);
+  bool checkRace(Warp &warp, const Event &event, const Location &at,
+                 bool writes, uint32_t changed = 0);
+  bool checkProxy(Warp &warp, const Event &event, const Location &at);
+  bool reportPair(Warp &warp, const llvm::Twine &message, const Event &event,
+                  const Event &earlier);
   bool checkCoherence(Warp &warp, unsigned lane, const Location &at,
                       bool writes);
   RaceDetector::Bytes globalHistory(uint64_t address, unsigned size);
@@ -84,17 +101,19 @@ private:
   const Program &program;
   const Launch &launch;
   const GlobalMemory &global;
+  const Ordering &ordering;
   Scratch shared;
   Scratch local;
 
   RaceDetector sharedRaces;
   std::vector<RaceDetector::History> sharedHistory;
-  /// For each shared byte, the copies that are on their way to it.
-  std::vector<uint32_t> copiesInFlight;
+  /// For each 8 bytes of shared memory, whether they are an mbarrier.
+  std::vector<bool> reserved;
+  /// For each thread that has started a TMA store, the latest.
+  llvm::DenseMap<unsigned, Event> latestStores;
 
   /// Global memory has histories only for the lines touched since the last
-  /// barrier. A line's storage is reused uncleared: what it holds by then
-  /// precedes everything.
+  /// barrier that no TMA store was in flight across.
   static constexpr unsigned lineBytes = 64;
   using Line = std::array<RaceDetector::History, lineBytes>;
   RaceDetector globalRaces;

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/SmallVector.h"
 
+#include <any>
 #include <array>
 #include <functional>
 #include <memory>
@@ -19,7 +20,6 @@ namespace tilec::sim {
 
 class Warp;
 struct Instruction;
-struct MatrixLayout;
 
 using Dim3 = std::array<uint32_t, 3>;
 
@@ -78,11 +78,16 @@ struct Mode {
 using Handler = void (*)(Warp &, const Instruction &);
 
 enum class Flow : uint8_t {
-  Next,    ///< Runs the handler.
-  Branch,  ///< Goes to `target`.
-  Barrier, ///< Waits for the block at barrier number `immediate`.
+  Next,   ///< Runs the handler.
+  Branch, ///< Goes to `target`.
   Exit,
   Trap,
+};
+
+/// How RegisterLocks treats the registers of an instruction.
+enum class RegisterUse : uint8_t {
+  Plain,
+  Product, ///< The handler locks them itself.
 };
 
 struct Instruction {
@@ -98,7 +103,9 @@ struct Instruction {
   uint16_t alignment = 1;
   /// An address offset, or whatever else the handler documents.
   int64_t immediate = 0;
-  const MatrixLayout *matrix = nullptr;
+  /// For a handler that needs more than the above.
+  std::any details;
+  RegisterUse use = RegisterUse::Plain;
   uint32_t target = 0;
   /// Where the lanes that part at this branch meet again.
   uint32_t join = 0;

@@ -1,86 +1,130 @@
 #include "Core/RaceDetector.h"
 
-#include <bit>
-#include <cstring>
-
 namespace tilec::sim {
 
-RaceDetector::RaceDetector(unsigned warpSize)
-    : warpShift(std::countr_zero(warpSize)) {}
-
-void RaceDetector::orderEverything() {
-  fenced.fill(++now);
-  barrier();
+void RaceDetector::forget() {
+  used = 1;
+  unused.clear();
 }
 
-bool RaceDetector::precedes(Access access, unsigned thread) const {
-  unsigned warp = warpOf(access.thread);
-  return access.time < published[warp] || access.thread == thread ||
-         (warp == warpOf(thread) && access.time < synchronized[warp]);
+/// Where the run of bytes that share the set of byte `first` ends.
+static size_t endOfRun(RaceDetector::Bytes bytes, size_t first,
+                       uint32_t RaceDetector::History::*field) {
+  size_t end = first + 1;
+  while (end < bytes.size() && bytes[end].*field == bytes[first].*field)
+    ++end;
+  return end;
 }
 
-const RaceDetector::Access *RaceDetector::findUnordered(const Witnesses &set,
-                                                        unsigned thread) const {
-  if (!precedes(set.latest, thread))
-    return &set.latest;
-  return precedes(set.other, thread) ? nullptr : &set.other;
-}
-
-void RaceDetector::add(Witnesses &set, Access access) const {
-  auto isForeign = [&](Access earlier) {
-    return warpOf(earlier.thread) != warpOf(access.thread) &&
-           !precedes(earlier, access.thread);
-  };
-  if (!precedes(set.latest, access.thread) &&
-      (isForeign(set.latest) || !isForeign(set.other)))
-    set.other = set.latest;
-  set.latest = access;
-}
-
-/// How many bytes at the start of `bytes` share one history. Most accesses meet
-/// bytes that were last accessed together, and are checked once.
-static size_t uniformPrefix(RaceDetector::Bytes bytes) {
-  size_t count = 1;
-  while (count < bytes.size() &&
-         std::memcmp(&bytes[count], bytes.data(), sizeof(bytes[0])) == 0)
-    ++count;
-  return count;
-}
-
-std::optional<RaceDetector::Race>
-RaceDetector::read(Bytes bytes, unsigned thread, uint32_t pc) {
-  while (!bytes.empty()) {
-    size_t count = uniformPrefix(bytes);
-    if (const Access *write = findUnordered(bytes[0].writes, thread))
-      return Race{*write, true};
-    Witnesses reads = bytes[0].reads;
-    add(reads, {now, thread, pc});
-    for (History &byte : bytes.take_front(count))
-      byte.reads = reads;
-    bytes = bytes.drop_front(count);
+/// `test` gets an event and a mask of the bytes that have it, and returns the
+/// lane at fault, if any.
+template <typename Test>
+std::optional<Event> RaceDetector::find(Bytes bytes, Field field,
+                                        Test test) const {
+  for (size_t first = 0, end = 0; first < bytes.size(); first = end) {
+    end = endOfRun(bytes, first, field);
+    for (const Event &event : sets[bytes[first].*field].events) {
+      if (LaneMask lane = test(event, lowMask(end - first) << first)) {
+        Event found = event;
+        found.lanes = lane;
+        return found;
+      }
+    }
   }
   return std::nullopt;
 }
 
-std::optional<RaceDetector::Race> RaceDetector::write(Bytes bytes,
-                                                      unsigned thread,
-                                                      uint32_t pc,
-                                                      uint32_t changed) {
-  while (!bytes.empty()) {
-    size_t count = uniformPrefix(bytes);
-    if (const Access *read = findUnordered(bytes[0].reads, thread))
-      return Race{*read, false};
-    Witnesses writes = bytes[0].writes;
-    if (changed & ((1U << count) - 1))
-      if (const Access *write = findUnordered(writes, thread))
-        return Race{*write, true};
-    add(writes, {now, thread, pc});
-    for (History &byte : bytes.take_front(count))
-      byte.writes = writes;
-    bytes = bytes.drop_front(count);
-    changed >>= count;
+/// A set with the events of `set`, for `users` of its bytes alone.
+uint32_t RaceDetector::unshare(uint32_t set, uint32_t users) {
+  if (set && sets[set].users == users)
+    return set;
+  uint32_t copy = 0;
+  if (unused.empty()) {
+    copy = used++;
+    if (copy == sets.size())
+      sets.emplace_back();
+  } else {
+    copy = unused.back();
+    unused.pop_back();
   }
+  sets[copy].events = sets[set].events;
+  sets[copy].users = users;
+  sets[set].users -= users;
+  return copy;
+}
+
+// Whatever races with an event that precedes the new one, or that the same
+// agent made earlier, races with the new one too.
+void RaceDetector::add(Set &set, const Event &event) const {
+  unsigned thread = ordering.firstThread(event);
+  bool isMerged = false;
+  for (Event &old : set.events) {
+    bool isSibling = old.warp == event.warp && old.agent == event.agent;
+    if (isSibling && old.time == event.time && old.pc == event.pc) {
+      old.lanes |= event.lanes;
+      isMerged = true;
+    } else if (!ordering.findUnordered(old, thread)) {
+      old.lanes = 0;
+    } else if (isSibling) {
+      old.lanes &= ~event.lanes;
+    }
+  }
+  llvm::erase_if(set.events, [](const Event &old) { return !old.lanes; });
+  if (!isMerged)
+    set.events.push_back(event);
+}
+
+void RaceDetector::record(Bytes bytes, Field field, const Event &event) {
+  uint32_t previous = 0;
+  for (size_t first = 0, end = 0; first < bytes.size(); first = end) {
+    end = endOfRun(bytes, first, field);
+    uint32_t set = unshare(bytes[first].*field, end - first);
+    add(sets[set], event);
+    // Or bytes that a narrow access once parted would stay apart.
+    if (sets[set].events == sets[previous].events) {
+      unused.push_back(std::exchange(set, previous));
+      sets[set].users += end - first;
+    }
+    for (History &byte : bytes.slice(first, end - first))
+      byte.*field = set;
+    previous = set;
+  }
+}
+
+std::optional<RaceDetector::Conflict> RaceDetector::read(Bytes bytes,
+                                                         const Event &event) {
+  unsigned thread = ordering.firstThread(event);
+  if (auto write = find(bytes, &History::writes, [&](const Event &old, auto) {
+        return ordering.findUnordered(old, thread);
+      }))
+    return Conflict{*write, true};
+  record(bytes, &History::reads, event);
   return std::nullopt;
+}
+
+std::optional<RaceDetector::Conflict>
+RaceDetector::write(Bytes bytes, const Event &event, uint32_t changed) {
+  unsigned thread = ordering.firstThread(event);
+  if (auto read = find(bytes, &History::reads, [&](const Event &old, auto) {
+        return ordering.findUnordered(old, thread);
+      }))
+    return Conflict{*read, false};
+  if (auto write =
+          find(bytes, &History::writes, [&](const Event &old, uint64_t run) {
+            bool isHarmless = !(changed & run) && (old.agent == Agent::Thread ||
+                                                   old.agent == event.agent);
+            return isHarmless ? 0 : ordering.findUnordered(old, thread);
+          }))
+    return Conflict{*write, true};
+  record(bytes, &History::writes, event);
+  return std::nullopt;
+}
+
+std::optional<Event> RaceDetector::findUnproxied(Bytes bytes,
+                                                 unsigned thread) const {
+  return find(bytes, &History::writes, [&](const Event &old, auto) {
+    return old.agent == Agent::Thread ? ordering.findUnproxied(old, thread) : 0;
+  });
 }
 
 } // namespace tilec::sim

@@ -1,77 +1,68 @@
 #ifndef TILEC_SIMULATOR_CORE_RACEDETECTOR_H
 #define TILEC_SIMULATOR_CORE_RACEDETECTOR_H
 
-#include "llvm/ADT/ArrayRef.h"
+#include "Core/Ordering.h"
 
-#include <array>
-#include <cstdint>
-#include <optional>
+#include "llvm/ADT/ArrayRef.h"
 
 namespace tilec::sim {
 
-/// Finds two accesses to one byte, by different threads of a block, of which
-/// one writes and between which there is no synchronization. What it finds does
-/// not depend on the order in which warps happen to run.
-///
-/// A clock ticks at each synchronization. An access precedes those of another
-/// thread once its warp has passed a fence and then the block a barrier, or,
-/// within a warp, once that has synchronized.
+/// Finds two accesses to one byte, of which one writes and which the Ordering
+/// leaves unordered. It keeps every access that a later one could race with, so
+/// what it finds does not depend on the order in which warps happen to run.
 class RaceDetector {
 public:
-  struct Access {
-    /// 0 stands for no access.
-    uint32_t time = 0;
-    uint32_t thread : 10 = 0;
-    uint32_t pc : 22 = 0;
-  };
-  static constexpr uint32_t maxInstructions = 1U << 22;
-
-  /// Of any number of accesses, two are enough to find one that races with a
-  /// later one: the latest, and another, from another warp if there is one.
-  struct Witnesses {
-    Access latest;
-    Access other;
-  };
-
-  /// What is remembered about one byte.
+  /// What is remembered about one byte: two sets of events, which it shares
+  /// with the bytes that were accessed along with it.
   struct History {
-    Witnesses reads;
-    Witnesses writes;
+    uint32_t reads = 0;
+    uint32_t writes = 0;
   };
   using Bytes = llvm::MutableArrayRef<History>;
 
-  struct Race {
-    Access earlier;
-    bool earlierWrites;
+  /// The earlier access, of one lane.
+  struct Conflict {
+    Event event;
+    bool writes;
   };
 
-  explicit RaceDetector(unsigned warpSize);
+  explicit RaceDetector(const Ordering &ordering) : ordering(ordering) {}
 
-  void fence(unsigned warp) { fenced[warp] = ++now; }
-  void synchronizeWarp(unsigned warp) { synchronized[warp] = ++now; }
-  void barrier() { published = fenced; }
-  /// A fence in every warp, and a barrier.
-  void orderEverything();
+  /// Every History must start afresh after this.
+  void forget();
 
-  std::optional<Race> read(Bytes bytes, unsigned thread, uint32_t pc);
-
+  /// Each checks and records `event`, which is of one lane.
+  std::optional<Conflict> read(Bytes bytes, const Event &event);
   /// Bit i of `changed` says whether byte i gets a new value. Two writes of one
-  /// value do not race with each other.
-  std::optional<Race> write(Bytes bytes, unsigned thread, uint32_t pc,
-                            uint32_t changed);
+  /// value do not race, unless the earlier is asynchronous work of another
+  /// kind.
+  std::optional<Conflict> write(Bytes bytes, const Event &event,
+                                uint32_t changed);
+
+  /// A store that no proxy fence orders before what `thread` does next. A
+  /// cp.async needs none in practice: Triton's code for sm_90 has none.
+  std::optional<Event> findUnproxied(Bytes bytes, unsigned thread) const;
 
 private:
-  unsigned warpOf(unsigned thread) const { return thread >> warpShift; }
-  bool precedes(Access access, unsigned thread) const;
-  const Access *findUnordered(const Witnesses &set, unsigned thread) const;
-  void add(Witnesses &set, Access access) const;
+  using Field = uint32_t History::*;
+  struct Set {
+    llvm::SmallVector<Event, 1> events;
+    /// How many bytes have this set.
+    uint32_t users = 0;
+  };
 
-  using WarpTimes = std::array<uint32_t, 32>;
-  unsigned warpShift;
-  uint32_t now = 0;
-  WarpTimes fenced{};
-  WarpTimes published{};
-  WarpTimes synchronized{};
+  template <typename Test>
+  std::optional<Event> find(Bytes bytes, Field field, Test test) const;
+  uint32_t unshare(uint32_t set, uint32_t users);
+  void add(Set &set, const Event &event) const;
+  void record(Bytes bytes, Field field, const Event &event);
+
+  const Ordering &ordering;
+  /// Set 0 is always empty. Those from `used` on, and those in `unused`, are
+  /// kept for their storage.
+  std::vector<Set> sets{1};
+  uint32_t used = 1;
+  std::vector<uint32_t> unused;
 };
 
 } // namespace tilec::sim

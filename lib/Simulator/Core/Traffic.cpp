@@ -60,12 +60,16 @@ void Traffic::countShared() {
   counters.loopBankConflicts += conflicts + first.value_or(0);
 }
 
+void Traffic::countSectors() {
+  llvm::sort(sectors);
+  warp.block.counters.sectors += llvm::unique(sectors) - sectors.begin();
+}
+
 void Traffic::count(Counters::ByWidth &requests) {
   Counters &counters = warp.block.counters;
   if (!sectors.empty()) {
     ++requests[std::bit_width(width) - 1];
-    llvm::sort(sectors);
-    counters.sectors += llvm::unique(sectors) - sectors.begin();
+    countSectors();
   }
   counters.localAccesses += touchesLocal;
   if (!shared.empty())

@@ -16,6 +16,8 @@ public:
 
   /// `requests` is the counter of global loads, or that of global stores.
   void count(Counters::ByWidth &requests);
+  /// For global accesses that are no request of the warp.
+  void countSectors();
 
 private:
   struct SharedAccess {

@@ -37,12 +37,13 @@ void Warp::restart(const Dim3 &position) {
     Dim3 coordinates = delinearize(thread(lane), launch.block);
     for (unsigned axis = 0; axis < 3; ++axis)
       regs.set(reg::thread + axis, lane, {coordinates[axis]});
-    copies[lane].pending.clear();
   }
 
   live = lowMask(std::min<uint64_t>(size, volume(launch.block) - thread(0)));
   paths.assign(1, {0, static_cast<uint32_t>(block.program.code.size()), live});
-  barrier = nullptr;
+  isAtBarrier = false;
+  poll.reset();
+  locks = {};
   firstConflicts.clear();
 }
 
@@ -55,6 +56,38 @@ bool Warp::requireDefined(Reg reg, const char *use) {
   LaneMask poisoned = regs.poisonedLanes(reg) & active;
   return !poisoned || fault(*Lanes{poisoned},
                             llvm::Twine("uninitialized value used as ") + use);
+}
+
+std::optional<uint64_t> Warp::readUniform(Reg reg, const char *use) {
+  if (!requireDefined(reg, use))
+    return std::nullopt;
+  const uint64_t *words = regs.data(reg);
+  uint64_t first = words[*Lanes{active}];
+  for (unsigned lane : Lanes{active}) {
+    if (words[lane] != first) {
+      fault(lane, llvm::Twine("the lanes of a warp disagree on ") + use);
+      return std::nullopt;
+    }
+  }
+  return first;
+}
+
+bool Warp::isPolling() const {
+  return poll && poll->phase == poll->barrier->getPhase();
+}
+
+void Warp::startPolling(MBarrier &barrier) {
+  poll = {&barrier, barrier.getPhase()};
+  // A path can run if none of its lanes are on a later one. Taking the earliest
+  // of these gives each its turn.
+  Path *next = &paths.back();
+  LaneMask later = 0;
+  for (Path &path : llvm::reverse(paths)) {
+    if (!(path.lanes & later))
+      next = &path;
+    later |= path.lanes;
+  }
+  std::rotate(next, next + 1, &paths.back() + 1);
 }
 
 bool Warp::requireActive(LaneMask lanes) {
@@ -100,7 +133,8 @@ void Warp::branch(const Instruction &inst) {
 
 unsigned Warp::run(unsigned limit) {
   unsigned count = 0;
-  while (count < limit && live && !barrier && !block.hasFault()) {
+  poll.reset();
+  while (count < limit && live && !isAtBarrier && !poll && !block.hasFault()) {
     Path &path = paths.back();
     active = path.lanes & live;
     if (!active || path.pc == path.join) {
@@ -116,14 +150,11 @@ unsigned Warp::run(unsigned limit) {
 
     switch (inst.flow) {
     case Flow::Next:
-      inst.handler(*this, inst);
+      if (!locks.isInUse() || locks.checkAccess(*this, inst))
+        inst.handler(*this, inst);
       break;
     case Flow::Branch:
       branch(inst);
-      break;
-    case Flow::Barrier:
-      if (requireActive(live))
-        barrier = &inst;
       break;
     case Flow::Exit:
       live &= ~active;

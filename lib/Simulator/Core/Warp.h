@@ -1,28 +1,15 @@
 #ifndef TILEC_SIMULATOR_CORE_WARP_H
 #define TILEC_SIMULATOR_CORE_WARP_H
 
-#include "Core/RegisterFile.h"
+#include "Core/RegisterLocks.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
-#include <deque>
-
 namespace tilec::sim {
 
 class Block;
-
-/// The asynchronous copies that one thread has not yet waited for.
-struct CopyQueue {
-  struct Copy {
-    uint64_t group;
-    uint32_t address;
-    uint32_t size;
-    uint32_t pc;
-  };
-  std::deque<Copy> pending;
-  uint64_t committedGroups = 0;
-};
+class MBarrier;
 
 /// A warp or wave. Its lanes run in step; those that part at a branch run one
 /// side after the other, and go on together from the branch's join.
@@ -33,11 +20,13 @@ public:
   /// Returns to the first instruction, as part of the block at `position`.
   void restart(const Dim3 &position);
 
-  /// Runs until a barrier, the end, a fault, or `limit` instructions. Returns
+  /// Runs until a wait, the end, a fault, or `limit` instructions. Returns
   /// how many it ran.
   unsigned run(unsigned limit);
 
   bool isFinished() const { return live == 0; }
+  bool isPolling() const;
+  bool canRun() const { return live && !isAtBarrier && !isPolling(); }
   unsigned thread(unsigned lane) const { return (index * size) + lane; }
 
   /// Ends the launch with `message`, the thread and the current instruction.
@@ -46,6 +35,14 @@ public:
 
   /// Faults if `reg`, which serves as `use`, is poisoned in an active lane.
   bool requireDefined(Reg reg, const char *use);
+
+  /// The value of `reg`. Faults unless it is defined, and the same in all
+  /// active lanes.
+  std::optional<uint64_t> readUniform(Reg reg, const char *use);
+
+  /// After a wait on `barrier` has failed: the warp rests until its phase ends,
+  /// and then goes on with lanes that had parted from these, if there are any.
+  void startPolling(MBarrier &barrier);
 
   /// Faults unless all of `lanes` execute the current instruction.
   bool requireActive(LaneMask lanes);
@@ -61,10 +58,15 @@ public:
   LaneMask active = 0;
   LaneMask live = 0;
 
-  /// The barrier at which the warp waits.
-  const Instruction *barrier = nullptr;
+  bool isAtBarrier = false;
 
-  std::array<CopyQueue, maxLanes> copies;
+  struct Poll {
+    MBarrier *barrier;
+    uint64_t phase;
+  };
+  std::optional<Poll> poll;
+
+  RegisterLocks locks;
 
   /// For each instruction that has accessed shared memory, its bank conflicts
   /// if it has run just once.

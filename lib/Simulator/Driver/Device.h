@@ -14,6 +14,7 @@ struct Device {
   uint64_t sharedBytesPerBlock;
   Dim3 maxGrid;
   Dim3 maxBlock;
+  bool hasTMA = false;
 
   /// Refuses a launch that the vendor's driver would refuse.
   Result<> checkLaunch(const Program &program, const Launch &launch) const;

@@ -120,6 +120,7 @@ static auto listCounters(const Counters &c) {
       {"barriers", c.barriers},
       {"shuffles", c.shuffles},
       {"async_copies", c.asyncCopies},
+      {"tensor_copies", c.tensorCopies},
       {"global_loads_1", c.globalLoads[0]},
       {"global_loads_2", c.globalLoads[1]},
       {"global_loads_4", c.globalLoads[2]},

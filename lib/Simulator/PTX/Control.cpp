@@ -1,5 +1,6 @@
 // Branches, barriers, and exchanges within a warp.
 
+#include "Core/Block.h"
 #include "Core/Handlers.h"
 #include "Core/Lanewise.h"
 #include "PTX/Decoder.h"
@@ -36,8 +37,8 @@ static void leave(Decoder &d) {
 }
 
 static void barrier(Decoder &d) {
-  d.require({"sync"});
-  if (d.take("warp")) {
+  bool onlyArrives = d.require({"sync", "arrive"}) == 1;
+  if (!onlyArrives && d.take("warp")) {
     if ((d.literal(0) & wholeWarp) != wholeWarp)
       d.fail("unsupported: a barrier for part of a warp");
     d.append(executeWarpBarrier);
@@ -45,16 +46,31 @@ static void barrier(Decoder &d) {
   }
   d.take("cta");
   d.take("aligned");
-  if (d.operandCount() > 1)
-    d.fail("unsupported: a barrier with a count of threads");
+  Reg threads = onlyArrives || d.operandCount() > 1
+                    ? d.read(1)
+                    : d.constant(Barriers::wholeBlock);
   d.append(executeFence);
-  d.append(Flow::Barrier).immediate = static_cast<int64_t>(d.literal(0));
+  d.append(executeBarrier, {d.read(0), threads}).immediate = onlyArrives;
 }
 
-/// A fence orders nothing that the race detector follows: only barriers do.
+static void executeProxyFence(Warp &warp, const Instruction &) {
+  warp.block.ordering.fenceProxy(warp.index, warp.active);
+}
+
+/// Only a proxy fence for shared memory orders anything that the race detector
+/// follows: the others need a barrier beside them, which is enough by itself.
 static void fence(Decoder &d) {
-  d.takeOneOf({"sc", "acq_rel", "acquire", "release"});
-  d.require({"cta", "gl", "gpu", "sys"});
+  if (d.take("proxy")) {
+    d.require({"async"});
+    if (d.takeOneOf({"global", "shared::cta", "shared::cluster"}) != 0U)
+      d.append(executeProxyFence);
+  } else if (d.take("mbarrier_init")) {
+    d.require({"release"});
+    d.require({"cluster"});
+  } else {
+    d.takeOneOf({"sc", "acq_rel", "acquire", "release"});
+    d.require({"cta", "gl", "gpu", "sys"});
+  }
 }
 
 /// Every lane must be in the mask inputs[0], and all in it must be there.
@@ -121,6 +137,23 @@ static void vote(Decoder &d) {
     d.write(0, d.compare(u32, relation::equal, yes, ballot(d.constant(1))));
 }
 
+/// The lowest lane of the mask is elected.
+static void elect(Decoder &d) {
+  d.require({"sync"});
+  const Operand &target = d.operand(0);
+  if (target.kind != Operand::Pair) {
+    d.fail("expected a destination of the form lane|predicate");
+    return;
+  }
+  Reg members = d.read(1);
+  d.append(executeMemberCheck, members);
+  Reg present = d.emit(IntOp::And, u32, {d.ballot(d.constant(1)), members});
+  Reg leader = d.emit(IntOp::CountTrailingZeros, u32, present);
+  d.assign(d.destination(target.parts[1]),
+           d.compare(u32, relation::equal, leader, reg::lane));
+  d.move(d.destination(target.parts[0]), leader);
+}
+
 static void activeMask(Decoder &d) {
   d.require({"b32"});
   d.write(0, d.ballot(d.constant(1)));
@@ -128,19 +161,13 @@ static void activeMask(Decoder &d) {
 
 llvm::ArrayRef<Opcode> controlOpcodes() {
   static constexpr Opcode opcodes[] = {
-      {"bra", branch},
-      {"brx", branchByIndex},
-      {"call", decodeCall},
-      {"ret", leave},
-      {"exit", leave},
-      {"trap", [](Decoder &d) { d.append(Flow::Trap); }},
-      {"bar", barrier},
-      {"barrier", barrier},
-      {"fence", fence},
-      {"membar", fence},
-      {"shfl", shuffle},
-      {"vote", vote},
-      {"activemask", activeMask},
+      {"bra", branch},      {"brx", branchByIndex},
+      {"call", decodeCall}, {"ret", leave},
+      {"exit", leave},      {"trap", [](Decoder &d) { d.append(Flow::Trap); }},
+      {"bar", barrier},     {"barrier", barrier},
+      {"fence", fence},     {"membar", fence},
+      {"shfl", shuffle},    {"vote", vote},
+      {"elect", elect},     {"activemask", activeMask},
   };
   return opcodes;
 }

@@ -33,6 +33,16 @@ unsigned Decoder::require(ArrayRef<StringRef> choices) {
   return position.value_or(0);
 }
 
+std::optional<StringRef> Decoder::takePrefixed(StringRef prefix) {
+  for (StringRef modifier : modifiers) {
+    if (modifier.starts_with(prefix)) {
+      take(modifier);
+      return modifier.drop_front(prefix.size());
+    }
+  }
+  return std::nullopt;
+}
+
 void Decoder::ignoreAll(StringRef prefix) {
   llvm::erase_if(modifiers, [&](StringRef m) { return m.starts_with(prefix); });
 }
@@ -120,6 +130,12 @@ Decoder::Symbol Decoder::resolve(StringRef name) {
   return {fail("unknown name '" + name + "'"), 0};
 }
 
+Reg Decoder::addressOf(Symbol symbol) {
+  if (symbol.offset == 0)
+    return symbol.base;
+  return emit(IntOp::Add, u64, {symbol.base, constant(symbol.offset)});
+}
+
 Reg Decoder::read(const Operand &operand, Type type) {
   if (operand.kind == Operand::Literal)
     return constant(operand.literalAs(type));
@@ -128,8 +144,7 @@ Reg Decoder::read(const Operand &operand, Type type) {
   auto [base, offset] = resolve(operand.name);
   if (operand.isNegated)
     return emit(IntOp::Xor, u1, {base, constant(1)});
-  offset += operand.bits;
-  return offset ? emit(IntOp::Add, u64, {base, constant(offset)}) : base;
+  return addressOf({base, offset + operand.bits});
 }
 
 Reg Decoder::destination(const Operand &operand) {
@@ -177,22 +192,33 @@ bool Decoder::isPredicate(unsigned index) {
   return found && found->isPredicate;
 }
 
-void Decoder::readAddress(unsigned index, Access &access) {
+Decoder::Symbol Decoder::resolveAddress(unsigned index, unsigned coordinates) {
   const Operand &address = operand(index);
   if (address.kind != Operand::Address)
     fail("expected an address in brackets");
+  else if (address.parts.size() != coordinates)
+    fail("expected an address with " + llvm::Twine(coordinates) +
+         " coordinates");
   Symbol symbol =
       address.name.empty() ? Symbol{reg::zero, 0} : resolve(address.name);
+  return {symbol.base, symbol.offset + address.bits};
+}
+
+void Decoder::readAddress(unsigned index, Access &access) {
+  Symbol symbol = resolveAddress(index, 0);
   access.address = symbol.base;
-  access.offset = static_cast<int64_t>(symbol.offset + address.bits);
+  access.offset = static_cast<int64_t>(symbol.offset);
 }
 
 Reg Decoder::readAddress(unsigned index) {
-  Access access{};
-  readAddress(index, access);
-  if (access.offset == 0)
-    return access.address;
-  return emit(IntOp::Add, u64, {access.address, constant(access.offset)});
+  return addressOf(resolveAddress(index, 0));
+}
+
+Regs Decoder::readTensorAddress(unsigned index, unsigned rank) {
+  Regs result{addressOf(resolveAddress(index, rank))};
+  for (const Operand &coordinate : operand(index).parts)
+    result.push_back(read(coordinate));
+  return result;
 }
 
 std::optional<unsigned> Decoder::findLabel(StringRef name) const {
@@ -239,7 +265,8 @@ static const Opcode *findOpcode(StringRef name) {
   static const auto table = [] {
     llvm::StringMap<const Opcode *> all;
     for (auto family : {arithmeticOpcodes, bitOpcodes, conversionOpcodes,
-                        controlOpcodes, memoryOpcodes, matrixOpcodes})
+                        controlOpcodes, memoryOpcodes, matrixOpcodes,
+                        mbarrierOpcodes, tensorCopyOpcodes, warpgroupOpcodes})
       for (const Opcode &opcode : family())
         all[opcode.name] = &opcode;
     return all;

@@ -16,11 +16,15 @@ public:
 
   Result<> decode();
 
+  llvm::StringRef target() const { return module.target; }
+
   bool take(llvm::StringRef modifier);
   /// Takes the first of `choices` that is present, and returns its position.
   std::optional<unsigned> takeOneOf(llvm::ArrayRef<llvm::StringRef> choices);
   /// Like `takeOneOf`, but fails if there is none.
   unsigned require(llvm::ArrayRef<llvm::StringRef> choices);
+  /// Takes the first modifier that starts with `prefix`, and returns its rest.
+  std::optional<llvm::StringRef> takePrefixed(llvm::StringRef prefix);
   /// Drops the modifiers that start with `prefix`.
   void ignoreAll(llvm::StringRef prefix);
   std::optional<PackedType> takeOptionalType();
@@ -51,6 +55,8 @@ public:
   void readAddress(unsigned index, Access &access);
   /// The address with its offset added.
   Reg readAddress(unsigned index);
+  /// For `[address, {coordinates}]`: the address, and then the `rank` others.
+  Regs readTensorAddress(unsigned index, unsigned rank);
   Label labelOf(const Operand &operand);
   /// The statement that a label stands before, if any.
   const Statement *statementAt(const Operand &label);
@@ -70,6 +76,8 @@ private:
   std::optional<Register> findRegister(llvm::StringRef name);
   std::optional<unsigned> findLabel(llvm::StringRef name) const;
   Symbol resolve(llvm::StringRef name);
+  Symbol resolveAddress(unsigned index, unsigned coordinates);
+  Reg addressOf(Symbol symbol);
   llvm::ArrayRef<Operand> parts(unsigned index, unsigned count);
 
   const Module &module;
@@ -89,8 +97,8 @@ enum class Clamp : uint8_t { None, ToUnitInterval, ToNonNegative };
 Clamp takeClamp(Decoder &d);
 Reg applyClamp(Decoder &d, Clamp clamp, Type type, Reg value);
 
-// In GlobalAtomics.cpp. The last two follow the order of an ld or st.
-void decodeGlobalAtomic(Decoder &d);
+// In Atomics.cpp. The last two follow the order of an ld or st.
+void decodeAtomic(Decoder &d);
 void decodeAtomicLoad(Decoder &d);
 void decodeAtomicStore(Decoder &d);
 
@@ -110,6 +118,9 @@ llvm::ArrayRef<Opcode> conversionOpcodes();
 llvm::ArrayRef<Opcode> controlOpcodes();
 llvm::ArrayRef<Opcode> memoryOpcodes();
 llvm::ArrayRef<Opcode> matrixOpcodes();
+llvm::ArrayRef<Opcode> mbarrierOpcodes();
+llvm::ArrayRef<Opcode> tensorCopyOpcodes();
+llvm::ArrayRef<Opcode> warpgroupOpcodes();
 
 } // namespace tilec::sim::ptx
 

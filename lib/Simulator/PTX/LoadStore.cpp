@@ -2,7 +2,7 @@
 
 #include "Core/Block.h"
 #include "Core/Traffic.h"
-#include "PTX/Decoder.h"
+#include "PTX/Asynchronous.h"
 
 namespace tilec::sim::ptx {
 
@@ -55,9 +55,8 @@ static void store(Decoder &d) {
 /// Copies `alignment` bytes to shared memory at inputs[0]: inputs[2] of them
 /// from global memory at inputs[1], and then zeros.
 static void executeCopy(Warp &warp, const Instruction &inst) {
-  for (Reg input : inst.inputs)
-    if (!warp.requireDefined(input, "an address or a size"))
-      return;
+  if (!hasDefinedInputs(warp, inst))
+    return;
   Memory &memory = warp.block.memory;
   unsigned size = inst.alignment;
   Traffic traffic(warp, size);
@@ -79,33 +78,12 @@ static void executeCopy(Warp &warp, const Instruction &inst) {
         return;
       traffic.add(lane, from);
     }
-    if (!memory.startCopy(warp, lane, to, packet))
+    if (!memory.store(warp, lane, to, packet, Agent::Copy))
       return;
     traffic.add(lane, to);
-    CopyQueue &queue = warp.copies[lane];
-    queue.pending.push_back({queue.committedGroups,
-                             static_cast<uint32_t>(to.address), size, warp.pc});
   }
   ++warp.block.counters.asyncCopies;
   traffic.count(warp.block.counters.globalLoads);
-}
-
-static void executeCommit(Warp &warp, const Instruction &) {
-  for (unsigned lane : Lanes{warp.active})
-    ++warp.copies[lane].committedGroups;
-}
-
-/// Finishes all committed groups but the newest `immediate`, and no others.
-static void executeWait(Warp &warp, const Instruction &inst) {
-  for (unsigned lane : Lanes{warp.active}) {
-    CopyQueue &queue = warp.copies[lane];
-    while (!queue.pending.empty() &&
-           queue.pending.front().group + inst.immediate <
-               queue.committedGroups) {
-      warp.block.memory.finishCopy(warp.thread(lane), queue.pending.front());
-      queue.pending.pop_front();
-    }
-  }
 }
 
 static void startCopy(Decoder &d) {
@@ -130,13 +108,17 @@ static void startCopy(Decoder &d) {
 
 static void asyncCopy(Decoder &d) {
   d.require({"async"});
-  if (d.take("commit_group")) {
-    d.append(executeCommit);
+  if (d.take("bulk")) {
+    decodeBulkCopy(d);
+  } else if (d.take("mbarrier")) {
+    decodeArrivalOfCopies(d);
+  } else if (d.take("commit_group")) {
+    appendCommit(d, Agent::Copy);
   } else if (d.take("wait_group")) {
-    d.append(executeWait).immediate = static_cast<uint32_t>(d.literal(0));
+    appendWait(d, Agent::Copy, d.literal(0));
   } else if (d.take("wait_all")) {
-    d.append(executeCommit);
-    d.append(executeWait);
+    appendCommit(d, Agent::Copy);
+    appendWait(d, Agent::Copy, 0);
   } else {
     startCopy(d);
   }
@@ -155,7 +137,7 @@ static void createPolicy(Decoder &d) {
 llvm::ArrayRef<Opcode> memoryOpcodes() {
   static constexpr Opcode opcodes[] = {{"ld", load},
                                        {"st", store},
-                                       {"atom", decodeGlobalAtomic},
+                                       {"atom", decodeAtomic},
                                        {"cp", asyncCopy},
                                        {"createpolicy", createPolicy}};
   return opcodes;

@@ -6,6 +6,7 @@
 #include "Core/Matrix.h"
 #include "Core/Traffic.h"
 #include "PTX/Decoder.h"
+#include "PTX/WarpgroupProduct.h"
 
 namespace tilec::sim::ptx {
 
@@ -37,20 +38,31 @@ static const MatrixLayout *layoutOf() {
 static const MatrixLayout *findLayout(unsigned k, Type operands) {
   if (operands == tf32 && k <= 8)
     return k == 4 ? layoutOf<4, 1>() : layoutOf<8, 1>();
-  if ((operands == f16 || operands == bf16) && k >= 8)
+  if (operands.bits == 8 && k >= 16)
+    return k == 16 ? layoutOf<16, 4>() : layoutOf<32, 4>();
+  if (operands.bits == 16 && (k == 8 || k == 16))
     return k == 8 ? layoutOf<8, 2>() : layoutOf<16, 2>();
   return nullptr;
+}
+
+bool canMultiply(Type a, Type b, Type result) {
+  if (a.bits != b.bits || a.isFloat() != b.isFloat())
+    return false;
+  if (!a.isFloat())
+    return a.bits == 8 && result == s32;
+  if (a.bits > 8 && (a != b || a.bits > tf32.bits))
+    return false;
+  return result == f32 || (result == f16 && a != bf16 && a != tf32);
 }
 
 static void multiplyMatrices(Decoder &d) {
   for (const char *modifier : {"sync", "aligned", "row", "col"})
     d.require({modifier});
-  unsigned k = 4 << d.require({"m16n8k4", "m16n8k8", "m16n8k16"});
+  unsigned k = 4 << d.require({"m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32"});
   std::array types{d.takeType(), d.takeType(), d.takeType(), d.takeType()};
   auto [result, operands, typeOfB, typeOfC] = types;
   const MatrixLayout *layout = findLayout(k, operands);
-  if (!layout || typeOfB != operands || typeOfC != result ||
-      (result != f32 && (result != f16 || operands != f16))) {
+  if (!layout || typeOfC != result || !canMultiply(operands, typeOfB, result)) {
     d.fail("unknown instruction: 'mma' with this shape and these types");
     return;
   }
@@ -64,9 +76,9 @@ static void multiplyMatrices(Decoder &d) {
   Instruction &inst =
       d.append(executeMatrixProduct, inputs,
                d.destinationVector(0, registers(layout->c, result)));
-  inst.mode = {result, operands};
-  inst.matrix = layout;
-  inst.immediate = 1;
+  inst.details =
+      MatrixProduct{layout, operands, typeOfB,
+                    result, 32,       result == s32 && d.take("satfinite")};
 }
 
 // ldmatrix and stmatrix move 8 x 8 matrices of 16-bit elements. Lane 8 m + r

@@ -59,6 +59,7 @@ private:
 
   Operand parseLiteral();
   Operand parseAtom();
+  std::vector<Operand> parseList(StringRef close);
   Operand parseOperand();
   Variable parseVariable();
   void parseInitializer(Variable &variable, Type type);
@@ -159,24 +160,31 @@ Operand Parser::parseAtom() {
   return operand;
 }
 
+std::vector<Operand> Parser::parseList(StringRef close) {
+  std::vector<Operand> parts;
+  while (!reached(close)) {
+    if (!parts.empty())
+      expect(",");
+    parts.push_back(parseAtom());
+  }
+  return parts;
+}
+
 Operand Parser::parseOperand() {
   if (lexer.takeIf("[")) {
     Operand address = parseAtom();
     address.kind = Operand::Address;
+    if (lexer.takeIf(",")) {
+      expect("{");
+      address.parts = parseList("}");
+    }
     expect("]");
     return address;
   }
   // Parentheses hold the arguments of a call.
-  if (lexer.peek() == "{" || lexer.peek() == "(") {
-    StringRef close = lexer.take() == "{" ? "}" : ")";
-    Operand vector{Operand::Vector};
-    while (!reached(close)) {
-      if (!vector.parts.empty())
-        expect(",");
-      vector.parts.push_back(parseAtom());
-    }
-    return vector;
-  }
+  if (lexer.peek() == "{" || lexer.peek() == "(")
+    return {.kind = Operand::Vector,
+            .parts = parseList(lexer.take() == "{" ? "}" : ")")};
   Operand first = parseAtom();
   if (!lexer.takeIf("|"))
     return first;

@@ -23,7 +23,8 @@ struct Operand {
   enum Kind : uint8_t {
     Name,    ///< `name`, `name+bits` or `!name`.
     Literal, ///< `bits`, of `literalType`.
-    Address, ///< `[name+bits]`; either part may be missing.
+    Address, ///< `[name+bits]`, where either may be missing, or
+             ///< `[name+bits, {parts}]`.
     Vector,  ///< `{parts}`.
     Pair,    ///< `a|b`, in `parts`.
   };

@@ -1,4 +1,4 @@
-#include "Core/GlobalAtomics.h"
+#include "Core/Atomics.h"
 
 #include "Core/Block.h"
 
@@ -38,9 +38,43 @@ static uint64_t update(AtomicOp op, Mode mode, uint64_t old, uint64_t value,
     return old | value;
   case AtomicOp::Xor:
     return old ^ value;
+  case AtomicOp::Increment:
+    return old >= (value & lowMask(type.bits)) ? 0 : old + 1;
   default:
     return value;
   }
+}
+
+using Update = llvm::function_ref<uint64_t(uint64_t old)>;
+
+/// A load as of a constant, and a store that changes nothing, make all the
+/// checks but those for races with other writes.
+static std::optional<Word> updateGlobal(Warp &warp, unsigned lane, Location at,
+                                        bool writes, Update update) {
+  Packet packet;
+  Memory &memory = warp.block.memory;
+  if (!memory.load(warp, lane, {Space::Constant, at.address, at.size, at.size},
+                   packet) ||
+      (writes && !memory.store(warp, lane, at, packet)))
+    return std::nullopt;
+  Word old = packet.get(0, at.size);
+  uint64_t next = update(old.bits);
+  if (writes)
+    std::memcpy(std::bit_cast<void *>(at.address), &next, at.size);
+  return old;
+}
+
+static std::optional<Word> updateShared(Warp &warp, unsigned lane, Location at,
+                                        Update update) {
+  Packet packet;
+  Block &block = warp.block;
+  if (!block.memory.load(warp, lane, at, packet))
+    return std::nullopt;
+  Word old = packet.get(0, at.size);
+  packet.set(0, at.size, {update(old.bits), old.poison ? ~uint64_t{0} : 0});
+  block.memory.overwriteShared(at, packet);
+  block.ordering.passThrough(warp.index, laneBit(lane), at.address);
+  return old;
 }
 
 static void executeAtomic(Warp &warp, const Instruction &inst) {
@@ -53,32 +87,28 @@ static void executeAtomic(Warp &warp, const Instruction &inst) {
     auto input = [&](unsigned i) {
       return warp.regs.data(inst.inputs[i])[lane];
     };
-    // A load as of a constant, and a store that changes nothing, make all the
-    // checks but those for races with other writes.
-    Packet packet;
-    Memory &memory = warp.block.memory;
-    if (!memory.load(warp, lane, {Space::Constant, input(0), size, size},
-                     packet))
+    auto next = [&](uint64_t old) {
+      return update(op, inst.mode, old, input(1), input(2));
+    };
+    Location at = Location::resolve(inst.space, input(0), size, size);
+    std::optional<Word> old =
+        at.space == Space::Shared
+            ? updateShared(warp, lane, at, next)
+            : updateGlobal(warp, lane, at, op != AtomicOp::Load, next);
+    if (!old)
       return;
-    Word old = packet.get(0, size);
-    if (op != AtomicOp::Load) {
-      if (!memory.store(warp, lane, {Space::Global, input(0), size, size},
-                        packet))
-        return;
-      uint64_t next = update(op, inst.mode, old.bits, input(1), input(2));
-      std::memcpy(std::bit_cast<void *>(input(0)), &next, size);
-    }
-    warp.regs.set(inst.outputs[0], lane, old);
+    warp.regs.set(inst.outputs[0], lane, *old);
   }
 }
 
-Reg emitGlobalAtomic(Builder &builder, AtomicOp op, Mode mode, Reg address,
-                     Reg value, Reg expected) {
+Reg emitAtomic(Builder &builder, Space space, AtomicOp op, Mode mode,
+               Reg address, Reg value, Reg expected) {
   if (mode.source.isFloat() && op > AtomicOp::Add)
     return builder.fail("unsupported: this atomic on floats");
   Reg old = builder.temporary();
   Instruction &inst =
       builder.append(executeAtomic, {address, value, expected}, old);
+  inst.space = space;
   inst.mode = mode;
   inst.immediate = static_cast<int64_t>(op);
   return old;

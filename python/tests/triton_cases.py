@@ -1,0 +1,158 @@
+"""The reference kernels as Triton compiles them, with inputs and NumPy's results."""
+
+import functools
+import importlib.util
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+
+import tilec as ct
+
+triton = pytest.importorskip("triton")
+
+TARGETS = {
+    **{f"sm_{capability}": ("cuda", capability, 32) for capability in (80, 89, 90)},
+    **{name: ("hip", name, 64) for name in ("gfx90a", "gfx942", "gfx950")},
+    **{name: ("hip", name, 32) for name in ("gfx1100", "gfx1201")},
+}
+TYPE_NAMES = {
+    "float16": "fp16",
+    "bfloat16": "bf16",
+    "float32": "fp32",
+    "int32": "i32",
+    "int8": "i8",
+    "float8_e4m3fn": "fp8e4nv",
+    "float8_e5m2": "fp8e5",
+}
+TOLERANCES = {"float16": 2e-3, "bfloat16": 2e-2, "float32": 2e-3}  # float32 products use tf32.
+
+
+@functools.cache
+def reference_kernels():
+    path = Path(__file__).parents[2] / "benchmarks" / "triton_kernels.py"
+    spec = importlib.util.spec_from_file_location("triton_kernels", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@dataclass
+class Case:
+    name: str
+    grid: tuple
+    args: tuple
+    constants: dict
+    out: np.ndarray
+    expected: np.ndarray
+
+
+@dataclass
+class Compiled:
+    case: Case
+    code: str
+    threads: int
+    shared_bytes: int
+
+    def run(self, seed=0):
+        case = self.case
+        case.out[...] = np.nan if case.out.dtype.kind != "i" else -1
+        # Triton appends two scratch pointers, which these kernels do not use.
+        counters = ct.simulator.run(
+            self.code,
+            case.name,
+            grid=case.grid,
+            block=self.threads,
+            shared_bytes=self.shared_bytes,
+            args=(*case.args, None, None),
+            seed=seed,
+        )
+        tolerance = TOLERANCES.get(case.out.dtype.name, 0)
+        np.testing.assert_allclose(
+            case.out.astype(np.float64),
+            case.expected,
+            rtol=tolerance,
+            atol=tolerance * np.abs(case.expected).mean() * 2,
+        )
+        return counters
+
+    def edited(self, pattern, replacement=""):
+        code, count = re.subn(pattern, replacement, self.code)
+        assert count, f"Triton's output has no {pattern}"
+        return replace(self, code=code)
+
+
+def compile_case(case, target, module=None, **options):
+    """Promises Triton what its own launcher would, the 2 GiB bound for buffer loads included."""
+    kernel = getattr(module or reference_kernels(), case.name)
+    signature = dict.fromkeys(kernel.arg_names, "constexpr")
+    promises = {}
+    for index, arg in enumerate(case.args):
+        is_array = isinstance(arg, np.ndarray)
+        signature[kernel.arg_names[index]] = "*" * is_array + TYPE_NAMES[arg.dtype.name]
+        if is_array or (arg.dtype == np.int32 and arg % 16 == 0):
+            promises[(index,)] = [["tt.divisibility", 16]]
+        if is_array and target.startswith("gfx"):
+            promises[(index,)].append(["tt.pointer_range", 32])
+    compiled = triton.compile(
+        triton.compiler.ASTSource(kernel, signature, case.constants, promises),
+        target=triton.backends.compiler.GPUTarget(*TARGETS[target]),
+        options=options,
+    )
+    code = compiled.asm["ptx" if target.startswith("sm_") else "llir"]
+    code = code.replace("attributes #0 = {", f'attributes #0 = {{ "target-cpu"="{target}"')
+    threads = compiled.metadata.num_warps * TARGETS[target][2]
+    return Compiled(case, code, threads, compiled.metadata.shared)
+
+
+def normal(dtype, *shapes):
+    """Arrays of `dtype`, followed by the same in float64."""
+    random = np.random.default_rng(0)
+    arrays = [random.standard_normal(shape).astype(dtype) for shape in shapes]
+    return *arrays, *(array.astype(np.float64) for array in arrays)
+
+
+def softmax_of(scores):
+    weights = np.exp(scores - scores.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def add(dtype, n=2992):
+    x, y, exact_x, exact_y = normal(dtype, n, n)
+    out = np.empty_like(x)
+    return Case("add", (3,), (x, y, out, np.int32(n)), {"BLOCK": 1024}, out, exact_x + exact_y)
+
+
+def softmax(dtype, cols=1008):
+    x, exact = normal(dtype, (5, cols))
+    out = np.empty_like(x)
+    return Case("softmax", (5,), (x, out, np.int32(cols)), {"COLS": 1024}, out, softmax_of(exact))
+
+
+def rms_norm(dtype, cols=1008):
+    x, weight, exact, exact_weight = normal(dtype, (5, cols), cols)
+    out = np.empty_like(x)
+    expected = exact / np.sqrt((exact**2).mean(1, keepdims=True) + 1e-5) * exact_weight
+    args = (x, weight, out, np.int32(cols), np.float32(1e-5))
+    return Case("rms_norm", (5,), args, {"COLS": 1024}, out, expected)
+
+
+def matmul(dtype, m=208, n=144, depth=304, tiles=(128, 128, 64)):
+    a, b, exact_a, exact_b = normal(dtype, (m, depth), (depth, n))
+    out = np.empty((m, n), dtype)
+    grid = (-(-m // tiles[0]), -(-n // tiles[1]))
+    args = (a, b, out, np.int32(m), np.int32(n), np.int32(depth))
+    constants = dict(zip(("BM", "BN", "BK"), tiles, strict=True))
+    return Case("matmul", grid, args, constants, out, exact_a @ exact_b)
+
+
+def attention(dtype, heads=2, length=256):
+    q, k, v, exact_q, exact_k, exact_v = normal(dtype, *[(heads, length, 64)] * 3)
+    out = np.empty_like(q)
+    expected = softmax_of(exact_q @ exact_k.transpose(0, 2, 1) / 8) @ exact_v
+    args = (q, k, v, out, np.int32(length), np.float32(1 / 8))
+    constants = {"BM": 128, "BN": 64, "D": 64}
+    return Case("attention", (length // 128, heads), args, constants, out, expected)
