@@ -10,6 +10,33 @@ static constexpr Magic magic = {'T', 'I', 'L', 'E', 'C', 'A', 'R', 'T'};
 static constexpr uint32_t formatVersion = 1;
 static constexpr uint32_t unknown = UINT32_MAX;
 
+static std::string serializeMaps(const std::vector<TensorMap> &maps) {
+  ByteWriter out;
+  out.write(uint32_t(maps.size()));
+  for (const TensorMap &map : maps) {
+    out.write(map.argument);
+    out.write(uint8_t(map.box.size()));
+    for (TensorMap::Side side : map.box)
+      out.write(side);
+  }
+  return std::move(out.bytes);
+}
+
+static bool deserializeMaps(std::string_view bytes,
+                            std::vector<TensorMap> &maps) {
+  ByteReader in(bytes);
+  for (auto count = in.read<uint32_t>(); count != 0; --count) {
+    TensorMap &map = maps.emplace_back();
+    map.argument = in.read<uint32_t>();
+    map.box.resize(in.read<uint8_t>());
+    if (map.box.empty() || map.box.size() > TensorMap::maxRank)
+      return false;
+    for (TensorMap::Side &side : map.box)
+      side = in.read<TensorMap::Side>();
+  }
+  return in.isComplete();
+}
+
 std::string Artifact::serialize() const {
   ByteWriter out;
   out.write(magic);
@@ -25,6 +52,7 @@ std::string Artifact::serialize() const {
   out.writeString(signature.parametersStr());
   out.writeString(
       std::string(writtenArguments.begin(), writtenArguments.end()));
+  out.writeString(serializeMaps(tensorMaps));
   out.writeString(image);
   out.writeString(ptx);
   return std::move(out.bytes);
@@ -52,9 +80,10 @@ Result<Artifact> Artifact::deserialize(std::string_view bytes) {
       Signature::parse(std::move(kernel), in.readString());
   std::string_view written = in.readString();
   artifact.writtenArguments.assign(written.begin(), written.end());
+  bool hasMaps = deserializeMaps(in.readString(), artifact.tensorMaps);
   artifact.image = in.readString();
   artifact.ptx = in.readString();
-  if (!in.isComplete() || !signature ||
+  if (!in.isComplete() || !signature || !hasMaps ||
       artifact.format > ImageFormat::SharedObject)
     return Error{ErrorKind::File, "the artifact is damaged"};
   artifact.signature = std::move(*signature);

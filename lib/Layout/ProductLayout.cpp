@@ -38,7 +38,7 @@ RegisterLayout ProductLayout::chooseAccumulator(BlockShape block,
     acc.registers = acc.registers.take(std::min(spare, 2U));
   }
 
-  for (unsigned i = 0; i < block.warpBits; ++i) {
+  for (unsigned i = acc.warps.size(); i < block.warpBits; ++i) {
     Index freeRows = down & ~acc.getSupport(),
           freeColumns = across & ~acc.getSupport();
     Index own = ~acc.warps.getSupport();

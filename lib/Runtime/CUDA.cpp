@@ -5,6 +5,7 @@
 #include "tilec/Support/ForkGuard.h"
 
 #include <atomic>
+#include <bit>
 #include <utility>
 
 using namespace tilec;
@@ -91,6 +92,8 @@ private:
   Result<const void *> placeTable(std::span<const int64_t> words,
                                   void *stream) override;
   void releaseTable(const void *table, void *stream) override;
+  Result<> encode(const TensorMap &map, Arguments arguments,
+                  cuda::EncodedMap &encoded);
   Result<cuda::Module> loadImage(const std::string &image);
   Result<cuda::Module> loadModule();
   Result<cuda::Function> prepareEntry(cuda::Module module);
@@ -275,6 +278,47 @@ Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
   return handle;
 }
 
+/// The argument at `position` among those that are not constants.
+static const ArrayArgument *findArray(Arguments arguments, uint32_t position) {
+  for (const Argument &argument : arguments)
+    if (!std::holds_alternative<ConstantConstraint>(argument) &&
+        position-- == 0)
+      return std::get_if<ArrayArgument>(&argument);
+  return nullptr;
+}
+
+Result<> CUDAFunction::encode(const TensorMap &map, Arguments arguments,
+                              cuda::EncodedMap &encoded) {
+  const ArrayArgument *array = findArray(arguments, map.argument);
+  if (!array || array->rank != map.box.size())
+    return Error{ErrorKind::Argument, "a tensor map names no such array"};
+  unsigned size = getByteSize(array->dtype);
+  std::array<uint64_t, TensorMap::maxRank> extents, strides;
+  std::array<uint32_t, TensorMap::maxRank> box, steps;
+  for (size_t i = 0; i < map.box.size(); ++i) {
+    unsigned axis = map.box[i].axis % array->rank;
+    if (array->strides[axis] < 0)
+      return Error{ErrorKind::Argument,
+                   "the copy engine cannot follow a negative stride; compile "
+                   "the kernel with allow_tma=False"};
+    // No extent may be zero. The kernel asks for no tile of an empty array.
+    extents[i] = std::max<int64_t>(array->shape[axis], 1);
+    strides[i] = array->strides[axis] * size;
+    box[i] = map.box[i].length;
+    steps[i] = 1;
+  }
+  using enum cuda::MapElement;
+  constexpr std::array elements = {Bits8, Bits16, Bits32, Bits64};
+  void *address = array->data ? array->data : &encoded;
+  TILEC_CALL(driver, cuTensorMapEncodeTiled, &encoded,
+             elements[std::countr_zero(size)], array->rank, address,
+             extents.data(), &strides[1], box.data(), steps.data(),
+             cuda::MapInterleave::None,
+             cuda::MapSwizzle(std::countr_zero(box[0] * size / 16)),
+             cuda::MapPromotion::Bytes128, cuda::MapPadding::Zero);
+  return {};
+}
+
 Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
                            void *stream) {
   std::vector<uint64_t> slots = packArguments(arguments);
@@ -286,6 +330,13 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
     if (driver.simulator)
       driver.simulator->willLaunch(arguments);
     const Artifact &artifact = getArtifact();
+    std::vector<cuda::EncodedMap> maps(artifact.tensorMaps.size());
+    for (size_t i = 0; i < maps.size(); ++i) {
+      if (Result<> done = encode(artifact.tensorMaps[i], arguments, maps[i]);
+          !done)
+        return done;
+      addresses.push_back(&maps[i]);
+    }
     TILEC_CALL(driver, cuLaunchKernel, *handle, grid[0], grid[1], grid[2],
                artifact.threads, 1, 1, artifact.sharedBytes,
                static_cast<cuda::Stream>(stream), addresses.data(), nullptr);

@@ -79,9 +79,10 @@ static ArrayClass classify(Arrays arrays) {
                   });
     if (isUnit)
       result.unitStrides |= 1U << axis;
+    // A GPU's copy engine takes aligned strides, but not negative ones.
     if (holds([&](const ArrayArgument &array) {
-          return ((isUnit ? array.shape : array.strides)[axis] & remainder) ==
-                 0;
+          int64_t step = (isUnit ? array.shape : array.strides)[axis];
+          return step >= 0 && (step & remainder) == 0;
         }))
       result.alignedAxes |= 1U << axis;
   }

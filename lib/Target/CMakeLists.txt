@@ -10,6 +10,8 @@ tilec_add_layer(TilecTarget MLIR
   AMD/GCNEmitter.cpp
   AMD/GCNPrint.cpp
   CPU/CPUBackend.cpp
+  NVIDIA/HopperEmitter.cpp
+  NVIDIA/InlinePTX.cpp
   NVIDIA/NVIDIABackend.cpp
   NVIDIA/PTXArithmetic.cpp
   NVIDIA/PTXEffects.cpp

@@ -117,7 +117,9 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
     return diagnostics.takeError();
 
   LLVMJob job;
-  if (Result<> started = job.start(backend.getMachine()); !started)
+  if (Result<> started =
+          job.start(backend.getMachine(), backend.getSkippedPasses());
+      !started)
     return started.error();
   FailureOr<KernelResources> resources =
       backend.translate(kernel, artifact.entry, job.getModule());
@@ -125,6 +127,7 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
     return diagnostics.takeError();
   artifact.threads = resources->threads;
   artifact.sharedBytes = resources->sharedBytes;
+  artifact.tensorMaps = std::move(resources->tensorMaps);
 
   auto printModule = [&](raw_ostream &stream) { stream << job.print(); };
   dump.write("translated.ll", printModule);

@@ -49,10 +49,11 @@ void tilec::registerGPUPasses() {
 }
 
 void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
-  kernelPasses.addPass(std::make_unique<AttachTargetPass>(getMachine().cpu));
+  kernelPasses.addPass(std::make_unique<AttachTargetPass>(getName().str()));
   kernelPasses.addPass(createConvertTileToTileGPU());
   kernelPasses.addPass(tilegpu::createSplitReductions());
   kernelPasses.addPass(tilegpu::createPipelineLoads());
+  kernelPasses.addPass(tilegpu::createOverlapProducts());
   kernelPasses.addPass(tilegpu::createAllocateShared());
   kernelPasses.addPass(tilegpu::createInsertBarriers());
 }
@@ -63,11 +64,10 @@ FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
   if (failed(checkElementSupport(kernel)))
     return failure();
   llvm::IRBuilder<> builder(module.getContext());
-  tilegpu::translateToLLVM(kernel, entry, module, builder,
-                           *createEmitter(builder));
-
   KernelResources resources{*kernel.getNumWarps() *
                             tilegpu::getTarget(kernel).getLanes()};
+  resources.tensorMaps = tilegpu::translateToLLVM(
+      kernel, entry, module, builder, *createEmitter(builder));
   kernel.walk([&](tilegpu::AllocOp alloc) {
     resources.sharedBytes =
         std::max(resources.sharedBytes, *alloc.getOffset() + alloc.getBytes());

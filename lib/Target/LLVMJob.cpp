@@ -6,6 +6,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
@@ -17,7 +18,19 @@
 
 using namespace tilec;
 
+namespace {
+struct PassFilter final : llvm::OptPassGate {
+  bool isEnabled() const override { return !skipped.empty(); }
+  bool shouldRunPass(llvm::StringRef name, llvm::StringRef) const override {
+    return !llvm::is_contained(skipped, name);
+  }
+
+  llvm::ArrayRef<llvm::StringLiteral> skipped;
+};
+} // namespace
+
 struct LLVMJob::State {
+  PassFilter filter;
   llvm::LLVMContext context;
   std::unique_ptr<llvm::TargetMachine> machine;
   std::unique_ptr<llvm::Module> module;
@@ -93,7 +106,10 @@ LLVMJob::~LLVMJob() {
     (void)state.release();
 }
 
-Result<> LLVMJob::start(const MachineDescription &machine) {
+Result<> LLVMJob::start(const MachineDescription &machine,
+                        llvm::ArrayRef<llvm::StringLiteral> skippedPasses) {
+  state->filter.skipped = skippedPasses;
+  state->context.setOptPassGate(state->filter);
   llvm::Triple triple(machine.triple);
   ForkSafeLock lock(getLLVMRegistryMutex());
   initializeTarget(triple);

@@ -22,7 +22,8 @@ public:
   ~LLVMJob();
 
   /// Creates an empty module for `machine`.
-  Result<> start(const MachineDescription &machine);
+  Result<> start(const MachineDescription &machine,
+                 llvm::ArrayRef<llvm::StringLiteral> skippedPasses);
   llvm::Module &getModule();
 
   /// Verifies the module, then runs passes given in the syntax of `opt`.

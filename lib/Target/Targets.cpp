@@ -2,13 +2,11 @@
 #include "tilec/Support/ForkGuard.h"
 #include "tilec/Target/Backend.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace tilec;
 
-/// The names of the public interface, whether or not a backend takes them yet.
 static constexpr llvm::StringLiteral targetNames[] = {
     "cpu",    "x86-64-v3", "x86-64-v4", "aarch64", "sm_80",
     "sm_86",  "sm_89",     "sm_90",     "sm_100",  "sm_120",
@@ -34,12 +32,8 @@ Result<const Backend *> tilec::getBackend(std::string_view target) {
   if (std::unique_ptr<Backend> backend = createBackend(target))
     return (backends[target] = std::move(backend)).get();
 
-  std::string quoted = "target '" + std::string(target) + "'";
-  std::string problem = llvm::is_contained(targetNames, llvm::StringRef(target))
-                            ? quoted + " is not supported yet"
-                            : "unknown " + quoted;
   return Error{
       ErrorKind::Argument,
-      problem + "; the targets are " +
-          llvm::join(llvm::filter_to_vector(targetNames, createBackend), ", ")};
+      "unknown target '" + std::string(target) + "'; the targets are " +
+          llvm::join(std::begin(targetNames), std::end(targetNames), ", ")};
 }

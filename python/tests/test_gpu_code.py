@@ -12,7 +12,6 @@ import tilec as ct
 
 OBJDUMP = "llvm-objdump-22"
 
-NVIDIA = [target for target in devices.SIMULATED if target.startswith("sm_")]
 AMD = [target for target in devices.SIMULATED if target.startswith("gfx")]
 PRODUCTS = ["matmul", "attention"]
 KERNELS = ["add", "softmax", "rms_norm", *PRODUCTS]
@@ -27,22 +26,22 @@ def aligned(*shape):
     return memory[first : first + size].reshape(shape)
 
 
-def launch_of(kernel):
+def launch_of(kernel, depth=320):
     a = aligned
     return {
         "add": launches.add(a(2048), a(2048), a(2048), 1024),
         "softmax": launches.softmax(a(2, 4096), a(2, 4096)),
         "rms_norm": launches.rms_norm(a(2, 4096), a(4096), 1e-5, a(2, 4096)),
-        "matmul": launches.matmul(a(128, 320), a(320, 128), a(128, 128), 128, 128, 64),
+        "matmul": launches.matmul(a(128, depth), a(depth, 128), a(128, 128), 128, 128, 64),
         "attention": launches.attention(
-            a(1, 128, 64), a(1, 320, 64), a(1, 320, 64), 0.125, a(1, 128, 64), 128, 64
+            a(1, 128, 64), a(1, depth, 64), a(1, depth, 64), 0.125, a(1, 128, 64), 128, 64
         ),
     }[kernel]
 
 
-def counted(kernel, target):
+def counted(kernel, target, **sizes):
     with ct.simulate(target) as counters:
-        ct.launch(None, *launch_of(kernel))
+        ct.launch(None, *launch_of(kernel, **sizes))
     return counters
 
 
@@ -63,7 +62,7 @@ def opcodes(hsaco, folder):
 def test_every_global_load_is_16_bytes(kernel, target):
     counters = counted(kernel, target)
     widths = [width for width in (1, 2, 4, 8, 16) if counters[f"global_loads_{width}"]]
-    assert widths == [16]
+    assert widths == [16] or (not widths and counters.tensor_copies > 0)
 
 
 @on("target", devices.SIMULATED)
@@ -72,13 +71,42 @@ def test_products_use_tensor_instructions(kernel, target):
     assert counted(kernel, target).tensor_instructions > 0
 
 
-@on("target", NVIDIA)
 @on("kernel", PRODUCTS)
-def test_main_loops_copy_asynchronously_and_have_no_bank_conflict(kernel, target):
-    counters = counted(kernel, target)
+def test_main_loops_copy_asynchronously_and_have_no_bank_conflict(kernel):
+    counters = counted(kernel, "sm_80")
     assert counters.async_copies > 0
     assert counters.loop_shared_accesses > 0
     assert counters.loop_bank_conflicts == 0
+
+
+@on("kernel", PRODUCTS)
+def test_hoppers_main_loops_leave_shared_memory_to_tma_and_wgmma(kernel):
+    counters = counted(kernel, "sm_90")
+    assert counters.tensor_copies > 0
+    assert counters.async_copies == counters.loop_shared_accesses == 0
+    assert counters.barriers == counted(kernel, "sm_90", depth=64).barriers
+
+
+@ct.kernel
+def hinted(a, b, out, LATENCY: ct.Constant[int], TMA: ct.Constant[bool]):
+    acc = ct.zeros((64, 64), ct.float32)
+    for k in range(a.shape[1] // 64):
+        left = ct.load(a, (0, k), (64, 64), latency=LATENCY, allow_tma=TMA)
+        acc = ct.mma(left, ct.load(b, (k, 0), (64, 64), latency=LATENCY, allow_tma=TMA), acc)
+    ct.store(out, (0, 0), acc.astype(out.dtype))
+
+
+@on("target, tma", [("sm_80", True), ("sm_90", True), ("sm_90", False)])
+@on("latency, occupancy, stages", [(1, 1, 2), (6, 1, 4), (10, 1, 6), (10, 3, None)])
+def test_hints_shape_the_ring(target, tma, latency, occupancy, stages):
+    a, b, out = aligned(64, 512), aligned(512, 64), aligned(64, 64)
+    kernel, args = hinted.replace_hints(occupancy=occupancy), (a, b, out, latency, tma)
+    with ct.simulate(target) as counters:
+        ct.launch(None, (1,), kernel, args)
+    np.testing.assert_allclose(out, a.astype(np.float32) @ b, rtol=1e-3, atol=1e-3)
+    assert (counters.tensor_copies > 0) == (target == "sm_90" and tma)
+    shared_bytes = ct.compile(kernel, args, target).shared_bytes
+    assert shared_bytes // 16384 == (stages or {"sm_80": 3, "sm_90": 4}[target])
 
 
 @on("target", devices.SIMULATED)

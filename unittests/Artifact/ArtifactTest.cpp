@@ -13,6 +13,7 @@ static Artifact makeArtifact() {
           .entry = "tilec_k",
           .signature = *Signature::parse("k(float16[:,::1]@16, int32, 128)"),
           .writtenArguments = {true, false},
+          .tensorMaps = {{0, {{1, 64}, {0, 128}}}},
           .threads = 128,
           .sharedBytes = uint64_t(1) << 33,
           .registers = 0};

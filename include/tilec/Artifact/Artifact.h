@@ -2,6 +2,7 @@
 #define TILEC_ARTIFACT_ARTIFACT_H
 
 #include "tilec/Artifact/Signature.h"
+#include "tilec/Artifact/TensorMap.h"
 
 namespace tilec {
 
@@ -32,6 +33,8 @@ struct Artifact {
   /// For each parameter that is not a constant, whether the kernel may store to
   /// it. A launch must not pass a read-only array there.
   std::vector<bool> writtenArguments;
+  /// They follow the kernel's own arguments.
+  std::vector<TensorMap> tensorMaps;
 
   /// Threads in a block; 1 on the CPU.
   uint32_t threads = 1;

@@ -64,6 +64,25 @@ enum class JITOption : uint32_t { ErrorLog = 5, ErrorLogSize = 6 };
 /// CUstreamCaptureStatus.
 enum class CaptureStatus : uint32_t { None = 0, Active = 1 };
 
+/// CUtensorMap.
+struct alignas(128) EncodedMap {
+  uint64_t words[16]; // NOLINT(modernize-avoid-c-arrays)
+};
+
+/// CUtensorMapDataType. A copy cares only for the size.
+enum class MapElement : uint32_t {
+  Bits8 = 0,
+  Bits16 = 1,
+  Bits32 = 2,
+  Bits64 = 4
+};
+/// CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion and
+/// CUtensorMapFloatOOBfill.
+enum class MapInterleave : uint32_t { None = 0 };
+enum class MapSwizzle : uint32_t { Bytes32 = 1, Bytes64 = 2, Bytes128 = 3 };
+enum class MapPromotion : uint32_t { Bytes128 = 2 };
+enum class MapPadding : uint32_t { Zero = 0 };
+
 /// More dynamic shared memory than this needs MaxDynamicSharedBytes.
 constexpr unsigned defaultSharedBytes = 48 * 1024;
 
@@ -99,6 +118,11 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
     (Function * function, Module module, const char *name))                    \
   X(cuFuncSetAttribute,                                                        \
     (Function function, FunctionAttribute attribute, int value))               \
+  X(cuTensorMapEncodeTiled,                                                    \
+    (EncodedMap * map, MapElement element, uint32_t rank, void *address,       \
+     const uint64_t *extents, const uint64_t *strides, const uint32_t *box,    \
+     const uint32_t *steps, MapInterleave interleave, MapSwizzle swizzle,      \
+     MapPromotion promotion, MapPadding padding))                              \
   X(cuLaunchKernel,                                                            \
     (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \

@@ -1,6 +1,7 @@
 #ifndef TILEC_TARGET_BACKEND_H
 #define TILEC_TARGET_BACKEND_H
 
+#include "tilec/Artifact/TensorMap.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
 #include <memory>
@@ -21,6 +22,7 @@ struct KernelResources {
   unsigned threads = 1;
   /// Dynamic shared memory on a GPU; each thread's arena on the CPU.
   uint64_t sharedBytes = 0;
+  std::vector<TensorMap> tensorMaps;
 };
 
 /// The arguments of an llvm::TargetMachine, spelled out in full.
@@ -50,6 +52,12 @@ public:
 
   /// The LLVM passes to run before code generation, in the syntax of `opt`.
   virtual std::string getLLVMPipeline() const = 0;
+
+  /// Optional passes of LLVM's code generator to leave out, by the names that
+  /// `llc -opt-bisect-limit=-1` prints.
+  virtual llvm::ArrayRef<llvm::StringLiteral> getSkippedPasses() const {
+    return {};
+  }
 };
 
 /// Each returns null if `name` is not one of its targets.

@@ -11,6 +11,7 @@ namespace tilec {
 /// description for the passes and an emitter for the translation.
 class GPUBackend : public Backend {
 public:
+  virtual llvm::StringRef getName() const = 0;
   virtual tilegpu::TargetAttr describe(mlir::MLIRContext *context) const = 0;
   virtual std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const = 0;

@@ -1,4 +1,5 @@
 tilec_add_layer(TilecTileGPUToLLVM MLIR
-  ControlFlow.cpp Effects.cpp GPUEmitter.cpp GlobalMemory.cpp Products.cpp Reductions.cpp
+  AsyncProducts.cpp BulkCopies.cpp ControlFlow.cpp Effects.cpp GPUEmitter.cpp
+  GlobalMemory.cpp Products.cpp Reductions.cpp
   SharedMemory.cpp Translator.cpp
-  USES TilecConversionCommon TilecTileGPU)
+  USES TilecArtifact TilecConversionCommon TilecTileGPU)

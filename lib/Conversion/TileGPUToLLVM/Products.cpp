@@ -12,9 +12,7 @@ constexpr int64_t maxUnrolledInstructions = 256;
 Values Translator::multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs,
                                ValuesRef acc) {
   if (InstructionAttr instruction = op.getInstructionAttr())
-    return emitter.emitMma(
-        llvm::Intrinsic::lookupIntrinsicID(instruction.getIntrinsic()), lhs,
-        rhs, acc);
+    return emitter.emitMma(instruction, lhs, rhs, acc);
   if (acc[0]->getType()->isIntegerTy())
     return {b.CreateAdd(acc[0], b.CreateMul(lhs[0], rhs[0]))};
   return {b.CreateFMA(lhs[0], rhs[0], acc[0])};

@@ -75,15 +75,27 @@ void Translator::write(Registers tile, const SharedWindow &window,
                        Index round) {
   unsigned elementBytes = tile::getElementBytes(window.type.getTile());
   Index rounds = getRounds(window.type);
-  LinearMap vector =
-      planSharedAccess({tile.layout}, window.type.getOffsets(), elementBytes)
-          .elements;
-  emitIf(b, isInRound(tile.layout, rounds, round), [&] {
-    for (Index start :
-         Registers(withinRound(tile.layout, rounds)).getStarts(vector))
-      b.CreateAlignedStore(toWords(tile.get(start ^ round, vector)),
-                           getAddress(window, tile.layout.getThreads(), start),
-                           llvm::Align(vector.getNumInputs() * elementBytes));
+  llvm::Value *isActive = isInRound(tile.layout, rounds, round);
+  // A matrix store takes the whole warp.
+  bool movesMatrices =
+      target.getStoresMatrices() && !tile.layout.lanes.invert(rounds);
+  SharedAccess access = planSharedAccess(
+      {tile.layout, movesMatrices}, window.type.getOffsets(), elementBytes);
+  emitIf(b, isActive, [&] {
+    for (Index start : Registers(withinRound(tile.layout, rounds))
+                           .getStarts(access.elements)) {
+      llvm::Value *words = toWords(tile.get(start ^ round, access.elements));
+      llvm::Value *address =
+          getAddress(window, access.addresses + tile.layout.warps, start);
+      if (access.kind == SharedAccess::Kind::Vector)
+        b.CreateAlignedStore(
+            words, address,
+            llvm::Align(access.elements.getNumInputs() * elementBytes));
+      else
+        emitter.emitStoreMatrices(address, unpack(b, words, b.getInt32Ty()),
+                                  access.kind ==
+                                      SharedAccess::Kind::TransposedMatrices);
+    }
     return Values();
   });
 }

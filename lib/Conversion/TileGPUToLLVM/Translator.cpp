@@ -68,23 +68,32 @@ llvm::Value *Translator::applyToThread(const LinearMap &map) {
   return known;
 }
 
-void Translator::run(llvm::StringRef entry, llvm::Module &module) {
-  auto *type = llvm::FunctionType::get(
-      b.getVoidTy(),
-      getFlatArgumentTypes(kernel, emitter, b.getPtrTy(globalAddressSpace)),
-      /*isVarArg=*/false);
+std::vector<TensorMap> Translator::run(llvm::StringRef entry,
+                                       llvm::Module &module) {
+  collectTensorMaps();
+  llvm::SmallVector<llvm::Type *> parameters =
+      getFlatArgumentTypes(kernel, emitter, b.getPtrTy(globalAddressSpace));
+  size_t ownParameters = parameters.size();
+  parameters.append(tensorMaps.size(), b.getPtrTy());
+  auto *type =
+      llvm::FunctionType::get(b.getVoidTy(), parameters, /*isVarArg=*/false);
   auto *function = llvm::Function::Create(type, llvm::Function::ExternalLinkage,
                                           entry, module);
   function->setDoesNotThrow();
   function->setConvergent();
   emitter.declareKernel(*function, *kernel.getNumWarps() * target.getLanes(),
                         kernel.getOccupancy());
+  for (llvm::Argument &map :
+       llvm::drop_begin(function->args(), ownParameters)) {
+    emitter.getAsync().declareTensorMap(map);
+    tensorMapArguments.push_back(&map);
+  }
 
   auto *shared = new llvm::GlobalVariable(
       module, llvm::ArrayType::get(b.getInt8Ty(), 0), /*isConstant=*/false,
       llvm::GlobalValue::ExternalLinkage, nullptr, "shared_memory", nullptr,
       llvm::GlobalValue::NotThreadLocal, sharedAddressSpace);
-  shared->setAlignment(llvm::Align(128));
+  shared->setAlignment(llvm::Align(Panels::maxBytes * Panels::patternRows));
   sharedMemory = shared;
 
   prologue = llvm::BasicBlock::Create(b.getContext(), "prologue", function);
@@ -104,6 +113,7 @@ void Translator::run(llvm::StringRef entry, llvm::Module &module) {
   b.CreateRetVoid();
   b.SetInsertPoint(prologue);
   b.CreateBr(body);
+  return tensorMaps;
 }
 
 Values Translator::translateElementwise(Operation *op) {
@@ -218,7 +228,15 @@ void Translator::translate(Operation *op) {
       .Case([&](ConvertOp op) {
         define(op.getScratch() ? translateConvert(op) : translateView(op));
       })
-      .Case([&](MmaOp op) { define(translateMma(op)); })
+      .Case([&](MmaOp op) {
+        op.isAsync() ? translateAsyncMma(op) : define(translateMma(op));
+      })
+      .Case([&](FinishOp op) { translateFinish(op); })
+      .Case([&](FenceOp) { emitter.getAsync().emitFence(); })
+      .Case([&](OpenOp op) { translateOpen(op); })
+      .Case([&](FillOp op) { translateFill(op); })
+      .Case([&](AwaitOp op) { translateAwait(op); })
+      .Case([&](CloseOp op) { translateClose(op); })
       .Case([&](AllocOp op) {
         define(
             b.CreateInBoundsPtrAdd(sharedMemory, b.getInt32(*op.getOffset())));
@@ -245,9 +263,10 @@ ArrayValue Translator::getArray(mlir::Value array) const {
           Values(flat.take_back(rank))};
 }
 
-void tilegpu::translateToLLVM(tile::KernelOp kernel, llvm::StringRef entry,
-                              llvm::Module &module,
-                              llvm::IRBuilderBase &builder,
-                              GPUEmitter &emitter) {
-  Translator(kernel, builder, emitter).run(entry, module);
+std::vector<TensorMap> tilegpu::translateToLLVM(tile::KernelOp kernel,
+                                                llvm::StringRef entry,
+                                                llvm::Module &module,
+                                                llvm::IRBuilderBase &builder,
+                                                GPUEmitter &emitter) {
+  return Translator(kernel, builder, emitter).run(entry, module);
 }

@@ -2,6 +2,7 @@
 #define TILEC_LIB_CONVERSION_TILEGPUTOLLVM_TRANSLATOR_H
 
 #include "tilec/Conversion/Common/KernelArguments.h"
+#include "tilec/Conversion/TileGPUToLLVM/AsyncEmitter.h"
 #include "tilec/Conversion/TileGPUToLLVM/Translation.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -46,7 +47,7 @@ public:
       : kernel(kernel), target(getTarget(kernel)), b(builder),
         emitter(emitter) {}
 
-  void run(llvm::StringRef entry, llvm::Module &module);
+  std::vector<TensorMap> run(llvm::StringRef entry, llvm::Module &module);
 
 private:
   // Translator.cpp
@@ -138,6 +139,23 @@ private:
   Values translateMma(MmaOp op);
   Values multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs, ValuesRef acc);
 
+  // AsyncProducts.cpp
+  void translateAsyncMma(MmaOp op);
+  AsyncProduct describe(MmaOp op);
+  void translateFinish(FinishOp op);
+  llvm::Value *getWarp();
+
+  // BulkCopies.cpp
+  void collectTensorMaps();
+  void translateOpen(OpenOp op);
+  void translateFill(FillOp op);
+  void translateAwait(AwaitOp op);
+  void translateClose(CloseOp op);
+  void copyInBulk(CopyBulkOp op, llvm::Value *signal);
+  llvm::Value *getSignal(mlir::Value signals, llvm::Value *turn);
+  void forEachSignal(mlir::Value signals,
+                     void (AsyncEmitter::*emit)(llvm::Value *));
+
   tile::KernelOp kernel;
   TargetAttr target;
   llvm::IRBuilderBase &b;
@@ -145,7 +163,10 @@ private:
   llvm::DenseMap<mlir::Value, Values> values;
 
   llvm::Value *thread = nullptr;
+  llvm::Value *warp = nullptr;
   llvm::Value *sharedMemory = nullptr;
+  std::vector<TensorMap> tensorMaps;
+  Values tensorMapArguments;
   /// What `applyToThread` has put in the entry block.
   llvm::BasicBlock *prologue = nullptr;
   std::map<std::vector<uint32_t>, llvm::Value *> threadMaps;

@@ -29,7 +29,7 @@ private:
   void rewriteProduct(tile::MmaOp product);
   mlir::Value placeEarly(const Operand &operand, tile::MmaOp product);
   mlir::Value share(mlir::OpBuilder &builder, mlir::Value tile,
-                    const RegisterLayout &reader);
+                    const Operand &operand);
 
   tile::KernelOp kernel;
   TargetAttr target;

@@ -17,6 +17,8 @@ struct LayoutRewriter::Operand {
   /// As the instructions want all of it, and as they read one step of it.
   RegisterLayout whole;
   RegisterLayout step;
+  /// For an asynchronous instruction, its extent along the other axis.
+  int64_t asyncWidth = 0;
 };
 
 static uint64_t getBytes(Value tile) {
@@ -24,11 +26,31 @@ static uint64_t getBytes(Value tile) {
          tile::getElementBytes(tile.getType());
 }
 
+/// Panels run the way the tile does in memory, so that a copy can fill them, if
+/// the instruction can transpose such elements.
+static LinearMap layOutPanels(Value tile, unsigned depthAxis, int64_t width) {
+  ArrayRef<int64_t> shape = getTileType(tile).getShape();
+  unsigned elementBytes = tile::getElementBytes(tile.getType());
+  RegisterLayout layout = getLayout(tile);
+  LinearMap fastest = (layout.registers.take(1) + layout.lanes);
+  std::array<Index, 2> steps = {Index(shape[1]), 1};
+  auto first = std::ranges::find_first_of(fastest.columns, steps);
+  bool runsAcross = first != fastest.columns.end() &&
+                    *first != steps[depthAxis] && elementBytes == 2 &&
+                    width * elementBytes >= Panels::minBytes;
+  return Panels::ofMatrix(shape, runsAcross ? 1 - depthAxis : depthAxis,
+                          runsAcross ? width : shape[depthAxis], elementBytes)
+      .getOffsets(elementBytes);
+}
+
 Value LayoutRewriter::share(OpBuilder &builder, Value tile,
-                            const RegisterLayout &reader) {
+                            const Operand &operand) {
   LinearMap offsets =
-      chooseSharedLayout({getLayout(tile)}, {reader, target.getLoadsMatrices()},
-                         tile::getElementBytes(tile.getType()));
+      operand.asyncWidth
+          ? layOutPanels(tile, operand.depthAxis, operand.asyncWidth)
+          : chooseSharedLayout({getLayout(tile), target.getStoresMatrices()},
+                               {operand.step, target.getLoadsMatrices()},
+                               tile::getElementBytes(tile.getType()));
   Value shared =
       AllocOp::create(builder, tile.getLoc(),
                       builder.getType<SharedType>(getTileType(tile), offsets));
@@ -40,21 +62,22 @@ Value LayoutRewriter::share(OpBuilder &builder, Value tile,
 /// not change in the loop around the product and can be prepared before it.
 Value LayoutRewriter::placeEarly(const Operand &operand, tile::MmaOp product) {
   RegisterLayout natural = getNaturalLayout(operand.tile);
-  if (isSameAcrossThreads(natural, operand.whole))
+  bool fitsRegisters = !operand.asyncWidth || operand.depthAxis == 1;
+  if (fitsRegisters && isSameAcrossThreads(natural, operand.whole))
     return get(operand.tile, operand.whole);
   auto loop = product->getParentOfType<LoopLikeOpInterface>();
   if (!loop || !loop.isDefinedOutsideOfLoop(operand.tile))
     return {};
 
   uint64_t elementBytes = tile::getElementBytes(operand.tile.getType());
-  if (operand.whole.registers.getNumInputs() * elementBytes <=
-      maxResidentRegisterBytes)
+  if (fitsRegisters && operand.whole.registers.getNumInputs() * elementBytes <=
+                           maxResidentRegisterBytes)
     return get(operand.tile, operand.whole);
   if (residentBytes + getBytes(operand.tile) > target.getBlockShared() / 2)
     return {};
   residentBytes += getBytes(operand.tile);
   OpBuilder builder(loop);
-  return share(builder, get(operand.tile, natural), operand.step);
+  return share(builder, get(operand.tile, natural), operand);
 }
 
 /// The part `part` of `parts` along `axis`. Those bits must be registers.
@@ -95,6 +118,10 @@ void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
       {product.getRhs(), 0, layout.getRhs(accLayout, shape.k),
        layout.getRhs(accLayout, step)},
   }};
+  if (instruction && instruction.isAsync()) {
+    operands[0].asyncWidth = instruction.getM();
+    operands[1].asyncWidth = getInstructionWidth(accLayout, shape.n);
+  }
   std::array<Value, 2> early;
   for (auto [operand, placed] : llvm::zip(operands, early)) {
     placed = parts == 1 ? placeEarly(operand, product) : Value();
@@ -117,10 +144,16 @@ void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
         input =
             share(builder,
                   slice(builder, operand.tile, operand.depthAxis, part, parts),
-                  operand.step);
-    acc = MmaOp::create(builder, product.getLoc(), inputs[0], inputs[1], acc,
-                        instruction, product.getLhsUnsigned(),
-                        product.getRhsUnsigned());
+                  operand);
+    auto mma = MmaOp::create(builder, product.getLoc(), inputs[0], inputs[1],
+                             acc, instruction, product.getLhsUnsigned(),
+                             product.getRhsUnsigned());
+    acc = mma;
+    auto buffers = llvm::filter_to_vector(
+        inputs, [](Value input) { return isa<SharedType>(input.getType()); });
+    if (mma.isAsync())
+      acc = FinishOp::create(builder, product.getLoc(), acc, buffers)
+                .getResult(0);
   }
   setResults(product.getResult(), accLayout);
   replaced.emplace_back(product, acc);

@@ -21,19 +21,33 @@ static ProductShape getShape(tile::MmaOp product) {
   return {acc[0], acc[1], product.getLhs().getType().getDimSize(1)};
 }
 
-/// In order of preference.
-static SmallVector<InstructionAttr> getInstructions(tile::MmaOp product) {
-  auto [m, n, k] = getShape(product);
+SmallVector<InstructionAttr>
+tilegpu::findInstructions(tile::MmaOp product, Type lhs, Type rhs, Type acc) {
+  ProductShape shape = getShape(product);
   return llvm::filter_to_vector(
       getTarget(product).getInstructions().getAsRange<InstructionAttr>(),
-      [&, m = m, n = n, k = k](InstructionAttr candidate) {
-        return candidate.getOperandType() ==
-                   getElementTypeOrSelf(product.getLhs()) &&
-               candidate.getAccType() ==
-                   getElementTypeOrSelf(product.getAcc()) &&
-               m >= candidate.getM() && n >= candidate.getN() &&
-               k >= candidate.getK();
+      [&](InstructionAttr candidate) {
+        return candidate.getLhsType() == lhs && candidate.getRhsType() == rhs &&
+               candidate.getAccType() == acc && shape.m >= candidate.getM() &&
+               shape.n >= candidate.getN() && shape.k >= candidate.getK();
       });
+}
+
+static SmallVector<InstructionAttr> getInstructions(tile::MmaOp product) {
+  Type operand = getElementTypeOrSelf(product.getLhs());
+  auto withSign = [&](bool isUnsigned) -> Type {
+    return operand.isInteger() ? Builder(product).getIntegerType(8, !isUnsigned)
+                               : operand;
+  };
+  return findInstructions(product, withSign(product.getLhsUnsigned()),
+                          withSign(product.getRhsUnsigned()),
+                          getElementTypeOrSelf(product.getAcc()));
+}
+
+bool tilegpu::hasShortSums(tile::MmaOp product) {
+  return getElementTypeOrSelf(product.getLhs()).isFloat(8) &&
+         llvm::any_of(getInstructions(product),
+                      std::mem_fn(&InstructionAttr::isAsync));
 }
 
 /// The products whose left operand is computed elementwise from `product`.
@@ -73,6 +87,8 @@ static int64_t countWarps(tile::MmaOp product, int64_t lanes) {
   int64_t parts = getShape(product).m / smallest.getM();
   if (!isInChain(product))
     parts *= getShape(product).n / smallest.getN();
+  if (hasShortSums(product))
+    elements *= 2;
   for (tile::MmaOp next : getChained(product))
     elements += next.getType().getNumElements();
   return std::max(llvm::divideCeilSigned(elements, tensorElements * lanes),
@@ -111,17 +127,32 @@ BlockShape tilegpu::chooseBlockShape(tile::KernelOp kernel) {
                                     warps, 1, maxThreads / lanes))};
 }
 
+/// An accumulator that is in flight cannot be spilled.
+static bool canRunAsync(tile::MmaOp product, InstructionAttr instruction,
+                        BlockShape block) {
+  int64_t registers =
+      product.getType().getNumElements() / block.getNumThreads();
+  return block.warpBits >= instruction.getWarpBits() &&
+         registers + spareRegisters <=
+             countRegistersPerThread(
+                 product->getParentOfType<tile::KernelOp>());
+}
+
 ProductPlan tilegpu::planProduct(tile::MmaOp product, BlockShape block) {
   ProductPlan plan{getShape(product)};
   bool wantsWholeRows = isInChain(product);
   // The first instruction that leaves no warp idle, or else the smallest.
   for (InstructionAttr candidate : getInstructions(product)) {
+    if (candidate.isAsync() && !canRunAsync(product, candidate, block))
+      continue;
     plan.instruction = candidate;
     int64_t parts = plan.shape.m / candidate.getM() *
                     (wantsWholeRows ? 1 : plan.shape.n / candidate.getN());
-    if (parts >= int64_t(1) << block.warpBits)
+    if (parts >= int64_t(1) << (block.warpBits - candidate.getWarpBits()))
       break;
   }
+  // A wide instruction reads the least from shared memory.
+  wantsWholeRows |= plan.instruction && plan.instruction.isAsync();
   plan.acc = getProductLayout(plan.shape, plan.instruction)
                  .chooseAccumulator(block, wantsWholeRows);
   return plan;

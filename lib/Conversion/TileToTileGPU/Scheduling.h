@@ -7,6 +7,21 @@
 /// and the warps' shares of each product.
 namespace tilec::tilegpu {
 
+/// Those that fit the shape of `product` and take these types, in order of
+/// preference.
+llvm::SmallVector<InstructionAttr> findInstructions(tile::MmaOp product,
+                                                    mlir::Type lhs,
+                                                    mlir::Type rhs,
+                                                    mlir::Type acc);
+
+/// Whether `product` may get an instruction that keeps fewer bits of its sums
+/// than their type has, as Hopper's for 8-bit floats do.
+bool hasShortSums(tile::MmaOp product);
+
+/// Converts the operands and accumulators that no instruction takes as they
+/// are, where that is exact, and keeps short sums out of loops.
+void widenProducts(tile::KernelOp kernel);
+
 BlockShape chooseBlockShape(tile::KernelOp kernel);
 
 struct ProductPlan {

@@ -69,6 +69,7 @@ struct ConvertTileToTileGPUPass
     if (failed(checkAll(kernel, checkInput)))
       return signalPassFailure();
 
+    widenProducts(kernel);
     BlockShape block = chooseBlockShape(kernel);
     kernel.setNumWarps(1U << block.warpBits);
     expandOperations(kernel, block);

@@ -9,8 +9,12 @@ using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-/// Layouts are free of bank conflicts only from the start of a line.
-constexpr uint64_t alignment = 128;
+/// Layouts are free of bank conflicts only from the start of a line, and the
+/// hardware swaps the pieces of panels by their address.
+static uint64_t getAlignment(uint64_t bytes) {
+  return std::clamp<uint64_t>(llvm::bit_floor(bytes), 128,
+                              Panels::maxBytes * Panels::patternRows);
+}
 
 /// Scratch may raise a kernel's need for shared memory up to this much; beyond
 /// it, rounds cost less than the blocks that would no longer fit.
@@ -68,8 +72,8 @@ public:
     RegisterLayout from = getLayout(convert.getSource()),
                    to = getLayout(convert);
     LinearMap offsets = chooseSharedLayout(
-        {from}, {to, target.getLoadsMatrices()}, elementBytes,
-        chooseRounds(from, to, llvm::Log2_64(needed / bytes)));
+        {from, target.getStoresMatrices()}, {to, target.getLoadsMatrices()},
+        elementBytes, chooseRounds(from, to, llvm::Log2_64(needed / bytes)));
     OpBuilder builder(convert);
     auto scratch = AllocOp::create(builder, convert.getLoc(),
                                    builder.getType<SharedType>(tile, offsets));
@@ -89,7 +93,7 @@ private:
     for (const Placement &other : placements)
       if (other.life.overlaps(life) &&
           other.bytes.overlaps({offset, offset + bytes}))
-        offset = llvm::alignTo(other.bytes.end, alignment);
+        offset = llvm::alignTo(other.bytes.end, getAlignment(bytes));
     return offset;
   }
 

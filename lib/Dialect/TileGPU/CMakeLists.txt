@@ -1,6 +1,6 @@
 tilec_add_layer(TilecTileGPU MLIR
-  AllocateShared.cpp Dialect.cpp InsertBarriers.cpp PipelineLoads.cpp
-  Queries.cpp SplitReductions.cpp
+  AllocateShared.cpp Dialect.cpp Feed.cpp InsertBarriers.cpp LoopEditor.cpp
+  OverlapProducts.cpp PipelineLoads.cpp Queries.cpp Rings.cpp SplitReductions.cpp
   USES TilecLayout TilecTile)
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)

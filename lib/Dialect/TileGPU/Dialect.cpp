@@ -124,3 +124,13 @@ LogicalResult CopyAsyncOp::verifyRegions() {
     return emitOpError("needs one load or gather");
   return verifySameTile(*this, getAccess()->getResult(0), getTarget());
 }
+
+LogicalResult CopyBulkOp::verify() {
+  tile::ArrayType array = getArray().getType();
+  if (getIndices().size() != array.getRank() ||
+      getTileType(getTarget()).getRank() != array.getRank() ||
+      !findBox(array, getTarget().getType()))
+    return emitOpError("cannot move a tile of ")
+           << array << " to " << getTarget().getType();
+  return success();
+}

@@ -36,6 +36,12 @@ static Effects getEffects(Operation *op) {
       return {{write}, {read}};
     if (isa<WaitOp>(op))
       effects.last.push_back(write);
+    if (isa<FinishOp, AwaitOp, FillOp, OpenOp>(op))
+      effects.last.push_back(read);
+    if (isa<OpenOp, CloseOp>(op))
+      effects.first.push_back(write);
+    if (isa<CloseOp>(op))
+      effects.last.push_back(write);
     if (auto copy = dyn_cast<CopyAsyncOp>(op)) {
       effects = getEffects(copy.getAccess());
       effects.first.push_back(write);
@@ -95,6 +101,21 @@ static bool mayRace(Access first, Access second) {
   return xBegin < yBegin + y.getBytes() && yBegin < xBegin + x.getBytes();
 }
 
+static void insertFences(tile::KernelOp kernel) {
+  DenseSet<Value> readAsync;
+  kernel.walk([&](FinishOp op) { readAsync.insert_range(op.getBuffers()); });
+  kernel.walk([&](Operation *op) {
+    if (!isa<WriteOp, WaitOp>(op) ||
+        llvm::none_of(op->getOperands(), [&](Value operand) {
+          return readAsync.contains(operand);
+        }))
+      return;
+    OpBuilder builder(op->getContext());
+    builder.setInsertionPointAfter(op);
+    FenceOp::create(builder, op->getLoc());
+  });
+}
+
 namespace {
 /// Carries the accesses made since the last barrier through the program.
 class HazardWalker {
@@ -127,8 +148,8 @@ private:
       OpBuilder builder(op);
       BarrierOp::create(builder, op->getLoc());
     }
-    // A conversion through scratch has a barrier of its own.
-    if (races || (isa<ConvertOp>(op) && !effects.last.empty()))
+    // These have a barrier of their own.
+    if (races || (isa<ConvertOp, OpenOp>(op) && !effects.last.empty()))
       pending.clear();
     pending.insert_range(effects.last);
   }
@@ -156,6 +177,7 @@ private:
 struct InsertBarriersPass
     : tilegpu::impl::InsertBarriersBase<InsertBarriersPass> {
   void runOnOperation() override {
+    insertFences(getOperation());
     Accesses pending;
     HazardWalker().visit(getOperation().getBody(), pending);
   }

@@ -97,3 +97,49 @@ int64_t tilegpu::getStepDepth(ProductShape shape, InstructionAttr instruction) {
   // Four, so that a row-major left operand is read in vectors.
   return instruction ? instruction.getK() : std::min<int64_t>(shape.k, 4);
 }
+
+int64_t tilegpu::getInstructionWidth(const RegisterLayout &acc,
+                                     int64_t columns) {
+  constexpr int64_t narrowest = 8, widest = 256;
+  int64_t width = narrowest;
+  while (width < std::min(columns, widest) && acc.registers.contains(width))
+    width *= 2;
+  return width;
+}
+
+std::optional<Panels> tilegpu::findPanels(SharedType type) {
+  return Panels::find(type.getTile().getShape(), type.getOffsets(),
+                      tile::getElementBytes(type.getTile()));
+}
+
+std::optional<Box> tilegpu::findBox(tile::ArrayType array, SharedType target) {
+  constexpr unsigned maxRank = 5, alignment = 16;
+  // Past this many instructions for a tile, threads copy faster.
+  constexpr unsigned maxBoxes = 16;
+  std::optional<Panels> panels = findPanels(target);
+  if (!panels || array.getRank() > maxRank || array.getIndex() != 32 ||
+      array.getAlign() < alignment)
+    return std::nullopt;
+  int64_t step = alignment / tile::getElementBytes(array.getElementType());
+  for (auto [axis, stride] : llvm::enumerate(array.getStrides()))
+    if (axis == panels->axis ? !stride.is(1)
+                             : !stride.isMultipleOf(step) || stride.value < 0)
+      return std::nullopt;
+  std::optional<Box> box = Box::find(target.getTile().getShape(), *panels);
+  return box && box->origins.getNumInputs() <= maxBoxes ? box : std::nullopt;
+}
+
+tilegpu::SharedType tilegpu::getSignalType(MLIRContext *context) {
+  return SharedType::get(
+      context, RankedTensorType::get({2}, IntegerType::get(context, 64)),
+      LinearMap::ofBits(1));
+}
+
+unsigned tilegpu::countRegistersPerThread(tile::KernelOp kernel,
+                                          unsigned blocks) {
+  constexpr unsigned unitRegisters = 65536;
+  blocks = blocks ? blocks : kernel.getOccupancy().value_or(1);
+  unsigned threads =
+      kernel.getNumWarps().value_or(1) * getTarget(kernel).getLanes();
+  return std::min(unitRegisters / (threads * blocks), maxRegistersPerThread);
+}

@@ -10,55 +10,129 @@ using namespace tilec;
 using namespace tilec::tilegpu;
 
 namespace {
+enum class Family : uint8_t { CDNA2, CDNA3, CDNA4, RDNA3, RDNA4 };
+
 struct Chip {
   StringLiteral name;
-  unsigned sharedKiB;
+  Family family;
+  unsigned sharedKiB = 64;
+
+  unsigned getLanes() const { return family < Family::RDNA3 ? 64 : 32; }
 };
 
-constexpr Chip chips[] = {{"gfx90a", 64}, {"gfx942", 64}, {"gfx950", 160}};
+constexpr Chip chips[] = {{"gfx90a", Family::CDNA2},
+                          {"gfx942", Family::CDNA3},
+                          {"gfx950", Family::CDNA4, 160},
+                          {"gfx1100", Family::RDNA3},
+                          {"gfx1201", Family::RDNA4}};
+
+/// The emitter swaps the operands of each instruction, which transposes its
+/// result. A lane then has runs along a row: they store as vectors, and can be
+/// the left operand of another product as they stand.
+struct InstructionList {
+  /// `side` lanes step across the runs, and the others along them.
+  LayoutAttr getLayout(Index side, Index run, Index length, Index across,
+                       Index along) {
+    LinearMap runs = LinearMap::ofBits((length - run) * along);
+    LinearMap lanes = LinearMap::ofBits((side - 1) * across) + runs;
+    lanes.columns.resize(llvm::Log2_32(chip.getLanes()));
+    return b.getAttr<LayoutAttr>(RegisterLayout{
+        LinearMap::ofBits((run - 1) * along) + runs.without(lanes.getSupport()),
+        lanes,
+        {}});
+  }
+
+  /// The two sizes of MFMA for one type.
+  void addMFMA(Type operand, Type acc, Index run, StringRef suffix) {
+    for (Index side : {32, 16}) {
+      Index k = run * chip.getLanes() / side;
+      std::string name =
+          llvm::formatv("llvm.amdgcn.mfma.{0}.{1}x{1}x{2}{3}",
+                        acc.isF32() ? "f32" : "i32", side, k, suffix);
+      all.push_back(b.getAttr<InstructionAttr>(
+          b.getStringAttr(name), operand, operand, acc, side, side, k,
+          getLayout(side, run, k, k, 1), getLayout(side, run, k, 1, side),
+          getLayout(side, 4, side, side, 1)));
+    }
+  }
+
+  /// On RDNA 3 both halves of a wave hold all of each operand, and take the
+  /// result's columns in turn. Dealing the right operand's columns out in the
+  /// matching order still leaves a lane with eight neighbours.
+  void addWMMA(Type lhs, Type rhs, Type acc, StringRef suffix) {
+    bool isRDNA3 = chip.family == Family::RDNA3;
+    Index run = isRDNA3 ? 16 : 8;
+    RegisterLayout right = getLayout(16, run, 16, 1, 16).getValue();
+    if (isRDNA3)
+      right.lanes = {{8, 1, 2, 4, 0}};
+    all.push_back(b.getAttr<InstructionAttr>(
+        b.getStringAttr(Twine("llvm.amdgcn.wmma.") +
+                        (acc.isF32() ? "f32" : "i32") + ".16x16x16." + suffix),
+        lhs, rhs, acc, 16, 16, 16, getLayout(16, run, 16, 16, 1),
+        b.getAttr<LayoutAttr>(right), getLayout(16, 8, 16, 16, 1)));
+  }
+
+  InstructionList(Builder &b, const Chip &chip);
+
+  Builder &b;
+  const Chip &chip;
+  SmallVector<Attribute> all;
+};
+
+InstructionList::InstructionList(Builder &b, const Chip &chip)
+    : b(b), chip(chip) {
+  Type f16 = b.getF16Type(), bf16 = b.getBF16Type(), f32 = b.getF32Type(),
+       e4m3 = b.getType<Float8E4M3FNType>(), e5m2 = b.getType<Float8E5M2Type>(),
+       s8 = b.getIntegerType(8, true), u8 = b.getIntegerType(8, false),
+       i32 = b.getI32Type();
+  if (chip.family >= Family::RDNA3) {
+    addWMMA(f16, f16, f32, "f16");
+    addWMMA(bf16, bf16, f32, "bf16");
+    for (Type lhs : {s8, u8})
+      for (Type rhs : {s8, u8})
+        addWMMA(lhs, rhs, i32, "iu8");
+    if (chip.family == Family::RDNA4) {
+      addWMMA(e4m3, e4m3, f32, "fp8.fp8");
+      addWMMA(e5m2, e5m2, f32, "bf8.bf8");
+    }
+    return;
+  }
+  addMFMA(f16, f32, 4, "f16");
+  addMFMA(bf16, f32, 4, "bf16.1k");
+  addMFMA(f32, f32, 1, "f32");
+  if (chip.family == Family::CDNA2)
+    addMFMA(s8, i32, 4, "i8");
+  else
+    addMFMA(s8, i32, 8, ".i8");
+  if (chip.family == Family::CDNA3)
+    addMFMA(b.getTF32Type(), f32, 2, ".xf32");
+  // The 8-bit floats of CDNA 3 are other formats.
+  if (chip.family == Family::CDNA4) {
+    addMFMA(e4m3, f32, 8, ".fp8.fp8");
+    addMFMA(e5m2, f32, 8, ".bf8.bf8");
+  }
+}
 
 class AMDBackend final : public GPUBackend {
 public:
   explicit AMDBackend(const Chip &chip) : chip(chip) {}
 
+  StringRef getName() const override { return chip.name; }
   MachineDescription getMachine() const override {
     return {"amdgcn-amd-amdhsa", chip.name.str(), ""};
   }
 
   TargetAttr describe(MLIRContext *context) const override {
     Builder b(context);
-    // The emitter swaps the operands, which transposes the result. A lane then
-    // has runs of four along a row: they store as vectors, and are the left
-    // operand of another product as they stand.
-    auto mfma = [&](int64_t side, int64_t depth, Type operand) -> Attribute {
-      auto layout = [&](Index across, Index along, Index length) {
-        LinearMap run = LinearMap::ofBits(3 * along);
-        LinearMap lanes = (LinearMap::ofBits((side - 1) * across) +
-                           LinearMap::ofBits((length - 4) * along))
-                              .take(6);
-        LinearMap rest =
-            LinearMap::ofBits((length - 4) * along).without(lanes.getSupport());
-        return b.getAttr<LayoutAttr>(RegisterLayout{run + rest, lanes, {}});
-      };
-      std::string intrinsic =
-          llvm::formatv("llvm.amdgcn.mfma.f32.{0}x{0}x{1}{2}", side, depth,
-                        operand.isF16() ? "f16" : "bf16.1k");
-      return b.getAttr<InstructionAttr>(
-          b.getStringAttr(intrinsic), operand, b.getF32Type(), side, side,
-          depth, layout(depth, 1, depth), layout(1, side, depth),
-          layout(side, 1, side));
-    };
     return b.getAttr<TargetAttr>(
-        /*lanes=*/64, chip.sharedKiB * 1024, chip.sharedKiB * 1024,
+        chip.getLanes(), chip.sharedKiB * 1024, chip.sharedKiB * 1024,
         /*copiesAsync=*/false, /*loadsMatrices=*/false,
-        b.getArrayAttr(
-            {mfma(32, 8, b.getF16Type()), mfma(16, 16, b.getF16Type()),
-             mfma(32, 8, b.getBF16Type()), mfma(16, 16, b.getBF16Type())}));
+        /*storesMatrices=*/false, b.getArrayAttr(InstructionList(b, chip).all));
   }
 
   std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const override {
-    return createGCNEmitter(builder);
+    return createGCNEmitter(builder, chip.name, chip.getLanes());
   }
 
 private:

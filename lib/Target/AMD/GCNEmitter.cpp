@@ -3,6 +3,7 @@
 
 #include "GCNPrint.h"
 #include "tilec/Conversion/Common/AtomicEmitter.h"
+#include "tilec/Dialect/TileGPU/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -11,12 +12,11 @@
 using namespace llvm;
 using namespace tilec;
 
-constexpr unsigned waveLanes = 64;
-
 namespace {
 class GCNEmitter final : public GCNArithmetic {
 public:
-  using GCNArithmetic::GCNArithmetic;
+  GCNEmitter(IRBuilderBase &builder, StringRef chip, unsigned lanes)
+      : GCNArithmetic(builder), chip(chip), waveLanes(lanes) {}
 
   void declareKernel(Function &function, unsigned threads,
                      std::optional<unsigned> occupancy) override;
@@ -48,9 +48,9 @@ public:
   }
 
   Value *emitShuffle(Value *word, unsigned mask) override {
-    // A swizzle reaches within half a wave: bits 0 to 4 are ANDed with the
+    // A swizzle reaches within 32 lanes: bits 0 to 4 are ANDed with the
     // lane's number, and bits 10 to 14 XORed.
-    if (mask < waveLanes / 2)
+    if (mask < 32)
       return call(Intrinsic::amdgcn_ds_swizzle,
                   {word, b.getInt32(mask << 10 | 31)});
     Value *lane = b.CreateXor(b.CreateAnd(emitThreadId(), waveLanes - 1), mask);
@@ -82,16 +82,8 @@ public:
     emitGCNPrint(b, call(Intrinsic::amdgcn_implicitarg_ptr), message);
   }
 
-  Values emitMma(Intrinsic::ID intrinsic, ValuesRef lhs, ValuesRef rhs,
-                 ValuesRef acc) override {
-    ArrayRef<Type *> types =
-        Intrinsic::getType(b.getContext(), intrinsic)->params();
-    Values arguments = {pack(b, rhs, types[0]), pack(b, lhs, types[1]),
-                        pack(b, acc, types[2])};
-    // No operand is broadcast between lanes.
-    arguments.resize(types.size(), b.getInt32(0));
-    return unpack(b, call(intrinsic, arguments), acc[0]->getType());
-  }
+  Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
+                 ValuesRef rhs, ValuesRef acc) override;
 
 private:
   static Align getAlign(Type *words) {
@@ -105,8 +97,51 @@ private:
   void need(const std::string &input) {
     b.GetInsertBlock()->getParent()->removeFnAttr("amdgpu-no-" + input);
   }
+
+  Value *packOperand(ValuesRef elements);
+
+  StringRef chip;
+  unsigned waveLanes;
 };
 } // namespace
+
+/// As WMMA takes it: bfloat16 as 16-bit integers, and bytes in words.
+Value *GCNEmitter::packOperand(ValuesRef elements) {
+  Type *element = elements[0]->getType();
+  unsigned bits = element->getScalarSizeInBits();
+  Type *unit = bits == 8             ? b.getInt32Ty()
+               : element->isHalfTy() ? element
+                                     : b.getInt16Ty();
+  return pack(b, elements,
+              FixedVectorType::get(unit, elements.size() * bits /
+                                             unit->getScalarSizeInBits()));
+}
+
+Values GCNEmitter::emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
+                           ValuesRef rhs, ValuesRef acc) {
+  Intrinsic::ID intrinsic = Intrinsic::lookupIntrinsicID(instruction.getName());
+  Type *element = acc[0]->getType();
+  Value *sums = pack(b, acc, FixedVectorType::get(element, acc.size()));
+  Values arguments;
+  if (waveLanes == 64) {
+    ArrayRef<Type *> types =
+        Intrinsic::getType(b.getContext(), intrinsic)->params();
+    arguments = {pack(b, rhs, types[0]), pack(b, lhs, types[1]), sums};
+    // No operand is broadcast between lanes.
+    arguments.resize(types.size(), b.getInt32(0));
+  } else if (element->isIntegerTy()) {
+    arguments = {b.getInt1(instruction.getRhsType().isSignedInteger()),
+                 packOperand(rhs),
+                 b.getInt1(instruction.getLhsType().isSignedInteger()),
+                 packOperand(lhs),
+                 sums,
+                 /*clamp=*/b.getFalse()};
+  } else {
+    arguments = {packOperand(rhs), packOperand(lhs), sums};
+  }
+  return unpack(b, b.CreateIntrinsic(sums->getType(), intrinsic, arguments),
+                element);
+}
 
 void GCNEmitter::declareKernel(Function &function, unsigned threads,
                                std::optional<unsigned> occupancy) {
@@ -114,9 +149,10 @@ void GCNEmitter::declareKernel(Function &function, unsigned threads,
   function.setVisibility(GlobalValue::ProtectedVisibility);
   function.addFnAttr("amdgpu-flat-work-group-size",
                      utostr(threads) + "," + utostr(threads));
+  function.addFnAttr("target-cpu", chip);
   function.addFnAttr("uniform-work-group-size", "true");
   if (occupancy) {
-    // A compute unit has four execution units, of at most eight waves each.
+    // A compute unit has four execution units, of eight waves each or more.
     unsigned waves =
         std::min(divideCeil(*occupancy * threads, 4 * waveLanes), 8U);
     function.addFnAttr("amdgpu-waves-per-eu", utostr(waves));
@@ -134,6 +170,8 @@ void GCNEmitter::declareKernel(Function &function, unsigned threads,
                                       "amdhsa_code_object_version", 500);
 }
 
-std::unique_ptr<GPUEmitter> tilec::createGCNEmitter(IRBuilderBase &builder) {
-  return std::make_unique<GCNEmitter>(builder);
+std::unique_ptr<GPUEmitter> tilec::createGCNEmitter(IRBuilderBase &builder,
+                                                    StringRef chip,
+                                                    unsigned lanes) {
+  return std::make_unique<GCNEmitter>(builder, chip, lanes);
 }

@@ -5,7 +5,9 @@
 
 namespace tilec {
 
-std::unique_ptr<GPUEmitter> createGCNEmitter(llvm::IRBuilderBase &builder);
+std::unique_ptr<GPUEmitter> createGCNEmitter(llvm::IRBuilderBase &builder,
+                                             llvm::StringRef chip,
+                                             unsigned lanes);
 
 } // namespace tilec
 

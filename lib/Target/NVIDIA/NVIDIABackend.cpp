@@ -15,47 +15,105 @@ struct Chip {
   StringLiteral ptx;
   /// A block may have all but 1 KiB of it.
   unsigned sharedKiB;
+
+  unsigned getCapability() const { return std::stoi(name.substr(3).str()); }
+  /// Has wgmma, in code that runs on no later chip.
+  bool isHopper() const { return getCapability() == 90; }
 };
 
 constexpr Chip chips[] = {
     {"sm_80", "+ptx70", 164},  {"sm_86", "+ptx71", 100},
-    {"sm_89", "+ptx81", 100},  {"sm_90", "+ptx78", 228},
+    {"sm_89", "+ptx84", 100},  {"sm_90", "+ptx84", 228},
     {"sm_100", "+ptx86", 228}, {"sm_120", "+ptx87", 100},
 };
+
+/// A register holds a run along k (along n for the accumulator), four threads
+/// make a longer one, and the other lanes step across it. An asynchronous
+/// instruction has four such warps, one above the other.
+InstructionAttr describeProduct(Builder &b, const Twine &name, Type lhs,
+                                Type rhs, Type acc, bool isAsync) {
+  auto layout = [&](Index run, Index along, Index across, const LinearMap &more,
+                    bool hasWarps) {
+    return b.getAttr<LayoutAttr>(RegisterLayout{
+        LinearMap::ofBits((run - 1) * along) + more,
+        LinearMap::ofBits(3 * run * along) + LinearMap::ofBits(7 * across),
+        LinearMap::ofBits(hasWarps ? 48 * across : 0)});
+  };
+  Index run = 4 / tile::getElementBytes(lhs), k = 8 * run;
+  return b.getAttr<InstructionAttr>(
+      b.getStringAttr(name), lhs, rhs, acc, isAsync ? 64 : 16, 8, k,
+      layout(run, 1, k, {{8 * k, 4 * run}}, isAsync),
+      layout(run, 8, 1, {{32 * run}}, false), layout(2, 1, 8, {{64}}, isAsync));
+}
+
+SmallVector<Attribute> listInstructions(Builder &b, const Chip &chip) {
+  Type f16 = b.getF16Type(), bf16 = b.getBF16Type(), tf32 = b.getTF32Type(),
+       e4m3 = b.getType<Float8E4M3FNType>(), e5m2 = b.getType<Float8E5M2Type>(),
+       s8 = b.getIntegerType(8, true), u8 = b.getIntegerType(8, false),
+       f32 = b.getF32Type(), i32 = b.getI32Type();
+  struct Row {
+    Type lhs, rhs, acc;
+    /// How the name of LLVM's intrinsic ends, and that of wgmma.
+    StringRef mma, wgmma;
+    unsigned capability = 80;
+  };
+  Row rows[] = {{f16, f16, f32, "k16.row.col.f32.f32", "k16.f32.f16.f16"},
+                {f16, f16, f16, "k16.row.col.f16.f16", ""},
+                {bf16, bf16, f32, "k16.row.col.bf16", "k16.f32.bf16.bf16"},
+                {tf32, tf32, f32, "k8.row.col.tf32", "k8.f32.tf32.tf32"},
+                {s8, s8, i32, "k32.row.col.s8", "k32.s32.s8.s8"},
+                {s8, u8, i32, "k32.row.col.s8.u8", "k32.s32.s8.u8"},
+                {u8, s8, i32, "k32.row.col.u8.s8", "k32.s32.u8.s8"},
+                {u8, u8, i32, "k32.row.col.u8", "k32.s32.u8.u8"},
+                {e4m3, e4m3, f32, "k32.row.col.f32.e4m3.e4m3.f32",
+                 "k32.f32.e4m3.e4m3", 89},
+                {e5m2, e5m2, f32, "k32.row.col.f32.e5m2.e5m2.f32",
+                 "k32.f32.e5m2.e5m2", 89}};
+  SmallVector<Attribute> instructions;
+  for (auto [lhs, rhs, acc, mma, wgmma, capability] : rows) {
+    if (chip.isHopper() && !wgmma.empty())
+      instructions.push_back(describeProduct(b, wgmma, lhs, rhs, acc, true));
+    if (chip.getCapability() >= capability)
+      instructions.push_back(describeProduct(b, "llvm.nvvm.mma.m16n8" + mma,
+                                             lhs, rhs, acc, false));
+  }
+  return instructions;
+}
 
 class NVIDIABackend final : public GPUBackend {
 public:
   explicit NVIDIABackend(const Chip &chip) : chip(chip) {}
 
+  StringRef getName() const override { return chip.name; }
   MachineDescription getMachine() const override {
-    return {"nvptx64-nvidia-cuda", chip.name.str(), chip.ptx.str()};
+    return {"nvptx64-nvidia-cuda",
+            chip.name.str() + (chip.isHopper() ? "a" : ""), chip.ptx.str()};
   }
 
   TargetAttr describe(MLIRContext *context) const override {
     Builder b(context);
-    auto layout = [&](const LinearMap &registers, const LinearMap &lanes) {
-      return b.getAttr<LayoutAttr>(RegisterLayout{registers, lanes, {}});
-    };
-    // A thread has pairs along k (along n for the accumulator), four threads
-    // make a run of eight, and the other lanes step across it.
-    auto mma = [&](StringRef types, Type operand, Type acc) -> Attribute {
-      return b.getAttr<InstructionAttr>(
-          b.getStringAttr("llvm.nvvm.mma.m16n8k16.row.col." + types), operand,
-          acc, 16, 8, 16, layout({{1, 128, 8}}, {{2, 4, 16, 32, 64}}),
-          layout({{8, 64}}, {{16, 32, 1, 2, 4}}),
-          layout({{1, 64}}, {{2, 4, 8, 16, 32}}));
-    };
     return b.getAttr<TargetAttr>(
         /*lanes=*/32, (chip.sharedKiB - 1) * 1024, chip.sharedKiB * 1024,
         /*copiesAsync=*/true, /*loadsMatrices=*/true,
-        b.getArrayAttr({mma("f32.f32", b.getF16Type(), b.getF32Type()),
-                        mma("f16.f16", b.getF16Type(), b.getF16Type()),
-                        mma("bf16", b.getBF16Type(), b.getF32Type())}));
+        /*storesMatrices=*/chip.getCapability() >= 90,
+        b.getArrayAttr(listInstructions(b, chip)));
+  }
+
+  ArrayRef<StringLiteral> getSkippedPasses() const override {
+    // Sinking would move work past the waits that it is meant to overlap. The
+    // others find nothing in this code, or nothing that ptxas does not.
+    static constexpr StringLiteral passes[] = {"machine-sink",
+                                               "machine-scheduler",
+                                               "load-store-vectorizer",
+                                               "nary-reassociate",
+                                               "slsr",
+                                               "sroa"};
+    return passes;
   }
 
   std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const override {
-    return createPTXEmitter(builder, std::stoi(chip.name.substr(3).str()));
+    return createPTXEmitter(builder, chip.getCapability());
   }
 
 private:

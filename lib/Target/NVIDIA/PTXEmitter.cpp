@@ -1,10 +1,11 @@
 #include "PTXEmitter.h"
+#include "InlinePTX.h"
 #include "PTXArithmetic.h"
-
 #include "PTXEffects.h"
+#include "tilec/Conversion/TileGPUToLLVM/AsyncEmitter.h"
+#include "tilec/Dialect/TileGPU/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -57,8 +58,8 @@ public:
     return createPTXAtomicEmitter(b, *this, /*addsBFloat=*/capability >= 90);
   }
   void emitPrint(const Message &message) override { emitPTXPrint(b, message); }
-  Values emitMma(Intrinsic::ID intrinsic, ValuesRef lhs, ValuesRef rhs,
-                 ValuesRef acc) override;
+  Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
+                 ValuesRef rhs, ValuesRef acc) override;
 
   void emitCopy(Value *to, Value *from, Value *enabled,
                 unsigned bytes) override {
@@ -84,27 +85,30 @@ public:
                                 nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16},
                                {nvvm_ldmatrix_sync_aligned_m8n8_x4_b16,
                                 nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16}};
-    return getFields(b.CreateIntrinsic(loads[Log2_32(count)][isTransposed],
-                                       address->getType(), address));
+    return getFields(b, b.CreateIntrinsic(loads[Log2_32(count)][isTransposed],
+                                          address->getType(), address));
   }
+
+  void emitStoreMatrices(Value *address, ValuesRef words,
+                         bool isTransposed) override {
+    InlinePTX ptx(b);
+    ptx.input(address);
+    ptx.emit("stmatrix.sync.aligned.m8n8.x" + Twine(words.size()) +
+                 (isTransposed ? ".trans" : "") + ".shared.b16 [$0], {" +
+                 ptx.input(words) + "};",
+             /*touchesMemory=*/true);
+  }
+
+  AsyncEmitter &getAsync() override { return *async; }
 
 private:
   Value *call(Intrinsic::ID intrinsic, ValuesRef arguments = {}) {
     return b.CreateIntrinsic(intrinsic, {}, arguments);
   }
 
-  /// The fields of a struct, or else the value itself.
-  Values getFields(Value *result) {
-    if (!result->getType()->isStructTy())
-      return {result};
-    return map_to_vector(
-        seq(result->getType()->getStructNumElements()),
-        [&](unsigned field) { return b.CreateExtractValue(result, field); });
-  }
-
   Values toRegisters(Value *words);
-  Value *callAssembly(Type *result, const std::string &text,
-                      const std::string &constraints, ValuesRef arguments);
+
+  std::unique_ptr<AsyncEmitter> async = createHopperEmitter(b);
 };
 } // namespace
 
@@ -115,74 +119,45 @@ Values PTXEmitter::toRegisters(Value *words) {
   return unpack(b, words, words->getType()->getScalarType());
 }
 
-Value *PTXEmitter::callAssembly(Type *result, const std::string &text,
-                                const std::string &constraints,
-                                ValuesRef arguments) {
-  auto types = map_to_vector(
-      arguments, [](Value *argument) { return argument->getType(); });
-  return b.CreateCall(
-      InlineAsm::get(FunctionType::get(result, types, /*isVarArg=*/false), text,
-                     constraints, /*hasSideEffects=*/true),
-      arguments);
+/// Such as `.v2.b32`.
+static std::string spellType(Type *words, size_t count) {
+  return (count == 1 ? "" : ".v" + utostr(count)) + ".b" +
+         utostr(words->getScalarSizeInBits());
 }
 
-/// Such as `.v2.b32`, and `{$0, $1}`.
-static std::pair<std::string, std::string> spell(Type *words, unsigned count) {
-  std::string type = ".b" + utostr(words->getScalarSizeInBits());
-  if (count == 1)
-    return {type, "$0"};
-  auto names =
-      map_to_vector(seq(count), [](unsigned i) { return "$" + utostr(i); });
-  return {".v" + utostr(count) + type, "{" + join(names, ", ") + "}"};
-}
-
-static std::string getConstraint(Value *word) {
-  return word->getType()->isIntegerTy(32) ? "r," : "h,";
+static std::string spellList(const std::string &names, size_t count) {
+  return count == 1 ? names : "{" + names + "}";
 }
 
 // LLVM would branch round each masked access, and so wait for one load before
 // it starts the next. A predicate in inline assembly keeps them all in flight.
 Value *PTXEmitter::emitLoad(Value *address, Value *enabled, Value *otherwise,
                             bool isConstant) {
-  Values arguments = toRegisters(otherwise);
-  unsigned count = arguments.size();
-  auto [type, registers] = spell(otherwise->getType(), count);
-  std::string outputs, tied;
-  for (auto [position, word] : enumerate(arguments)) {
-    outputs += "=" + getConstraint(word);
-    tied += utostr(position) + ",";
-  }
-  Type *word = arguments[0]->getType();
-  Type *result = count == 1 ? word
-                            : StructType::get(b.getContext(),
-                                              SmallVector<Type *>(count, word));
-  arguments.append({address, enabled});
-  std::string text =
-      formatv("@${0} ld.global{1}{2} {3}, [${4}];", 2 * count + 1,
-              isConstant ? ".nc" : "", type, registers, 2 * count);
-  Values words =
-      getFields(callAssembly(result, text, outputs + tied + "l,b", arguments));
-  return count == 1 ? b.CreateTrunc(words[0], otherwise->getType())
-                    : pack(b, words, otherwise->getType());
+  Type *type = otherwise->getType();
+  Values words = toRegisters(otherwise);
+  InlinePTX ptx(b);
+  std::string registers = spellList(ptx.update(words), words.size());
+  std::string from = ptx.input(address), guard = ptx.input(enabled);
+  words = ptx.emit(formatv("@{0} ld.global{1}{2} {3}, [{4}];", guard,
+                           isConstant ? ".nc" : "",
+                           spellType(type, words.size()), registers, from));
+  return words.size() == 1 ? b.CreateTrunc(words[0], type)
+                           : pack(b, words, type);
 }
 
 void PTXEmitter::emitStore(Value *address, Value *enabled, Value *words) {
-  Values arguments = toRegisters(words);
-  unsigned count = arguments.size();
-  auto [type, registers] = spell(words->getType(), count);
-  std::string constraints;
-  for (Value *word : arguments)
-    constraints += getConstraint(word);
-  arguments.append({address, enabled});
-  callAssembly(b.getVoidTy(),
-               formatv("@${0} st.global{1} [${2}], {3};", count + 1, type,
-                       count, registers),
-               constraints + "l,b", arguments);
+  Values registers = toRegisters(words);
+  InlinePTX ptx(b);
+  ptx.input({enabled, address});
+  ptx.emit(formatv("@$0 st.global{0} [$1], {1};",
+                   spellType(words->getType(), registers.size()),
+                   spellList(ptx.input(registers), registers.size())));
 }
 
 /// The intrinsic takes and returns the fragments a register at a time.
-Values PTXEmitter::emitMma(Intrinsic::ID intrinsic, ValuesRef lhs,
+Values PTXEmitter::emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
                            ValuesRef rhs, ValuesRef acc) {
+  Intrinsic::ID intrinsic = Intrinsic::lookupIntrinsicID(instruction.getName());
   FunctionType *type = Intrinsic::getType(b.getContext(), intrinsic);
   Values arguments;
   for (ValuesRef fragment : {lhs, rhs, acc}) {
@@ -192,7 +167,7 @@ Values PTXEmitter::emitMma(Intrinsic::ID intrinsic, ValuesRef lhs,
                                type->getParamType(arguments.size())));
   }
   Values sums;
-  for (Value *field : getFields(call(intrinsic, arguments)))
+  for (Value *field : getFields(b, call(intrinsic, arguments)))
     sums.append(unpack(b, field, acc[0]->getType()));
   return sums;
 }

@@ -8,6 +8,7 @@ namespace tilec {
 /// `capability` is 89 for sm_89.
 std::unique_ptr<GPUEmitter> createPTXEmitter(llvm::IRBuilderBase &builder,
                                              unsigned capability);
+std::unique_ptr<AsyncEmitter> createHopperEmitter(llvm::IRBuilderBase &builder);
 
 } // namespace tilec
 

@@ -142,6 +142,13 @@ Status cuFuncSetAttribute(Function function, FunctionAttribute, int value) {
   return answer(&function->maxSharedBytes, value);
 }
 
+Status cuTensorMapEncodeTiled(EncodedMap *, MapElement, uint32_t, void *,
+                              const uint64_t *, const uint64_t *,
+                              const uint32_t *, const uint32_t *, MapInterleave,
+                              MapSwizzle, MapPromotion, MapPadding) {
+  return Status::InvalidValue;
+}
+
 Status cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
                       unsigned gridZ, unsigned blockX, unsigned, unsigned,
                       unsigned sharedBytes, Stream stream, void **arguments,

@@ -5,8 +5,12 @@
 
 namespace tilec {
 
+class AsyncEmitter;
 class AtomicEmitter;
 struct Message;
+namespace tilegpu {
+class InstructionAttr;
+} // namespace tilegpu
 
 /// Both vendors number their address spaces alike.
 constexpr unsigned globalAddressSpace = 1;
@@ -46,7 +50,7 @@ public:
   virtual void emitPrint(const Message &message) = 0;
 
   /// One matrix instruction, on the elements that its layouts name.
-  virtual Values emitMma(llvm::Intrinsic::ID intrinsic, ValuesRef lhs,
+  virtual Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
                          ValuesRef rhs, ValuesRef acc) = 0;
 
   /// Needed only if the target `copiesAsync`. A copy that is not `enabled`
@@ -66,6 +70,16 @@ public:
   virtual Values emitLoadMatrices(llvm::Value *address, unsigned count,
                                   bool isTransposed) {
     llvm_unreachable("the target has no matrix loads");
+  }
+  /// Needed only if the target `storesMatrices`.
+  virtual void emitStoreMatrices(llvm::Value *address, ValuesRef words,
+                                 bool isTransposed) {
+    llvm_unreachable("the target has no matrix stores");
+  }
+
+  /// Needed only if the target has asynchronous instructions.
+  virtual AsyncEmitter &getAsync() {
+    llvm_unreachable("the target has no asynchronous instructions");
   }
 
 protected:

@@ -1,6 +1,7 @@
 #ifndef TILEC_CONVERSION_TILEGPUTOLLVM_TRANSLATION_H
 #define TILEC_CONVERSION_TILEGPUTOLLVM_TRANSLATION_H
 
+#include "tilec/Artifact/TensorMap.h"
 #include "tilec/Conversion/TileGPUToLLVM/GPUEmitter.h"
 #include "tilec/Dialect/TileGPU/Ops.h"
 
@@ -8,10 +9,13 @@ namespace tilec::tilegpu {
 
 /// Defines `entry` in `module` as the code of one thread of `kernel`, whose
 /// shared memory must be allocated and whose barriers must be placed.
-/// `emitter` must build with `builder`.
-void translateToLLVM(tile::KernelOp kernel, llvm::StringRef entry,
-                     llvm::Module &module, llvm::IRBuilderBase &builder,
-                     GPUEmitter &emitter);
+/// `emitter` must build with `builder`. Returns the tensor maps that `entry`
+/// takes after the kernel's arguments.
+std::vector<TensorMap> translateToLLVM(tile::KernelOp kernel,
+                                       llvm::StringRef entry,
+                                       llvm::Module &module,
+                                       llvm::IRBuilderBase &builder,
+                                       GPUEmitter &emitter);
 
 } // namespace tilec::tilegpu
 

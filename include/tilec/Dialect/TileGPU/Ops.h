@@ -2,6 +2,7 @@
 #define TILEC_DIALECT_TILEGPU_OPS_H
 
 #include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Layout/Panels.h"
 #include "tilec/Layout/ProductLayout.h"
 #include "tilec/Layout/SharedLayout.h"
 
@@ -63,6 +64,25 @@ ProductLayout getProductLayout(ProductShape shape, InstructionAttr instruction);
 
 /// How much of k a product reads from shared memory at a time.
 int64_t getStepDepth(ProductShape shape, InstructionAttr instruction);
+
+/// How wide an asynchronous instruction can be, given its accumulator's layout.
+int64_t getInstructionWidth(const RegisterLayout &acc, int64_t columns);
+
+std::optional<Panels> findPanels(SharedType type);
+
+/// How the copy engine moves a tile of `array` to `target`, if it can.
+std::optional<Box> findBox(tile::ArrayType array, SharedType target);
+
+/// One stage of a ring's signals.
+SharedType getSignalType(mlir::MLIRContext *context);
+
+constexpr unsigned maxRegistersPerThread = 255;
+/// What a thread needs beside its tiles, for addresses and temporaries.
+constexpr unsigned spareRegisters = 40;
+
+/// The most that a thread of `kernel` can have on NVIDIA, if `blocks` share a
+/// multiprocessor: by default as many as the kernel's hint asks for.
+unsigned countRegistersPerThread(tile::KernelOp kernel, unsigned blocks = 0);
 
 /// What passes that fill shared memory leave free, so that a conversion can
 /// always be done in rounds.

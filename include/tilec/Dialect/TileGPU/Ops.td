@@ -55,6 +55,9 @@ def TileGPU_MmaOp : TileGPU_Op<"mma", [AllTypesMatch<["acc", "result"]>]> {
     An operand is in shared memory, or in the layout that `ProductLayout`
     derives from the accumulator's. With no instruction, each thread multiplies
     and adds on its own.
+
+    The result of an asynchronous instruction is in flight until a `finish`.
+    Until then it can only be carried round a loop or be the next accumulator.
   }];
   let arguments = (ins
     Arg<TileGPU_Operand, "", [MemRead]>:$lhs,
@@ -66,6 +69,29 @@ def TileGPU_MmaOp : TileGPU_Op<"mma", [AllTypesMatch<["acc", "result"]>]> {
   let results = (outs TileGPU_Tile:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `->` type($acc)
+  }];
+  let extraClassDeclaration = [{
+    bool isAsync() { return getInstruction() && getInstruction()->isAsync(); }
+  }];
+}
+
+def TileGPU_FinishOp : TileGPU_Op<"finish", [AttrSizedOperandSegments]> {
+  let summary = "Waits for this warp's products, but for the last `pending`";
+  let description = [{
+    Gives the value of `product`, which must be among those. They count as
+    reading their `buffers` until here.
+  }];
+  let arguments = (ins Optional<TileGPU_Tile>:$product,
+                       Variadic<TileGPU_SharedType>:$buffers, I32Attr:$pending);
+  let results = (outs Variadic<TileGPU_Tile>:$results);
+  let builders = [OpBuilder<(ins "::mlir::Value":$product, "::mlir::ValueRange":$buffers), [{
+    build($_builder, $_state,
+          product ? ::mlir::TypeRange(::mlir::ValueRange(product)) : ::mlir::TypeRange(),
+          product, buffers, 0);
+  }]>];
+  let assemblyFormat = [{
+    ($product^)? `reading` `(` $buffers `)` `pending` $pending attr-dict `:`
+    functional-type(operands, results)
   }];
 }
 
@@ -147,9 +173,68 @@ def TileGPU_WaitOp : TileGPU_Op<"wait"> {
   let assemblyFormat = "$rings `pending` $pending attr-dict `:` type($rings)";
 }
 
+def TileGPU_FenceOp : TileGPU_Op<"fence"> {
+  let summary = "Lets asynchronous products see this thread's writes after a barrier";
+  let assemblyFormat = "attr-dict";
+}
+
 def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
   let summary = "Orders a block's earlier accesses before its later ones";
   let assemblyFormat = "attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Rings of bulk copies
+//===----------------------------------------------------------------------===//
+
+// `signals` is an allocation with a stage for each stage of the ring. Its
+// fillings are numbered by `turn`, and go round the stages in order.
+
+def TileGPU_OpenOp : TileGPU_Op<"open"> {
+  let summary = "Readies a ring's signals for turn 0; is also a barrier";
+  let arguments = (ins TileGPU_SharedType:$signals);
+  let assemblyFormat = "$signals attr-dict `:` type($signals)";
+}
+
+def TileGPU_FillOp : TileGPU_Op<"fill", [SingleBlock, NoTerminator]> {
+  let summary = "Has one thread start the bulk copies of a turn";
+  let description = [{
+    With `after_readers`, each warp says here that it is done with the stage,
+    and the last to say so starts the copies. Nothing happens unless `enabled`.
+  }];
+  let arguments = (ins TileGPU_SharedType:$signals, I32:$turn, I1:$enabled,
+                       UnitAttr:$after_readers);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $signals `[` $turn `]` `if` $enabled (`after_readers` $after_readers^)?
+    attr-dict `:` type($signals) $region
+  }];
+  let extraClassDeclaration = [{
+    template <typename Op> auto getOps() { return getBody()->getOps<Op>(); }
+  }];
+}
+
+def TileGPU_CopyBulkOp : TileGPU_Op<"copy_bulk", [HasParent<"FillOp">]> {
+  let summary = "`tile.load` by the copy engine, padded with zero bits";
+  let arguments = (ins Tile_ArrayType:$array, Variadic<Tile_Index>:$indices,
+                       TileGPU_SharedType:$target);
+  let assemblyFormat = [{
+    $array `[` $indices `]` `to` $target attr-dict `:` qualified(type($array))
+    `[` type($indices) `]` `,` type($target)
+  }];
+  let hasVerifier = 1;
+}
+
+def TileGPU_AwaitOp : TileGPU_Op<"await"> {
+  let summary = "Waits until the copies of a turn have arrived";
+  let arguments = (ins TileGPU_SharedType:$signals, I32:$turn);
+  let assemblyFormat = "$signals `[` $turn `]` attr-dict `:` type($signals)";
+}
+
+def TileGPU_CloseOp : TileGPU_Op<"close"> {
+  let summary = "Makes a ring's signals ordinary memory again";
+  let arguments = (ins TileGPU_SharedType:$signals);
+  let assemblyFormat = "$signals attr-dict `:` type($signals)";
 }
 
 #endif // TILEC_DIALECT_TILEGPU_OPS_TD

@@ -16,8 +16,18 @@ def PipelineLoads : Pass<"tilegpu-pipeline-loads", "tile::KernelOp"> {
   let description = [{
     Expects layouts, and no allocation yet. A load moves if its coordinates
     follow from the loop's counter and the loop cannot write its array. It
-    becomes an asynchronous copy into a ring of as many stages as fit; where the
-    target or the access allows none, it runs one iteration ahead in registers.
+    becomes a bulk or an asynchronous copy into a ring of as many stages as fit;
+    where the target or the access allows neither, it runs one iteration ahead
+    in registers.
+  }];
+}
+
+def OverlapProducts : Pass<"tilegpu-overlap-products", "tile::KernelOp"> {
+  let summary = "Leave a loop's asynchronous products in flight beside other work";
+  let description = [{
+    Expects pipelined loads, and each product finished at once. A product that
+    only goes round the loop then finishes in the next iteration. If another
+    leads to it, as in attention, that one starts an iteration early.
   }];
 }
 
@@ -35,7 +45,8 @@ def InsertBarriers : Pass<"tilegpu-insert-barriers", "tile::KernelOp"> {
   let description = [{
     Expects allocated shared memory. Afterwards, a barrier separates any two
     accesses that different threads may make to one location, shared or global,
-    if either is a write.
+    if either is a write, and a fence follows each write that an asynchronous
+    product reads. Rings of bulk copies order their own accesses.
   }];
 }
 

@@ -45,18 +45,28 @@ def TileGPU_LayoutAttr : AttrDef<TileGPU_Dialect, "Layout"> {
 
 def TileGPU_InstructionAttr : AttrDef<TileGPU_Dialect, "Instruction"> {
   let mnemonic = "instruction";
-  let summary = "A matrix instruction of one warp";
+  let summary = "A matrix instruction of one warp, or of a group of warps";
   let description = [{
     The layouts are those of row-major `m x k`, `k x n` and `m x n` tiles, with
-    registers in the order in which the LLVM intrinsic takes them.
+    registers in the order in which the instruction takes them. `name` means
+    something to the target's emitter alone. Integer operands have signed or
+    unsigned types.
+
+    If the accumulator's layout has warps, the instruction is asynchronous. It
+    then reads its right operand, and its left one if that is not in registers,
+    from `Panels` in shared memory, and `n` may be any multiple up to 256.
   }];
   let parameters = (ins
-    "::mlir::StringAttr":$intrinsic,
-    "::mlir::Type":$operandType, "::mlir::Type":$accType,
+    "::mlir::StringAttr":$name,
+    "::mlir::Type":$lhsType, "::mlir::Type":$rhsType, "::mlir::Type":$accType,
     "int64_t":$m, "int64_t":$n, "int64_t":$k,
     "LayoutAttr":$lhs, "LayoutAttr":$rhs, "LayoutAttr":$acc
   );
   let assemblyFormat = "`<` struct(params) `>`";
+  let extraClassDeclaration = [{
+    unsigned getWarpBits() const { return getAcc().getWarps().size(); }
+    bool isAsync() const { return getWarpBits() != 0; }
+  }];
 }
 
 def TileGPU_TargetAttr : AttrDef<TileGPU_Dialect, "Target"> {
@@ -70,6 +80,7 @@ def TileGPU_TargetAttr : AttrDef<TileGPU_Dialect, "Target"> {
   let parameters = (ins
     "unsigned":$lanes, "unsigned":$blockShared, "unsigned":$unitShared,
     "bool":$copiesAsync, "bool":$loadsMatrices,
+    DefaultValuedParameter<"bool", "false">:$storesMatrices,
     "::mlir::ArrayAttr":$instructions
   );
   let assemblyFormat = "`<` struct(params) `>`";

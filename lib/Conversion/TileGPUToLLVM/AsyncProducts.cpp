@@ -1,0 +1,128 @@
+// Products that a group of warps starts together, and waits for later.
+
+#include "Translator.h"
+
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+llvm::Value *Translator::getWarp() {
+  if (!warp) {
+    llvm::IRBuilderBase::InsertPointGuard guard(b);
+    b.SetInsertPoint(prologue);
+    warp = emitter.getAsync().emitUniform(
+        b.CreateLShr(thread, llvm::Log2_32(target.getLanes())));
+  }
+  return warp;
+}
+
+static ProductShape getShape(MmaOp op) {
+  return {op.getType().getDimSize(0), op.getType().getDimSize(1),
+          getTileType(op.getLhs()).getDimSize(1)};
+}
+
+static unsigned getWidth(MmaOp op) {
+  return getInstructionWidth(getLayout(op), getShape(op).n);
+}
+
+/// The registers of the accumulator that one instruction takes, in order.
+static LinearMap getFragment(MmaOp op) {
+  InstructionAttr instruction = op.getInstructionAttr();
+  return getProductLayout(getShape(op), instruction)
+             .getFragments()
+             .acc.registers +
+         LinearMap::ofBits(getWidth(op) - instruction.getN());
+}
+
+AsyncProduct Translator::describe(MmaOp op) {
+  InstructionAttr instruction = op.getInstructionAttr();
+  ProductShape shape = getShape(op);
+  ProductLayout layout = getProductLayout(shape, instruction);
+  const Fragments &fragments = layout.getFragments();
+  Registers acc = getRegisters(op.getAcc());
+  LinearMap fragment = getFragment(op);
+  AsyncProduct product{instruction.getName(), getWidth(op),
+                       tile::getElementBytes(instruction.getRhsType())};
+
+  // All the warps of a group name the same matrix.
+  LinearMap groups = acc.layout.warps;
+  std::fill_n(groups.columns.begin(), instruction.getWarpBits(), 0);
+  auto locate = [&](mlir::Value operand, unsigned depthAxis,
+                    const LinearMap &projection) {
+    auto type = llvm::cast<SharedType>(operand.getType());
+    Panels panels = *findPanels(type);
+    LinearMap bytes = invertPermutation(panels.order);
+    for (uint32_t &column : bytes.columns)
+      column *= product.elementBytes;
+    SharedMatrix whole{
+        b.CreateInBoundsPtrAdd(getScalar(operand),
+                               apply(bytes(projection(groups)), getWarp())),
+        0, panels.bytes,
+        unsigned(panels.bytes * type.getTile().getDimSize(1 - panels.axis)),
+        panels.axis == depthAxis};
+    return [=](Index element) {
+      SharedMatrix part = whole;
+      part.offset = bytes(element);
+      return part;
+    };
+  };
+  auto rhs = locate(op.getRhs(), 0, layout.getColumns());
+  std::optional<decltype(rhs)> lhs;
+  if (llvm::isa<SharedType>(op.getLhs().getType()))
+    lhs.emplace(locate(op.getLhs(), 1, layout.getRows()));
+
+  llvm::SmallVector<Index> starts = acc.getStarts(fragment);
+  for (Index start : starts)
+    product.accumulators.push_back(acc.get(start, fragment));
+  for (Index k = 0; k < shape.k; k += fragments.shape.k)
+    for (auto [position, start] : llvm::enumerate(starts)) {
+      AsyncProduct::Step step{position};
+      Index row = layout.getRows()(start) ^ k;
+      if (lhs)
+        step.lhs = (*lhs)(row);
+      else
+        step.lhsWords = unpack(
+            b,
+            toWords(
+                getRegisters(op.getLhs()).get(row, fragments.lhs.registers)),
+            b.getInt32Ty());
+      step.rhs = rhs(layout.getColumns()(start) ^ (k * shape.n));
+      product.steps.push_back(step);
+    }
+  return product;
+}
+
+/// Whether `op` can start together with the operation before it.
+static bool joinsPrevious(mlir::Operation *op) {
+  auto product = llvm::dyn_cast<MmaOp>(op);
+  auto previous = llvm::dyn_cast_if_present<MmaOp>(op->getPrevNode());
+  return product && previous && product.isAsync() && previous.isAsync() &&
+         !product.getAcc().getDefiningOp<MmaOp>();
+}
+
+void Translator::translateAsyncMma(MmaOp op) {
+  if (joinsPrevious(op))
+    return;
+  llvm::SmallVector<MmaOp> run = {op};
+  while (joinsPrevious(run.back()->getNextNode()))
+    run.push_back(llvm::cast<MmaOp>(run.back()->getNextNode()));
+  Values sums = emitter.getAsync().emitProducts(
+      llvm::map_to_vector<2>(run, [&](MmaOp one) { return describe(one); }));
+
+  ValuesRef rest = sums;
+  for (MmaOp product : run) {
+    Registers acc(getLayout(product));
+    LinearMap fragment = getFragment(product);
+    for (Index start : acc.getStarts(fragment)) {
+      acc.set(start, fragment, rest.take_front(fragment.getNumInputs()));
+      rest = rest.drop_front(fragment.getNumInputs());
+    }
+    values[product] = acc.values;
+  }
+}
+
+void Translator::translateFinish(FinishOp op) {
+  unflatten(op.getResults(),
+            emitter.getAsync().emitFinish(
+                op.getProduct() ? values.at(op.getProduct()) : Values(),
+                op.getPending()));
+}

@@ -1,0 +1,64 @@
+// Fits each product to the types that the target's instructions take.
+
+#include "Scheduling.h"
+#include "tilec/Dialect/Tile/FloatOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+static Value convert(ImplicitLocOpBuilder &b, Value tile, Type element) {
+  RankedTensorType from = getTileType(tile), to = from.clone(element);
+  if (from == to)
+    return tile;
+  return tile::ConvertOp::create(
+      b, to, tile, *tile::getFloatDType(from.getElementType()),
+      *tile::getFloatDType(element), tile::Rounding::NearestEven);
+}
+
+/// Takes the first types, none of them narrower, that have an instruction.
+static void widen(tile::MmaOp product) {
+  ImplicitLocOpBuilder b(product.getLoc(), product);
+  Type operand = getElementTypeOrSelf(product.getLhs());
+  Type acc = getElementTypeOrSelf(product.getAcc());
+  if (!isa<FloatType>(operand) || acc.isF64())
+    return;
+  Type wider = operand.isTF32()                       ? b.getF32Type()
+               : operand.getIntOrFloatBitWidth() == 8 ? b.getF16Type()
+                                                      : operand;
+  for (Type factors : {operand, wider})
+    for (Type sums : {acc, Type(b.getF32Type())}) {
+      if (findInstructions(product, factors, factors, sums).empty())
+        continue;
+      product.getLhsMutable().assign(convert(b, product.getLhs(), factors));
+      product.getRhsMutable().assign(convert(b, product.getRhs(), factors));
+      product.getAccMutable().assign(convert(b, product.getAcc(), sums));
+      product.getResult().setType(product.getAcc().getType());
+      b.setInsertionPointAfter(product);
+      if (Value result = convert(b, product, acc); result != product)
+        product.getResult().replaceAllUsesExcept(result,
+                                                 result.getDefiningOp());
+      return;
+    }
+}
+
+/// The sum of a long loop is then as precise as float32.
+static void addSeparately(tile::MmaOp product) {
+  ImplicitLocOpBuilder b(product.getLoc(), product);
+  Value acc = product.getAcc();
+  product.getAccMutable().assign(arith::ConstantOp::create(
+      b, product.getType(), b.getZeroAttr(product.getType())));
+  b.setInsertionPointAfter(product);
+  auto sum = arith::AddFOp::create(b, acc, product);
+  product.getResult().replaceAllUsesExcept(sum, sum);
+}
+
+void tilegpu::widenProducts(tile::KernelOp kernel) {
+  kernel.walk([](tile::MmaOp product) {
+    widen(product);
+    if (hasShortSums(product))
+      addSeparately(product);
+  });
+}
