@@ -91,7 +91,10 @@ static int64_t countWarps(tile::MmaOp product, int64_t lanes) {
     elements *= 2;
   for (tile::MmaOp next : getChained(product))
     elements += next.getType().getNumElements();
-  return std::max(llvm::divideCeilSigned(elements, tensorElements * lanes),
+  // Without asynchronous copies, the next operands wait in registers too.
+  int64_t each = getTarget(product).getCopiesAsync() ? tensorElements
+                                                     : tensorElements * 3 / 4;
+  return std::max(llvm::divideCeilSigned(elements, each * lanes),
                   std::min(parts, usualWarps));
 }
 

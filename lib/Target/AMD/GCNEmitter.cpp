@@ -150,6 +150,8 @@ void GCNEmitter::declareKernel(Function &function, unsigned threads,
   function.addFnAttr("amdgpu-flat-work-group-size",
                      utostr(threads) + "," + utostr(threads));
   function.addFnAttr("target-cpu", chip);
+  // An accumulator in the other register file would be moved in and out of it.
+  function.addFnAttr("amdgpu-agpr-alloc", "0");
   function.addFnAttr("uniform-work-group-size", "true");
   if (occupancy) {
     // A compute unit has four execution units, of eight waves each or more.
