@@ -75,7 +75,12 @@ Result<OwningModule> tilec::loadModule(MLIRContext &context,
   Result<frontend::KernelHints> hints = function.getHints(target);
   if (!hints)
     return hints.error();
-  return frontend::buildKernel(context, function, signature, *hints);
+  Result<OwningModule> module =
+      frontend::buildKernel(context, function, signature, *hints);
+  // Whoever launches an exported symbol passes no tensor maps.
+  if (module && signature.kernel.starts_with('='))
+    (*module)->walk([](tile::LoadOp load) { load.setNoBulk(true); });
+  return module;
 }
 
 /// Counts from 0, and takes any of the three ends of line that Python does.

@@ -7,6 +7,7 @@ import math
 import numpy as np
 import pytest
 
+import launches
 import tilec as ct
 from tilec import compilation as cc
 
@@ -71,6 +72,20 @@ def test_an_exported_cubin_has_the_signatures_symbol(symbol, tmp_path):
     assert file.getvalue() == (tmp_path / "fill.cubin").read_bytes()
     assert file.getvalue().startswith(b"\x7fELF")
     assert f"\0{signature.symbol}\0".encode() in file.getvalue()
+
+
+def test_an_exported_kernel_takes_no_tensor_maps():
+    x = np.zeros((64, 64), np.float16)
+    _, matmul, args = launches.matmul(x, x, x.copy(), 64, 64, 64)
+    signature = cc.KernelSignature.from_kernel_args(
+        matmul, args, cc.CallingConvention.cutile_python_v1(), symbol="tilec_matmul"
+    )
+    file = io.BytesIO()
+    cc.export_kernel(matmul, [signature], file, gpu_code="sm_90", output_format="cubin")
+    exported = matmul._compile(str(signature), "sm_90", signature.symbol)
+    assert exported.binary == file.getvalue()
+    assert "cp.async.bulk" in ct.compile(matmul, args, "sm_90").asm
+    assert "cp.async.bulk" not in exported.asm
 
 
 @pytest.mark.parametrize(("count", "output_format"), [(2, "cubin"), (1, "tileir_bytecode")])

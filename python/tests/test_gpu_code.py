@@ -109,6 +109,45 @@ def test_hints_shape_the_ring(target, tma, latency, occupancy, stages):
     assert shared_bytes // 16384 == (stages or {"sm_80": 3, "sm_90": 4}[target])
 
 
+@ct.kernel
+def paged(a, b, rows, out):
+    """A gathered operand, and one of rank 5 that is permuted and reshaped."""
+    row = ct.load(rows, (0,), (64,))[:, None]
+    acc = ct.zeros((64, 64), ct.float32)
+    for k in range(b.shape[1]):
+        left = ct.gather(a, (row, (32 * k + ct.arange(32, dtype=ct.int32))[None, :]))
+        right = ct.load(b, (0, k, 1, 0, 0), (1, 1, 1, 32, 64), order=(0, 1, 3, 4, 2))
+        acc = ct.mma(left, right.reshape((32, 64)), acc)
+    ct.store(out, (0, 0), acc.astype(out.dtype))
+
+
+@on("target", ["sm_80", "sm_90"])
+def test_gathers_and_views_are_copied_asynchronously(target):
+    a, b, out = aligned(64, 128), aligned(1, 4, 64, 2, 32), aligned(64, 64)
+    rows = np.arange(64, dtype=np.int32)[::-1].copy()
+    with ct.simulate(target) as counters:
+        ct.launch(None, (1,), paged, (a, b, rows, out))
+    expected = a[rows].astype(np.float32) @ b[0, :, :, 1].transpose(0, 2, 1).reshape(128, 64)
+    np.testing.assert_allclose(out, expected, rtol=1e-3, atol=1e-3)
+    assert counters.tensor_instructions > 0
+    assert counters.async_copies > 0
+    assert (counters.tensor_copies > 0) == (target == "sm_90")
+    assert counters.global_loads_2 == 0
+
+
+@ct.kernel
+def divide(out, offset, SHIFT: ct.Constant[bool]):
+    i = ct.arange(128, dtype=ct.int32) + offset if SHIFT else ct.arange(128, dtype=ct.int32)
+    n = out.shape[0]
+    ct.store(out, (ct.bid(0) // n,), i // n + i % n + ct.bid(0) % n)
+
+
+@on("shift", [False, True])
+def test_only_what_may_be_negative_is_divided_with_a_sign(shift):
+    ptx = ct.compile(divide, (np.zeros(128, np.int32), 0, shift), "sm_80").asm
+    assert bool(re.search(r"(div|rem)\.s32", ptx)) == shift
+
+
 @on("target", devices.SIMULATED)
 @on("kernel", KERNELS)
 def test_nothing_spills(kernel, target):

@@ -1,1 +1,1 @@
-tilec_add_unittest(LayoutTests LayoutTest.cpp USES TilecLayout)
+tilec_add_unittest(LayoutTests LayoutTest.cpp PanelsTest.cpp USES TilecLayout)
