@@ -96,7 +96,12 @@ def main() -> None:
         out,
         reference.rms_norm(x, weight, 1e-5),
     )
-    print(json.dumps(results))
+    rows = []
+    goals = [("matmul", "2048^3", 1.5), ("softmax", "4096^2", 1.0), ("rms_norm", "4096^2", 2.0)]
+    for kernel, size, goal in goals:
+        (config, ours), (name, peer) = results[kernel].items()
+        rows.append((f"CPU {kernel}, float32 {size}", ours, peer, goal, f"{config}; beside {name}"))
+    print(json.dumps(rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Times the five kernels on this machine's GPU, in float16, beside Triton and PyTorch.
+"""Times the benchmark set on this machine's GPU, in float16, beside Triton and PyTorch.
 
 Each workload has a process of its own, because a fault on a GPU ruins its process. The processes
 compile and check at the same time, and then take turns to be timed.
@@ -28,7 +28,8 @@ import triton.testing
 
 import launches
 import tilec as ct
-from gpu_workloads import WORKLOADS, Workload
+import torch_kernels
+from workloads import WORKLOADS, Arrays, Workload
 
 SIDES = ("tilec", "Triton", "PyTorch")
 OURS = ("tilec", "worker")
@@ -59,11 +60,14 @@ class Contest:
         self.simulate = simulate
         self.skip_triton = skip_triton
         device = "cpu" if simulate else "cuda"
-        shapes = workload.small_shapes if simulate else workload.shapes
-        self.arrays = [torch.randn(shape, device=device).half() for shape in shapes]
-        self.inputs = (*self.arrays, *workload.scalars)
-        self.out = torch.empty_like(self.arrays[0])
-        self.expected = workload.pytorch(*(x.float() for x in self.arrays), *workload.scalars)
+        arguments = workload.arguments(Arrays(), *(workload.small if simulate else workload.sizes))
+        *self.inputs, self.out = (
+            torch.from_numpy(x).to(device) if hasattr(x, "shape") else x for x in arguments
+        )
+        self.bytes = sum(getattr(x, "nbytes", 0) for x in arguments)
+        self.twin = getattr(torch_kernels, workload.kernel)
+        wide = [x.float() if getattr(x, "dtype", None) == torch.half else x for x in self.inputs]
+        self.expected = torch_kernels.first_output(self.twin(*wide))
 
     def run_tilec(self, launch: launches.Launch) -> Any:
         if self.simulate:
@@ -81,21 +85,21 @@ class Contest:
         import triton_launches  # Reads TRITON_INTERPRET.
 
         workload = self.workload
-        yield Candidate("PyTorch", "", partial(workload.pytorch, *self.inputs))
-        for tiles in workload.tiles:
-            name = "x".join(map(str, tiles))
+        yield Candidate("PyTorch", "", partial(self.twin, *self.inputs))
+        for tiles, warps in itertools.product(workload.tiles, workload.warps):
+            name = f"{'x'.join(map(str, tiles))} w{warps}".strip()
             launch = getattr(launches, workload.kernel)(*self.inputs, self.out, *tiles)
+            launch = launch._replace(kernel=launch.kernel.replace_hints(num_worker_warps=warps))
             yield Candidate("tilec", name, partial(self.run_tilec, launch))
-            if self.skip_triton:
-                continue
             launch = getattr(triton_launches, workload.kernel)(*self.inputs, self.out, *tiles)
-            for warps, stages in itertools.product(workload.warps, workload.stages):
+            for stages in () if self.skip_triton else workload.stages:
                 run = partial(self.run_triton, launch, warps, stages)
-                yield Candidate("Triton", f"{name} w{warps} s{stages}".strip(), run)
+                yield Candidate("Triton", f"{name} s{stages}", run)
 
     def error(self, candidate: Candidate) -> float:
         self.out.fill_(math.nan)
-        return float((candidate.run().float() - self.expected).norm() / self.expected.norm())
+        result = torch_kernels.first_output(candidate.run()).float()
+        return float((result - self.expected).norm() / self.expected.norm())
 
     def microseconds(self, candidate: Candidate) -> float:
         if self.simulate:
@@ -110,8 +114,7 @@ class Contest:
             return "rehearsal"
         if self.workload.flops:
             return f"{self.workload.flops / microseconds / 1e6:.0f} TFLOP/s"
-        moved = sum(array.nbytes for array in (*self.arrays, self.out))
-        return f"{moved / microseconds / 1e3:.0f} GB/s"
+        return f"{self.bytes / microseconds / 1e3:.0f} GB/s"
 
 
 @contextlib.contextmanager
@@ -199,14 +202,14 @@ def remarks(records: list[Record]) -> Iterator[str]:
 
 
 def table(records: list[Record]) -> Iterator[str]:
-    yield f"{'':<13}" + "".join(f"{side:<42}" for side in SIDES[:2]) + "PyTorch"
+    yield f"{'':<21}" + "".join(f"{side:<42}" for side in SIDES[:2]) + "PyTorch"
     for name, group in itertools.groupby(records, lambda record: record["workload"]):
         best = {record["side"]: record for record in group if "best" in record}
         cells = [
             "{us:.1f} us, {rate}  {config}".format(**best[side]) if side in best else "-"
             for side in SIDES
         ]
-        yield (f"{name:<13}" + "".join(f"{cell:<42}" for cell in cells)).rstrip()
+        yield (f"{name:<21}" + "".join(f"{cell:<42}" for cell in cells)).rstrip()
 
 
 def main() -> int:

@@ -117,11 +117,7 @@ def large_cache(_: int) -> Iterator[Row]:
 
 def cpu_kernels(_: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
-        results = measure(cache, "cpu.py")
-    goals = [("matmul", "2048^3", 1.5), ("softmax", "4096^2", 1.0), ("rms_norm", "4096^2", 2.0)]
-    for kernel, size, goal in goals:
-        (config, ours), (name, peer) = results[kernel].items()
-        yield Row(f"CPU {kernel}, float32 {size}", ours, peer, goal, f"{config}; beside {name}")
+        yield from (Row(*fields) for fields in measure(cache, "cpu.py"))
 
 
 def describe_machine() -> str:

@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 STEPS = ("tests", "memcheck", "racecheck", "bench")
-KERNELS = ("add", "softmax", "rms_norm", "matmul", "attention", "attention128")
 TOTAL_SECONDS = 560
 
 DESCRIBE_MACHINE = """
@@ -121,7 +120,7 @@ def summary(name: str, outcome: Outcome) -> str:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
-    parser.add_argument("--kernels", nargs="+", choices=KERNELS, help="test and time only these")
+    parser.add_argument("--kernels", nargs="+", help="test and time only these")
     parser.add_argument("-k", metavar="EXPRESSION", help="selects tests, as in pytest")
     parser.add_argument("--no-triton", action="store_true", help="skip Triton's slow sweep")
     parser.add_argument("--simulate", metavar="TARGET", help="rehearse in the simulator")

@@ -5,7 +5,9 @@ import pytest
 from ml_dtypes import bfloat16
 
 import tilec as ct
-from triton_cases import TYPE_NAMES, Case, Compiled, attention, compile_case, matmul, triton
+from triton_cases import Case, Compiled, attention, compile_case, matmul, triton, triton_compile
+
+TYPE_NAMES = triton_compile.TYPE_NAMES
 
 on = pytest.mark.parametrize
 
@@ -27,7 +29,7 @@ def compile_with_descriptors(case, boxes, flips=(), **options):
         triton.compiler.ASTSource(
             kernel, signature, dict(zip(kernel.arg_names[len(case.args) :], flips, strict=True))
         ),
-        target=triton.backends.compiler.GPUTarget("cuda", 90, 32),
+        target=triton_compile.describe("sm_90"),
         options=options,
     )
     args = []

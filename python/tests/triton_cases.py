@@ -1,42 +1,19 @@
 """The reference kernels as Triton compiles them, with inputs and NumPy's results."""
 
-import functools
-import importlib.util
-import re
 from dataclasses import dataclass, replace
-from pathlib import Path
+import re
 
 import numpy as np
 import pytest
 
 import tilec as ct
+from launches import Launch
 
 triton = pytest.importorskip("triton")
+triton_compile = pytest.importorskip("triton_compile")
+triton_kernels = pytest.importorskip("triton_kernels")
 
-TARGETS = {
-    **{f"sm_{capability}": ("cuda", capability, 32) for capability in (80, 89, 90)},
-    **{name: ("hip", name, 64) for name in ("gfx90a", "gfx942", "gfx950")},
-    **{name: ("hip", name, 32) for name in ("gfx1100", "gfx1201")},
-}
-TYPE_NAMES = {
-    "float16": "fp16",
-    "bfloat16": "bf16",
-    "float32": "fp32",
-    "int32": "i32",
-    "int8": "i8",
-    "float8_e4m3fn": "fp8e4nv",
-    "float8_e5m2": "fp8e5",
-}
 TOLERANCES = {"float16": 2e-3, "bfloat16": 2e-2, "float32": 2e-3}  # float32 products use tf32.
-
-
-@functools.cache
-def reference_kernels():
-    path = Path(__file__).parents[2] / "benchmarks" / "triton_kernels.py"
-    spec = importlib.util.spec_from_file_location("triton_kernels", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 @dataclass
@@ -84,26 +61,11 @@ class Compiled:
         return replace(self, code=code)
 
 
-def compile_case(case, target, module=None, **options):
-    """Promises Triton what its own launcher would, the 2 GiB bound for buffer loads included."""
-    kernel = getattr(module or reference_kernels(), case.name)
-    signature = dict.fromkeys(kernel.arg_names, "constexpr")
-    promises = {}
-    for index, arg in enumerate(case.args):
-        is_array = isinstance(arg, np.ndarray)
-        signature[kernel.arg_names[index]] = "*" * is_array + TYPE_NAMES[arg.dtype.name]
-        if is_array or (arg.dtype == np.int32 and arg % 16 == 0):
-            promises[(index,)] = [["tt.divisibility", 16]]
-        if is_array and target.startswith("gfx"):
-            promises[(index,)].append(["tt.pointer_range", 32])
-    compiled = triton.compile(
-        triton.compiler.ASTSource(kernel, signature, case.constants, promises),
-        target=triton.backends.compiler.GPUTarget(*TARGETS[target]),
-        options=options,
-    )
-    code = compiled.asm["ptx" if target.startswith("sm_") else "llir"]
-    code = code.replace("attributes #0 = {", f'attributes #0 = {{ "target-cpu"="{target}"')
-    threads = compiled.metadata.num_warps * TARGETS[target][2]
+def compile_case(case, target, module=triton_kernels):
+    launch = Launch(case.grid, getattr(module, case.name), (*case.args, *case.constants.values()))
+    compiled = triton_compile.compile_launch(launch, target)
+    threads = compiled.metadata.num_warps * triton_compile.describe(target).warp_size
+    code = triton_compile.simulated_code(compiled, target)
     return Compiled(case, code, threads, compiled.metadata.shared)
 
 
