@@ -1,60 +1,151 @@
-"""Times three float32 kernels on the CPU beside their peers, and prints JSON.
+"""Times a launch and the float32 kernels on the CPU beside their peers, and prints JSON.
 
-benchmarks/run.py drives it.
+benchmarks/run.py drives it, and docs/performance.md gives the method.
 """
 
+import ctypes
 import json
+import os
 import statistics
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+import timeit
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import threadpoolctl
 import torch
 
+import kernels
 import launches
-import reference
 import tilec as ct
+import torch_kernels
+from run import Row
+from workloads import WORKLOADS, Arrays, Sizes
 
 ROUNDS = 5
-RUNS = 5
+# A contestant's turn has this many runs, or fewer once it has taken this long.
+RUNS, TURN_SECONDS = 5, 0.5
 # Long enough for the last contestant's idle threads to stop spinning.
-PAUSE_SECONDS = 0.25
-MATMUL_TILES = [(128, 128, 64), (256, 256, 64), (256, 256, 128), (256, 256, 256), (512, 512, 128)]
+PAUSE_SECONDS = 0.15
+LAUNCHES = 20_000
 
-Contestants = dict[str, Callable[[], object]]
+MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 256, 256), (512, 512, 128), (512, 512, 256)]
+ATTENTION_TILES: list[Sizes] = [(128, 64), (256, 64), (256, 128), (512, 64), (512, 128)]
+ROW_KERNELS: dict[str, tuple[Sizes, list[Sizes]]] = {
+    "softmax": ((4096, 4096), [()]),
+    "rms_norm": ((4096, 4096), [()]),
+    "layer_norm": ((4096, 4096), [()]),
+    "layer_norm_backward": ((4096, 4096), [(64,), (256,), (512,)]),
+    "rotary": ((4096, 32, 128), [()]),
+    "cross_entropy": ((512, 32000), [(1024,), (2048,), (4096,)]),
+}
+PYTORCH = f"PyTorch {torch.__version__}"
+
+Action = Callable[[], object]
+Contestants = dict[str, Action]
 
 
-def best_of_runs(action: Callable[[], object]) -> float:
+class Result(NamedTuple):
+    name: str
+    seconds: float
+
+
+def keep_freed_memory() -> None:
+    """Makes malloc reuse its pages, so that a peer that allocates pays for no page fault."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    if not (libc.mallopt(trim_threshold, -1) and libc.mallopt(mmap_max, 0)):
+        sys.exit("malloc cannot be told to keep its memory")
+
+
+def take_turn(action: Action) -> float:
     time.sleep(PAUSE_SECONDS)
-    times = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
+    times: list[float] = []
+    while len(times) < RUNS and sum(times) < TURN_SECONDS:
+        times.append(timeit.timeit(action, number=1))
     return min(times)
 
 
-def race(ours: Contestants, peers: Contestants, out: Any, expected: Any) -> dict[str, Any]:
-    """The name and seconds of each side's fastest, once our results have been checked."""
-    for name, action in ours.items():
-        out[...] = np.nan
-        action()
-        if not np.linalg.norm(out - expected) <= 1e-5 * np.linalg.norm(expected):
-            sys.exit(f"tilec's result is wrong with {name}")
+def race(*sides: Contestants) -> list[Result]:
+    """The fastest of each side. One untimed run and two turns pick it, and are then forgotten."""
+    finalists = []
+    for side in sides:
+        for action in side.values():
+            action()
+        heats = [{name: take_turn(run) for name, run in side.items()} for _ in range(2)]
+        name = min(side, key=lambda name: min(heat[name] for heat in heats))
+        finalists.append((name, side[name]))
+    rounds = [[take_turn(action) for _, action in finalists] for _ in range(ROUNDS)]
+    medians = map(statistics.median, zip(*rounds, strict=True))
+    return [Result(name, median) for (name, _), median in zip(finalists, medians, strict=True)]
 
-    everyone = ours | peers
-    rounds = [{name: best_of_runs(run) for name, run in everyone.items()} for _ in range(ROUNDS)]
-    seconds = {name: statistics.median(times[name] for times in rounds) for name in everyone}
-    winners = [min(side, key=seconds.__getitem__) for side in (ours, peers)]
-    return {name: seconds[name] for name in winners}
+
+def compare(measure: str, ours: Result, peer: Result, goal: float) -> Row:
+    return Row(f"CPU {measure}", ours.seconds, peer.seconds, goal, f"{ours.name}; {peer.name}")
 
 
-def runner(launch: launches.Launch) -> Callable[[], object]:
-    return partial(ct.launch, None, *launch)
+class Problem:
+    """One kernel's arguments, which both sides share."""
+
+    def __init__(self, kernel: str, sizes: Sizes) -> None:
+        self.kernel = kernel
+        self.arguments = WORKLOADS[kernel].arguments(Arrays("float32"), *sizes)
+        *self.inputs, self.out = (
+            torch.from_numpy(x) if isinstance(x, np.ndarray) else x for x in self.arguments
+        )
+        self.twin = getattr(torch_kernels, kernel)
+
+    def ours(self, tiles: list[Sizes]) -> Contestants:
+        """A launch for each of `tiles`, whose result has been checked."""
+        expected = torch_kernels.first_output(self.twin(*self.inputs))
+        contestants: Contestants = {}
+        for tile in tiles:
+            launch = getattr(launches, self.kernel)(*self.arguments, *tile)
+            name = f"tiles {tile}" if tile else "a row a block"
+            contestants[name] = partial(ct.launch, None, *launch)
+            self.out.fill_(torch.nan)
+            contestants[name]()
+            if not (self.out - expected).norm() <= 1e-5 * expected.norm():
+                sys.exit(f"tilec's {self.kernel} is wrong with {name}")
+        return contestants
+
+    def compiled(self) -> Contestants:
+        """Inductor's code differs with the output's origin, and either may be the faster."""
+
+        def in_place(out: Any, *inputs: Any) -> Any:
+            result = self.twin(*inputs)
+            out.copy_(torch_kernels.first_output(result))
+            return result[1:] if isinstance(result, tuple) else None
+
+        torch.compiler.reset()
+        build = partial(torch.compile, fullgraph=True, dynamic=False)
+        return {
+            "torch.compile": partial(build(self.twin), *self.inputs),
+            "torch.compile, into the same output": partial(build(in_place), self.out, *self.inputs),
+        }
+
+
+def warm_launch() -> Iterator[Row]:
+    x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
+    launch, add, kernel = ct.launch, torch.add, kernels.add
+
+    def ours() -> None:
+        for _ in range(LAUNCHES):
+            launch(None, (1,), kernel, (x, y, out, 1))
+
+    def peer() -> None:
+        for _ in range(LAUNCHES):
+            add(x, y, out=out)
+
+    ours()
+    if out.item() != 2:
+        sys.exit("tilec's add is wrong")
+    first, second = (result.seconds / LAUNCHES for result in race({"": ours}, {"": peer}))
+    yield Row("CPU launch of add, warm", first, second, 1.0, f"{PYTORCH}'s add with out=", "us")
 
 
 def openblas() -> str:
@@ -62,46 +153,60 @@ def openblas() -> str:
     return f"OpenBLAS {pool['version']}, {pool['architecture']}, {pool['num_threads']} threads"
 
 
+def products() -> Iterator[Row]:
+    for side in (1024, 2048, 4096):
+        problem = Problem("matmul", (side, side, side))
+        ours, *peers = race(
+            problem.ours(MATMUL_TILES),
+            {openblas(): partial(np.matmul, *problem.arguments)},
+            {PYTORCH: partial(torch.matmul, *problem.inputs, out=problem.out)},
+        )
+        yield compare(f"matmul, {side}^3", ours, min(peers, key=lambda peer: peer.seconds), 1.1)
+        if side == 2048:
+            yield compare(f"matmul, {side}^3, OpenBLAS", ours, peers[0], 1.5)
+
+
+def attention() -> Iterator[Row]:
+    problem = Problem("attention", (8, 2048, 64))
+    sdpa = f"{PYTORCH}'s scaled_dot_product_attention"
+    ours, peer = race(problem.ours(ATTENTION_TILES), {sdpa: partial(problem.twin, *problem.inputs)})
+    yield compare("attention, 8 x 2048 x 64", ours, peer, 1.0)
+
+
+def softmax() -> Iterator[Row]:
+    problem = Problem("softmax", (4096, 4096))
+    eager = partial(torch.softmax, *problem.inputs, 1, out=problem.out)
+    ours, peer = race(problem.ours([()]), {f"{PYTORCH} with out=": eager})
+    yield compare("softmax, 4096^2", ours, peer, 1.0)
+
+
+def rms_norm() -> Iterator[Row]:
+    problem = Problem("rms_norm", (4096, 4096))
+    x, *_, out = problem.arguments
+    copies: Contestants = {
+        "NumPy's copy, on one core": partial(np.copyto, out, x),
+        "PyTorch's copy, on all cores": partial(problem.out.copy_, problem.inputs[0]),
+    }
+    ours, peer = race(problem.ours([()]), copies)
+    yield compare("rms_norm, 4096^2", ours, peer, 2.0)
+
+
+def row_kernels() -> Iterator[Row]:
+    seconds = {}
+    for kernel, (sizes, tiles) in ROW_KERNELS.items():
+        problem = Problem(kernel, sizes)
+        seconds[kernel] = [best.seconds for best in race(problem.ours(tiles), problem.compiled())]
+    ours, peer = map(statistics.geometric_mean, zip(*seconds.values(), strict=True))
+    detail = ", ".join(f"{name} {1e3 * a:.1f}/{1e3 * b:.1f}" for name, (a, b) in seconds.items())
+    yield Row("CPU row kernels, geometric mean", ours, peer, 0.9, f"tilec/torch.compile: {detail}")
+
+
 def main() -> None:
-    rng = np.random.default_rng(0)
-    results = {}
-
-    a, b, product = rng.standard_normal((3, 2048, 2048), np.float32)
-    results["matmul"] = race(
-        {
-            f"tiles {tiles}": runner(launches.matmul(a, b, product, *tiles))
-            for tiles in MATMUL_TILES
-        },
-        {openblas(): partial(np.matmul, a, b, out=product)},
-        product,
-        reference.matmul(a, b),
-    )
-
-    x, out = rng.standard_normal((2, 4096, 4096), np.float32)
-    x_tensor, out_tensor = torch.from_numpy(x), torch.from_numpy(out)
-    results["softmax"] = race(
-        {"a row a block": runner(launches.softmax(x, out))},
-        {f"PyTorch {torch.__version__}": partial(torch.softmax, x_tensor, 1, out=out_tensor)},
-        out,
-        reference.softmax(x),
-    )
-
-    weight = rng.standard_normal(4096, np.float32)
-    results["rms_norm"] = race(
-        {"a row a block": runner(launches.rms_norm(x, weight, 1e-5, out))},
-        {
-            "NumPy's copy, on one core": partial(np.copyto, out, x),
-            "PyTorch's copy, on all cores": partial(out_tensor.copy_, x_tensor),
-        },
-        out,
-        reference.rms_norm(x, weight, 1e-5),
-    )
-    rows = []
-    goals = [("matmul", "2048^3", 1.5), ("softmax", "4096^2", 1.0), ("rms_norm", "4096^2", 2.0)]
-    for kernel, size, goal in goals:
-        (config, ours), (name, peer) = results[kernel].items()
-        rows.append((f"CPU {kernel}, float32 {size}", ours, peer, goal, f"{config}; beside {name}"))
-    print(json.dumps(rows))
+    keep_freed_memory()
+    parts = (warm_launch, products, attention, softmax, rms_norm, row_kernels)
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", cache)
+        print(json.dumps([row for part in parts for row in part()]))
 
 
 if __name__ == "__main__":
