@@ -197,7 +197,7 @@ static void checkAlike(const ArrayArgument &first, const ArrayArgument &item) {
 
 void LaunchArguments::readList(const ParameterInfo &parameter,
                                const nb::tuple &items) {
-  if (items.size() == 0)
+  if (items.empty())
     raise(PyExc_TypeError, "an empty list has no dtype");
   keepAlive.push_back(items);
   runtime::ListArgument list;

@@ -91,8 +91,8 @@ public:
 FileHost::FileHost(std::string file, std::string source,
                    std::vector<std::string> importPaths) {
   importPaths.insert(importPaths.begin(), path::parent_path(file).str());
-  impl.reset(new Impl{{std::move(file), 1, std::move(source)},
-                      Importer(std::move(importPaths))});
+  impl = std::make_unique<Impl>(Source{std::move(file), 1, std::move(source)},
+                                Importer(std::move(importPaths)));
 }
 
 FileHost::~FileHost() = default;
