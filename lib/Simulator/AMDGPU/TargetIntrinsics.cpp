@@ -1,6 +1,7 @@
 // The llvm.amdgcn.* intrinsics, after the CDNA3 instruction set reference.
 
 #include "AMDGPU/Translator.h"
+#include "Core/Atomics.h"
 #include "Core/Handlers.h"
 #include "Core/Lanewise.h"
 
@@ -196,6 +197,15 @@ static Access bufferAccess(Translator &t, const CallInst &call, unsigned first,
           t.emit(IntOp::And, u32, {room, t.constant(-std::bit_floor(unit))})};
 }
 
+static Regs addInBuffer(Translator &t, const CallInst &call) {
+  if (call.getType()->isVectorTy())
+    return {t.fail("unsupported: an atomic on a pair")};
+  Access access = bufferAccess(t, call, 1, call.getType());
+  return {emitAtomic(t, Space::Global, AtomicOp::Add,
+                     t.elementType(call.getType()), access.address,
+                     argument(t, call, 0), reg::zero, access.bytesInRange)};
+}
+
 Regs translateTargetCall(Translator &t, const CallInst &call) {
   switch (call.getIntrinsicID()) {
   case Intrinsic::amdgcn_workitem_id_x:
@@ -280,6 +290,8 @@ Regs translateTargetCall(Translator &t, const CallInst &call) {
     t.load(bufferAccess(t, call, 0, call.getType()), results);
     return results;
   }
+  case Intrinsic::amdgcn_raw_ptr_buffer_atomic_fadd:
+    return addInBuffer(t, call);
   case Intrinsic::amdgcn_raw_ptr_buffer_store:
     t.store(bufferAccess(t, call, 1, call.getArgOperand(0)->getType()),
             t.read(call.getArgOperand(0)));

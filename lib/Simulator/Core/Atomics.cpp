@@ -87,6 +87,10 @@ static void executeAtomic(Warp &warp, const Instruction &inst) {
     auto input = [&](unsigned i) {
       return warp.regs.data(inst.inputs[i])[lane];
     };
+    if (!input(3)) {
+      warp.regs.set(inst.outputs[0], lane, {});
+      continue;
+    }
     auto next = [&](uint64_t old) {
       return update(op, inst.mode, old, input(1), input(2));
     };
@@ -102,12 +106,13 @@ static void executeAtomic(Warp &warp, const Instruction &inst) {
 }
 
 Reg emitAtomic(Builder &builder, Space space, AtomicOp op, Mode mode,
-               Reg address, Reg value, Reg expected) {
+               Reg address, Reg value, Reg expected, std::optional<Reg> room) {
   if (mode.source.isFloat() && op > AtomicOp::Add)
     return builder.fail("unsupported: this atomic on floats");
   Reg old = builder.temporary();
-  Instruction &inst =
-      builder.append(executeAtomic, {address, value, expected}, old);
+  Instruction &inst = builder.append(
+      executeAtomic,
+      {address, value, expected, room.value_or(builder.constant(1))}, old);
   inst.space = space;
   inst.mode = mode;
   inst.immediate = static_cast<int64_t>(op);

@@ -20,14 +20,16 @@ enum class AtomicOp : uint8_t {
 };
 
 /// Appends an atomic access, and returns the register with the old value.
-/// Atomics do not race with each other.
+/// Where `room` is 0 it does nothing, and gives 0. Atomics do not race with
+/// each other.
 ///
 /// In global memory a plain load races with one that writes. They order nothing
 /// there, since a block's threads have barriers for that and blocks run one at
 /// a time. In shared memory a plain store races with one, and each passes on to
 /// the next on its word what its thread has waited for or fenced.
 Reg emitAtomic(Builder &builder, Space space, AtomicOp op, Mode mode,
-               Reg address, Reg value = reg::zero, Reg expected = reg::zero);
+               Reg address, Reg value = reg::zero, Reg expected = reg::zero,
+               std::optional<Reg> room = {});
 
 } // namespace tilec::sim
 

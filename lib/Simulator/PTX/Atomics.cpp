@@ -27,9 +27,22 @@ void decodeAtomic(Decoder &d) {
   if (mode.source == f16 || mode.source == bf16)
     d.require({"noftz"});
   mode.flushSubnormals = mode.source == f32;
+  Space space = takeSpace(d);
+  if (std::optional<unsigned> width = d.takeOneOf({"v2", "v4"})) {
+    Regs values = d.readVector(2, 2 << *width, mode.source),
+         old = d.destinationVector(0, values.size());
+    Reg address = d.readAddress(1);
+    for (auto [i, value] : llvm::enumerate(values))
+      d.move(old[i],
+             emitAtomic(d, space, op, mode,
+                        d.emit(IntOp::Add, u64,
+                               {address, d.constant(i * mode.source.bytes())}),
+                        value));
+    return;
+  }
   bool compares = op == AtomicOp::CompareExchange;
   d.move(d.destination(d.operand(0)),
-         emitAtomic(d, takeSpace(d), op, mode, d.readAddress(1),
+         emitAtomic(d, space, op, mode, d.readAddress(1),
                     d.read(compares ? 3 : 2, mode.source),
                     compares ? d.read(2) : reg::zero));
 }
