@@ -27,7 +27,7 @@ from workloads import WORKLOADS, Arrays, Workload
 COUNTERS = ("sectors", "bank_conflicts", "barriers")
 NVDISASM = Path(triton.__file__).parent / "backends" / "nvidia" / "bin" / "nvdisasm"
 # A disassembler; a label in its output; and an instruction with its operands.
-LISTINGS = {
+LISTINGS: dict[str, tuple[list[Any], str, str]] = {
     "sm_": ([NVDISASM, "-c"], r"(\.L_x_\d+):", r"\s+/\*\w+\*/\s+(?:@\S+ )?(\w+)(.*)"),
     "gfx": (["llvm-objdump-22", "-d", "--symbolize-operands"], r"\w+ <(L\d+)>:", r"\t(\w+)(.*)"),
 }

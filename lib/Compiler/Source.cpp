@@ -77,7 +77,8 @@ Result<OwningModule> tilec::loadModule(MLIRContext &context,
     return hints.error();
   Result<OwningModule> module =
       frontend::buildKernel(context, function, signature, *hints);
-  // Whoever launches an exported symbol passes no tensor maps.
+  // Whoever launches an exported symbol passes no tensor maps. With no bulk
+  // load there is no bulk store either.
   if (module && signature.kernel.starts_with('='))
     (*module)->walk([](tile::LoadOp load) { load.setNoBulk(true); });
   return module;

@@ -54,6 +54,7 @@ void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
   kernelPasses.addPass(tilegpu::createSplitReductions());
   kernelPasses.addPass(tilegpu::createPipelineLoads());
   kernelPasses.addPass(tilegpu::createOverlapProducts());
+  kernelPasses.addPass(tilegpu::createStoreInBulk());
   kernelPasses.addPass(tilegpu::createAllocateShared());
   kernelPasses.addPass(tilegpu::createInsertBarriers());
 }

@@ -91,6 +91,27 @@ def test_tiles_outside_the_array_are_zero(device, depth, bounds):
 
 
 @ct.kernel
+def placed(a, b, out, i, j, AGAIN: ct.Constant[bool]):
+    acc = ct.zeros((64, 64), ct.float32)
+    for k in range(a.shape[1] // 32):
+        acc = ct.mma(ct.load(a, (0, k), (64, 32)), ct.load(b, (k, 0), (32, 64)), acc)
+    ct.store(out, (i, j), acc.astype(ct.float16))
+    if AGAIN:
+        ct.store(out, (0, 0), -ct.load(out, (2, 2), (32, 32)))
+
+
+@on("i, j, again", [(1, 1, False), (1, 1, True), (-1, 0, False), (0, 2**26, False)])
+def test_a_result_is_stored_only_inside_its_array(device, i, j, again):
+    a, b = integers(64, 96), integers(96, 64)
+    whole = np.zeros((128, 128), np.float16)
+    device.launch((1,), placed, (a, b, whole[:100, :104], i, j, again))
+    expected = np.zeros_like(whole)
+    expected[64:100, 64:104] = product(a, b)[:36, :40] * (i == j)
+    expected[:32, :32] = -expected[64:96, 64:96] * again
+    np.testing.assert_array_equal(whole, expected)
+
+
+@ct.kernel
 def persistent(a, b, out):
     for i in range(ct.bid(0), a.shape[0] // 64, ct.num_blocks(0)):
         acc = ct.zeros((64, 64), ct.float32)

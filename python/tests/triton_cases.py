@@ -1,7 +1,7 @@
 """The reference kernels as Triton compiles them, with inputs and NumPy's results."""
 
-from dataclasses import dataclass, replace
 import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest

@@ -1,25 +1,32 @@
-// Rings that the copy engine fills.
+// Rings that the copy engine fills, and tiles that it stores.
 
 #include "Translator.h"
 
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-static Box getBox(CopyBulkOp op) {
-  return *findBox(op.getArray().getType(), op.getTarget().getType());
+static Box getBox(mlir::Value array, mlir::Value shared) {
+  return *findBox(llvm::cast<tile::ArrayType>(array.getType()),
+                  llvm::cast<SharedType>(shared.getType()));
 }
 
-static TensorMap getTensorMap(CopyBulkOp op) {
-  TensorMap map{llvm::cast<mlir::BlockArgument>(op.getArray()).getArgNumber()};
-  for (auto [axis, length] : getBox(op).sides)
+static TensorMap getTensorMap(mlir::Value array, mlir::Value shared) {
+  TensorMap map{llvm::cast<mlir::BlockArgument>(array).getArgNumber()};
+  for (auto [axis, length] : getBox(array, shared).sides)
     map.box.push_back({axis, length});
   return map;
 }
 
 void Translator::collectTensorMaps() {
-  kernel.walk([&](CopyBulkOp op) {
-    if (TensorMap map = getTensorMap(op); !llvm::is_contained(tensorMaps, map))
+  auto add = [&](const TensorMap &map) {
+    if (!llvm::is_contained(tensorMaps, map))
       tensorMaps.push_back(map);
+  };
+  kernel.walk([&](mlir::Operation *op) {
+    if (auto load = llvm::dyn_cast<CopyBulkOp>(op))
+      add(getTensorMap(load.getArray(), load.getTarget()));
+    if (auto store = llvm::dyn_cast<StoreBulkOp>(op))
+      add(getTensorMap(store.getArray(), store.getSource()));
   });
 }
 
@@ -60,16 +67,18 @@ void Translator::translateAwait(AwaitOp op) {
                                b.CreateAnd(round, 1));
 }
 
-void Translator::copyInBulk(CopyBulkOp op, llvm::Value *signal) {
-  SharedType type = op.getTarget().getType();
+void Translator::forEachBox(
+    mlir::Value operand, mlir::ValueRange indices, mlir::Value shared,
+    llvm::function_ref<void(llvm::Value *, llvm::Value *, ValuesRef)> copy) {
+  auto type = llvm::cast<SharedType>(shared.getType());
   llvm::ArrayRef<int64_t> shape = type.getTile().getShape();
-  ArrayValue array = getArray(op.getArray());
-  Box box = getBox(op);
+  ArrayValue array = getArray(operand);
+  Box box = getBox(operand, shared);
   // Any tile that is wholly outside is as good as the one before the first,
   // whose coordinates cannot overflow.
   Values corner;
   for (auto [axis, length] : box.sides) {
-    llvm::Value *index = getScalar(op.getIndices()[axis]);
+    llvm::Value *index = getScalar(indices[axis]);
     unsigned shift = llvm::Log2_64(shape[axis]);
     llvm::Value *tiles = b.CreateLShr(
         b.CreateAdd(array.extents[axis], b.getInt32(shape[axis] - 1)), shift);
@@ -80,7 +89,7 @@ void Translator::copyInBulk(CopyBulkOp op, llvm::Value *signal) {
   }
 
   llvm::Value *map =
-      tensorMapArguments[llvm::find(tensorMaps, getTensorMap(op)) -
+      tensorMapArguments[llvm::find(tensorMaps, getTensorMap(operand, shared)) -
                          tensorMaps.begin()];
   uint64_t boxBytes = type.getBytes() / box.origins.getNumInputs();
   for (auto [number, origin] : llvm::enumerate(getOutputs(box.origins))) {
@@ -89,11 +98,29 @@ void Translator::copyInBulk(CopyBulkOp op, llvm::Value *signal) {
       coordinates.push_back(b.CreateAdd(
           first, b.getInt32(LinearMap::ofBits(getAxisBits(shape, side.axis))
                                 .invert(origin))));
-    emitter.getAsync().emitBulkCopy(
-        b.CreateInBoundsPtrAdd(getScalar(op.getTarget()),
-                               b.getInt32(number * boxBytes)),
-        map, coordinates, signal);
+    copy(b.CreateInBoundsPtrAdd(getScalar(shared),
+                                b.getInt32(number * boxBytes)),
+         map, coordinates);
   }
+}
+
+/// The engine drops what is past the end, but refuses what is before the start.
+void Translator::translateStoreBulk(StoreBulkOp op) {
+  AsyncEmitter &async = emitter.getAsync();
+  emitIf(b, b.CreateIsNull(thread), [&] {
+    forEachBox(op.getArray(), op.getIndices(), op.getSource(),
+               [&](llvm::Value *from, llvm::Value *map, ValuesRef at) {
+                 llvm::Value *signs = b.getInt32(0);
+                 for (llvm::Value *coordinate : at)
+                   signs = b.CreateOr(coordinate, signs);
+                 emitIf(b, b.CreateIsNotNeg(signs), [&] {
+                   async.emitBulkStore(from, map, at);
+                   return Values();
+                 });
+               });
+    async.emitAwaitStores();
+    return Values();
+  });
 }
 
 void Translator::translateFill(FillOp op) {
@@ -106,7 +133,10 @@ void Translator::translateFill(FillOp op) {
     async.emitExpect(signal, bytes);
     for (mlir::Operation &inner : *op.getBody()) {
       if (auto copy = llvm::dyn_cast<CopyBulkOp>(inner))
-        copyInBulk(copy, signal);
+        forEachBox(copy.getArray(), copy.getIndices(), copy.getTarget(),
+                   [&](llvm::Value *to, llvm::Value *map, ValuesRef at) {
+                     async.emitBulkCopy(to, map, at, signal);
+                   });
       else
         translate(&inner);
     }

@@ -13,38 +13,38 @@ static unsigned countValues(mlir::Value value) {
   return isTile ? getLayout(value).registers.getNumInputs() : 1;
 }
 
-/// Narrow elements cross between blocks packed into words. Otherwise a load
-/// for the next iteration would be waited for only to be taken apart.
-static unsigned countPerWord(mlir::Value value) {
+/// Narrow elements cross between blocks packed as a load packs them. Otherwise
+/// one for the next iteration would be waited for only to be taken apart.
+static unsigned countPerVector(mlir::Value value) {
   if (!llvm::isa<mlir::RankedTensorType>(value.getType()))
     return 1;
   unsigned bits = mlir::getElementTypeOrSelf(value).getIntOrFloatBitWidth();
   return (bits == 8 || bits == 16) && countValues(value) >= 32 / bits
-             ? 32 / bits
+             ? std::min(8 * maxVectorBytes / bits, countValues(value))
              : 1;
 }
 
 Values Translator::flatten(mlir::ValueRange sources) {
   Values flat;
   for (mlir::Value source : sources) {
-    unsigned perWord = countPerWord(source);
+    unsigned perVector = countPerVector(source);
     for (ValuesRef rest = values.at(source); !rest.empty();
-         rest = rest.drop_front(perWord))
-      flat.push_back(perWord == 1 ? rest[0]
-                                  : toWords(rest.take_front(perWord)));
+         rest = rest.drop_front(perVector))
+      flat.push_back(perVector == 1 ? rest[0]
+                                    : toWords(rest.take_front(perVector)));
   }
   return flat;
 }
 
 void Translator::unflatten(mlir::ValueRange targets, ValuesRef flat) {
   for (mlir::Value target : targets) {
-    unsigned perWord = countPerWord(target),
-             count = countValues(target) / perWord;
+    unsigned perVector = countPerVector(target),
+             count = countValues(target) / perVector;
     Values &elements = values[target] = {};
-    for (llvm::Value *word : flat.take_front(count))
-      elements.append(perWord == 1
-                          ? Values{word}
-                          : unpack(b, word, emitter.getType(target.getType())));
+    for (llvm::Value *words : flat.take_front(count))
+      elements.append(
+          perVector == 1 ? Values{words}
+                         : unpack(b, words, emitter.getType(target.getType())));
     flat = flat.drop_front(count);
   }
 }

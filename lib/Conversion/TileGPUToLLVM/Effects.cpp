@@ -30,7 +30,7 @@ Values Translator::translateAtomic(tile::AtomicOp op) {
   };
   if (op.releases())
     fence(llvm::AtomicOrdering::Release);
-  for (auto [element, address, isInside] : locations)
+  for (auto [element, address, isInside, buffer, offset] : locations)
     tile[element] = atomics->emit({op.getKind(), op.getScope(), address,
                                    isInside, tile[element], expected[element]});
   if (op.acquires())

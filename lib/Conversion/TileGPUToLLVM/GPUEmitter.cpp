@@ -100,9 +100,12 @@ Value *GPUEmitter::emitExp(Value *x) {
   // Adding this leaves n + 127, a float's exponent field, in the lowest bits.
   Value *shifter = constant(0x1.8p23 + 127);
 
-  Value *clamped =
-      b.CreateMinNum(b.CreateMaxNum(x, constant(-87)), constant(88));
-  Value *shifted = b.CreateFMA(clamped, high, shifter);
+  // An instruction clamps to [0, 1] for free, so that range stands for n's.
+  constexpr double lowest = -126, span = 253;
+  Value *share = emitSaturate(b.CreateFMA(
+      x, constant(std::numbers::log2e / span), constant(-lowest / span)));
+  Value *shifted = b.CreateFMA(share, constant(span),
+                               b.CreateFAdd(shifter, constant(lowest)));
   Value *rest =
       b.CreateFMA(x, low, b.CreateFMA(x, high, b.CreateFSub(shifter, shifted)));
   Value *scale = b.CreateShl(

@@ -19,66 +19,116 @@ static llvm::Value *advance(llvm::IRBuilderBase &b, mlir::Value tile,
                      address, elements);
 }
 
-/// An address is the sum of three offsets: the tile's, which is the same in all
-/// threads; the thread's, which is the same in all iterations of a loop; and
-/// the register's, which is both. Bounds are compared in the same three parts.
+/// From an index into a tile to its coordinate along `axis`.
+static LinearMap getCoordinate(Shape shape, unsigned axis) {
+  SmallVector<int64_t> alone(shape.size(), 1);
+  alone[axis] = shape[axis];
+  return getProjection(shape, alone);
+}
+
+/// A tile's number is clamped before it is scaled, which could overflow. As an
+/// unsigned number, the result is then past every extent.
+llvm::Value *Translator::getTileStart(llvm::Value *index, int64_t size) {
+  if (size == 1)
+    return index;
+  llvm::APInt limit =
+      llvm::APInt::getSignMask(index->getType()->getIntegerBitWidth());
+  unsigned shift = llvm::Log2_64(size);
+  return b.CreateShl(b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, index,
+                                             b.getInt(limit.lshr(shift))),
+                     shift);
+}
+
+/// An address is that of the thread's first element, plus an offset for the
+/// register that is the same in all threads and in all iterations of a loop.
 SmallVector<Translator::Location>
 Translator::locateTile(mlir::Value operand, mlir::ValueRange indices,
                        mlir::Value tile, const LinearMap &vector) {
   ArrayValue array = getArray(operand);
   Registers registers(getLayout(tile));
   llvm::ArrayRef<int64_t> shape = getTileType(tile).getShape();
-  llvm::Value *tileOffset = b.getInt64(0), *threadOffset = b.getInt64(0);
-  SmallVector<LinearMap> coordinates;
-  Values room;
+  SmallVector<Index> starts = registers.getStarts(vector);
+  llvm::Value *ofThread = b.getInt64(0);
+  Values offsets(starts.size(), b.getInt64(0)),
+      masks(starts.size(), b.getTrue());
   for (auto [axis, size] : llvm::enumerate(shape)) {
-    SmallVector<int64_t> alone(shape.size(), 1);
-    alone[axis] = size;
-    coordinates.push_back(getProjection(shape, alone));
-    llvm::Value *own =
-        applyToThread(coordinates.back()(registers.layout.getThreads()));
+    LinearMap coordinate = getCoordinate(shape, axis);
     llvm::Value *index = getScalar(indices[axis]),
                 *extent = array.extents[axis];
-    llvm::Value *stride = widen(b, array.strides[axis]);
-    tileOffset = b.CreateAdd(
-        tileOffset,
-        b.CreateMul(widen(b, index), b.CreateMul(stride, b.getInt64(size))));
-    threadOffset =
-        b.CreateAdd(threadOffset, b.CreateMul(widen(b, own), stride));
-
-    // Tiles are compared before they are scaled, which could overflow.
     llvm::Type *type = index->getType()->isIntegerTy(64) ? index->getType()
                                                          : extent->getType();
-    auto constant = [&](int64_t value) {
-      return llvm::ConstantInt::get(type, value);
-    };
-    index = b.CreateSExt(index, type);
     extent = b.CreateSExt(extent, type);
-    unsigned shift = llvm::Log2_64(size);
-    llvm::Value *tiles =
-        b.CreateLShr(b.CreateAdd(extent, constant(size - 1)), shift);
-    llvm::Value *left = b.CreateSelect(
-        b.CreateICmpULT(index, tiles),
-        b.CreateSub(extent, b.CreateShl(index, shift)), constant(0));
-    room.push_back(b.CreateSub(left, b.CreateSExt(own, type)));
+    llvm::Value *first = b.CreateAdd(
+        getTileStart(b.CreateSExt(index, type), size),
+        b.CreateZExt(applyToThread(coordinate(registers.layout.getThreads())),
+                     type));
+    llvm::Value *stride = widen(b, array.strides[axis]);
+    ofThread = b.CreateAdd(ofThread, b.CreateMul(widen(b, first), stride));
+
+    // With several steps, each is one comparison with a constant.
+    bool steps = coordinate(starts.back()) != 0;
+    llvm::Value *room = b.CreateSub(
+        extent, b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, first, extent));
+    for (auto [element, offset, mask] : llvm::zip(starts, offsets, masks)) {
+      Index step = coordinate(element);
+      offset = b.CreateAdd(offset, b.CreateMul(stride, b.getInt64(step)));
+      mask = b.CreateAnd(
+          mask, steps
+                    ? b.CreateICmpUGT(room, llvm::ConstantInt::get(type, step))
+                    : b.CreateICmpULT(first, extent));
+    }
   }
 
-  llvm::Value *first = advance(
-      b, tile, advance(b, tile, array.pointer, threadOffset), tileOffset);
-  return llvm::map_to_vector(
-      registers.getStarts(vector), [&](Index element) -> Location {
-        llvm::Value *offset = b.getInt64(0), *isInside = b.getTrue();
-        for (auto [coordinate, stride, left] :
-             llvm::zip(coordinates, array.strides, room)) {
-          Index step = coordinate(element);
-          offset = b.CreateAdd(offset,
-                               b.CreateMul(widen(b, stride), b.getInt64(step)));
-          isInside = b.CreateAnd(
-              isInside, b.CreateICmpSGT(left, llvm::ConstantInt::get(
-                                                  left->getType(), step)));
-        }
-        return {element, advance(b, tile, first, offset), isInside};
-      });
+  llvm::Value *first = advance(b, tile, array.pointer, ofThread);
+  SmallVector<Location> locations;
+  for (auto [element, offset, mask] : llvm::zip(starts, offsets, masks))
+    locations.push_back({element, advance(b, tile, first, offset), mask});
+  if (emitter.hasBuffers())
+    addBuffer(operand, indices, tile, locations);
+  return locations;
+}
+
+/// A buffer starts at the tile's first element, so only the tile must fit in
+/// it, and not the array. That is sure only if the strides that it spans are
+/// known. A single element needs none, and LLVM moves a plain access more
+/// freely.
+void Translator::addBuffer(mlir::Value operand, mlir::ValueRange indices,
+                           mlir::Value tile,
+                           llvm::MutableArrayRef<Location> locations) {
+  auto type = llvm::cast<tile::ArrayType>(operand.getType());
+  llvm::ArrayRef<int64_t> shape = getTileType(tile).getShape();
+  int64_t elementBytes = tile::getElementBytes(tile.getType());
+  int64_t limit = GPUEmitter::bufferBytes / elementBytes /
+                  std::max<int64_t>(std::ssize(shape), 1);
+  for (auto [size, stride] : llvm::zip(shape, type.getStrides()))
+    if (size > 1 &&
+        !(stride.isExact && stride.value >= 0 && stride.value < limit / size))
+      return;
+  RegisterLayout layout = getLayout(tile);
+  if (!layout.getSupport())
+    return;
+
+  ArrayValue array = getArray(operand);
+  llvm::Value *origin = b.getInt64(0), *ofThread = b.getInt32(0);
+  SmallVector<uint32_t> ofRegister(locations.size());
+  for (auto [axis, size] : llvm::enumerate(shape)) {
+    origin = b.CreateAdd(origin,
+                         b.CreateMul(widen(b, getScalar(indices[axis])),
+                                     b.CreateMul(widen(b, array.strides[axis]),
+                                                 b.getInt64(size))));
+    LinearMap coordinate = getCoordinate(shape, axis);
+    uint32_t bytes = type.getStrides()[axis].value * elementBytes;
+    ofThread = b.CreateAdd(
+        ofThread, b.CreateMul(applyToThread(coordinate(layout.getThreads())),
+                              b.getInt32(bytes)));
+    for (auto [offset, at] : llvm::zip(ofRegister, locations))
+      offset += coordinate(at.element) * bytes;
+  }
+  llvm::Value *buffer = advance(b, tile, array.pointer, origin);
+  for (auto [offset, at] : llvm::zip(ofRegister, locations)) {
+    at.buffer = buffer;
+    at.offset = b.CreateAdd(ofThread, b.getInt32(offset));
+  }
 }
 
 template <typename Op>
@@ -138,10 +188,13 @@ Values Translator::translateLoad(Operation *op) {
 
   bool isConstant = !tile::mayBeWritten(tile::getReadArray(op), kernel);
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
-  for (auto [start, address, isInside] : locate(op, vector)) {
-    llvm::Value *words = emitter.emitLoad(
-        address, isInside, toWords(tile.get(start, vector)), isConstant);
-    tile.set(start, vector, fromWords(words, element));
+  for (const Location &at : locate(op, vector)) {
+    llvm::Value *padding = toWords(tile.get(at.element, vector));
+    llvm::Value *words =
+        at.buffer
+            ? emitter.emitBufferLoad(at.buffer, at.offset, at.isInside, padding)
+            : emitter.emitLoad(at.address, at.isInside, padding, isConstant);
+    tile.set(at.element, vector, fromWords(words, element));
   }
   return tile.values;
 }
@@ -158,9 +211,14 @@ void Translator::translateStore(Operation *op) {
   Registers tile = getRegisters(getMovedTile(op));
   llvm::Value *isFirst = isFirstCopy(tile.layout);
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
-  for (auto [start, address, isInside] : locate(op, vector))
-    emitter.emitStore(address, b.CreateAnd(isInside, isFirst),
-                      toWords(tile.get(start, vector)));
+  for (const Location &at : locate(op, vector)) {
+    llvm::Value *enabled = b.CreateAnd(at.isInside, isFirst),
+                *words = toWords(tile.get(at.element, vector));
+    if (at.buffer)
+      emitter.emitBufferStore(at.buffer, at.offset, enabled, words);
+    else
+      emitter.emitStore(at.address, enabled, words);
+  }
 }
 
 void Translator::translateCopy(CopyAsyncOp op) {
@@ -169,7 +227,8 @@ void Translator::translateCopy(CopyAsyncOp op) {
   LinearMap vector = getCopyVector(op.getAccess(), window.type);
   unsigned bytes =
       vector.getNumInputs() * tile::getElementBytes(window.type.getTile());
-  for (auto [start, address, isInside] : locate(op.getAccess(), vector))
-    emitter.emitCopy(getAddress(window, layout.getThreads(), start), address,
-                     b.CreateAnd(isInside, getScalar(op.getEnabled())), bytes);
+  for (const Location &at : locate(op.getAccess(), vector))
+    emitter.emitCopy(
+        getAddress(window, layout.getThreads(), at.element), at.address,
+        b.CreateAnd(at.isInside, getScalar(op.getEnabled())), bytes);
 }

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace tilec;
 using namespace tilec::tilegpu;
@@ -116,6 +117,37 @@ std::vector<TensorMap> Translator::run(llvm::StringRef entry,
   return tensorMaps;
 }
 
+/// The bits of the index that do not change an integer tile's value.
+Index Translator::findRepeats(mlir::Value tile) const {
+  llvm::ArrayRef<int64_t> shape = getTileType(tile).getShape();
+  Index repeats = 0;
+  for (auto [axis, along] : llvm::enumerate(facts.get(tile).axes))
+    repeats |= LinearMap::ofBits(getAxisBits(shape, axis))(along.constancy - 1);
+  return repeats;
+}
+
+/// `(x + 1) - (y + 2)` becomes `(x - y) + -1`. A thread's indices then differ
+/// by constants, and need not each be kept in a register.
+static llvm::Value *emitSum(llvm::IRBuilderBase &b,
+                            llvm::Instruction::BinaryOps opcode,
+                            ValuesRef terms) {
+  using namespace llvm::PatternMatch;
+  Values rest(terms),
+      constants(2, llvm::Constant::getNullValue(terms[0]->getType()));
+  for (auto [term, constant] : llvm::zip(rest, constants)) {
+    llvm::Value *base = nullptr;
+    llvm::ConstantInt *offset = nullptr;
+    if (llvm::isa<llvm::ConstantInt>(term)) {
+      std::swap(term, constant);
+    } else if (match(term, m_Add(m_Value(base), m_ConstantInt(offset)))) {
+      term = base;
+      constant = offset;
+    }
+  }
+  return b.CreateAdd(b.CreateBinOp(opcode, rest[0], rest[1]),
+                     b.CreateBinOp(opcode, constants[0], constants[1]));
+}
+
 Values Translator::translateElementwise(Operation *op) {
   mlir::Value result = op->getResult(0);
   // A selection is the only such operation on arrays.
@@ -140,7 +172,13 @@ Values Translator::translateElementwise(Operation *op) {
       (element.isF16() || element.isBF16() || llvm::isa<tile::ConvertOp>(op)) &&
       !llvm::isa<mlir::arith::SelectOp>(op);
   LinearMap group = results.layout.registers.take(inPairs ? 1 : 0);
+  Index repeats =
+      inPairs ? 0 : findRepeats(result) & results.layout.registers.getSupport();
   for (Index start : results.getStarts(group)) {
+    if (start & repeats) {
+      results[start] = results[start & ~repeats];
+      continue;
+    }
     Values inputs;
     for (Registers &operand : operands) {
       llvm::Type *type = operand[start]->getType();
@@ -148,8 +186,12 @@ Values Translator::translateElementwise(Operation *op) {
           pack(b, operand.get(start, group),
                group.size() ? llvm::FixedVectorType::get(type, 2) : type));
     }
-    results.set(start, group,
-                unpack(b, emitter.emit(op, inputs), emitter.getType(element)));
+    llvm::Value *output = llvm::isa<mlir::arith::AddIOp>(op)
+                              ? emitSum(b, llvm::Instruction::Add, inputs)
+                          : llvm::isa<mlir::arith::SubIOp>(op)
+                              ? emitSum(b, llvm::Instruction::Sub, inputs)
+                              : emitter.emit(op, inputs);
+    results.set(start, group, unpack(b, output, emitter.getType(element)));
   }
   return results.values;
 }
@@ -235,6 +277,7 @@ void Translator::translate(Operation *op) {
       .Case([&](FenceOp) { emitter.getAsync().emitFence(); })
       .Case([&](OpenOp op) { translateOpen(op); })
       .Case([&](FillOp op) { translateFill(op); })
+      .Case([&](StoreBulkOp op) { translateStoreBulk(op); })
       .Case([&](AwaitOp op) { translateAwait(op); })
       .Case([&](CloseOp op) { translateClose(op); })
       .Case([&](AllocOp op) {
@@ -251,7 +294,10 @@ void Translator::translate(Operation *op) {
       })
       .Case([&](CopyAsyncOp op) { translateCopy(op); })
       .Case([&](CommitOp) { emitter.emitCommit(); })
-      .Case([&](WaitOp op) { emitter.emitWait(op.getPending()); })
+      .Case([&](WaitOp op) {
+        if (target.getCopiesAsync())
+          emitter.emitWait(op.getPending());
+      })
       .Case([&](BarrierOp) { emitter.emitBarrier(); })
       .Default([&](Operation *) { define(translateElementwise(op)); });
 }

@@ -4,6 +4,7 @@
 #include "tilec/Conversion/Common/KernelArguments.h"
 #include "tilec/Conversion/TileGPUToLLVM/AsyncEmitter.h"
 #include "tilec/Conversion/TileGPUToLLVM/Translation.h"
+#include "tilec/Dialect/Tile/IndexFacts.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -44,8 +45,8 @@ class Translator {
 public:
   Translator(tile::KernelOp kernel, llvm::IRBuilderBase &builder,
              GPUEmitter &emitter)
-      : kernel(kernel), target(getTarget(kernel)), b(builder),
-        emitter(emitter) {}
+      : kernel(kernel), target(getTarget(kernel)), b(builder), emitter(emitter),
+        facts(kernel) {}
 
   std::vector<TensorMap> run(llvm::StringRef entry, llvm::Module &module);
 
@@ -53,6 +54,7 @@ private:
   // Translator.cpp
   void translate(mlir::Operation *op);
   Values translateElementwise(mlir::Operation *op);
+  Index findRepeats(mlir::Value tile) const;
   Values translateView(mlir::Operation *op, Index start = 0);
   Values translateSubarray(tile::SubarrayOp op);
   Values translateIota(tile::IotaOp op);
@@ -86,6 +88,9 @@ private:
     Index element;
     llvm::Value *address;
     llvm::Value *isInside;
+    /// The same address as the start of a buffer and an i32, if it has one.
+    llvm::Value *buffer = nullptr;
+    llvm::Value *offset = nullptr;
   };
   llvm::SmallVector<Location> locate(mlir::Operation *access,
                                      const LinearMap &vector);
@@ -95,6 +100,9 @@ private:
                                          const LinearMap &vector);
   template <typename Op>
   llvm::SmallVector<Location> locateElements(Op op, const LinearMap &vector);
+  void addBuffer(mlir::Value array, mlir::ValueRange indices, mlir::Value tile,
+                 llvm::MutableArrayRef<Location> locations);
+  llvm::Value *getTileStart(llvm::Value *index, int64_t size);
   /// Whether this is the first of the threads that hold the same elements.
   llvm::Value *isFirstCopy(const RegisterLayout &layout);
   Values translateLoad(mlir::Operation *op);
@@ -151,7 +159,11 @@ private:
   void translateFill(FillOp op);
   void translateAwait(AwaitOp op);
   void translateClose(CloseOp op);
-  void copyInBulk(CopyBulkOp op, llvm::Value *signal);
+  void translateStoreBulk(StoreBulkOp op);
+  /// Calls `copy` with each box's shared memory, tensor map and coordinates.
+  void forEachBox(
+      mlir::Value array, mlir::ValueRange indices, mlir::Value shared,
+      llvm::function_ref<void(llvm::Value *, llvm::Value *, ValuesRef)> copy);
   llvm::Value *getSignal(mlir::Value signals, llvm::Value *turn);
   void forEachSignal(mlir::Value signals,
                      void (AsyncEmitter::*emit)(llvm::Value *));
@@ -160,6 +172,7 @@ private:
   TargetAttr target;
   llvm::IRBuilderBase &b;
   GPUEmitter &emitter;
+  tile::IndexFacts facts;
   llvm::DenseMap<mlir::Value, Values> values;
 
   llvm::Value *thread = nullptr;

@@ -88,6 +88,9 @@ LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
     if (auto product = dyn_cast<tile::MmaOp>(op)) {
       products[op] = planProduct(product, block);
       addAnchor(product, products[op].acc, 2, 0);
+      for (unsigned operand : {0, 1})
+        if (auto [load, layout] = findTransposingLayout(product, operand); load)
+          addAnchor(load, layout, 2, 0);
     } else if (isGlobalAccess(op)) {
       const Coalescing &access =
           accesses.try_emplace(op, op, facts, block).first->second;
@@ -101,6 +104,34 @@ LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
   });
   for (const Anchor &next : anchors)
     anchor(next.tile, next.layout);
+}
+
+/// With no matrix loads, a thread that loads an operand across k should have a
+/// few neighbours along k too. It can then write vectors that others read
+/// whole.
+std::pair<Value, RegisterLayout>
+LayoutPlan::findTransposingLayout(tile::MmaOp product, unsigned operand) const {
+  Value tile = product.getOperand(operand);
+  if (!getProduct(product).instruction || getTarget(product).getLoadsMatrices())
+    return {};
+  LinearMap run =
+      LinearMap::ofBits(getAxisBits(getTileType(tile).getShape(), 1 - operand))
+          .take(llvm::Log2_32(8 / tile::getElementBytes(tile.getType())));
+  Operation *op = tile.getDefiningOp();
+  for (; op && isRelabelling(op); op = op->getOperand(0).getDefiningOp())
+    run = getSourceMap(op)(run);
+  if (!op || !isa<tile::LoadOp, tile::GatherOp>(op) || !op->hasOneUse())
+    return {};
+  RegisterLayout best = getAccess(op).getBestLayout();
+  LinearMap vector = best.getRunInRegisters(getAccess(op).getVector());
+  if (best.hasCopies() || (vector.getSupport() & run.getSupport()))
+    return {};
+  LinearMap kept = vector + run.take(best.registers.size() - vector.size());
+  LinearMap rest =
+      (best.getThreads() + best.registers).without(kept.getSupport());
+  return {op->getResult(0),
+          getBlockedLayout(kept + rest, kept.size(),
+                           {best.lanes.size(), best.warps.size()})};
 }
 
 void LayoutPlan::classify(Operation *op) {

@@ -53,6 +53,8 @@ private:
     bool isLight;
   };
 
+  std::pair<mlir::Value, RegisterLayout>
+  findTransposingLayout(tile::MmaOp product, unsigned operand) const;
   void classify(mlir::Operation *op);
   void join(mlir::Operation *op);
   void anchor(mlir::Value tile, const RegisterLayout &layout);

@@ -1,5 +1,6 @@
 #include "Scheduling.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -50,7 +51,8 @@ bool tilegpu::hasShortSums(tile::MmaOp product) {
                       std::mem_fn(&InstructionAttr::isAsync));
 }
 
-/// The products whose left operand is computed elementwise from `product`.
+/// The products whose left operand is computed elementwise, in branches too,
+/// from `product`.
 static SmallVector<tile::MmaOp> getChained(tile::MmaOp product) {
   SmallVector<tile::MmaOp> chained;
   llvm::SetVector<Value> reached;
@@ -60,6 +62,8 @@ static SmallVector<tile::MmaOp> getChained(tile::MmaOp product) {
       Operation *user = use.getOwner();
       if (user->hasTrait<OpTrait::Elementwise>())
         reached.insert(user->getResult(0));
+      else if (isa<scf::YieldOp>(user) && isa<scf::IfOp>(user->getParentOp()))
+        reached.insert(user->getParentOp()->getResult(use.getOperandNumber()));
       else if (auto next = dyn_cast<tile::MmaOp>(user);
                next && &use == &next.getLhsMutable())
         chained.push_back(next);

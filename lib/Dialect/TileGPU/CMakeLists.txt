@@ -1,6 +1,7 @@
 tilec_add_layer(TilecTileGPU MLIR
   AllocateShared.cpp Dialect.cpp Feed.cpp InsertBarriers.cpp LoopEditor.cpp
   OverlapProducts.cpp PipelineLoads.cpp Queries.cpp Rings.cpp SplitReductions.cpp
+  StoreInBulk.cpp
   USES TilecLayout TilecTile)
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)

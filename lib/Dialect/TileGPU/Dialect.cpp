@@ -125,12 +125,21 @@ LogicalResult CopyAsyncOp::verifyRegions() {
   return verifySameTile(*this, getAccess()->getResult(0), getTarget());
 }
 
-LogicalResult CopyBulkOp::verify() {
-  tile::ArrayType array = getArray().getType();
-  if (getIndices().size() != array.getRank() ||
-      getTileType(getTarget()).getRank() != array.getRank() ||
-      !findBox(array, getTarget().getType()))
-    return emitOpError("cannot move a tile of ")
-           << array << " to " << getTarget().getType();
+static LogicalResult verifyBox(Operation *op, tile::ArrayType array,
+                               ValueRange indices, SharedType shared) {
+  if (indices.size() != array.getRank() ||
+      shared.getTile().getRank() != array.getRank() || !findBox(array, shared))
+    return op->emitOpError("cannot move a tile between ")
+           << array << " and " << shared;
   return success();
+}
+
+LogicalResult CopyBulkOp::verify() {
+  return verifyBox(*this, getArray().getType(), getIndices(),
+                   getTarget().getType());
+}
+
+LogicalResult StoreBulkOp::verify() {
+  return verifyBox(*this, getArray().getType(), getIndices(),
+                   getSource().getType());
 }

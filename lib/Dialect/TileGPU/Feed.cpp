@@ -7,6 +7,9 @@ using namespace tilec;
 using namespace tilec::tilegpu;
 
 std::optional<Feed> Feed::find(WriteOp write, LoopEditor &editor) {
+  // The prologue of an inner loop's ring is no feed of this loop.
+  if (write.getTarget().getDefiningOp<StageOp>())
+    return std::nullopt;
   Feed feed{write.getValue().getDefiningOp(), write};
   for (;; feed.load = feed.load->getOperand(0).getDefiningOp()) {
     Operation *op = feed.load;
@@ -75,7 +78,7 @@ static bool canCopyAsync(Feed &feed) {
 
 Feed::Means Feed::chooseMeans() {
   if (!getTarget(load).getCopiesAsync() || !padsWithZero(load) ||
-      !llvm::all_of(path, llvm::IsaPred<tile::ReshapeOp, tile::PermuteOp>))
+      !hasOnlyViews())
     return Means::Registers;
   if (canCopyInBulk(*this))
     return Means::Bulk;

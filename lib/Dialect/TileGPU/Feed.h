@@ -17,6 +17,9 @@ struct Feed {
   MmaOp getProduct();
   /// The operand's buffer, as the load sees it through the views in between.
   SharedType getLoadView();
+  bool hasOnlyViews() const {
+    return llvm::all_of(path, llvm::IsaPred<tile::ReshapeOp, tile::PermuteOp>);
+  }
   Means chooseMeans();
 
   /// Erases the load, and has the product read a stage of `ring`, whose number
@@ -31,9 +34,10 @@ struct Feed {
 
 using Feeds = llvm::MutableArrayRef<Feed>;
 
-/// The three ways, in Rings.cpp. Bulk feeds are those of one product.
+/// The ways, in Rings.cpp. Bulk feeds are those of one product.
 void copyInBulk(LoopEditor &editor, Feeds feeds, unsigned stages);
 void copyAsync(LoopEditor &editor, Feeds feeds, unsigned stages);
+void alternate(LoopEditor &editor, Feeds feeds);
 void loadAhead(LoopEditor &editor, Feed &feed);
 
 } // namespace tilec::tilegpu

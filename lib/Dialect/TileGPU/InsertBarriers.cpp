@@ -34,6 +34,8 @@ static Effects getEffects(Operation *op) {
     Access read(&operand, false), write(&operand, true);
     if (isa<ConvertOp>(op))
       return {{write}, {read}};
+    if (isa<WriteOp>(op) && memory.getDefiningOp<StageOp>())
+      return {{write}, {}};
     if (isa<WaitOp>(op))
       effects.last.push_back(write);
     if (isa<FinishOp, AwaitOp, FillOp, OpenOp>(op))
@@ -104,6 +106,7 @@ static bool mayRace(Access first, Access second) {
 static void insertFences(tile::KernelOp kernel) {
   DenseSet<Value> readAsync;
   kernel.walk([&](FinishOp op) { readAsync.insert_range(op.getBuffers()); });
+  kernel.walk([&](StoreBulkOp op) { readAsync.insert(op.getSource()); });
   kernel.walk([&](Operation *op) {
     if (!isa<WriteOp, WaitOp>(op) ||
         llvm::none_of(op->getOperands(), [&](Value operand) {

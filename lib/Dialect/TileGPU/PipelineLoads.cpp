@@ -46,7 +46,14 @@ static unsigned chooseStages(Feeds feeds, scf::ForOp loop) {
     if (loop->isAncestor(alloc) || alloc->getParentOp()->isAncestor(loop))
       others += alloc.getBytes();
   });
-  others += minScratchBytes - stage;
+  // Conversions need scratch, and bulk copies their signals.
+  bool needsMore = getTarget(loop).getCopiesAsync() ||
+                   loop.walk([](ConvertOp op) {
+                         return op.crossesThreads() ? WalkResult::interrupt()
+                                                    : WalkResult::advance();
+                       })
+                       .wasInterrupted();
+  others += (needsMore ? minScratchBytes : 0) - stage;
 
   TargetAttr target = getTarget(loop);
   auto fit = [&](unsigned blocks) {
@@ -95,11 +102,16 @@ static void pipeline(scf::ForOp loop) {
     copyAsync(editor, async, stages);
 
   unsigned registers = 0;
-  for (Feed &feed : loaded) {
+  llvm::erase_if(loaded, [&](Feed &feed) {
     registers += countLoadRegisters(feed.load);
-    if (registers <= maxPrefetchRegisters && checksBounds(feed.load))
-      loadAhead(editor, feed);
-  }
+    return registers > maxPrefetchRegisters || !checksBounds(feed.load);
+  });
+  if (!getTarget(editor.loop).getCopiesAsync() && !loaded.empty() &&
+      llvm::all_of(loaded, std::mem_fn(&Feed::hasOnlyViews)) &&
+      chooseStages(loaded, editor.loop) > 1)
+    return alternate(editor, loaded);
+  for (Feed &feed : loaded)
+    loadAhead(editor, feed);
 }
 
 namespace {

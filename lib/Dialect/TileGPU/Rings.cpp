@@ -1,4 +1,4 @@
-// The three ways to bring a loop's operands in early.
+// The ways to bring a loop's operands in early.
 
 #include "Feed.h"
 
@@ -138,15 +138,72 @@ void tilegpu::copyAsync(LoopEditor &editor, Feeds feeds, unsigned stages) {
   WaitOp::create(b, rings, 0);
 }
 
-/// The next tile is loaded as soon as this one has left the registers. The
-/// load past the last iteration is checked like any other, and goes unused.
+/// The load of the iteration at `counter`. Past the last iteration a gather is
+/// checked like any other and goes unused, and a tile's load reads nothing.
+static Value loadAt(LoopEditor &editor, Feed &feed, Value counter) {
+  Operation *op = editor.cloneAt(feed.load, counter);
+  if (auto load = dyn_cast<tile::LoadOp>(op);
+      load && !load.getIndices().empty()) {
+    OpBuilder::InsertionGuard guard(editor.b);
+    editor.b.setInsertionPoint(op);
+    OpOperand &index = load.getIndicesMutable()[0];
+    index.set(arith::SelectOp::create(
+        editor.b, editor.isInRange(counter), index.get(),
+        editor.getConstant(-1, index.get().getType())));
+  }
+  return op->getResult(0);
+}
+
+/// As `copyAsync` with two stages, where a copy is a load and, an iteration
+/// later, a write:
+///
+///     write(load(0)); r = load(1)
+///     for i:
+///       wait; write(r) to the stage that iteration i - 1 read; r = load(i + 2)
+///       products read stage i
+void tilegpu::alternate(LoopEditor &editor, Feeds feeds) {
+  ImplicitLocOpBuilder &b = editor.b;
+  SmallVector<Value> rings = allocateRings(editor, feeds, 2);
+  auto write = [&](size_t i, Value tile, Value stage) {
+    WriteOp::create(
+        b, tile, StageOp::create(b, feeds[i].getLoadView(), rings[i], stage));
+  };
+  auto loadAll = [&](Value counter) {
+    return llvm::map_to_vector(
+        feeds, [&](Feed &feed) { return loadAt(editor, feed, counter); });
+  };
+  Value first = editor.loop.getLowerBound(), zero = editor.getConstant(0),
+        one = editor.getConstant(1);
+  for (auto [i, tile] : llvm::enumerate(loadAll(first)))
+    write(i, tile, zero);
+  SmallVector<Value> initial = loadAll(editor.advance(first, 1));
+  initial.push_back(zero);
+  ArrayRef<BlockArgument> carried = editor.carry(initial);
+
+  b.setInsertionPointToStart(editor.loop.getBody());
+  WaitOp::create(b, rings, 0);
+  Value other = arith::XOrIOp::create(b, carried.back(), one);
+  editor.setNext(carried.back(), other);
+  for (auto [i, tile] : llvm::enumerate(carried.drop_back()))
+    write(i, tile, other);
+  for (auto [i, tile] : llvm::enumerate(
+           loadAll(editor.advance(editor.loop.getInductionVar(), 2))))
+    editor.setNext(carried[i], tile);
+
+  for (auto [feed, ring] : llvm::zip(feeds, rings))
+    feed.replaceWithStage(ring, carried.back());
+  b.setInsertionPointAfter(editor.loop);
+  WaitOp::create(b, rings, 0);
+}
+
+/// The next tile is loaded as soon as this one has left the registers.
 void tilegpu::loadAhead(LoopEditor &editor, Feed &feed) {
   editor.b.setInsertionPoint(editor.loop);
   BlockArgument current = editor.carry(
       editor.cloneAt(feed.load, editor.loop.getLowerBound())->getResults())[0];
   editor.b.setInsertionPointAfter(feed.write);
   Value next = editor.advance(editor.loop.getInductionVar(), 1);
-  editor.setNext(current, editor.cloneAt(feed.load, next)->getResult(0));
+  editor.setNext(current, loadAt(editor, feed, next));
   feed.load->getResult(0).replaceAllUsesWith(current);
   feed.load->erase();
 }

@@ -130,6 +130,11 @@ public:
         /*storesMatrices=*/false, b.getArrayAttr(InstructionList(b, chip).all));
   }
 
+  /// The code generator sinks too, but after the IR that the simulator runs.
+  std::string getLLVMPipeline() const override {
+    return GPUBackend::getLLVMPipeline() + ",function(sink)";
+  }
+
   std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const override {
     return createGCNEmitter(builder, chip.name, chip.getLanes());

@@ -18,6 +18,11 @@ Value *GCNArithmetic::emitFlushingExp2(Value *x) {
   return callOnEach(Intrinsic::amdgcn_exp2, x);
 }
 
+Value *GCNArithmetic::emitSaturate(Value *x) {
+  return b.CreateMinNum(b.CreateMaxNum(x, ConstantFP::get(x->getType(), 0)),
+                        ConstantFP::get(x->getType(), 1));
+}
+
 Value *GCNArithmetic::emitExp2(Value *x) {
   return b.CreateUnaryIntrinsic(Intrinsic::exp2, x);
 }

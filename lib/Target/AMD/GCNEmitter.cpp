@@ -48,6 +48,8 @@ public:
   }
 
   Value *emitShuffle(Value *word, unsigned mask) override {
+    if (mask < 16)
+      return shuffleInRow(word, mask);
     // A swizzle reaches within 32 lanes: bits 0 to 4 are ANDed with the
     // lane's number, and bits 10 to 14 XORed.
     if (mask < 32)
@@ -57,13 +59,15 @@ public:
     return call(Intrinsic::amdgcn_ds_bpermute, {b.CreateShl(lane, 2), word});
   }
 
+  /// A lane that is not enabled reads zeros from the module. A branch would
+  /// cost more, and keep loads from being scheduled among other work.
   Value *emitLoad(Value *address, Value *enabled, Value *otherwise,
                   bool) override {
     Type *type = otherwise->getType();
-    auto load = [&]() -> Values {
-      return {b.CreateAlignedLoad(type, address, getAlign(type))};
-    };
-    return emitIf(b, enabled, load, [&]() -> Values { return {otherwise}; })[0];
+    return pad(b.CreateAlignedLoad(type,
+                                   b.CreateSelect(enabled, address, getZeros()),
+                                   getAlign(type)),
+               enabled, otherwise);
   }
 
   void emitStore(Value *address, Value *enabled, Value *words) override {
@@ -71,6 +75,24 @@ public:
       b.CreateAlignedStore(words, address, getAlign(words->getType()));
       return Values();
     });
+  }
+
+  bool hasBuffers() const override { return true; }
+
+  Value *emitBufferLoad(Value *origin, Value *offset, Value *enabled,
+                        Value *otherwise) override {
+    Value *words = b.CreateIntrinsic(otherwise->getType(),
+                                     Intrinsic::amdgcn_raw_ptr_buffer_load,
+                                     locateInBuffer(origin, offset, enabled));
+    return pad(words, enabled, otherwise);
+  }
+
+  void emitBufferStore(Value *origin, Value *offset, Value *enabled,
+                       Value *words) override {
+    Values arguments = {words};
+    arguments.append(locateInBuffer(origin, offset, enabled));
+    b.CreateIntrinsic(b.getVoidTy(), Intrinsic::amdgcn_raw_ptr_buffer_store,
+                      arguments);
   }
 
   std::unique_ptr<AtomicEmitter> createAtomicEmitter() override {
@@ -98,12 +120,75 @@ private:
     b.GetInsertBlock()->getParent()->removeFnAttr("amdgpu-no-" + input);
   }
 
+  /// `words` are already zeros unless `enabled`.
+  Value *pad(Value *words, Value *enabled, Value *otherwise) {
+    auto *padding = dyn_cast<Constant>(otherwise);
+    return padding && padding->isNullValue()
+               ? words
+               : b.CreateSelect(enabled, words, otherwise);
+  }
+
+  Value *getZeros();
+  Value *shuffleInRow(Value *word, unsigned mask);
+  Values locateInBuffer(Value *origin, Value *offset, Value *enabled);
   Value *packOperand(ValuesRef elements);
 
   StringRef chip;
   unsigned waveLanes;
 };
 } // namespace
+
+Value *GCNEmitter::getZeros() {
+  Module &module = *b.GetInsertBlock()->getModule();
+  Type *type = FixedVectorType::get(b.getInt32Ty(), 4);
+  return module.getOrInsertGlobal(".zeros", type, [&] {
+    auto *zeros = new GlobalVariable(
+        module, type, /*isConstant=*/true, GlobalValue::PrivateLinkage,
+        Constant::getNullValue(type), ".zeros", nullptr,
+        GlobalValue::NotThreadLocal, globalAddressSpace);
+    zeros->setAlignment(getAlign(type));
+    return zeros;
+  });
+}
+
+/// Within 16 lanes DPP does it in the vector unit, with no trip through LDS.
+Value *GCNEmitter::shuffleInRow(Value *word, unsigned mask) {
+  auto move = [&](unsigned control) {
+    Value *all = b.getInt32(15);
+    word = b.CreateIntrinsic(Intrinsic::amdgcn_update_dpp, word->getType(),
+                             {PoisonValue::get(word->getType()), word,
+                              b.getInt32(control), all, all, b.getTrue()});
+  };
+  constexpr unsigned rotateBy8 = 0x128, mirror8 = 0x141, exclusiveOr = 0x160;
+  if (waveLanes == 32) {
+    move(exclusiveOr | mask);
+    return word;
+  }
+  if (mask & 8)
+    move(rotateBy8);
+  if (mask & 4) {
+    move(mirror8);
+    mask ^= 7;
+  }
+  // Two bits for each of four lanes name its source.
+  if (mask & 3)
+    move(0b11100100 ^ (mask & 3) * 0b01010101);
+  return word;
+}
+
+/// Past its end a buffer reads as zeros and drops stores.
+Values GCNEmitter::locateInBuffer(Value *origin, Value *offset,
+                                  Value *enabled) {
+  // The format is 32 bits of any type. RDNA must be told to check offsets.
+  uint32_t flags = 0x27000 | (waveLanes == 32 ? 0x31000000 : 0);
+  Value *uniform = b.CreateIntrinsic(Intrinsic::amdgcn_readfirstlane,
+                                     origin->getType(), origin);
+  Value *buffer = b.CreateIntrinsic(
+      b.getPtrTy(8), Intrinsic::amdgcn_make_buffer_rsrc,
+      {uniform, b.getInt16(0), b.getInt64(bufferBytes - 1), b.getInt32(flags)});
+  return {buffer, b.CreateSelect(enabled, offset, b.getInt32(bufferBytes)),
+          b.getInt32(0), b.getInt32(0)};
+}
 
 /// As WMMA takes it: bfloat16 as 16-bit integers, and bytes in words.
 Value *GCNEmitter::packOperand(ValuesRef elements) {

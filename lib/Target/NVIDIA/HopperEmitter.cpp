@@ -91,6 +91,19 @@ public:
              true);
   }
 
+  void emitBulkStore(Value *from, Value *map, ValuesRef coordinates) override {
+    InlinePTX ptx(b);
+    ptx.input({from, map});
+    ptx.emit("cp.async.bulk.tensor." + Twine(coordinates.size()) +
+                 "d.global.shared::cta.bulk_group [$1, {" +
+                 ptx.input(coordinates) + "}], [$0];",
+             true);
+  }
+
+  void emitAwaitStores() override {
+    run("cp.async.bulk.commit_group;\n\tcp.async.bulk.wait_group.read 0;", {});
+  }
+
 private:
   void run(const Twine &text, ValuesRef inputs) {
     InlinePTX ptx(b);

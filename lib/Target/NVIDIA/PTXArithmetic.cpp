@@ -46,6 +46,10 @@ Value *PTXArithmetic::emitFlushingExp2(Value *x) {
   return callOnEach(Intrinsic::nvvm_ex2_approx_ftz, x);
 }
 
+Value *PTXArithmetic::emitSaturate(Value *x) {
+  return callOnEach(Intrinsic::nvvm_saturate_f, x);
+}
+
 Value *PTXArithmetic::emitExp2(Value *x) {
   return callOnEach(Intrinsic::nvvm_ex2_approx, x);
 }

@@ -14,6 +14,7 @@ public:
 
 protected:
   llvm::Value *emitFlushingExp2(llvm::Value *x) override;
+  llvm::Value *emitSaturate(llvm::Value *x) override;
   llvm::Value *emitExp2(llvm::Value *x) override;
   llvm::Value *emitRsqrt(llvm::Value *x) override;
   llvm::Value *emitNativeRounded(tile::RoundedOp op,

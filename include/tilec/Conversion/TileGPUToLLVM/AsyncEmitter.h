@@ -68,6 +68,10 @@ public:
   /// Copies the box at `coordinates`, which go from the fastest axis on.
   virtual void emitBulkCopy(llvm::Value *to, llvm::Value *map,
                             ValuesRef coordinates, llvm::Value *signal) = 0;
+  virtual void emitBulkStore(llvm::Value *from, llvm::Value *map,
+                             ValuesRef coordinates) = 0;
+  /// Waits until this thread's bulk stores have read their shared memory.
+  virtual void emitAwaitStores() = 0;
 };
 
 } // namespace tilec

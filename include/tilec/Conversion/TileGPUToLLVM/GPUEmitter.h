@@ -44,6 +44,20 @@ public:
   virtual void emitStore(llvm::Value *address, llvm::Value *enabled,
                          llvm::Value *words) = 0;
 
+  /// Whether the next two exist. They are the same, for an address that is an
+  /// `origin` common to the block plus an i32 `offset` below `bufferBytes`.
+  virtual bool hasBuffers() const { return false; }
+  static constexpr uint32_t bufferBytes = 1U << 31;
+  virtual llvm::Value *emitBufferLoad(llvm::Value *origin, llvm::Value *offset,
+                                      llvm::Value *enabled,
+                                      llvm::Value *otherwise) {
+    llvm_unreachable("the target has no buffers");
+  }
+  virtual void emitBufferStore(llvm::Value *origin, llvm::Value *offset,
+                               llvm::Value *enabled, llvm::Value *words) {
+    llvm_unreachable("the target has no buffers");
+  }
+
   virtual std::unique_ptr<AtomicEmitter> createAtomicEmitter() = 0;
 
   /// Prints from the calling thread.
@@ -85,6 +99,9 @@ public:
 protected:
   /// The hardware's 2^x, which may flush a denormal result to zero.
   virtual llvm::Value *emitFlushingExp2(llvm::Value *x) = 0;
+
+  /// `x`, kept from 0 to 1. NaN gives 0.
+  virtual llvm::Value *emitSaturate(llvm::Value *x) = 0;
 
   llvm::Value *emitExp(llvm::Value *x) override;
   llvm::Value *emitNativeRounded(tile::RoundedOp op,

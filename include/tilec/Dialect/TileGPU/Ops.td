@@ -131,6 +131,9 @@ def TileGPU_StageOp : TileGPU_Op<"stage", [Pure]> {
 
 def TileGPU_WriteOp : TileGPU_Op<"write"> {
   let summary = "Puts a tile in shared memory";
+  let description = [{
+    A stage of a ring counts as written at the ring's next `wait`.
+  }];
   let arguments = (ins TileGPU_Tile:$value,
                        Arg<TileGPU_SharedType, "", [MemWrite]>:$target);
   let assemblyFormat = "$value `,` $target attr-dict `:` type($value) `,` type($target)";
@@ -221,6 +224,18 @@ def TileGPU_CopyBulkOp : TileGPU_Op<"copy_bulk", [HasParent<"FillOp">]> {
   let assemblyFormat = [{
     $array `[` $indices `]` `to` $target attr-dict `:` qualified(type($array))
     `[` type($indices) `]` `,` type($target)
+  }];
+  let hasVerifier = 1;
+}
+
+def TileGPU_StoreBulkOp : TileGPU_Op<"store_bulk"> {
+  let summary = "`tile.store` by the copy engine; the array has it when the kernel ends";
+  let arguments = (ins Arg<TileGPU_SharedType, "", [MemRead]>:$source,
+                       Arg<Tile_ArrayType, "", [MemWrite]>:$array,
+                       Variadic<Tile_Index>:$indices);
+  let assemblyFormat = [{
+    $source `to` $array `[` $indices `]` attr-dict `:` type($source) `,`
+    qualified(type($array)) `[` type($indices) `]`
   }];
   let hasVerifier = 1;
 }

@@ -17,8 +17,8 @@ def PipelineLoads : Pass<"tilegpu-pipeline-loads", "tile::KernelOp"> {
     Expects layouts, and no allocation yet. A load moves if its coordinates
     follow from the loop's counter and the loop cannot write its array. It
     becomes a bulk or an asynchronous copy into a ring of as many stages as fit;
-    where the target or the access allows neither, it runs one iteration ahead
-    in registers.
+    where the target or the access allows neither, it runs ahead in
+    registers.
   }];
 }
 
@@ -28,6 +28,15 @@ def OverlapProducts : Pass<"tilegpu-overlap-products", "tile::KernelOp"> {
     Expects pipelined loads, and each product finished at once. A product that
     only goes round the loop then finishes in the next iteration. If another
     leads to it, as in attention, that one starts an iteration early.
+  }];
+}
+
+def StoreInBulk : Pass<"tilegpu-store-in-bulk", "tile::KernelOp"> {
+  let summary = "Leave a kernel's last stores to the copy engine";
+  let description = [{
+    Expects pipelined loads. Takes a store outside any control flow whose tile
+    would cross shared memory anyway, fits where a ring of bulk copies was, and
+    goes to an array that nothing else in the kernel touches.
   }];
 }
 
