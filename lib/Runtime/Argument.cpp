@@ -42,14 +42,6 @@ ArrayArgument ListArgument::getTable() const {
           .strides = {width, 1}};
 }
 
-std::span<const ArrayArgument> runtime::getArrays(const Argument &argument) {
-  if (const auto *array = std::get_if<ArrayArgument>(&argument))
-    return {array, 1};
-  if (const auto *list = std::get_if<ListArgument>(&argument))
-    return list->items;
-  return {};
-}
-
 size_t runtime::getPosition(Arguments arguments, size_t index) {
   size_t position = 0, itemsToCome = 0;
   for (const Argument &argument : arguments.first(index + 1)) {
@@ -159,6 +151,24 @@ bool runtime::mayOverlap(const ArrayArgument &lhs, const ArrayArgument &rhs) {
       if (Wide period = magnitude(getByteStride(*array, axis));
           period != 0 && areDisjointModulo(lhs, rhs, period))
         return false;
+  return true;
+}
+
+bool runtime::arePlainlyDisjoint(Arguments arguments) {
+  std::array<ByteRange, 16> ranges;
+  size_t count = 0;
+  for (const Argument &argument : arguments) {
+    std::span<const ArrayArgument> arrays = getArrays(argument);
+    if (arrays.empty())
+      continue;
+    if (arrays.size() > 1 || count == ranges.size())
+      return false;
+    ByteRange next = getByteRange(arrays.front());
+    for (const ByteRange &range : std::span(ranges).first(count))
+      if (range.begin < next.end && next.begin < range.end)
+        return false;
+    ranges[count++] = next;
+  }
   return true;
 }
 

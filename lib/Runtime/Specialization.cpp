@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 using namespace tilec;
 using namespace tilec::runtime;
@@ -134,6 +135,8 @@ findOverlaps(Arguments arguments) {
 /// to, or -1 if it overlaps none. Empty if no arrays overlap.
 static std::vector<int32_t> findAliasGroups(Arguments arguments) {
   std::vector<int32_t> groups;
+  if (arePlainlyDisjoint(arguments))
+    return groups;
   for (auto [i, j] : findOverlaps(arguments)) {
     groups.resize(arguments.size(), -1);
     for (uint32_t member : {i, j})
@@ -180,24 +183,48 @@ Signature runtime::deriveSignature(std::string kernel, Arguments arguments) {
   return signature;
 }
 
+namespace {
+/// Appends to a string without a call, which `std::string` makes each time.
+class Key {
+public:
+  explicit Key(size_t expected) : bytes(expected, 0) {}
+
+  void write(const void *data, size_t count) {
+    if (size + count > bytes.size())
+      bytes.resize(2 * (size + count));
+    std::memcpy(bytes.data() + size, data, count);
+    size += count;
+  }
+
+  std::string take() {
+    bytes.erase(size);
+    return std::move(bytes);
+  }
+
+private:
+  std::string bytes;
+  size_t size = 0;
+};
+} // namespace
+
 template <typename T>
-static void append(std::string &key, const T &value) {
-  key.append(reinterpret_cast<const char *>(&value), sizeof(value));
+static void append(Key &key, const T &value) {
+  key.write(&value, sizeof(value));
 }
 
-static void append(std::string &key, std::monostate) {}
+static void append(Key &key, std::monostate) {}
 
-static void append(std::string &key, const std::string &text) {
+static void append(Key &key, const std::string &text) {
   append(key, text.size());
-  key += text;
+  key.write(text.data(), text.size());
 }
 
-static void append(std::string &key, const EnumMember &member) {
+static void append(Key &key, const EnumMember &member) {
   append(key, member.className);
   append(key, member.name);
 }
 
-static void appendStaticAxes(std::string &key, const ArrayArgument &array) {
+static void appendStaticAxes(Key &key, const ArrayArgument &array) {
   for (unsigned axis = 0; (array.staticExtents | array.staticStrides) >> axis;
        ++axis) {
     if (array.staticExtents >> axis & 1)
@@ -208,10 +235,10 @@ static void appendStaticAxes(std::string &key, const ArrayArgument &array) {
 }
 
 std::string runtime::getSpecializationKey(Arguments arguments) {
-  std::string key;
-  key.reserve(arguments.size() * 16);
+  // With room for what the caller adds about the device.
+  Key key((arguments.size() + 1) * 16);
   for (const Argument &argument : arguments) {
-    key += char(argument.index());
+    append(key, char(argument.index()));
     if (Arrays arrays = getArrays(argument); !arrays.empty()) {
       append(key, classify(arrays));
       appendStaticAxes(key, arrays.front());
@@ -219,18 +246,18 @@ std::string runtime::getSpecializationKey(Arguments arguments) {
       append(key, tuple->size);
       append(key, tuple->className);
     } else if (const auto *scalar = std::get_if<ScalarArgument>(&argument)) {
-      key += char(scalar->dtype);
+      append(key, char(scalar->dtype));
     } else {
       const auto &constant = std::get<ConstantConstraint>(argument).value;
-      key += char(constant.index());
+      append(key, char(constant.index()));
       std::visit([&](const auto &value) { append(key, value); }, constant);
     }
   }
   for (int32_t group : findAliasGroups(arguments)) {
-    key += char(std::variant_size_v<Argument>);
+    append(key, char(std::variant_size_v<Argument>));
     append(key, group);
   }
-  return key;
+  return key.take();
 }
 
 /// A clause that says how `value` breaks `promise`, or nothing if it keeps it.

@@ -175,6 +175,8 @@ bool LaunchArguments::readArray(const ParameterInfo &parameter,
     return false;
   checkArray(parameter, array);
   merge(common, *found);
+  if (parameter.staticExtents.empty() && parameter.staticStrides.empty())
+    return true;
   int rank = int(array.rank);
   array.staticExtents =
       getAxisBits(parameter.staticExtents, rank, "static_shape_dims");
@@ -289,7 +291,7 @@ runtime::Grid python::readGrid(nb::handle object) {
           "the grid has " + std::to_string(items.size()) + " axes; at most 3");
   size_t axis = 0;
   for (nb::handle item : items) {
-    if (!PyIndex_Check(item.ptr()))
+    if (!PyLong_CheckExact(item.ptr()) && !PyIndex_Check(item.ptr()))
       raise(PyExc_TypeError,
             "the grid must hold integers, not " + quoteTypeName(item));
     // Saturates, and the launch then refuses it.

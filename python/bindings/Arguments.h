@@ -5,6 +5,8 @@
 
 #include "tilec/Runtime/Device.h"
 
+#include <memory_resource>
+
 namespace tilec::python {
 
 /// How a Python value is read for one parameter.
@@ -35,12 +37,18 @@ struct ParameterList {
 };
 
 /// The arguments of one launch.
-struct LaunchArguments {
+class LaunchArguments {
+  /// Holds `values` for most kernels. They are too large for malloc's quickest
+  /// path.
+  alignas(runtime::Argument) std::byte space[16 * sizeof(runtime::Argument)];
+  std::pmr::monotonic_buffer_resource memory{space, sizeof(space)};
+
+public:
   /// Raises, naming the argument, if the tuple or list `objects` does not suit
   /// `list`, or if its arrays are not all in one place.
   LaunchArguments(const ParameterList &list, nb::handle objects);
 
-  std::vector<runtime::Argument> values;
+  std::pmr::vector<runtime::Argument> values{&memory};
   /// Of the arrays; the host if there are none.
   Location location;
 

@@ -29,11 +29,16 @@ class ObjectMemo {
 public:
   template <typename Compute>
   T get(PyObject *object, Compute compute) {
-    if (auto found = entries.find(object); found != entries.end())
+    if (latest && latest->first == object)
+      return latest->second.second;
+    if (auto found = entries.find(object); found != entries.end()) {
+      latest = &*found;
       return found->second.second;
+    }
     T value = compute(nb::handle(object));
     // Moved out first, because releasing an object can run Python code.
     Entries evicted;
+    latest = nullptr;
     if (entries.size() >= 256)
       evicted.swap(entries);
     entries.try_emplace(object, nb::borrow(object), value);
@@ -44,6 +49,8 @@ private:
   /// Each key is kept alive, so that its address is not reused.
   using Entries = std::unordered_map<PyObject *, std::pair<nb::object, T>>;
   Entries entries;
+  /// The last one found. The arrays of a launch are usually alike.
+  const Entries::value_type *latest = nullptr;
 };
 
 /// The fast ways in that a type offers.
@@ -53,6 +60,8 @@ struct TypeTraits {
   const dlpack::ExchangeAPI *exchange = nullptr;
   /// PyTorch negates a view by setting a bit, which DLPack does not carry.
   bool hasNegativeBit = false;
+  /// The method that reads it, unless a subclass has put its own in its place.
+  PyCFunction readNegativeBit = nullptr;
 };
 
 /// How every `numpy.ndarray` begins, in NumPy's C ABI 1 and 2. The buffer
@@ -85,13 +94,24 @@ static const dlpack::ExchangeAPI *findExchangeAPI(nb::handle type) {
   return api && api->describe ? api : nullptr;
 }
 
+/// The C function behind a method of `object` that takes no arguments, if any.
+static PyCFunction findNativeMethod(nb::handle object, const char *name) {
+  nb::object method = nb::getattr(object, name, nb::none());
+  if (!PyCFunction_Check(method.ptr()) ||
+      PyCFunction_GetFlags(method.ptr()) != METH_NOARGS ||
+      PyCFunction_GetSelf(method.ptr()) != object.ptr())
+    return nullptr;
+  return PyCFunction_GetFunction(method.ptr());
+}
+
 static TypeTraits getTraits(nb::handle object) {
   static auto &memo = *new ObjectMemo<TypeTraits>;
-  return memo.get(object.type().ptr(), [](nb::handle type) {
+  return memo.get(object.type().ptr(), [&](nb::handle type) {
     Helper isNumPy = getHelper("_interop", "is_numpy_subclass");
     return TypeTraits{nb::cast<bool>(isNumPy(type, "ndarray")),
                       nb::cast<bool>(isNumPy(type, "generic")),
-                      findExchangeAPI(type), nb::hasattr(type, "is_neg")};
+                      findExchangeAPI(type), nb::hasattr(type, "is_neg"),
+                      findNativeMethod(object, "is_neg")};
   });
 }
 
@@ -258,18 +278,24 @@ static Location readBuffer(nb::handle view, ArrayArgument &array) {
   return {};
 }
 
+static bool isNegated(nb::handle object, const TypeTraits &traits) {
+  if (!traits.readNegativeBit)
+    return traits.hasNegativeBit && object.attr("is_neg")().is(Py_True);
+  nb::object answer = nb::steal(traits.readNegativeBit(object.ptr(), nullptr));
+  if (!answer)
+    throw nb::python_error();
+  return answer.is(Py_True);
+}
+
 std::optional<Location> python::readArray(nb::handle object,
                                           ArrayArgument &array,
                                           KeepAlive &keepAlive) {
   TypeTraits traits = getTraits(object);
   if (traits.isNumPyArray)
     return readNumPy(object, array);
-  if (traits.hasNegativeBit) {
-    static nb::handle method = PyUnicode_InternFromString("is_neg");
-    if (object.attr(method)().is(Py_True))
-      raise(PyExc_ValueError, "it is a negated view, whose memory has the "
-                              "opposite sign; call resolve_neg() first");
-  }
+  if (isNegated(object, traits))
+    raise(PyExc_ValueError, "it is a negated view, whose memory has the "
+                            "opposite sign; call resolve_neg() first");
   if (traits.exchange) {
     dlpack::Tensor tensor;
     if (traits.exchange->describe(object.ptr(), &tensor) != 0)

@@ -55,6 +55,18 @@ TEST(Overlap, InterleavedAndEmptyArraysAreDisjoint) {
   EXPECT_FALSE(mayOverlap(floats(4096, {8}, {1}), floats(4100, {0}, {1})));
 }
 
+TEST(Overlap, OnlySeparateRangesArePlainlyDisjoint) {
+  auto beside = [](const Argument &other) {
+    return arePlainlyDisjoint(std::vector<Argument>{
+        floats(4096, {8}, {1}), ScalarArgument{DType::Int32, 7}, other});
+  };
+  EXPECT_TRUE(beside(floats(4128, {8}, {1})));
+  EXPECT_FALSE(beside(floats(4124, {8}, {1})));
+  EXPECT_FALSE(beside(floats(4128, {8}, {-1})));
+  EXPECT_FALSE(
+      beside(ListArgument{{floats(8192, {8}, {1}), floats(4096, {8}, {1})}}));
+}
+
 static std::multiset<int64_t> listBytes(const ArrayArgument &array) {
   std::multiset<int64_t> bytes;
   int64_t size = getByteSize(array.dtype);

@@ -63,7 +63,13 @@ using Argument = std::variant<ArrayArgument, ScalarArgument, ConstantConstraint,
 using Arguments = std::span<const Argument>;
 
 /// An array alone, the items of a list, or nothing.
-std::span<const ArrayArgument> getArrays(const Argument &argument);
+inline std::span<const ArrayArgument> getArrays(const Argument &argument) {
+  if (const auto *array = std::get_if<ArrayArgument>(&argument))
+    return {array, 1};
+  if (const auto *list = std::get_if<ListArgument>(&argument))
+    return list->items;
+  return {};
+}
 
 /// The parameter, counted from 1, that `arguments[index]` is or is a part of.
 size_t getPosition(Arguments arguments, size_t index);
@@ -82,6 +88,10 @@ bool fitsIndexType(const ArrayArgument &array);
 
 /// False only if no two indices name one element.
 bool mayOverlapItself(const ArrayArgument &array);
+
+/// True only if no two arguments share a byte. It is quick, and knows nothing
+/// of lists, or of arrays that interleave.
+bool arePlainlyDisjoint(Arguments arguments);
 
 /// False only if the arrays share no byte. Arrays that interleave, such as two
 /// ranges of columns of one matrix, are found to be disjoint.
