@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import mmap
+import platform
 
 import ml_dtypes
 import numpy as np
@@ -305,3 +306,103 @@ def test_product_keeps_an_accumulator_that_is_read_again(processor):
     processor.launch((1,), kernel, (x, out))
     square = x @ x + x
     assert_array_equal(out, x @ square + square.T + square)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize("turns", [0, 3])
+def test_product_packs_once_what_a_loop_does_not_change(processor, turns, dtype):
+    @ct.kernel
+    def kernel(x, out, turns):
+        fixed = ct.load(x, (0, 0), (128, 128))
+        acc = ct.zeros((128, 128), ct.float32)
+        for i in range(turns):
+            moving = ct.load(x, (i + 1, 0), (128, 128))
+            for _ in range(2):
+                acc = ct.mma(fixed + 1, moving, ct.mma(moving, ct.transpose(fixed), acc))
+        ct.store(out, (0, 0), acc)
+
+    x, out = numbers((512, 128), dtype), np.ones((128, 128), np.float32)
+    processor.launch((1,), kernel, (x, out, turns))
+    fixed, *moving = x.astype(float).reshape(4, 128, 128)
+    total = sum(moving[:turns], np.zeros_like(fixed))
+    assert_array_equal(out, 2 * ((fixed + 1) @ total + total @ fixed.T))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_tile_is_reduced_while_it_is_stored(processor, axis):
+    @ct.kernel
+    def kernel(x, out, AXIS: Int):
+        t = ct.exp2(ct.load(x, (0, 0), (8, 128), padding_mode=ZERO))
+        ct.store(out, (0, 0), t)
+        ct.store(out, (1, 0), t + ct.sum(t, AXIS, keepdims=True) + ct.max(t))
+
+    x, out = numbers((7, 100)), np.zeros((16, 128), np.float32)
+    processor.launch((1,), kernel, (x, out, axis))
+    t = 2 ** padded(x, (8, 128))
+    assert_array_equal(out, np.vstack([t, t + t.sum(axis, keepdims=True) + t.max()]))
+
+
+@ct.kernel
+def two_stores(x, first, second, place):
+    t = ct.load(x, (0,), (64,))
+    ct.store(first, (0,), t + 1)
+    u = ct.load(x, (1,), (64,), padding_mode=ZERO)
+    ct.store(second, (place,), t * 2 + u)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(
+    "starts", [(0, 100, 200), (0, 0, 0), (0, 100, 103), (0, 40, 200), (3, 200, 0)]
+)
+def test_neighbouring_stores_keep_their_order(processor, starts, place):
+    memory = numbers(300)
+    expected = memory.copy()
+    processor.launch((1,), two_stores, (*(memory[i : i + 100] for i in starts), place))
+    x, first, second = (expected[i : i + 100] for i in starts)
+    t = x[:64].copy()
+    first[:64] = t + 1
+    target = second[64 * place :][:64]
+    target[:] = (t * 2 + padded(x[64:], (64,)))[: len(target)]
+    assert_array_equal(memory, expected)
+
+
+@pytest.mark.parametrize("step", [0, 1])
+def test_stores_to_one_array_keep_their_order(processor, step):
+    @ct.kernel
+    def kernel(x, out, row):
+        t = ct.load(x, (0, 0), (2, 64))
+        ct.store(out, (0, 0), t + 1)
+        ct.store(out, (row, 0), t + 2)
+
+    x, out = numbers((2, 64)), np.zeros((4, 64), np.float32)
+    processor.launch((1,), kernel, (x, out, step))
+    assert_array_equal(out, np.vstack([x + 1, x + 2] if step else [x + 2, 0 * x]))
+
+
+@ct.kernel
+def scatter_rows(x, out, shift, N: Int):
+    row, col = ct.bid(0), ct.arange(N, dtype=ct.int32)
+    ct.scatter(out, (row, col + shift), ct.gather(x, (row, col)))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
+@pytest.mark.parametrize("offset", [0, 4, 16])
+def test_array_beyond_the_cache_is_streamed(processor, offset, dtype):
+    size, x = 32 << 20, numbers((4, 4096), dtype)
+    memory = np.frombuffer(mmap.mmap(-1, size + offset), dtype, offset=offset)
+    out = memory.reshape(-1, 4096)
+    processor.launch((2, 2), copy, (x, out, 2, 2048))
+    assert_array_equal(out[:5], padded(x, (5, 4096)))
+    for shift in (3, 48):
+        out[:4] = 0
+        processor.launch((4,), scatter_rows, (x, out, shift, 4096))
+        assert_array_equal(out[:5], np.pad(x[:, :-shift], [(0, 1), (shift, 0)]))
+
+
+def test_only_what_is_not_read_is_streamed(processor):
+    def streams(x, out):
+        return "!nontemporal" in ct.compile(copy, (x, out, 1, 64), processor.target).llvm_ir
+
+    x = numbers((4, 64))
+    assert streams(x, x.copy()) == (platform.machine() == "x86_64")
+    assert not streams(x, x)

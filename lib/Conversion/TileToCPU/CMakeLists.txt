@@ -11,6 +11,7 @@ tilec_add_layer(TilecTileToCPU
   Reduction.cpp
   Regions.cpp
   Scan.cpp
+  Streaming.cpp
   TileToCPU.cpp
   VectorMemory.cpp
   MLIR

@@ -4,15 +4,11 @@ using namespace llvm;
 
 namespace tilec::cpu {
 
-static uint64_t getBytes(Type *element) {
-  return getMemoryType(element)->getScalarSizeInBits() / 8;
-}
-
 Buffer Emission::allocate(mlir::Value tile, Arena::Time last, Type *element) {
   if (!element)
     element = elements.getType(tile.getType());
   BitRange bits = getAllBits(tile);
-  uint64_t bytes = getBytes(element) << bits.count;
+  uint64_t bytes = getByteSize(element) << bits.count;
   return {arena.allocate(bytes, now, last), element, {bits}};
 }
 
@@ -27,7 +23,7 @@ Buffer Emission::allocateResult(mlir::Operation *op,
     });
     if (found == buffers.end() || isReadElsewhere ||
         plan.getLastUse(input.tile) != now ||
-        getBytes(found->second.element) != getBytes(element))
+        getByteSize(found->second.element) != getByteSize(element))
       continue;
     arena.extend(found->second.offset, plan.getLastUse(result));
     return {found->second.offset, element, found->second.order};
@@ -55,7 +51,7 @@ Access Emission::locate(const Buffer &buffer, const Position &at) const {
       b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), arenaPointer, buffer.offset);
   access.pointer = b.CreateInBoundsGEP(getMemoryType(buffer.element), base,
                                        address.getStart(b, bits));
-  uint64_t bytes = getBytes(buffer.element);
+  uint64_t bytes = getByteSize(buffer.element);
   if (address.runsAlong(bits))
     bytes *= access.lanes;
   else

@@ -69,6 +69,7 @@ struct Emission {
   Arena arena;
   /// The time of the operation that is being emitted.
   Arena::Time now = 0;
+  bool mayHaveStreamed = false;
 
   llvm::Value *arenaPointer = nullptr;
   /// The last parameter of the entry point.
@@ -80,6 +81,8 @@ struct Emission {
   llvm::DenseMap<mlir::Value, Buffer> buffers;
   /// By the result of each load.
   llvm::DenseMap<mlir::Value, Window> windows;
+  /// Operands of products that were packed before the loop around them.
+  llvm::DenseMap<mlir::OpOperand *, Buffer> packed;
 };
 
 /// Emits every operation of `block` but its terminator, whose time it then is.
@@ -98,6 +101,13 @@ void emitFailure(Emission &e, tile::FailOp op);
 void emitScan(Emission &e, tile::ScanOp op);
 void emitReduction(Emission &e, tile::ReduceOp op);
 void emitProduct(Emission &e, tile::MmaOp op);
+
+/// Computes the source of `op` into `source`, and reduces it on the way.
+void emitFillAndReduction(Emission &e, tile::ReduceOp op, const Buffer &source);
+
+/// Packs the operands that do not change in `loop`, which is about to start,
+/// for the products in its body.
+void packInvariants(Emission &e, mlir::Operation *loop);
 
 } // namespace tilec::cpu
 

@@ -22,6 +22,9 @@ constexpr int64_t shortestRun = 16;
 /// Bounds the recursion over fused tiles, and the size of a loop's body.
 constexpr unsigned maxFusedDepth = 64;
 
+/// More streams than this in one loop outrun a core's write buffers.
+constexpr unsigned maxJoinedStores = 4;
+
 static bool isView(Operation *op) {
   return isa<tile::ReshapeOp, tile::PermuteOp, tile::BroadcastOp,
              tile::ExtractOp>(op);
@@ -77,6 +80,7 @@ FusionPlan::FusionPlan(tile::KernelOp kernel, const tile::IndexFacts &facts)
     : facts(facts) {
   Time next = 0;
   number(kernel, next);
+  kernel.walk([&](Block *block) { joinStores(*block); });
   decide(kernel);
 }
 
@@ -117,7 +121,75 @@ void FusionPlan::estimateCost(Operation *op) {
 }
 
 bool FusionPlan::isSlow(Value tile) const {
-  return isFused(tile) && costs.lookup(tile).operations >= slowOperation;
+  return costs.lookup(tile).operations >= slowOperation;
+}
+
+/// Such a tile is never transposed on the way: its operands already have been.
+static bool isElementwise(Value tile) {
+  Operation *op = tile.getDefiningOp();
+  return op && op->hasTrait<OpTrait::Elementwise>();
+}
+
+tile::ReduceOp FusionPlan::getReductionOfFill(Value tile) const {
+  if (!isElementwise(tile))
+    return {};
+  tile::ReduceOp first;
+  for (Operation *user : tile.getUsers())
+    if (auto op = dyn_cast<tile::ReduceOp>(user);
+        op && op.getSources().size() == 1 &&
+        op->getBlock() == tile.getParentBlock() &&
+        (!first || getTime(op) < getTime(first)))
+      first = op;
+  return first;
+}
+
+/// Whether `first` and then `second` may be written a vector of each at a time.
+/// Two tiles of one shape in one array are the same elements or have none in
+/// common.
+static bool canInterleave(tile::StoreOp first, tile::StoreOp second) {
+  auto isPlain = [](tile::StoreOp op) {
+    return isElementwise(op.getValue()) &&
+           getUnitStrideBits(op.getValue(), op.getArray()).contains(0);
+  };
+  return isPlain(first) && isPlain(second) &&
+         first.getValue().getType().getShape() ==
+             second.getValue().getType().getShape() &&
+         (first.getArray() == second.getArray()
+              ? !first.getArray().getType().getSelfOverlap()
+              : !tile::mayAlias(first.getArray(), second.getArray()));
+}
+
+/// Lets neighbouring stores share their loops, and so what they both read.
+void FusionPlan::joinStores(Block &block) {
+  SmallVector<tile::StoreOp, maxJoinedStores> group;
+  for (Operation &op : block) {
+    auto store = dyn_cast<tile::StoreOp>(op);
+    auto canPass = [&](tile::StoreOp earlier) {
+      if (store)
+        return group.size() < maxJoinedStores && canInterleave(earlier, store);
+      if (auto load = dyn_cast<tile::LoadOp>(op))
+        return !tile::mayAlias(load.getArray(), earlier.getArray());
+      return op.getNumRegions() == 0 && isMemoryEffectFree(&op);
+    };
+    if (!llvm::all_of(group, canPass))
+      group.clear();
+    if (!store)
+      continue;
+    for (tile::StoreOp earlier : group)
+      hosts[earlier] = store;
+    group.push_back(store);
+  }
+}
+
+SmallVector<tile::StoreOp> FusionPlan::getJoinedStores(tile::StoreOp op) const {
+  SmallVector<tile::StoreOp> stores;
+  if (hosts.contains(op))
+    return stores;
+  for (auto [guest, host] : hosts)
+    if (host == op)
+      stores.push_back(cast<tile::StoreOp>(guest));
+  stores.push_back(op);
+  return stores;
 }
 
 bool FusionPlan::isCheap(Value tile) const {
@@ -145,7 +217,8 @@ void FusionPlan::decide(Operation *op) {
 
 FusionPlan::Demand FusionPlan::getDemand(OpOperand &use) const {
   Operation *user = use.getOwner();
-  Demand demand{user, getTime(user)};
+  Operation *consumer = hosts.contains(user) ? hosts.lookup(user) : user;
+  Demand demand{consumer, getTime(consumer)};
   if (canFuse(user) && isFused(user->getResult(0))) {
     demand = demands.lookup(user->getResult(0));
     ++demand.depth;

@@ -5,6 +5,8 @@
 #include "tilec/Dialect/Tile/IndexFacts.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace tilec::cpu {
 
 inline bool isTile(mlir::Value value) {
@@ -44,8 +46,16 @@ public:
     return isFused(tile) && demands.lookup(tile).isShared;
   }
 
-  /// Whether one vector of `tile` takes as long as a division, or longer.
+  /// Whether to compute one vector of `tile` takes as long as a division, or
+  /// longer.
   bool isSlow(mlir::Value tile) const;
+
+  /// A reduction of the stored `tile` that can run in the loops that fill it.
+  tile::ReduceOp getReductionOfFill(mlir::Value tile) const;
+
+  /// The stores that run in the loops of `op`, in order, with `op` last. There
+  /// are none if `op` itself runs in the loops of a later one.
+  llvm::SmallVector<tile::StoreOp> getJoinedStores(tile::StoreOp op) const;
 
   Time getTime(mlir::Operation *op) const { return spans.lookup(op).first; }
   /// When the last operation inside `op` runs.
@@ -85,6 +95,7 @@ private:
   };
 
   void number(mlir::Operation *op, Time &next);
+  void joinStores(mlir::Block &block);
   void estimateCost(mlir::Operation *op);
   void decide(mlir::Operation *op);
   Demand getDemand(mlir::OpOperand &use) const;
@@ -101,6 +112,8 @@ private:
   llvm::DenseMap<mlir::Value, Cost> costs;
   llvm::DenseMap<mlir::Value, Demand> demands;
   llvm::DenseSet<mlir::Value> fused;
+  /// For a store that is put off, the later one in whose loops it runs.
+  llvm::MapVector<mlir::Operation *, mlir::Operation *> hosts;
 };
 
 } // namespace tilec::cpu

@@ -1,6 +1,7 @@
 #include "Loops.h"
 
 #include "Addressing.h"
+#include "Streaming.h"
 
 using namespace llvm;
 
@@ -23,15 +24,15 @@ static SmallVector<mlir::Value> getLoads(Emission &e, mlir::ValueRange tiles) {
   return loads;
 }
 
-void emitBoundsBranch(Emission &e, mlir::ValueRange tiles, const Window *target,
-                      function_ref<void(bool)> body) {
-  Value *isWhole = target ? target->isWhole : nullptr;
-  for (mlir::Value load : getLoads(e, tiles)) {
-    Value *inside = e.windows.at(load).isWhole;
-    isWhole = isWhole ? e.b.CreateAnd(isWhole, inside) : inside;
-  }
+void emitBoundsBranch(Emission &e, mlir::ValueRange tiles,
+                      ArrayRef<Window> targets, function_ref<void(bool)> body) {
+  Values conditions;
+  for (const Window &target : targets)
+    conditions.push_back(target.isWhole);
+  for (mlir::Value load : getLoads(e, tiles))
+    conditions.push_back(e.windows.at(load).isWhole);
   emitIf(
-      e.b, isWhole ? isWhole : e.b.getTrue(),
+      e.b, conditions.empty() ? e.b.getTrue() : e.b.CreateAnd(conditions),
       [&] {
         body(true);
         return Values();
@@ -117,7 +118,7 @@ void emitFill(Emission &e, mlir::Value tile, const Buffer &buffer,
   BitRange lanes = getInnermostBits(tile);
   if (buffer.order.back().count != 0)
     lanes = lanes.low(buffer.order.back().count);
-  emitBoundsBranch(e, tile, nullptr, [&](bool isWhole) {
+  emitBoundsBranch(e, tile, {}, [&](bool isWhole) {
     emitSweep(e, tile, lanes, isWhole, [&](const Position &at, Value *value) {
       e.memory.store(e.locate(buffer, at), convert ? convert(value) : value);
     });
@@ -136,28 +137,57 @@ void emitCopy(Emission &e, mlir::Value tile, const Buffer &from,
 }
 
 void emitStore(Emission &e, tile::StoreOp op) {
+  SmallVector<mlir::Value> tiles;
+  SmallVector<Window, 1> windows;
+  Values streams;
+  for (tile::StoreOp store : e.plan.getJoinedStores(op)) {
+    mlir::Value tile = tiles.emplace_back(store.getValue());
+    windows.push_back(
+        openWindow(e, tile, store.getArray(), store.getIndices()));
+    streams.push_back(shouldStream(e, store, tile,
+                                   getUnitStrideBits(tile, store.getArray())));
+  }
+  if (tiles.empty())
+    return;
+
   mlir::Value tile = op.getValue();
-  Window window = openWindow(e, tile, op.getArray(), op.getIndices());
-  BitRange lanes = getUnitStrideBits(tile, op.getArray());
-  if (lanes.count == 0)
-    lanes = getInnermostBits(tile);
-  emitBoundsBranch(e, tile, &window, [&](bool isWhole) {
-    emitSweep(e, tile, lanes, isWhole, [&](const Position &at, Value *value) {
-      e.memory.store(locate(e, window, at, isWhole), value);
-    });
+  BitRange run = getUnitStrideBits(tile, op.getArray());
+  // A transposition writes a little of many rows at a time.
+  bool isInOrder = run.contains(0) && e.plan.getContiguousBits(tile).first == 0;
+  if (run.count == 0)
+    run = getInnermostBits(tile);
+  emitBoundsBranch(e, tiles, windows, [&](bool isWhole) {
+    auto write = [&](size_t i, const Position &at, Value *value) {
+      Access access = locate(e, windows[i], at, isWhole);
+      access.streams = isInOrder ? streams[i] : nullptr;
+      e.memory.store(access, value);
+    };
+    if (tiles.size() == 1)
+      return emitSweep(
+          e, tile, run, isWhole,
+          [&](const Position &at, Value *value) { write(0, at, value); });
+    BitRange lanes = run.low(e.getLaneBits());
+    emitLoopNest(e.b, Position(tile).withLanes(lanes), getLoops(tile, lanes),
+                 [&](const Position &at) {
+                   Values values = Reader(e, isWhole).readVectors(tiles, at);
+                   for (auto [i, value] : enumerate(values))
+                     write(i, at, value);
+                 });
   });
 }
 
 void emitScatter(Emission &e, tile::ScatterOp op) {
   mlir::Value tile = op.getValue();
   BitRange lanes = getInnermostBits(tile).low(e.getLaneBits());
-  emitBoundsBranch(e, op->getOperands(), nullptr, [&](bool isWhole) {
+  Value *streams = shouldStream(e, op, tile, getInnermostBits(tile));
+  emitBoundsBranch(e, op->getOperands(), {}, [&](bool isWhole) {
     emitLoopNest(e.b, Position(tile).withLanes(lanes), getLoops(tile, lanes),
                  [&](const Position &at) {
                    Reader reader(e, isWhole);
                    Value *value = reader.read(tile, at);
-                   e.memory.store(locate(e, reader, Coordinates(op, tile), at),
-                                  value);
+                   Access access = locate(e, reader, Coordinates(op, tile), at);
+                   access.streams = streams;
+                   e.memory.store(access, value);
                  });
   });
 }

@@ -6,9 +6,10 @@
 /// The loop nests that compute a whole tile and put it somewhere.
 namespace tilec::cpu {
 
-/// Branches once on whether the loads fused into `tiles`, and `target` if there
-/// is one, are wholly inside their arrays, and calls `body` for each case.
-void emitBoundsBranch(Emission &e, mlir::ValueRange tiles, const Window *target,
+/// Branches once on whether the loads fused into `tiles`, and `targets`, are
+/// wholly inside their arrays, and calls `body` for each case.
+void emitBoundsBranch(Emission &e, mlir::ValueRange tiles,
+                      llvm::ArrayRef<Window> targets,
                       llvm::function_ref<void(bool isWhole)> body);
 
 /// Computes `tile` into `buffer`, through `convert` if there is one.

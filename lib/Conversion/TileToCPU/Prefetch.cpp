@@ -12,8 +12,6 @@ namespace scf = mlir::scf;
 
 namespace tilec::cpu {
 
-constexpr unsigned lineBytes = 64;
-
 /// Indices are rarely deeper than this, and it bounds the search.
 constexpr unsigned maxSlopeDepth = 6;
 
@@ -75,10 +73,11 @@ static Value *advanceOneTurn(Emission &e, mlir::Operation *op, Value *pointer) {
 }
 
 /// A prefetch cannot fault, so the array's bounds do not matter. The constants
-/// ask to read data into every level of the cache.
+/// ask to read data into the second-level cache: in the first, it would push
+/// out what is in use.
 static void emitPrefetch(IRBuilderBase &b, Value *address) {
   b.CreateIntrinsic(Intrinsic::prefetch, address->getType(),
-                    {address, b.getInt32(0), b.getInt32(3), b.getInt32(1)});
+                    {address, b.getInt32(0), b.getInt32(2), b.getInt32(1)});
 }
 
 void prefetchWhileRereading(Emission &e, mlir::Operation *op,
@@ -109,9 +108,8 @@ Prefetcher::Prefetcher(Emission &e, mlir::ValueRange tiles) : e(e) {
         window.pointer = e.b.CreateConstGEP1_64(e.b.getInt8Ty(), window.pointer,
                                                 lineBytes - 1);
 
-    Type *element = getMemoryType(window.element);
     BitRanges lines = subtract(window.axes, row);
-    unsigned lineBits = Log2_32(lineBytes * 8 / element->getScalarSizeInBits());
+    unsigned lineBits = Log2_32(lineBytes / getByteSize(window.element));
     lines.push_back(row.above(row.low(lineBits).count));
     upcoming.push_back({load, std::move(window), std::move(lines)});
   }

@@ -28,9 +28,12 @@ public:
   ProductEmitter(Emission &e, tile::MmaOp op);
   void emit();
 
+  /// The left or right operand, in a buffer that lasts until `last`.
+  Buffer pack(mlir::OpOperand &operand, Arena::Time last);
+
 private:
-  Buffer pack(mlir::Value tile, bool isUnsigned, const BitRanges &order);
-  void emitBand(Value *panel, Value *band, unsigned rows);
+  void emitBand(const Prefetcher &prefetcher, Value *panel, Value *band,
+                unsigned rows);
   Values emitUpdate(Value *panel, ValuesRef rows, Value *k, ValuesRef sums);
   Value *convert(Value *value, Type *to, bool isUnsigned = false);
 
@@ -47,7 +50,6 @@ private:
   Emission &e;
   IRBuilderBase &b;
   tile::MmaOp op;
-  Prefetcher prefetcher;
   /// The type that sums are held in, and operands are packed in.
   Type *element;
   /// The bits of a column's number within its panel, and of the panel's.
@@ -61,8 +63,7 @@ private:
 } // namespace
 
 ProductEmitter::ProductEmitter(Emission &e, tile::MmaOp op)
-    : e(e), b(e.b), op(op), prefetcher(e, {op.getLhs(), op.getRhs()}),
-      element(e.elements.getType(op.getType())) {
+    : e(e), b(e.b), op(op), element(e.elements.getType(op.getType())) {
   if (element->isHalfTy())
     element = b.getFloatTy();
   unsigned registerLanes = e.unit.registerBits / element->getScalarSizeInBits();
@@ -85,15 +86,19 @@ Value *ProductEmitter::convert(Value *value, Type *to, bool isUnsigned) {
                          !isUnsigned);
 }
 
-/// `order` is empty for rows, which a stored tile may be in already.
-Buffer ProductEmitter::pack(mlir::Value tile, bool isUnsigned,
-                            const BitRanges &order) {
+Buffer ProductEmitter::pack(mlir::OpOperand &operand, Arena::Time last) {
+  if (auto found = e.packed.find(&operand); found != e.packed.end())
+    return found->second;
+  mlir::Value tile = operand.get();
+  bool isRight = &operand == &op.getRhsMutable();
+  bool isUnsigned = isRight ? op.getRhsUnsigned() : op.getLhsUnsigned();
+  bool isByRows = !isRight || panels.count == 0;
   const Buffer *stored = e.findBuffer(tile);
-  if (stored && stored->element == element && order.empty())
+  if (stored && stored->element == element && isByRows)
     return *stored;
-  Buffer packed = e.allocate(tile, e.now, element);
-  if (!order.empty())
-    packed.order = order;
+  Buffer packed = e.allocate(tile, last, element);
+  if (!isByRows)
+    packed.order = {panels, getAxisBits(tile).front(), lanes};
   emitFill(e, tile, packed, [&](Value *value) {
     return convert(e.elements.emitDecode(value, tile.getType()), element,
                    isUnsigned);
@@ -120,7 +125,8 @@ Values ProductEmitter::emitUpdate(Value *panel, ValuesRef rows, Value *k,
   return next;
 }
 
-void ProductEmitter::emitBand(Value *panel, Value *band, unsigned rows) {
+void ProductEmitter::emitBand(const Prefetcher &prefetcher, Value *panel,
+                              Value *band, unsigned rows) {
   Position inPanel = Position(op).withLanes(lanes).with(panels, panel);
   auto getPlace = [&](Value *row) {
     return inPanel.with(getAxisBits(op).front(), row);
@@ -159,11 +165,9 @@ void ProductEmitter::emitBand(Value *panel, Value *band, unsigned rows) {
 }
 
 void ProductEmitter::emit() {
-  BitRanges panelOrder;
-  if (panels.count != 0)
-    panelOrder = {panels, getAxisBits(op.getRhs()).front(), lanes};
-  lhs = pack(op.getLhs(), op.getLhsUnsigned(), {});
-  rhs = pack(op.getRhs(), op.getRhsUnsigned(), panelOrder);
+  Prefetcher prefetcher(e, {op.getLhs(), op.getRhs()});
+  lhs = pack(op.getLhsMutable(), e.now);
+  rhs = pack(op.getRhsMutable(), e.now);
 
   SmallVector<FusionPlan::Input> inputs = e.plan.getInputs(op.getAcc());
   for (FusionPlan::Input input : e.plan.getInputs({op.getLhs(), op.getRhs()}))
@@ -173,15 +177,28 @@ void ProductEmitter::emit() {
   emitLoopNest(b, Position(op), panels, [&](const Position &at) {
     Value *panel = at.getStart(b, panels);
     repeat(bands, {}, [&](Value *band, ValuesRef) {
-      emitBand(panel, band, bandRows);
+      emitBand(prefetcher, panel, band, bandRows);
       return Values();
     });
     if (unsigned lastRows = op.getType().getDimSize(0) % bandRows)
-      emitBand(panel, b.getInt64(bands), lastRows);
+      emitBand(prefetcher, panel, b.getInt64(bands), lastRows);
   });
   e.buffers[op] = result;
 }
 
 void emitProduct(Emission &e, tile::MmaOp op) { ProductEmitter(e, op).emit(); }
+
+void packInvariants(Emission &e, mlir::Operation *loop) {
+  loop->walk([&](tile::MmaOp op) {
+    for (mlir::OpOperand *operand :
+         {&op.getLhsMutable(), &op.getRhsMutable()}) {
+      if (loop->isAncestor(operand->get().getParentRegion()->getParentOp()))
+        continue;
+      Buffer buffer =
+          ProductEmitter(e, op).pack(*operand, e.plan.getEndTime(loop));
+      e.packed[operand] = std::move(buffer);
+    }
+  });
+}
 
 } // namespace tilec::cpu

@@ -25,12 +25,17 @@ static mlir::TypedAttr getIdentity(mlir::Block &combiner) {
   return arith::getNeutralElement(&op).value_or(mlir::TypedAttr());
 }
 
-/// Combines the vectors at each turn of `loops`, lane by lane.
+/// Combines the vectors at each turn of `loops`, lane by lane. They are also
+/// written to `copy`, if there is one.
 static Values accumulate(Emission &e, tile::ReduceOp op, const Position &start,
-                         ArrayRef<BitRange> loops, bool isWhole) {
+                         ArrayRef<BitRange> loops, bool isWhole,
+                         const Buffer *copy) {
   IRBuilderBase &b = e.b;
   auto read = [&](const Position &at) {
-    return Reader(e, isWhole).readVectors(op.getSources(), at);
+    Values values = Reader(e, isWhole).readVectors(op.getSources(), at);
+    if (copy)
+      e.memory.store(e.locate(*copy, at), values.front());
+    return values;
   };
   if (loops.empty())
     return read(start);
@@ -84,7 +89,7 @@ static Values combineLanes(Emission &e, mlir::Region &combiner, Values sums,
   return sums;
 }
 
-void emitReduction(Emission &e, tile::ReduceOp op) {
+static void reduce(Emission &e, tile::ReduceOp op, const Buffer *copy) {
   mlir::Value source = op.getSources().front();
   BitRanges kept;
   BitRanges reduced;
@@ -93,8 +98,9 @@ void emitReduction(Emission &e, tile::ReduceOp op) {
         .push_back(bits);
 
   // A long computation hides the latency itself, and is not worth copying.
-  bool isSlow = any_of(op.getSources(),
-                       [&](mlir::Value tile) { return e.plan.isSlow(tile); });
+  bool isSlow = any_of(op.getSources(), [&](mlir::Value tile) {
+    return !e.buffers.contains(tile) && e.plan.isSlow(tile);
+  });
   BitRange lanes = getInnermostBits(source).low(e.getLaneBits() +
                                                 (isSlow ? 0 : accumulatorBits));
   bool reducesLanes =
@@ -103,11 +109,11 @@ void emitReduction(Emission &e, tile::ReduceOp op) {
   SmallVector<Buffer> results;
   for (mlir::Value result : op.getResults())
     results.push_back(e.allocate(result, e.plan.getLastUse(result)));
-  emitBoundsBranch(e, op.getSources(), nullptr, [&](bool isWhole) {
+  emitBoundsBranch(e, op.getSources(), {}, [&](bool isWhole) {
     emitLoopNest(e.b, Position(source).withLanes(lanes), subtract(kept, lanes),
                  [&](const Position &at) {
-                   Values sums =
-                       accumulate(e, op, at, subtract(reduced, lanes), isWhole);
+                   Values sums = accumulate(e, op, at, subtract(reduced, lanes),
+                                            isWhole, copy);
                    if (reducesLanes)
                      sums =
                          combineLanes(e, op.getCombiner(), sums, at.getLanes());
@@ -117,6 +123,16 @@ void emitReduction(Emission &e, tile::ReduceOp op) {
   });
   for (auto [result, buffer] : zip_equal(op.getResults(), results))
     e.buffers[result] = buffer;
+}
+
+void emitReduction(Emission &e, tile::ReduceOp op) {
+  if (!e.buffers.contains(op.getResult(0)))
+    reduce(e, op, /*copy=*/nullptr);
+}
+
+void emitFillAndReduction(Emission &e, tile::ReduceOp op,
+                          const Buffer &source) {
+  reduce(e, op, &source);
 }
 
 } // namespace tilec::cpu

@@ -147,6 +147,8 @@ static void emitWhile(Emission &e, scf::WhileOp op) {
 }
 
 void emitControlFlow(Emission &e, mlir::Operation *op) {
+  if (isa<mlir::LoopLikeOpInterface>(op))
+    packInvariants(e, op);
   if (auto loop = dyn_cast<scf::ForOp>(op))
     emitFor(e, loop);
   else if (auto branch = dyn_cast<scf::IfOp>(op))

@@ -55,7 +55,7 @@ void emitScan(Emission &e, tile::ScanOp op) {
 
   BitRanges others = subtract(subtract(getAxisBits(source), axis), lanes);
   uint64_t count = uint64_t(1) << steps.count;
-  emitBoundsBranch(e, op.getSources(), nullptr, [&](bool isWhole) {
+  emitBoundsBranch(e, op.getSources(), {}, [&](bool isWhole) {
     emitLoopNest(
         b, Position(source).withLanes(lanes), others, [&](const Position &at) {
           emitFor(b, b.getInt64(0), b.getInt64(count), b.getInt64(1),

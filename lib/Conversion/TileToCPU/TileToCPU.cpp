@@ -1,5 +1,6 @@
 #include "Addressing.h"
 #include "Loops.h"
+#include "Streaming.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -61,7 +62,10 @@ static void emitTile(Emission &e, mlir::Operation *op) {
   if (e.plan.isFused(tile))
     return;
   Buffer buffer = e.allocateResult(op, e.plan.getInputs(tile, tile));
-  emitFill(e, tile, buffer);
+  if (tile::ReduceOp reduction = e.plan.getReductionOfFill(tile))
+    emitFillAndReduction(e, reduction, buffer);
+  else
+    emitFill(e, tile, buffer);
   e.buffers[tile] = buffer;
 }
 
@@ -202,6 +206,7 @@ mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel, StringRef entry,
     emitBlocks(e, kernel, first, last);
     return Values();
   });
+  emitStreamingFence(e);
   b.CreateRetVoid();
   return e.arena.getSize();
 }

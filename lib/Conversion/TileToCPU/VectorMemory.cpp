@@ -11,6 +11,10 @@ Type *getMemoryType(Type *element) {
   return element;
 }
 
+uint64_t getByteSize(Type *element) {
+  return getMemoryType(element)->getScalarSizeInBits() / 8;
+}
+
 Value *spread(IRBuilderBase &b, Value *value, unsigned lanes) {
   if (lanes == 1 || value->getType()->isVectorTy())
     return value;
@@ -47,11 +51,31 @@ Value *VectorMemory::load(const Access &access, Value *padding) {
                          value->getType()->getWithNewType(access.element));
 }
 
+static Value *canStream(IRBuilderBase &b, const Access &access) {
+  if (!access.streams || access.offsets ||
+      access.lanes * getByteSize(access.element) < streamedBytes)
+    return b.getFalse();
+  Value *address = b.CreatePtrToInt(access.pointer, b.getInt64Ty());
+  Value *result = b.CreateAnd(
+      access.streams, b.CreateIsNull(b.CreateAnd(address, streamedBytes - 1)));
+  return access.mask ? b.CreateAnd(result, b.CreateAndReduce(access.mask))
+                     : result;
+}
+
 void VectorMemory::store(const Access &access, Value *value) {
   value = toMemory(b, access, value);
-  emitIf(b, access.guard ? access.guard : b.getTrue(), [&] {
-    storeLanes(access, value);
+  auto stream = [&] {
+    b.CreateAlignedStore(value, access.pointer, Align(streamedBytes))
+        ->setMetadata(LLVMContext::MD_nontemporal,
+                      MDNode::get(b.getContext(),
+                                  ConstantAsMetadata::get(b.getInt32(1))));
     return Values();
+  };
+  emitIf(b, access.guard ? access.guard : b.getTrue(), [&] {
+    return emitIf(b, canStream(b, access), stream, [&] {
+      storeLanes(access, value);
+      return Values();
+    });
   });
 }
 

@@ -5,8 +5,14 @@
 
 namespace tilec::cpu {
 
+constexpr unsigned lineBytes = 64;
+
+/// A streaming store is made of pieces of this size and alignment.
+constexpr unsigned streamedBytes = 16;
+
 /// The type that `element` has in memory: a bool takes a byte.
 llvm::Type *getMemoryType(llvm::Type *element);
+uint64_t getByteSize(llvm::Type *element);
 
 /// Repeats a scalar in every lane. A vector, or one lane, is left as it is.
 llvm::Value *spread(llvm::IRBuilderBase &b, llvm::Value *value, unsigned lanes);
@@ -23,6 +29,8 @@ struct Access {
   llvm::Value *guard = nullptr;
   llvm::Value *mask = nullptr;
   llvm::Align alignment;
+  /// Whether a store should bypass the cache where it can; null if false.
+  llvm::Value *streams = nullptr;
 
   /// Adds a scalar or vector condition.
   void require(llvm::IRBuilderBase &b, llvm::Value *condition);

@@ -10,9 +10,12 @@ using namespace llvm;
 
 namespace tilec {
 
-constexpr cpu::VectorUnit avx2{.registerBits = 256, .registers = 16};
-constexpr cpu::VectorUnit avx512{
-    .registerBits = 512, .registers = 32, .hasAVX512 = true};
+constexpr cpu::VectorUnit avx2{
+    .registerBits = 256, .registers = 16, .hasStreamingStores = true};
+constexpr cpu::VectorUnit avx512{.registerBits = 512,
+                                 .registers = 32,
+                                 .hasAVX512 = true,
+                                 .hasStreamingStores = true};
 constexpr cpu::VectorUnit neon{.registerBits = 128, .registers = 32};
 
 constexpr const char *x86Triple = "x86_64-unknown-linux-gnu";

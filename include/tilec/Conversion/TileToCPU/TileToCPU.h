@@ -16,6 +16,8 @@ struct VectorUnit {
   unsigned registers = 0;
   /// Has AVX-512's masked accesses, for all element sizes, and its `vscalefps`.
   bool hasAVX512 = false;
+  /// Has x86's stores that bypass the cache. Arm's cores do so by themselves.
+  bool hasStreamingStores = false;
 };
 
 /// Defines this function in `module`, and returns the bytes of arena it needs:
