@@ -70,7 +70,7 @@ format: .venv/lint.stamp
 	.venv/bin/ruff check --fix-only
 	.venv/bin/ruff format
 
-bench: build .venv/test.stamp .venv/ptxas.stamp
+bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp
 	cmake --build build --target cache-scale
 	.venv/bin/python benchmarks/run.py
 
@@ -107,6 +107,11 @@ build/build.ninja: .venv/build.stamp
 .venv/ptxas.stamp: .venv/pyvenv.cfg
 	command -v ptxas || { $(PIP) --no-deps 'nvidia-cuda-nvcc==13.0.*' && \
 	  ln -sr .venv/lib/python*/site-packages/nvidia/cu13/bin/ptxas .venv/bin/; }
+	touch $@
+
+# cuTile is a peer in the benchmark. It needs other CUDA packages than PyTorch does.
+build-cutile/stamp: requirements/bench.txt .venv/pyvenv.cfg
+	$(PIP) --upgrade --no-warn-conflicts --target build-cutile -r $<
 	touch $@
 
 build-python312/bin/python:

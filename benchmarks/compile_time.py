@@ -1,11 +1,12 @@
 """Times one side's compiles in this process, and prints JSON. benchmarks/run.py drives it.
 
-    compile_time.py cold tilec|triton TARGET   each of the five, into an empty cache
-    compile_time.py start tilec|triton TARGET  from before the import to holding matmul
+    compile_time.py cold tilec|triton|cutile TARGET  each of the set, into an empty cache
+    compile_time.py start tilec|triton TARGET        from before the import to holding matmul
 
 Nothing heavy may be imported at the top, since `start` counts the imports.
 """
 
+import io
 import json
 import resource
 import sys
@@ -13,15 +14,22 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-# Both sides are told the same: float16, contiguous, with every address and row a multiple of 16
+# All sides are told the same: float16, contiguous, with every address and row a multiple of 16
 # bytes, and the same tile sizes.
 VECTOR, MATRIX, CUBE = "float16[::1]@16", "float16[:,::1]@16", "float16[:,:,::1]@16"
+FLOATS = "float32[::1]@16"
 TILEC = {
     "add": f"{VECTOR}, {VECTOR}, {VECTOR}, 1024",
     "softmax": f"{MATRIX}, {MATRIX}, 4096",
     "rms_norm": f"{MATRIX}, {VECTOR}, {MATRIX}, float32, 4096",
     "matmul": f"{MATRIX}, {MATRIX}, {MATRIX}, 128, 128, 64",
     "attention": f"{CUBE}, {CUBE}, {CUBE}, {CUBE}, float32, 128, 64, 64",
+    "causal_attention": f"{CUBE}, {CUBE}, {CUBE}, {CUBE}, float32, 128, 64, 128",
+    "persistent_matmul": f"{MATRIX}, {MATRIX}, {MATRIX}, 128, 128, 64, 8",
+    "layer_norm": f"{MATRIX}, {VECTOR}, {VECTOR}, {FLOATS}, {FLOATS}, {MATRIX}, float32, 4096",
+    "layer_norm_backward": f"{MATRIX}, {MATRIX}, {VECTOR}, {f'{FLOATS}, ' * 4}{MATRIX}, 16, 4096",
+    "rotary": f"{CUBE}, {MATRIX}, {MATRIX}, {CUBE}, 32, 64",
+    "cross_entropy": f"{MATRIX}, int32[::1]@16, {FLOATS}, 4096",
     "warm-up": f"{MATRIX}, {MATRIX}, {MATRIX}, 32, 32, 32",
 }
 TRITON: dict[str, list[str | int]] = {
@@ -30,16 +38,28 @@ TRITON: dict[str, list[str | int]] = {
     "rms_norm": ["*fp16", "*fp16", "*fp16", "i32", "fp32", 4096],
     "matmul": ["*fp16", "*fp16", "*fp16", "i32", "i32", "i32", 128, 128, 64],
     "attention": ["*fp16", "*fp16", "*fp16", "*fp16", "i32", "fp32", 128, 64, 64],
+    "causal_attention": [*["*fp16"] * 4, "i32", "fp32", 128, 64, 128],
+    "persistent_matmul": [*["*fp16"] * 3, "i32", "i32", "i32", 128, 128, 64, 8],
+    "layer_norm": [*["*fp16"] * 3, "*fp32", "*fp32", "*fp16", "i32", "fp32", 4096],
+    "layer_norm_backward": [*["*fp16"] * 3, *["*fp32"] * 4, "*fp16", "i32", "i32", 16, 4096],
+    "rotary": [*["*fp16"] * 4, "i32", 32, 64],
+    "cross_entropy": ["*fp16", "*i32", "*fp32", "i32", 4096],
     "warm-up": ["*fp16", "*fp16", "*fp16", "i32", "i32", "i32", 32, 32, 32],
 }
 KERNELS = ("add", "softmax", "rms_norm", "matmul", "attention")
+WHOLE_SET = tuple(name for name in TILEC if name != "warm-up")
+# Triton's default of 4 would spill, and so take longer.
+TRITON_WARPS = {"causal_attention": 8}
+
+
+def find_kernel(name: str) -> Any:
+    return getattr(__import__("kernels" if name in KERNELS else "model_kernels"), name)
 
 
 def compile_with_tilec(kernel: str, case: str, target: str) -> bytes:
-    import kernels
     import tilec as ct
 
-    return bytes(ct.compile(getattr(kernels, kernel), TILEC[case], target).binary)
+    return bytes(ct.compile(find_kernel(kernel), TILEC[case], target).binary)
 
 
 def compile_with_triton(kernel: str, case: str, target: str) -> bytes:
@@ -57,18 +77,55 @@ def compile_with_triton(kernel: str, case: str, target: str) -> bytes:
         {
             (index,): [["tt.divisibility", 16]]
             for index, item in enumerate(TRITON[case])
-            if item in ("*fp16", "i32")
+            if str(item).startswith(("*", "i32"))
         },
     )
     if target.startswith("sm_"):
         gpu = GPUTarget("cuda", int(target.removeprefix("sm_")), 32)
     else:
         gpu = GPUTarget("hip", target, 64)
-    return bytes(triton.compile(source, gpu).kernel)
+    return bytes(triton.compile(source, gpu, {"num_warps": TRITON_WARPS.get(case, 4)}).kernel)
+
+
+def compile_with_cutile(kernel: str, case: str, target: str) -> bytes:
+    import cuda.tile as ct
+    from cuda.tile import compilation
+
+    def constrain(text: str) -> Any:
+        name, _, axes = text.partition("[")
+        if not axes:
+            return int(name) if name.isdigit() else compilation.ScalarConstraint(getattr(ct, name))
+        outer = axes.count(",")
+        return compilation.ArrayConstraint(
+            getattr(ct, name),
+            outer + 1,
+            index_dtype=ct.int32,
+            stride_lower_bound_incl=0,
+            alias_groups=(),
+            may_alias_internally=False,
+            stride_constant=[None] * outer + [1],
+            stride_divisible_by=[8] * outer + [1],
+            shape_divisible_by=[1] * outer + [16],
+            base_addr_divisible_by=16,
+        )
+
+    # The kernels' files then run unchanged.
+    sys.modules["tilec"] = ct
+    parameters = list(map(constrain, TILEC[case].split(", ")))
+    convention = compilation.CallingConvention.cutile_python_v1()
+    signatures, cubin = [compilation.KernelSignature(parameters, convention)], io.BytesIO()
+    compilation.export_kernel(
+        find_kernel(kernel), signatures, cubin, gpu_code=target, output_format="cubin"
+    )
+    return cubin.getvalue()
 
 
 Compiler = Callable[[str, str, str], bytes]
-COMPILERS: dict[str, Compiler] = {"tilec": compile_with_tilec, "triton": compile_with_triton}
+COMPILERS: dict[str, Compiler] = {
+    "tilec": compile_with_tilec,
+    "triton": compile_with_triton,
+    "cutile": compile_with_cutile,
+}
 
 
 def child_seconds() -> float:
@@ -77,7 +134,7 @@ def child_seconds() -> float:
 
 
 def timed(compiler: Compiler, kernel: str, target: str) -> dict[str, float]:
-    """ptxas is the only child of either side and has one thread, so its share is their CPU time."""
+    """tilec and Triton have no child but ptxas, whose one thread makes CPU time its share."""
     children, start = child_seconds(), time.perf_counter()
     binary = compiler(kernel, kernel, target)
     total = time.perf_counter() - start
@@ -95,7 +152,10 @@ def main() -> None:
     else:
         # What a process does once belongs to `start`: Triton spends half a second on it.
         compiler("matmul", "warm-up", target)
-        result = {kernel: timed(compiler, kernel, target) for kernel in KERNELS}
+        if side != "triton":
+            import model_kernels  # noqa: F401 (an import is not a compile)
+        result = {kernel: timed(compiler, kernel, target) for kernel in WHOLE_SET}
+        result["peak bytes"] = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(json.dumps(result))
 
 

@@ -26,6 +26,7 @@ from typing import Any
 import torch
 import triton.testing
 
+import charts
 import launches
 import tilec as ct
 import torch_kernels
@@ -212,11 +213,19 @@ def table(records: list[Record]) -> Iterator[str]:
         yield (f"{name:<21}" + "".join(f"{cell:<42}" for cell in cells)).rstrip()
 
 
+def bars(records: list[Record]) -> Iterator[charts.Bar]:
+    best = {(r["workload"], r["side"]): r["us"] for r in records if "best" in r}
+    for (name, side), time_of_peer in best.items():
+        if side != "tilec" and (name, "tilec") in best:
+            yield charts.Bar(f"{name}, beside {side}", best[name, "tilec"] / time_of_peer, 1.0)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernels", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--no-triton", action="store_true", help="skip Triton's slow sweep")
     parser.add_argument("--simulate", metavar="TARGET", help="rehearse without a GPU")
+    parser.add_argument("--chart", type=Path, default=Path("gpu-check-results.svg"))
     parser.add_argument("--lock", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--worker", help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -227,6 +236,10 @@ def main() -> int:
         parser.error("PyTorch sees no GPU; to rehearse, add --simulate sm_90")
 
     records = run_all(options)
+    device = "a rehearsal" if options.simulate else torch.cuda.get_device_name()
+    options.chart.write_text(
+        charts.draw(f"tilec's time over its peer's: {device}", [*bars(records)])
+    )
     for record in records:
         print(json.dumps(record))
     print()

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import re
 import shutil
@@ -13,11 +14,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from compile_time import KERNELS
+import charts
+from compile_time import KERNELS, WHOLE_SET
 
 HERE = Path(__file__).resolve().parent
 SCALE_PROGRAM = HERE.parent / "build" / "bin" / "cache-scale"
-UNITS = {"ms": 1e-3, "us": 1e-6, "KiB": 1024, "files": 1}
+CUTILE = HERE.parent / "build-cutile"
+UNITS = {"ms": 1e-3, "us": 1e-6, "KiB": 1024, "MiB": 1024**2, "files": 1, "": 1}
 SIDES = ("tilec", "triton")
 # These would hold a peer back, or change what tilec does.
 UNSET = re.compile("OPENBLAS_|OMP_|MKL_|TRITON_|TILEC_|PYTHONDONTWRITEBYTECODE")
@@ -31,6 +34,10 @@ class Row(NamedTuple):
     detail: str = ""
     unit: str = "ms"
 
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.peer if self.peer else math.inf
+
 
 def find_ptxas() -> str:
     path = os.environ.get("TILEC_PTXAS") or shutil.which("ptxas")
@@ -43,8 +50,11 @@ def run(cache: str, *command: str | Path) -> bytes:
     """Runs `command` with its caches in `cache`, and returns its output."""
     environment = {name: value for name, value in os.environ.items() if not UNSET.match(name)}
     paths = [str(HERE.parent / "examples"), os.environ.get("PYTHONPATH", "")]
+    if "cutile" in command:
+        paths.append(str(CUTILE))
     environment |= {
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+        "CUDA_TILE_CACHE_DIR": f"{cache}/cutile",
         "TILEC_CACHE_DIR": f"{cache}/tilec",
         "TILEC_PTXAS": find_ptxas(),
         "TRITON_CACHE_DIR": f"{cache}/triton",
@@ -57,25 +67,59 @@ def measure(cache: str, script: str, *arguments: str) -> Any:
     return json.loads(run(cache, sys.executable, HERE / script, *arguments))
 
 
+# For each target: the kernels, the part of the time, the peer and the goal.
+COLD_GOALS = {
+    "sm_80": [
+        (KERNELS, "without ptxas", "triton", 0.5),
+        (KERNELS, "total", "triton", 0.8),
+        (WHOLE_SET, "without ptxas", "triton", 0.3),
+        (WHOLE_SET, "total", "triton", 0.65),
+        (WHOLE_SET, "total", "cutile", 0.4),
+    ],
+    "sm_90": [
+        (WHOLE_SET, "without ptxas", "triton", 0.3),
+        (WHOLE_SET, "total", "triton", 0.65),
+        (WHOLE_SET, "total", "cutile", 0.4),
+    ],
+    "gfx942": [(KERNELS, "total", "triton", 0.6), (WHOLE_SET, "total", "triton", 0.4)],
+}
+
+
 def cold_compiles(repeats: int) -> Iterator[Row]:
-    goals = {
-        "sm_80": [("without ptxas", " without ptxas", 0.5), ("total", " with ptxas", 0.8)],
-        "gfx942": [("total", "", 0.6)],
-    }
-    for target, rows in goals.items():
-        runs: dict[str, list[Any]] = {side: [] for side in SIDES}
-        for side in SIDES * repeats:
+    peaks = []
+    for target, goals in COLD_GOALS.items():
+        runs: dict[str, list[Any]] = {"tilec": [], **{goal[2]: [] for goal in goals}}
+        for side in [*runs] * repeats:
             with tempfile.TemporaryDirectory() as cache:
                 runs[side].append(measure(cache, "compile_time.py", "cold", side, target))
-        for part, label, goal in rows:
+        for kernels, part, peer_name, goal in goals:
             ours, peer = (
-                [statistics.median(run[kernel][part] for run in runs[side]) for kernel in KERNELS]
-                for side in SIDES
+                [statistics.median(run[kernel][part] for run in runs[side]) for kernel in kernels]
+                for side in ("tilec", peer_name)
             )
-            pairs = zip(KERNELS, ours, peer, strict=True)
+            pairs = zip(kernels, ours, peer, strict=True)
             detail = ", ".join(f"{name} {1e3 * a:.0f}/{1e3 * b:.0f}" for name, a, b in pairs)
             means = statistics.geometric_mean(ours), statistics.geometric_mean(peer)
-            yield Row(f"Cold compile, {target}{label}", *means, goal, f"tilec/Triton: {detail}")
+            label = f"Compile {len(kernels)}, {target}, {part}, beside {peer_name}"
+            yield Row(label, *means, goal, detail)
+        peaks.append([max(run["peak bytes"] for run in runs[side]) for side in SIDES])
+    ours_peak, peer_peak = max(peaks, key=lambda pair: pair[0] / pair[1])
+    yield Row("Peak memory, on the worst target", ours_peak, peer_peak, 1.0, unit="MiB")
+
+
+def proxies(_: int) -> Iterator[Row]:
+    """A row for each kernel's instructions, and one for any other count that exceeds Triton's."""
+    for target in COLD_GOALS:
+        with tempfile.TemporaryDirectory() as cache:
+            results = measure(cache, "proxies.py", target)
+        for kernel, sides in results.items():
+            pairs = {name: (sides["tilec"][name], sides["triton"][name]) for name in sides["tilec"]}
+            ours, peer = pairs.pop("instructions")
+            detail = ", ".join(f"{name} {a}/{b}" for name, (a, b) in pairs.items())
+            yield Row(f"Instructions, {target}, {kernel}", ours, peer, 1.1, detail, "")
+            for name, (ours, peer) in pairs.items():
+                if ours > peer and not (name == "spills" and peer):
+                    yield Row(f"{name}, {target}, {kernel}", ours, peer, 1.0, unit="")
 
 
 def start_up(repeats: int) -> Iterator[Row]:
@@ -136,21 +180,28 @@ def main() -> None:
         "cache": disk_hits,
         "scale": large_cache,
         "cpu": cpu_kernels,
+        "proxies": proxies,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=groups, default=list(groups))
     parser.add_argument("--repeats", type=int, default=5, help="processes for each compile figure")
+    parser.add_argument("--chart", type=Path, default=Path("build/bench.svg"))
     options = parser.parse_args()
 
-    print(describe_machine())
-    print(f"{'':<36}{'tilec':>10}{'peer':>10}{'':<6}{'ratio':>8}{'goal':>6}")
+    machine, bars = describe_machine(), []
+    print(machine)
+    print(f"{'':<52}{'tilec':>10}{'peer':>10}{'':<6}{'ratio':>8}{'goal':>6}")
     for group in options.only:
-        for name, ours, peer, goal, detail, unit in groups[group](options.repeats):
-            verdict = "met" if ours / peer <= goal else "MISSED"
-            print(f"{name:<36}{ours / UNITS[unit]:>10.2f}{peer / UNITS[unit]:>10.2f}", end="")
-            print(f" {unit:<5}{ours / peer:>8.2f}{goal:>6.2f}  {verdict}", flush=True)
-            if detail:
-                print(f"    {detail}", flush=True)
+        for row in groups[group](options.repeats):
+            ours, peer = row.ours / UNITS[row.unit], row.peer / UNITS[row.unit]
+            verdict = "met" if row.ratio <= row.goal else "MISSED"
+            print(f"{row.measure:<52}{ours:>10.2f}{peer:>10.2f} {row.unit:<5}", end="")
+            print(f"{row.ratio:>8.2f}{row.goal:>6.2f}  {verdict}", flush=True)
+            if row.detail:
+                print(f"    {row.detail}", flush=True)
+            bars.append(charts.Bar(row.measure, row.ratio, row.goal))
+    options.chart.write_text(charts.draw(f"tilec over its peer, on {machine}", bars))
+    print(f"The chart is in {options.chart}.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Tests and times tilec on this machine's GPU, with no network. `make gpu-check` packs it.
 
-Every step runs even if one before it fails. All of their output goes to one results file.
+Every step runs even if one before it fails. All of their output goes to one results file,
+and a chart of the times goes beside it.
 """
 
 import argparse
@@ -74,7 +75,12 @@ def steps(options: argparse.Namespace, site: Path) -> Iterator[Step]:
     yield Step("install", [sys.executable, "-m", "pip", *install, "--quiet", *wheels], 60)
     yield Step("machine", [sys.executable, "-c", DESCRIBE_MACHINE], 60)
 
-    bench = [sys.executable, "benchmarks/gpu.py"]
+    bench = [
+        sys.executable,
+        "benchmarks/gpu.py",
+        "--chart",
+        str(options.results.resolve().with_suffix(".svg")),
+    ]
     bench += ["--kernels", *options.kernels] if options.kernels else []
     bench += ["--simulate", options.simulate] if options.simulate else []
     bench += ["--no-triton"] if options.no_triton else []
