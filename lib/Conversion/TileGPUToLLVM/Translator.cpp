@@ -52,7 +52,12 @@ llvm::Value *Translator::apply(const LinearMap &map, llvm::Value *input) {
 
   llvm::Value *output = b.getInt32(0);
   for (auto [distance, mask] : masks) {
-    llvm::Value *bits = b.CreateAnd(input, mask);
+    // The bits that a shift drops need no mask, nor those that no thread has.
+    uint32_t dropped = distance < 0 ? (1U << -distance) - 1 : 0;
+    bool isWhole =
+        input == thread &&
+        (mask | dropped) == *kernel.getNumWarps() * target.getLanes() - 1;
+    llvm::Value *bits = isWhole ? input : b.CreateAnd(input, mask);
     output = b.CreateXor(output, distance < 0 ? b.CreateLShr(bits, -distance)
                                               : b.CreateShl(bits, distance));
   }
