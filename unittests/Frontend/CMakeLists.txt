@@ -14,3 +14,5 @@ target_include_directories(frontend-fuzzer PRIVATE "${PROJECT_SOURCE_DIR}/lib/Fr
 target_precompile_headers(frontend-fuzzer PRIVATE
   <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/Math/IR/Math.h> <mlir/Dialect/SCF/IR/SCF.h>)
 target_link_libraries(frontend-fuzzer PRIVATE TilecFrontend)
+# Otherwise clang-tidy would read each source twice, and need this precompiled header.
+set_target_properties(frontend-fuzzer PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
