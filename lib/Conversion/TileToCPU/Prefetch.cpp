@@ -72,10 +72,9 @@ static Value *advanceOneTurn(Emission &e, mlir::Operation *op, Value *pointer) {
   return next;
 }
 
-/// A prefetch cannot fault, so the array's bounds do not matter. The constants
-/// ask to read data into the second-level cache: in the first, it would push
-/// out what is in use.
-static void emitPrefetch(IRBuilderBase &b, Value *address) {
+/// The constants ask to read data into the second-level cache: in the first, it
+/// would push out what is in use.
+void emitPrefetch(IRBuilderBase &b, Value *address) {
   b.CreateIntrinsic(Intrinsic::prefetch, address->getType(),
                     {address, b.getInt32(0), b.getInt32(2), b.getInt32(1)});
 }

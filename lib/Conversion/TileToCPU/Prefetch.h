@@ -8,6 +8,9 @@
 /// then is only a guess, which can cost time but cannot change a result.
 namespace tilec::cpu {
 
+/// A prefetch cannot fault, so `address` may be anything.
+void emitPrefetch(llvm::IRBuilderBase &b, llvm::Value *address);
+
 /// For a load or gather that several loops read: while the last of them finds
 /// `access` in the cache, fetches the same part of the next turn's tile.
 void prefetchWhileRereading(Emission &e, mlir::Operation *op,

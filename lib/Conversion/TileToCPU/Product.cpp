@@ -22,6 +22,9 @@ constexpr unsigned maxBandRows = 8;
 /// Prefetches are issued every 16 values of k, since a burst of them stalls.
 constexpr unsigned prefetchIntervalBits = 4;
 
+/// Sums that take no more than this stay in the second-level cache.
+constexpr uint64_t cachedSumBytes = 128 << 10;
+
 namespace {
 class ProductEmitter {
 public:
@@ -34,6 +37,7 @@ public:
 private:
   void emitBand(const Prefetcher &prefetcher, Value *panel, Value *band,
                 unsigned rows);
+  void prefetchNextBand(const Access &sums);
   Values emitUpdate(Value *panel, ValuesRef rows, Value *k, ValuesRef sums);
   Value *convert(Value *value, Type *to, bool isUnsigned = false);
 
@@ -125,6 +129,18 @@ Values ProductEmitter::emitUpdate(Value *panel, ValuesRef rows, Value *k,
   return next;
 }
 
+/// Fetches the sums that are one band below `sums`. They are a row of the tile
+/// apart, so the processor does not see them coming.
+void ProductEmitter::prefetchNextBand(const Access &sums) {
+  uint64_t bytes = getByteSize(sums.element);
+  if (bytes * op.getType().getNumElements() <= cachedSumBytes)
+    return;
+  uint64_t below = bytes * bandRows * op.getType().getDimSize(1);
+  for (uint64_t line = 0; line < bytes * sums.lanes; line += lineBytes)
+    emitPrefetch(
+        b, b.CreateConstGEP1_64(b.getInt8Ty(), sums.pointer, below + line));
+}
+
 void ProductEmitter::emitBand(const Prefetcher &prefetcher, Value *panel,
                               Value *band, unsigned rows) {
   Position inPanel = Position(op).withLanes(lanes).with(panels, panel);
@@ -140,6 +156,10 @@ void ProductEmitter::emitBand(const Prefetcher &prefetcher, Value *panel,
     sums.push_back(
         convert(reader.readVector(op.getAcc(), getPlace(row)), element));
   }
+
+  if (rows == bandRows)
+    for (Value *row : rowNumbers)
+      prefetchNextBand(e.locate(result, getPlace(row)));
 
   auto update = [&](Value *k, ValuesRef carried) {
     return emitUpdate(panel, rowNumbers, k, carried);
