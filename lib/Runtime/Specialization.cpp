@@ -68,7 +68,7 @@ static ArrayClass classify(Arrays arrays) {
     result.flags |= ArrayClass::AlignedAddress;
   if (std::ranges::any_of(arrays, mayOverlapItself))
     result.flags |= ArrayClass::OverlapsItself;
-  if (anyTwoOverlap(arrays))
+  if (arrays.size() > 1 && anyTwoOverlap(arrays))
     result.flags |= ArrayClass::ItemsOverlap;
   int64_t remainder = getVectorElements(first.dtype) - 1;
   for (unsigned axis = 0; axis < first.rank; ++axis) {

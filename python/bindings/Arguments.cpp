@@ -244,10 +244,10 @@ void LaunchArguments::read(const ParameterInfo &parameter, nb::handle object,
     raise(PyExc_TypeError, "convert " + quoteTypeName(object) +
                                " to a plain tuple, or use a frozen dataclass");
   if (!isNumber(object) && !object.is_none()) {
-    if (ArrayArgument array; readArray(parameter, object, array)) {
-      values.emplace_back(array);
+    Argument &slot = values.emplace_back(std::in_place_type<ArrayArgument>);
+    if (readArray(parameter, object, std::get<ArrayArgument>(slot)))
       return;
-    }
+    values.pop_back();
     if (nb::hasattr(object.type(), "__dataclass_fields__")) {
       nb::object parts = getHelper("_dataclasses", "split_argument")(object);
       keepAlive.push_back(parts);

@@ -148,7 +148,8 @@ static void setAxes(ArrayArgument &array, int64_t rank, const Int *shape,
                                 ", and the limit is " +
                                 std::to_string(ArrayArgument::maxRank));
   array.rank = rank;
-  int shift = std::countr_zero(getByteSize(array.dtype) / uint64_t(unit));
+  int shift = std::countr_zero(getByteSize(array.dtype)) -
+              std::countr_zero(uint64_t(unit));
   uint64_t contiguous = 1;
   for (int64_t axis = rank - 1; axis >= 0; --axis) {
     array.shape[axis] = shape[axis];
@@ -281,10 +282,12 @@ static Location readBuffer(nb::handle view, ArrayArgument &array) {
 static bool isNegated(nb::handle object, const TypeTraits &traits) {
   if (!traits.readNegativeBit)
     return traits.hasNegativeBit && object.attr("is_neg")().is(Py_True);
-  nb::object answer = nb::steal(traits.readNegativeBit(object.ptr(), nullptr));
+  PyObject *answer = traits.readNegativeBit(object.ptr(), nullptr);
   if (!answer)
     throw nb::python_error();
-  return answer.is(Py_True);
+  bool result = answer == Py_True;
+  Py_DECREF(answer);
+  return result;
 }
 
 std::optional<Location> python::readArray(nb::handle object,

@@ -30,6 +30,10 @@ nb::object ReadLog::get(bool isItem, nb::handle holder, std::string_view name) {
       return read.value;
   Read read{isItem, nb::borrow(holder), std::move(key)};
   read.value = read.fetch();
+  if (isItem)
+    read.dictionary = holder;
+  else if (read.value && PyModule_CheckExact(holder.ptr()))
+    read.dictionary = PyModule_GetDict(holder.ptr());
   return reads.emplace_back(std::move(read)).value;
 }
 
@@ -67,10 +71,15 @@ static bool areEqualValues(nb::handle lhs, nb::handle rhs) {
 }
 
 bool ReadLog::isCurrent() const {
-  for (const Read &read : reads)
+  for (const Read &read : reads) {
+    // Most are globals or a module's attributes, and have not changed.
+    if (read.dictionary &&
+        read.value.is(PyDict_GetItem(read.dictionary.ptr(), read.name.ptr())))
+      continue;
     if (nb::object now = read.fetch();
         !now.is(read.value) && !areEqualValues(now, read.value))
       return false;
+  }
   return true;
 }
 

@@ -31,6 +31,8 @@ private:
     /// Interned.
     nb::object name;
     nb::object value;
+    /// Where `holder` keeps the value, if that is known.
+    nb::handle dictionary;
 
     nb::object fetch() const;
   };
