@@ -31,7 +31,8 @@ ROUNDS = 5
 RUNS, TURN_SECONDS = 5, 0.5
 # Long enough for the last contestant's idle threads to stop spinning.
 PAUSE_SECONDS = 0.15
-LAUNCHES = 20_000
+# Short, so that both sides meet the same changes in the machine's speed.
+BATCHES, LAUNCHES = 1000, 500
 
 MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 256, 256), (512, 512, 128), (512, 512, 256)]
 ATTENTION_TILES: list[Sizes] = [(128, 64), (256, 64), (256, 128), (512, 64), (512, 128)]
@@ -144,7 +145,8 @@ def warm_launch() -> Iterator[Row]:
     ours()
     if out.item() != 2:
         sys.exit("tilec's add is wrong")
-    first, second = (result.seconds / LAUNCHES for result in race({"": ours}, {"": peer}))
+    batches = [[timeit.timeit(side, number=1) for side in (ours, peer)] for _ in range(BATCHES)]
+    first, second = (statistics.median(side) / LAUNCHES for side in zip(*batches, strict=True))
     yield Row("CPU launch of add, warm", first, second, 1.0, f"{PYTORCH}'s add with out=", "us")
 
 
