@@ -206,9 +206,10 @@ def row_kernels() -> Iterator[Row]:
 def main() -> None:
     keep_freed_memory()
     parts = (warm_launch, products, attention, softmax, rms_norm, row_kernels)
+    (part,) = (part for part in parts if part.__name__ == sys.argv[1])
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", cache)
-        print(json.dumps([row for part in parts for row in part()]))
+        print(json.dumps(list(part())))
 
 
 if __name__ == "__main__":

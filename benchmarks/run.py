@@ -160,8 +160,10 @@ def large_cache(_: int) -> Iterator[Row]:
 
 
 def cpu_kernels(_: int) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as cache:
-        yield from (Row(*fields) for fields in measure(cache, "cpu.py"))
+    """A process for each part, so that no peer inherits the heap that another has left."""
+    for part in ("warm_launch", "products", "attention", "softmax", "rms_norm", "row_kernels"):
+        with tempfile.TemporaryDirectory() as cache:
+            yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))
 
 
 def describe_machine() -> str:
