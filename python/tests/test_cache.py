@@ -158,7 +158,8 @@ def test_a_cubin_keeps_its_ptx_whichever_entry_is_evicted(site):
 
 def patch_compiler(site, old, new):
     """The settings for a copy of the compiler in which one string is changed."""
-    linked = subprocess.check_output(["ldd", cache_site.find_command("tile-compile")], text=True)
+    program = Path(cache_site.find_command("tile-compile")).resolve()
+    linked = subprocess.check_output(["ldd", program], text=True)
     library = Path(re.search(r"=> (\S*libtilec\.so)", linked)[1])
     folder = site.make_folder("patched", 0o755)
     (folder / library.name).write_bytes(library.read_bytes().replace(old.encode(), new.encode()))
