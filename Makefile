@@ -17,8 +17,8 @@ FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo test test-long test-cache-long test-language-long test-remote-long lint \
-  format bench wheel gpu-check packages clean
+.PHONY: build demo test test-long test-cache-long test-language-long test-processors-long \
+  test-remote-long lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -35,7 +35,7 @@ test: build .venv/test.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check test-cache-long test-language-long test-remote-long
+test-long: wheel gpu-check test-cache-long test-language-long test-processors-long test-remote-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -53,6 +53,12 @@ test-language-long: build
 	mkdir -p build/frontend-corpus
 	build/bin/frontend-fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=build/ \
 	  build/frontend-corpus unittests/Frontend/Seeds
+
+test-processors-long: build .venv/test.stamp
+	scripts/install-debian-packages.sh requirements/debian-long.txt
+	clang-22 --target=aarch64-linux-gnu -fuse-ld=lld python/tests/run_entry.c -o build/run-entry
+	RUN_AARCH64="qemu-aarch64 -L /usr/aarch64-linux-gnu build/run-entry" \
+	  .venv/bin/python -m pytest -q -n $(JOBS) -k 'aarch64 or v4'
 
 test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp
 	.venv/bin/python -m pytest -q python/tests/long_remote.py
@@ -91,7 +97,7 @@ clean:
 	rm -rf build build-*/ dist .venv
 
 packages:
-	@scripts/install-debian-packages.sh
+	@scripts/install-debian-packages.sh requirements/debian.txt
 
 build/build.ninja: .venv/build.stamp
 	cmake -S . -B build -G Ninja -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" $(CMAKE_ARGS)

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Installs those of requirements/debian.txt that are missing.
+# Usage: install-debian-packages.sh LIST
+#
+# Installs the packages of LIST that are missing.
 set -euo pipefail
-list=$(dirname "$0")/../requirements/debian.txt
+list=$1
 
 if ! command -v dpkg-query >/dev/null; then
-  echo "This is not Debian: install the equivalents of requirements/debian.txt yourself." >&2
+  echo "This is not Debian: install the equivalents of $list yourself." >&2
   exit 0
 fi
 

@@ -404,5 +404,7 @@ def test_only_what_is_not_read_is_streamed(processor):
         return "!nontemporal" in ct.compile(copy, (x, out, 1, 64), processor.target).llvm_ir
 
     x = numbers((4, 64))
-    assert streams(x, x.copy()) == (platform.machine() == "x86_64")
+    assert streams(x, x.copy()) == (
+        platform.machine() == "x86_64" and processor.target != "aarch64"
+    )
     assert not streams(x, x)

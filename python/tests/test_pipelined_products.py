@@ -3,8 +3,6 @@
 Inputs are small integers, so every result is exact in any order of summation.
 """
 
-import itertools
-
 import numpy as np
 import pytest
 
@@ -38,7 +36,7 @@ def check_matmul(device, a, b, tiles, **hints):
     np.testing.assert_array_equal(out, product(a, b))
 
 
-@on("orders", map("".join, itertools.product("CF", repeat=2)))
+@on("orders", ["CC", "CF", "FC", "FF"])
 @on("tiles", [(64, 8, 16), (64, 16, 32), (64, 32, 64), (128, 128, 128)], ids=str)
 def test_operands_in_either_order(device, tiles, orders):
     m, n, k = tiles
