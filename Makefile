@@ -29,7 +29,7 @@ build: build/build.ninja
 demo: build
 	.venv/bin/python examples/demo.py --out build/demo
 
-test: build .venv/test.stamp .venv/ptxas.stamp build-servers/debian.stamp
+test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	cmake --build build
 	$(LLVM)/lit -sv -j $(JOBS) build/test
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
@@ -64,7 +64,7 @@ test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-server
 	.venv/bin/python -m pytest -q python/tests/long_remote.py
 
 # clang-tidy reads the generated and the precompiled headers, so it needs a build.
-lint: build .venv/lint.stamp
+lint: build build/headers.stamp .venv/lint.stamp
 	$(FIND_CXX) | xargs clang-format-22 --dry-run --Werror
 	.venv/bin/ruff format --check
 	.venv/bin/ruff check
@@ -101,6 +101,11 @@ packages:
 
 build/build.ninja: .venv/build.stamp
 	cmake -S . -B build -G Ninja -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" $(CMAKE_ARGS)
+
+# The vendors' headers, which the loaders are checked against, come with Triton.
+build/headers.stamp: .venv/test.stamp | build/build.ninja
+	cmake build
+	touch $@
 
 .venv/pyvenv.cfg: | packages
 	$(PYTHON) -m venv .venv

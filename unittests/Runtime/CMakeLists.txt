@@ -26,9 +26,11 @@ set_target_properties(RuntimeTestKernel1 RuntimeTestKernel2 PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 # These hold only static assertions, against the vendors' headers if installed.
-# Triton's wheel has a copy of HIP's.
-find_path(TILEC_CUDA_HEADERS cuda.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+# Triton's wheel has a copy of each.
 find_package(Python COMPONENTS Interpreter)
+find_path(TILEC_CUDA_HEADERS cuda.h
+  PATHS ENV CUDA_HOME /usr/local/cuda "${Python_SITELIB}/triton/backends/nvidia"
+  PATH_SUFFIXES include)
 find_path(TILEC_HIP_HEADERS hip/hip_runtime_api.h
   PATHS ENV ROCM_PATH /opt/rocm "${Python_SITELIB}/triton/backends/amd"
   PATH_SUFFIXES include)
