@@ -13,7 +13,7 @@ constexpr bool isSameABI() {
     return isSameABI<std::remove_pointer_t<A>, std::remove_pointer_t<B>>();
   else if constexpr ((std::is_enum_v<A> && std::is_enum_v<B>) ||
                      (std::is_class_v<A> && std::is_class_v<B>))
-    return sizeof(A) == sizeof(B) && alignof(A) == alignof(B);
+    return sizeof(A) == sizeof(B) && alignof(A) % alignof(B) == 0;
   else
     return false;
 }
