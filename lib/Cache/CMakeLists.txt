@@ -1,6 +1,5 @@
 tilec_add_layer(TilecCache
   Cache.cpp
-  Checksum.cpp
   DiskStore.cpp
   Entry.cpp
   Eviction.cpp

@@ -1,6 +1,6 @@
 #include "tilec/Cache/Entry.h"
-#include "Checksum.h"
 #include "tilec/Support/Bytes.h"
+#include "tilec/Support/Checksum.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "Tally.h"
-#include "Checksum.h"
 #include "LockFile.h"
 #include "tilec/Support/Bytes.h"
+#include "tilec/Support/Checksum.h"
 #include "tilec/Support/ForkGuard.h"
 
 using namespace tilec;

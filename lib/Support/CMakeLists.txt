@@ -1,6 +1,7 @@
 tilec_add_layer(TilecSupport
   ByteFloat.cpp
   Bytes.cpp
+  Checksum.cpp
   DType.cpp
   Environment.cpp
   Error.cpp

@@ -1,7 +1,7 @@
-#include "../../lib/Cache/Checksum.h"
 #include "../Support/Sandbox.h"
 #include "Entries.h"
 #include "tilec/Cache/Export.h"
+#include "tilec/Support/Checksum.h"
 
 #include <cstring>
 #include <random>

@@ -1,7 +1,7 @@
 // A libFuzzer target for the readers of entries and exports.
 
-#include "../../lib/Cache/Checksum.h"
 #include "tilec/Cache/Export.h"
+#include "tilec/Support/Checksum.h"
 
 #include <cstdlib>
 

@@ -1,15 +1,20 @@
-#ifndef TILEC_LIB_CACHE_CHECKSUM_H
-#define TILEC_LIB_CACHE_CHECKSUM_H
+#ifndef TILEC_SUPPORT_CHECKSUM_H
+#define TILEC_SUPPORT_CHECKSUM_H
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
-/// XXH3-128 at the end of some bytes. It finds damage, and not forgery.
+/// Checksums find damage, and not forgery. Byte formats depend on their values.
 namespace tilec {
+
+/// XXH3-64.
+uint64_t hashBytes(std::string_view bytes);
 
 constexpr size_t checksumBytes = 16;
 
+/// Puts XXH3-128 at the end of `bytes`.
 void appendChecksum(std::string &bytes);
 
 /// What comes before the checksum, or nothing if that is wrong.
@@ -17,4 +22,4 @@ std::optional<std::string_view> stripChecksum(std::string_view bytes);
 
 } // namespace tilec
 
-#endif // TILEC_LIB_CACHE_CHECKSUM_H
+#endif // TILEC_SUPPORT_CHECKSUM_H

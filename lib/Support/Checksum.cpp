@@ -1,9 +1,13 @@
-#include "Checksum.h"
+#include "tilec/Support/Checksum.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 using namespace tilec;
+
+uint64_t tilec::hashBytes(std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
 
 static std::string getChecksum(std::string_view bytes) {
   XXH128_canonical_t checksum;
