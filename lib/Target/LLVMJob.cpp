@@ -9,6 +9,7 @@
 #include "llvm/IR/OptBisect.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -70,6 +71,18 @@ static void handleDiagnostic(const llvm::DiagnosticInfo *info, void *first) {
   info->print(printer);
 }
 
+/// Two passes take quadratic time until a function is large enough for them to
+/// notice, which by default is after many seconds. This LLVM is tilec's own, so
+/// its options are nobody else's.
+static void limitQuadraticPasses() {
+  constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> limits[] = {
+      {"cgpp-huge-func", "200"}, {"dag-maps-huge-region", "256"}};
+  for (auto [name, value] : limits)
+    if (llvm::cl::Option *option =
+            llvm::cl::getRegisteredOptions().lookup(name))
+      option->addOccurrence(0, name, value);
+}
+
 /// Registers the one target, since each costs time.
 static void initializeTarget(const llvm::Triple &triple) {
 #define TILEC_INITIALIZE(Name)                                                 \
@@ -77,8 +90,10 @@ static void initializeTarget(const llvm::Triple &triple) {
    LLVMInitialize##Name##TargetMC(), LLVMInitialize##Name##AsmPrinter())
 
   static auto &initialized = *new std::set<llvm::Triple::ArchType>;
-  if (initialized.empty())
+  if (initialized.empty()) {
     llvm::install_fatal_error_handler(handleFatalError);
+    limitQuadraticPasses();
+  }
   if (!initialized.insert(triple.getArch()).second)
     return;
   // Inline assembly that goes into an object file needs a parser.

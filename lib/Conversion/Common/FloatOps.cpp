@@ -55,6 +55,12 @@ static Real emitRemainder(Real x, Real y) {
 
 Value *ElementEmitter::emitFloatOp(mlir::Operation *op, ValuesRef operands) {
   Type *element = operands.front()->getType()->getScalarType();
+  // These lose the most in float32, and few kernels spend their time in them.
+  if (element->isFloatTy() && hasFastFloat64() &&
+      isa<math::Log2Op, math::TanOp, math::SinhOp, math::CoshOp>(op))
+    return emitFloatCast(
+        emitWideFloatOp(op, emitFloatCast(operands.front(), b.getDoubleTy())),
+        element);
   if (element->getScalarSizeInBits() != 16)
     return emitWideFloatOp(op, operands);
   if (isa<arith::NegFOp, math::AbsFOp>(op))

@@ -4,6 +4,7 @@ tilec_add_layer(TilecTileToCPU
   Emission.cpp
   FusionPlan.cpp
   Loops.cpp
+  Outliner.cpp
   Position.cpp
   Prefetch.cpp
   Product.cpp

@@ -2,6 +2,7 @@
 #define TILEC_LIB_CONVERSION_TILETOCPU_EMISSION_H
 
 #include "Arena.h"
+#include "Outliner.h"
 #include "VectorMemory.h"
 #include "tilec/Conversion/Common/KernelArguments.h"
 #include "tilec/Conversion/TileToCPU/TileToCPU.h"
@@ -67,6 +68,7 @@ struct Emission {
   tile::IndexFacts facts;
   FusionPlan plan;
   Arena arena;
+  Outliner outliner;
   /// The time of the operation that is being emitted.
   Arena::Time now = 0;
   bool mayHaveStreamed = false;

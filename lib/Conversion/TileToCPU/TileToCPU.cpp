@@ -22,6 +22,7 @@ public:
 
 protected:
   bool hasHalfArithmetic() const override { return false; }
+  bool hasFastFloat64() const override { return true; }
 
   Value *emitScale(Value *x, Value *n) override {
     constexpr unsigned lanes = 16;
@@ -94,8 +95,9 @@ static void emitSubarray(Emission &e, tile::SubarrayOp op) {
   e.arrays[op] = std::move(part);
 }
 
-void emitBlock(Emission &e, mlir::Block &block) {
-  for (mlir::Operation &op : block.without_terminator()) {
+static void emitOperations(Emission &e,
+                           iterator_range<mlir::Block::iterator> ops) {
+  for (mlir::Operation &op : ops) {
     e.now = e.plan.getTime(&op);
     TypeSwitch<mlir::Operation *>(&op)
         .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
@@ -119,6 +121,23 @@ void emitBlock(Emission &e, mlir::Block &block) {
             e.scalars[result] = emitScalar(e, &op);
         });
   }
+}
+
+void emitBlock(Emission &e, mlir::Block &block) {
+  // In operations. A call for each stretch is lost beside the loops in it.
+  constexpr FusionPlan::Time longestWholeBlock = 512, stretchLength = 64;
+  auto [next, end] = std::pair(block.begin(), std::prev(block.end()));
+  auto getLength = [&](auto from, auto to) {
+    return e.plan.getTime(&*to) - e.plan.getTime(&*from);
+  };
+  bool isLong = getLength(next, end) > longestWholeBlock;
+  while (isLong && next != end) {
+    mlir::Block::iterator first = next;
+    while (next != end && getLength(first, next) < stretchLength)
+      ++next;
+    e.outliner.addStretch(e.b, [&] { emitOperations(e, {first, next}); });
+  }
+  emitOperations(e, {next, end});
   e.now = e.plan.getTime(block.getTerminator());
 }
 
@@ -208,6 +227,7 @@ mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel, StringRef entry,
   });
   emitStreamingFence(e);
   b.CreateRetVoid();
+  e.outliner.outline(*function, e.arenaPointer);
   return e.arena.getSize();
 }
 

@@ -52,6 +52,9 @@ protected:
   /// Whether float16 is added, multiplied and compared without widening.
   virtual bool hasHalfArithmetic() const { return true; }
 
+  /// Whether float64 costs about twice what float32 does, and no more.
+  virtual bool hasFastFloat64() const { return false; }
+
   /// These take and return float32; narrower floats are widened around them.
   virtual llvm::Value *emitExp(llvm::Value *x);
   virtual llvm::Value *emitExp2(llvm::Value *x);
