@@ -20,6 +20,8 @@ tilec_add_layer(TilecFrontend MLIR
   Evaluator/Loops.cpp Evaluator/Statements.cpp
   Evaluator/Closures.cpp Evaluator/Contexts.cpp Evaluator/Parameters.cpp
   Evaluator/Static.cpp
+  Files/Class.cpp
+  Files/Enumeration.cpp
   Files/FileHost.cpp Files/Function.cpp Files/Module.cpp
   Frontend.cpp
   USES TilecArtifact TilecSupport TilecTile)

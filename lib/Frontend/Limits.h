@@ -21,6 +21,8 @@ constexpr unsigned maxTupleDepth = 64;
 /// Counted through nested tuples.
 constexpr size_t maxTupleItems = 65'536;
 constexpr size_t maxTileRank = 32;
+/// In a file that is never run, where a look-up reads through them.
+constexpr size_t maxClassStatements = 1000;
 
 /// Whether recursing further would risk the calling thread's stack. Every
 /// recursion whose depth the input controls asks this, and reports an error.

@@ -11,9 +11,9 @@ namespace {
 class FileFunction final : public HostFunction {
 public:
   /// `hints` are the arguments of `ct.kernel`.
-  FileFunction(Module &module, const Stmt &definition,
+  FileFunction(Module &module, const Stmt &definition, const Stmt &owner,
                llvm::ArrayRef<const Expr *> hints, bool isManager)
-      : module(module), definition(definition), hints(hints),
+      : module(module), definition(definition), owner(owner), hints(hints),
         isManager(isManager) {}
 
   std::string describe() const override {
@@ -24,6 +24,7 @@ public:
   Result<FunctionSource> getSource() override;
   Lookup getDefault(std::string_view parameter) override;
   bool isContextManager() const override { return isManager; }
+  Lookup findClass(std::string_view name) override;
   Result<bool> isConstant(std::string_view parameter) override;
   Result<KernelHints> getHints(std::string_view target) override;
 
@@ -36,6 +37,7 @@ private:
 
   Module &module;
   const Stmt &definition;
+  const Stmt &owner;
   llvm::ArrayRef<const Expr *> hints;
   bool isManager;
 };
@@ -52,8 +54,22 @@ Result<FunctionSource> FileFunction::getSource() {
 
 Lookup FileFunction::getDefault(std::string_view parameter) {
   Result<HostValue> value =
-      module.evaluate(*find(parameter).defaultValue, definition);
+      module.evaluate(*find(parameter).defaultValue, owner);
   return value ? Lookup(std::move(*value)) : value.error();
+}
+
+/// `name` is `module.Class`, where the module is this one or one that it names.
+Lookup FileFunction::findClass(std::string_view name) {
+  auto [path, last] = StringRef(name).rsplit('.');
+  if (last.empty())
+    return module.lookup(name);
+  if (Lookup own = module.lookup(last); !own || *own)
+    return own;
+  Lookup other = module.lookup(path.substr(path.rfind('.') + 1));
+  if (!other || !*other)
+    return other;
+  const auto *object = std::get_if<std::shared_ptr<HostObject>>(&**other);
+  return object ? (*object)->getAttribute(last) : std::nullopt;
 }
 
 Result<bool> FileFunction::isConstant(std::string_view parameter) {
@@ -106,16 +122,17 @@ Result<KernelHints> FileFunction::getHints(std::string_view target) {
   return result;
 }
 
-Lookup defineFunction(Module &module, const Stmt &definition) {
+Lookup defineFunction(Module &module, const Stmt &definition,
+                      llvm::ArrayRef<const Expr *> decorators,
+                      const Stmt &owner) {
   static constexpr llvm::StringLiteral harmless[] = {
       "tilec.function", "functools.cache", "functools.lru_cache",
       "typing.no_type_check"};
   llvm::ArrayRef<const Expr *> hints;
   bool isManager = false;
-  for (const Expr *decorator : llvm::reverse(definition.decorators)) {
+  for (const Expr *decorator : llvm::reverse(decorators)) {
     bool isCall = decorator->kind == Expr::Call;
-    std::string symbol =
-        module.findSymbol(isCall ? (*decorator)[0] : *decorator, definition);
+    std::string symbol = module.findCallee(*decorator, owner);
     // Whatever wraps a kernel concerns the host alone.
     if (symbol == "tilec.kernel") {
       hints = decorator->operands.drop_front(
@@ -125,13 +142,10 @@ Lookup defineFunction(Module &module, const Stmt &definition) {
     if (symbol == "contextlib.contextmanager" && !isCall && !isManager)
       isManager = true;
     else if (!llvm::is_contained(harmless, symbol))
-      return makeError(module.getSource(), decorator->span,
-                       ErrorKind::Unsupported,
-                       "this decorator cannot be applied without running the "
-                       "file; use ct.compile from Python");
+      return module.refuse(decorator->span, "this decorator");
   }
-  return HostValue(
-      std::make_shared<FileFunction>(module, definition, hints, isManager));
+  return HostValue(std::make_shared<FileFunction>(module, definition, owner,
+                                                  hints, isManager));
 }
 
 } // namespace tilec::frontend

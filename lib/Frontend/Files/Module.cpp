@@ -51,11 +51,16 @@ Lookup Module::lookup(StringRef variable) {
   return std::nullopt;
 }
 
-Result<HostValue> Module::evaluate(const Expr &expr, const Stmt &stmt) {
+Result<HostValue>
+Module::evaluate(const Expr &expr, const Stmt &stmt,
+                 llvm::function_ref<Lookup(StringRef)> locals) {
   llvm::SaveAndRestore before(horizon, stmt.stores.begin);
   return Evaluator::evaluateConstant(
       tree->source, expr,
-      [this](std::string_view variable) { return lookup(variable); },
+      [&](std::string_view variable) {
+        Lookup local = locals ? locals(variable) : std::nullopt;
+        return !local || *local ? local : lookup(variable);
+      },
       importer.steps);
 }
 
@@ -107,12 +112,11 @@ Lookup Module::evaluateStore(Block block, uint32_t store, StringRef variable) {
   return std::nullopt;
 }
 
-Error Module::failToBind(const Stmt &stmt, StringRef variable) const {
-  return makeError(
-      tree->source, stmt.span, ErrorKind::Unsupported,
-      llvm::formatv("'{0}' cannot be evaluated without running the "
-                    "file; use ct.compile from Python",
-                    variable));
+Error Module::refuse(Span span, const llvm::Twine &what) const {
+  return makeError(tree->source, span, ErrorKind::Unsupported,
+                   (what + " cannot be evaluated without running the file; use "
+                           "ct.compile from Python")
+                       .str());
 }
 
 Lookup Module::evaluateBinding(const Stmt &stmt, uint32_t store,
@@ -125,11 +129,14 @@ Lookup Module::evaluateBinding(const Stmt &stmt, uint32_t store,
     return evaluateImport(stmt, stmt.imports[store - stmt.stores.begin],
                           variable);
   case Stmt::Def:
+  case Stmt::Class:
     if (stmt.text == variable)
-      return defineFunction(*this, stmt);
+      return stmt.kind == Stmt::Def
+                 ? defineFunction(*this, stmt, stmt.decorators, stmt)
+                 : defineClass(*this, stmt);
     [[fallthrough]];
   default:
-    return failToBind(stmt, variable);
+    return refuse(stmt.span, "'" + variable + "'");
   }
 }
 
@@ -156,7 +163,7 @@ Lookup Module::evaluateAssignment(const Stmt &stmt, StringRef variable) {
   for (const Expr *target : llvm::reverse(stmt.targets))
     if (const HostValue *part = findPart(*target, *value, variable))
       return *part;
-  return failToBind(stmt, variable);
+  return refuse(stmt.span, "'" + variable + "'");
 }
 
 Lookup Module::evaluateImport(const Stmt &stmt, const ImportedName &imported,

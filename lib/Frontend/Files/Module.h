@@ -48,10 +48,20 @@ public:
 
   /// A global, as a function that is called now would see it.
   Lookup lookup(llvm::StringRef variable);
-  /// Evaluates a part of `stmt`, with the globals as they were before it.
-  Result<HostValue> evaluate(const Expr &expr, const Stmt &stmt);
+  /// Evaluates a part of `stmt`, with the globals as they were before it. What
+  /// `locals` finds hides them.
+  Result<HostValue>
+  evaluate(const Expr &expr, const Stmt &stmt,
+           llvm::function_ref<Lookup(llvm::StringRef)> locals = nullptr);
   /// The name of the Symbol that `expr` stands for, or else an empty string.
   std::string findSymbol(const Expr &expr, const Stmt &stmt);
+  /// The same for what `expr` calls, or for `expr` if it is no call.
+  std::string findCallee(const Expr &expr, const Stmt &stmt) {
+    return findSymbol(expr.kind == Expr::Call ? expr[0] : expr, stmt);
+  }
+
+  /// Says that `what` needs the file to be run.
+  Error refuse(Span span, const llvm::Twine &what) const;
 
   const Source &getSource() const { return tree->source; }
 
@@ -66,7 +76,6 @@ private:
   Lookup evaluateImport(const Stmt &stmt, const ImportedName &imported,
                         llvm::StringRef variable);
   Result<bool> isTaken(const Stmt &branch);
-  Error failToBind(const Stmt &stmt, llvm::StringRef variable) const;
 
   Importer &importer;
   std::unique_ptr<SyntaxTree> tree;
@@ -83,8 +92,14 @@ private:
   llvm::DenseMap<const Stmt *, bool> conditions;
 };
 
-/// The function that `definition`, a statement of `module`, binds.
-Lookup defineFunction(Module &module, const Stmt &definition);
+/// What `definition` binds. `owner` is the statement of `module` that it is, or
+/// is in.
+Lookup defineFunction(Module &module, const Stmt &definition,
+                      llvm::ArrayRef<const Expr *> decorators,
+                      const Stmt &owner);
+Lookup defineClass(Module &module, const Stmt &definition);
+Lookup defineEnumeration(Module &module, const Stmt &definition,
+                         bool isInteger);
 
 } // namespace tilec::frontend
 

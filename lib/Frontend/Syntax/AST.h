@@ -178,13 +178,15 @@ struct Stmt {
   StoreRange stores;
   llvm::StringRef text;
   const Expr *value = nullptr;
+  /// For an Assign; or for a Pass, whose `value` is then what it declares.
+  const Expr *annotation = nullptr;
   llvm::ArrayRef<const Expr *> targets;
   llvm::ArrayRef<const Expr *> decorators;
   llvm::ArrayRef<Parameter> parameters;
   llvm::ArrayRef<ImportedName> imports;
   Block body;
   Block orElse;
-  /// Null for a Def or a Class whose body was stepped over.
+  /// Null for a Def whose body was stepped over.
   const Scope *scope = nullptr;
 };
 
@@ -202,7 +204,7 @@ struct SyntaxTree {
 /// Parses the function at the start of `source`.
 Result<std::unique_ptr<SyntaxTree>> parseFunction(Source source);
 
-/// Parses a file, stepping over the bodies of its functions and classes.
+/// Parses a file, stepping over the bodies of its functions.
 Result<std::unique_ptr<SyntaxTree>> parseModule(Source source);
 
 } // namespace tilec::frontend

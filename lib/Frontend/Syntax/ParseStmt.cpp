@@ -297,15 +297,14 @@ const Stmt *Parser::parseAssignment() {
     value = makeOperation(Expr::Binary, *op, stmt->span,
                           {value, parseExpressions()});
   } else {
-    bool isAnnotated = consume(":");
-    if (isAnnotated)
-      parseExpression();
+    if (consume(":"))
+      stmt->annotation = parseExpression();
     while (consume("=")) {
       targets.push_back(value);
       value = parseExpressions();
     }
     if (targets.empty())
-      stmt->kind = isAnnotated ? Stmt::Pass : Stmt::Expression;
+      stmt->kind = stmt->annotation ? Stmt::Pass : Stmt::Expression;
   }
   for (const Expr *target : targets)
     noteTarget(*target);
