@@ -17,8 +17,8 @@ FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo test test-long test-cache-long test-language-long test-processors-long \
-  test-remote-long lint format bench wheel gpu-check packages clean
+.PHONY: build demo test test-long test-bundle-long test-cache-long test-language-long \
+  test-processors-long test-remote-long lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -35,10 +35,17 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check test-cache-long test-language-long test-processors-long test-remote-long
+test-long: wheel gpu-check test-bundle-long test-cache-long test-language-long \
+  test-processors-long test-remote-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
+
+test-bundle-long: build
+	cmake --build build --target bundle-fuzzer
+	mkdir -p build/bundle-corpus
+	build/bin/bundle-fuzzer -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=64 -artifact_prefix=build/ \
+	  build/bundle-corpus
 
 test-cache-long: build .venv/test.stamp
 	SOAK_SECONDS=60 .venv/bin/python -m pytest -qs python/tests/test_cache_processes.py -k eight_processes
@@ -77,7 +84,7 @@ format: .venv/lint.stamp
 	.venv/bin/ruff format
 
 bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp
-	cmake --build build --target cache-scale
+	cmake --build build --target bundle-bench cache-scale
 	.venv/bin/python benchmarks/run.py
 
 wheel: .venv/build.stamp

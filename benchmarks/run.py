@@ -19,8 +19,9 @@ from compile_time import KERNELS, WHOLE_SET
 
 HERE = Path(__file__).resolve().parent
 SCALE_PROGRAM = HERE.parent / "build" / "bin" / "cache-scale"
+BUNDLE_PROGRAM = SCALE_PROGRAM.with_name("bundle-bench")
 CUTILE = HERE.parent / "build-cutile"
-UNITS = {"ms": 1e-3, "us": 1e-6, "KiB": 1024, "MiB": 1024**2, "files": 1, "": 1}
+UNITS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9, "KiB": 1024, "MiB": 1024**2, "files": 1, "": 1}
 SIDES = ("tilec", "triton")
 # These would hold a peer back, or change what tilec does.
 UNSET = re.compile("OPENBLAS_|OMP_|MKL_|TRITON_|TILEC_|PYTHONDONTWRITEBYTECODE")
@@ -30,7 +31,7 @@ class Row(NamedTuple):
     measure: str
     ours: float
     peer: float
-    goal: float
+    goal: float | None
     detail: str = ""
     unit: str = "ms"
 
@@ -159,6 +160,30 @@ def large_cache(_: int) -> Iterator[Row]:
         yield Row(f"100,000 entries, {name}", large[name], small[name], 1.5, detail, "us")
 
 
+def bundles(repeats: int) -> Iterator[Row]:
+    def compile_steps(cache: str, name: str, count: int) -> None:
+        arrays = "float32[::1], " * 3
+        kernels = [f"--kernel=step({arrays}{n})" for n in range(1, count + 1)]
+        target = "aarch64" if os.uname().machine == "aarch64" else "x86-64-v3"
+        options = [f"--target={target}", "-o", f"{cache}/{name}"]
+        run(cache, SCALE_PROGRAM.with_name("tile-compile"), HERE / "steps.py", *kernels, *options)
+
+    with tempfile.TemporaryDirectory() as cache:
+        runs: dict[int, list[float]] = {1000: [], 10: []}
+        for count in runs:
+            compile_steps(cache, f"{count}.tilepack", count)
+        compile_steps(cache, "step.so", 1)
+        for count in [*runs] * 20 * repeats:
+            first = run(cache, BUNDLE_PROGRAM, "first", f"{cache}/{count}.tilepack", str(count))
+            runs[count].append(float(first))
+        warm = run(cache, BUNDLE_PROGRAM, "warm", f"{cache}/1000.tilepack", f"{cache}/step.so")
+    large, small = map(statistics.median, runs.values())
+    yield Row("Open and first launch, 1,000 variants", large, small, 2.0, "beside 10", "us")
+    launch, call = map(float, warm.split())
+    detail = f"beside a direct call; the overhead is {(launch - call) * 1e9:.0f} ns"
+    yield Row("Warm launch from C", launch, call, None, detail, "ns")
+
+
 def cpu_kernels(_: int) -> Iterator[Row]:
     """A process for each part, so that no peer inherits the heap that another has left."""
     for part in ("warm_launch", "products", "attention", "softmax", "rms_norm", "row_kernels"):
@@ -181,6 +206,7 @@ def main() -> None:
         "start": start_up,
         "cache": disk_hits,
         "scale": large_cache,
+        "bundle": bundles,
         "cpu": cpu_kernels,
         "proxies": proxies,
     }
@@ -196,12 +222,14 @@ def main() -> None:
     for group in options.only:
         for row in groups[group](options.repeats):
             ours, peer = row.ours / UNITS[row.unit], row.peer / UNITS[row.unit]
-            verdict = "met" if row.ratio <= row.goal else "MISSED"
             print(f"{row.measure:<52}{ours:>10.2f}{peer:>10.2f} {row.unit:<5}", end="")
-            print(f"{row.ratio:>8.2f}{row.goal:>6.2f}  {verdict}", flush=True)
+            verdict = ""
+            if row.goal is not None:
+                verdict = f"{row.goal:>6.2f}  {'met' if row.ratio <= row.goal else 'MISSED'}"
+                bars.append(charts.Bar(row.measure, row.ratio, row.goal))
+            print(f"{row.ratio:>8.2f}{verdict}", flush=True)
             if row.detail:
                 print(f"    {row.detail}", flush=True)
-            bars.append(charts.Bar(row.measure, row.ratio, row.goal))
     options.chart.write_text(charts.draw(f"tilec over its peer, on {machine}", bars))
     print(f"The chart is in {options.chart}.")
 

@@ -75,3 +75,21 @@ function(tilec_add_unittest name)
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/unittests/bin")
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
+
+# tilec_add_fuzzer(<name> <source>... READERS <path in lib/>... USES <layer>...)
+#
+# For `make test-long`. The readers are compiled again, instrumented.
+function(tilec_add_fuzzer name)
+  cmake_parse_arguments(ARG "" "" "READERS;USES" ${ARGN})
+  list(TRANSFORM ARG_READERS PREPEND "${PROJECT_SOURCE_DIR}/lib/")
+  add_library(${name}-readers OBJECT EXCLUDE_FROM_ALL ${ARG_READERS})
+  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(${name}-readers PUBLIC ${sanitizers} -g)
+  target_compile_definitions(${name}-readers PUBLIC FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  target_link_options(${name}-readers PUBLIC ${sanitizers})
+  target_link_libraries(${name}-readers PUBLIC ${ARG_USES})
+  # Otherwise clang-tidy would read each of them twice.
+  set_target_properties(${name}-readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${name}-readers)
+endfunction()

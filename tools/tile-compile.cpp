@@ -1,9 +1,11 @@
 #include "CommandLine.h"
-#include "tilec/Compiler/Compiler.h"
-#include "tilec/Frontend/FileHost.h"
+#include "Outputs.h"
+#include "tilec/Artifact/CSource.h"
+#include "tilec/Compiler/Bundling.h"
 #include "tilec/Support/Environment.h"
-#include "tilec/Support/File.h"
 
+#include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <filesystem>
 
@@ -21,31 +23,60 @@ Compiles a kernel in FILE, which is Python (never run) or tile IR (.mlir).
   -o OUT              The file to write, or - for standard output
   --emit KIND         tile, llvm, asm or binary. The default follows from OUT:
                       .mlir, .ll, .ptx or .s, and binary for anything else
-  --json              Print one line of facts about the result
+  --json              Print one line of facts about each result
   -I DIR              Also search DIR for imports
   --dump-dir DIR      Keep the IR of every stage in DIR
   --version, --help
+
+With -o NAME.tilepack, writes a bundle of every --kernel for every --target:
+
+  --header FILE.h     Also write a typed C launcher for each kernel
+  --embed FILE.c      Also write the bundle as C source
+  -j N                Run N compiles at a time; by default, one for each core
+
+A file is written only if its bytes change. For build systems:
+
+  --depfile FILE      Write the files that were read, as a rule for Make
+  --stamp FILE        Touch FILE on success, and make it that rule's target
 
 Exit status: 0, 1 for an error in the kernel or a file, 2 for wrong usage.
 )";
 
 using enum OptionKind;
 static constexpr Option options[] = {
-    {"--kernel", Values},   {"--target", Values},      {"-o", Value},
-    {"--emit", Value},      {"--json", Flag},          {"-I", Values},
-    {"--dump-dir", Value},  {"--line-info", Reserved}, {"--depfile", Reserved},
-    {"--header", Reserved}, {"-j", Reserved},          {"--report", Reserved}};
+    {"--kernel", Values},  {"--target", Values},      {"-o", Value},
+    {"--emit", Value},     {"--json", Flag},          {"-I", Values},
+    {"--dump-dir", Value}, {"--line-info", Reserved}, {"--depfile", Value},
+    {"--header", Value},   {"--embed", Value},        {"--stamp", Value},
+    {"-j", Value},         {"--report", Reserved}};
+
+/// The options that name a file to write, in the order of writing. OUT comes
+/// late, so that a failure leaves it as it was.
+static constexpr std::array<std::string_view, 5> outputOptions = {
+    "--depfile", "--header", "--embed", "-o", "--stamp"};
 
 static constexpr size_t maxSourceBytes = 64 << 20;
+static constexpr unsigned maxJobs = 1024;
 
 namespace {
 struct Request {
   std::string file;
   std::string output;
   /// None for tile IR.
-  std::optional<Signature> signature;
-  std::vector<std::string> importPaths;
+  std::vector<Signature> signatures;
+  std::vector<std::string> targets;
   CompileOptions options;
+  unsigned jobs = 0;
+
+  bool isBundle() const { return output.ends_with(".tilepack"); }
+};
+
+struct Product {
+  std::vector<Compilation> compilations;
+  /// The bytes of each file, by the option that names it.
+  std::map<std::string_view, std::string> files;
+  /// The files that were read, FILE first.
+  std::vector<std::string> sources;
 };
 } // namespace
 
@@ -63,6 +94,71 @@ static Result<Emit> chooseEmit(const std::optional<std::string> &kind,
                         *kind + "'");
 }
 
+static Result<unsigned> parseJobs(const std::string &text) {
+  unsigned jobs = 0;
+  const char *end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, jobs).ptr == end && jobs >= 1 &&
+      jobs <= maxJobs)
+    return jobs;
+  return makeUsageError("-j takes 1 to " + std::to_string(maxJobs) + ", not '" +
+                        text + "'");
+}
+
+/// Fails if an output is one of `sources`, or another output.
+static Result<> checkOutputs(const Arguments &arguments,
+                             std::span<const std::string> sources) {
+  std::vector<std::pair<std::string, std::string>> taken;
+  for (const std::string &source : sources)
+    taken.emplace_back(taken.empty() ? "FILE" : "an import", source);
+  for (std::string_view option : outputOptions) {
+    std::optional<std::string> path = arguments.get(option);
+    if (!path || (option == "-o" && path == "-"))
+      continue;
+    std::string role(option == "-o" ? "OUT" : option);
+    for (const auto &[otherRole, other] : taken)
+      if (isSameFile(*path, other))
+        return makeUsageError(role + " would replace " + otherRole + ", '" +
+                              other + "'");
+    taken.emplace_back(role, *path);
+  }
+  return {};
+}
+
+static Result<> checkCombination(const Arguments &arguments,
+                                 const Request &request) {
+  if (request.isBundle() && request.file.ends_with(".mlir"))
+    return makeUsageError(
+        "a bundle is made from Python source, since tile IR has no signature");
+  if (request.isBundle() && request.options.emit != Emit::Binary)
+    return makeUsageError(
+        "a bundle holds binaries, so it takes no other --emit");
+  for (std::string option : {"--kernel", "--target"})
+    if (!request.isBundle() && arguments.getAll(option).size() > 1)
+      return makeUsageError("more than one " + option +
+                            " needs a bundle: -o NAME.tilepack");
+  for (std::string option : {"--header", "--embed"})
+    if (!request.isBundle() && arguments.has(option))
+      return makeUsageError(option + " needs a bundle: -o NAME.tilepack");
+  if (request.output == "-" && arguments.has("--depfile") &&
+      !arguments.has("--stamp"))
+    return makeUsageError("--depfile needs a file as OUT, or --stamp");
+  return checkOutputs(arguments, {&request.file, 1});
+}
+
+static Result<std::vector<Signature>>
+parseSignatures(const std::vector<std::string> &texts) {
+  if (texts.empty())
+    return makeUsageError("--kernel SIGNATURE is required for Python source");
+  std::vector<Signature> signatures;
+  for (const std::string &text : texts) {
+    Result<Signature> signature = Signature::parse(text);
+    if (!signature)
+      return signature.error();
+    signatures.push_back(std::move(*signature));
+  }
+  return signatures;
+}
+
 static Result<Request> makeRequest(const Arguments &arguments) {
   if (arguments.positional.size() != 1)
     return makeUsageError("expected one FILE, but got " +
@@ -70,47 +166,104 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   if (!arguments.has("-o"))
     return makeUsageError("-o OUT is required");
   Request request{arguments.positional.front(), *arguments.get("-o")};
-  if (arguments.getAll("--kernel").size() > 1 ||
-      arguments.getAll("--target").size() > 1 ||
-      request.output.ends_with(".tilepack"))
-    return makeUsageError(
-        "bundles of several kernels or targets are not supported yet");
-  if (std::error_code missing;
-      std::filesystem::equivalent(request.file, request.output, missing))
-    return makeUsageError("OUT would replace FILE, '" + request.file + "'");
-
-  if (!request.file.ends_with(".mlir")) {
-    if (!arguments.has("--kernel"))
-      return makeUsageError("--kernel SIGNATURE is required for Python source");
-    Result<Signature> signature = Signature::parse(*arguments.get("--kernel"));
-    if (!signature)
-      return signature.error();
-    request.signature = std::move(*signature);
-  }
 
   Result<Emit> emit = chooseEmit(arguments.get("--emit"), request.output);
   if (!emit)
     return emit.error();
-  request.importPaths = arguments.getAll("-I");
   request.options = {arguments.get("--target").value_or("cpu"), *emit,
                      arguments.get("--dump-dir").value_or("")};
-  if (Result<> known = checkTarget(request.options.target); !known)
-    return known.error();
+  if (Result<> allowed = checkCombination(arguments, request); !allowed)
+    return allowed.error();
+
+  if (!request.file.ends_with(".mlir")) {
+    auto signatures = parseSignatures(arguments.getAll("--kernel"));
+    if (!signatures)
+      return signatures.error();
+    request.signatures = std::move(*signatures);
+  }
+  auto targets = getBundleTargets(arguments.has("--target")
+                                      ? arguments.getAll("--target")
+                                      : std::vector{request.options.target});
+  if (!targets)
+    return targets.error();
+  request.targets = std::move(*targets);
+  Result<unsigned> jobs =
+      arguments.has("-j") ? parseJobs(*arguments.get("-j")) : 0U;
+  if (!jobs)
+    return jobs.error();
+  request.jobs = *jobs;
   return request;
 }
 
-static Result<Compilation> compileFile(const Request &request) {
+static Result<Product> makeImage(const KernelSource &source,
+                                 const Request &request) {
+  Result<Compilation> result = compile(source, request.options);
+  if (!result)
+    return result.error();
+  return Product{{*result}, {{"-o", result->artifact.image}}};
+}
+
+static Result<Product> makeImage(frontend::FileHost &host,
+                                 const Request &request) {
+  const Signature &signature = request.signatures.front();
+  auto function = host.findKernel(signature.kernel);
+  if (!function)
+    return function.error();
+  return makeImage(PythonKernel{**function, signature}, request);
+}
+
+static Result<Product> makeBundle(frontend::FileHost &host,
+                                  const Arguments &arguments,
+                                  const Request &request) {
+  Result<BundleCompilation> result = compileBundle(
+      host, request.signatures, request.targets, request.options, request.jobs);
+  if (!result)
+    return result.error();
+  Product product{std::move(result->compilations)};
+  std::string name = std::filesystem::path(request.output).stem();
+  product.files["-o"] = writeBundle(result->variants);
+  if (arguments.has("--header"))
+    product.files["--header"] = writeCHeader(name, result->variants);
+  if (arguments.has("--embed"))
+    product.files["--embed"] = writeCEmbedding(name, product.files["-o"]);
+  return product;
+}
+
+static Result<Product> compileFile(const Arguments &arguments,
+                                   const Request &request) {
   Result<std::string> text = readFile(request.file, maxSourceBytes);
   if (!text)
     return text.error();
-  if (!request.signature)
-    return compile(TileIRKernel{request.file, *text}, request.options);
+  frontend::FileHost host(request.file, *text, arguments.getAll("-I"));
+  Result<Product> product =
+      request.signatures.empty()
+          ? makeImage(TileIRKernel{request.file, *text}, request)
+      : request.isBundle() ? makeBundle(host, arguments, request)
+                           : makeImage(host, request);
+  if (product) {
+    product->sources = host.getImportedFiles();
+    product->sources.insert(product->sources.begin(), request.file);
+  }
+  return product;
+}
 
-  frontend::FileHost host(request.file, std::move(*text), request.importPaths);
-  auto function = host.findKernel(request.signature->kernel);
-  if (!function)
-    return function.error();
-  return compile(PythonKernel{**function, *request.signature}, request.options);
+static Result<> save(const Arguments &arguments, Product &product) {
+  if (Result<> apart = checkOutputs(arguments, product.sources); !apart)
+    return apart;
+  std::optional<std::string> stamp = arguments.get("--stamp");
+  if (arguments.has("--depfile")) {
+    Result<std::string> rule =
+        writeDepfile(stamp.value_or(*arguments.get("-o")), product.sources);
+    if (!rule)
+      return rule.error();
+    product.files["--depfile"] = std::move(*rule);
+  }
+  for (std::string_view option : outputOptions)
+    if (auto file = product.files.find(option); file != product.files.end())
+      if (Result<> saved = updateFile(*arguments.get(option), file->second);
+          !saved)
+        return saved;
+  return stamp ? replaceFile(*stamp, "") : Result<>();
 }
 
 static std::string describe(const Compilation &result) {
@@ -127,6 +280,7 @@ static std::string describe(const Compilation &result) {
       .addInteger("spill_bytes", artifact.spillBytes)
       .addNumber("seconds", result.seconds)
       .addNumber("assembler_seconds", result.assemblerSeconds)
+      .addString("signature", artifact.signature.parametersStr())
       .str();
 }
 
@@ -134,23 +288,24 @@ static int run(const Command &command, const Arguments &arguments) {
   Result<Request> request = makeRequest(arguments);
   if (!request)
     return command.failUsage(request.error());
-  Result<Compilation> result = compileFile(*request);
-  if (!result)
-    return command.fail(result.error());
+  Result<Product> product = compileFile(arguments, *request);
+  if (!product)
+    return command.fail(product.error());
 
-  const Artifact &artifact = result->artifact;
-  if (request->options.emit == Emit::Binary &&
-      artifact.format == ImageFormat::PTX)
-    warnOnce("ptxas", "there is no ptxas, so the output is PTX, not a cubin");
-
-  std::string json = arguments.has("--json") ? describe(*result) + "\n" : "";
-  if (request->output == "-") {
-    std::fputs(json.c_str(), stderr);
-    return command.print(artifact.image);
+  std::string printed;
+  for (const Compilation &result : product->compilations) {
+    if (request->options.emit == Emit::Binary &&
+        result.artifact.format == ImageFormat::PTX)
+      warnOnce("ptxas", "there is no ptxas, so the output is PTX, not a cubin");
+    printed += arguments.has("--json") ? describe(result) + "\n" : "";
   }
-  if (Result<> saved = replaceFile(request->output, artifact.image); !saved)
+  if (request->output == "-") {
+    std::fputs(printed.c_str(), stderr);
+    printed = std::move(product->files.extract("-o").mapped());
+  }
+  if (Result<> saved = save(arguments, *product); !saved)
     return command.fail(saved.error());
-  return command.print(json);
+  return command.print(printed);
 }
 
 int main(int argc, char **argv) {

@@ -13,6 +13,7 @@ add_custom_command(OUTPUT "${digest}"
   DEPENDS ${sources} "${list}" SourceDigest.cmake VERBATIM)
 
 tilec_add_layer(TilecCompiler MLIR
+  Bundling.cpp
   Compiler.cpp
   ContextPool.cpp
   Job.cpp

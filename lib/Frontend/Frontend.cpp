@@ -67,4 +67,17 @@ buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
   return module;
 }
 
+Result<std::vector<std::string>> getParameterNames(HostFunction &kernel) {
+  Result<FunctionSource> source = kernel.getSource();
+  if (!source)
+    return source.error();
+  Result<std::unique_ptr<SyntaxTree>> tree = parseFunction(std::move(*source));
+  if (!tree)
+    return tree.error();
+  std::vector<std::string> names;
+  for (const Parameter &parameter : (*tree)->definition->parameters)
+    names.push_back(parameter.name.str());
+  return names;
+}
+
 } // namespace tilec::frontend

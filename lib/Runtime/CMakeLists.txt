@@ -5,6 +5,7 @@ tilec_add_layer(TilecRuntime
   Device.cpp
   Driver.cpp
   HIP.cpp
+  LoadedBundle.cpp
   SharedObject.cpp
   Simulation.cpp
   Specialization.cpp

@@ -6,6 +6,12 @@
 #include <atomic>
 #include <climits>
 
+#ifdef __x86_64__
+// This header of glibc 2.36 uses C's name for the type.
+#define _Bool bool
+#include <sys/platform/x86.h>
+#endif
+
 using namespace tilec;
 using namespace tilec::runtime;
 
@@ -59,6 +65,7 @@ class CPUDevice final : public Device {
 public:
   CPUDevice() : Device("cpu") {}
 
+  std::vector<std::string> getRunnableTargets() const override;
   Result<std::unique_ptr<Function>> load(Artifact artifact,
                                          std::string_view) override;
 };
@@ -95,6 +102,23 @@ Result<> CPUFunction::run(const Grid &grid, Arguments arguments, void *) {
   if (host.hasFailed)
     return Error{ErrorKind::Device, host.failure};
   return {};
+}
+
+std::vector<std::string> CPUDevice::getRunnableTargets() const {
+#ifdef __x86_64__
+  // The C library has asked the processor already, which is slow in a virtual
+  // machine.
+  auto has = [](auto... features) { return (x86_cpu_active(features) && ...); };
+  if (!has(x86_cpu_AVX2, x86_cpu_BMI1, x86_cpu_BMI2, x86_cpu_F16C, x86_cpu_FMA,
+           x86_cpu_LZCNT, x86_cpu_MOVBE))
+    return {};
+  if (!has(x86_cpu_AVX512F, x86_cpu_AVX512BW, x86_cpu_AVX512CD,
+           x86_cpu_AVX512DQ, x86_cpu_AVX512VL))
+    return {"x86-64-v3"};
+  return {"x86-64-v4", "x86-64-v3"};
+#else
+  return {"aarch64"};
+#endif
 }
 
 Result<std::unique_ptr<Function>> CPUDevice::load(Artifact artifact,

@@ -51,6 +51,7 @@ public:
       : Device(std::move(target)), driver(driver), maxGrid(maxGrid),
         handle(handle), maxSharedBytes(maxSharedBytes) {}
 
+  std::vector<std::string> getRunnableTargets() const override;
   Result<std::unique_ptr<Function>> load(Artifact artifact,
                                          std::string_view) override;
 
@@ -120,12 +121,25 @@ Error CUDADriver::explain(const char *function, Status status) const {
                    (text ? text : "unknown error")};
 }
 
+/// Those of the targets, the newest first.
+static constexpr std::array capabilities = {120, 100, 90, 89, 86, 80};
+
 std::optional<std::string> runtime::getCUDATarget(int major, int minor) {
   // A cubin runs on later minor versions, and its PTX on all later GPUs.
-  for (int known : {120, 100, 90, 89, 86, 80})
+  for (int known : capabilities)
     if (std::pair(major, minor) >= std::pair(known / 10, known % 10))
       return "sm_" + std::to_string(known);
   return std::nullopt;
+}
+
+std::vector<std::string> CUDADevice::getRunnableTargets() const {
+  std::vector<std::string> targets;
+  // Code for sm_90 has instructions that no later GPU has.
+  for (int known : capabilities)
+    if (std::string name = "sm_" + std::to_string(known);
+        name == getTarget() || (!targets.empty() && known != 90))
+      targets.push_back(name);
+  return targets;
 }
 
 Result<std::unique_ptr<Device>> CUDADriver::openDevice(int ordinal) {
@@ -239,7 +253,7 @@ Result<cuda::Module> CUDAFunction::loadModule() {
   if (driver.simulator && isCubin)
     driver.simulator->willLoad(artifact.image, artifact.ptx);
   Result<cuda::Module> module = loadImage(artifact.image);
-  if (module || !isCubin || artifact.ptx.empty() || driver.simulator)
+  if (module || !isCubin || artifact.ptx.empty())
     return module;
   // A driver refuses a cubin from a newer ptxas, or for an older generation.
   logMessage(module.error().message + "; loading the kernel's PTX instead");

@@ -48,6 +48,7 @@ public:
       : Device(std::move(target)), driver(driver), ordinal(ordinal),
         properties(properties) {}
 
+  bool needsLLVMIR() const override { return driver.simulator != nullptr; }
   Result<std::unique_ptr<Function>> load(Artifact artifact,
                                          std::string_view llvmIR) override;
 

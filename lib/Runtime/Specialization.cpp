@@ -1,5 +1,7 @@
 #include "tilec/Runtime/Specialization.h"
 
+#include "tilec/Artifact/Parameters.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -345,14 +347,24 @@ static bool shareAliasGroup(const Parameter &lhs, const Parameter &rhs) {
          groups.end();
 }
 
-/// Lists `parameters` in the order of Arguments.
-static void flatten(const std::vector<Parameter> &parameters,
-                    std::vector<const Parameter *> &flat) {
-  for (const Parameter &parameter : parameters) {
-    flat.push_back(&parameter);
-    if (const auto *tuple = parameter.as<TupleConstraint>())
-      flatten(tuple->items, flat);
-  }
+/// The indices of two arguments that overlap, and were promised not to.
+static std::optional<std::pair<uint32_t, uint32_t>>
+findForbiddenOverlap(std::span<const Parameter *const> parameters,
+                     Arguments arguments) {
+  if (!arePlainlyDisjoint(arguments))
+    for (auto [i, j] : findOverlaps(arguments))
+      if (!shareAliasGroup(*parameters[i], *parameters[j]))
+        return std::pair(i, j);
+  return std::nullopt;
+}
+
+bool runtime::keepsPromises(std::span<const Parameter *const> parameters,
+                            Arguments arguments) {
+  auto keeps = [](const Parameter *parameter, const Argument &argument) {
+    return findBreach(*parameter, argument).empty();
+  };
+  return std::ranges::equal(parameters, arguments, keeps) &&
+         !findForbiddenOverlap(parameters, arguments);
 }
 
 Result<> runtime::checkArguments(const Signature &signature,
@@ -370,17 +382,15 @@ Result<> runtime::checkArguments(const Signature &signature,
     return refuse("takes " + std::to_string(signature.parameters.size()) +
                   " arguments, not " + std::to_string(count));
   // The two lists stay in step up to the first breach.
-  std::vector<const Parameter *> parameters;
-  parameters.reserve(arguments.size());
-  flatten(signature.parameters, parameters);
+  std::vector<const Parameter *> parameters = flatten(signature);
   for (size_t i = 0; i < arguments.size(); ++i)
     if (std::string breach = findBreach(*parameters[i], arguments[i]);
         !breach.empty())
       return refuse("was compiled for " + parameters[i]->str() +
                     " as argument " + position(i) + ", but " + breach);
-  for (auto [i, j] : findOverlaps(arguments))
-    if (!shareAliasGroup(*parameters[i], *parameters[j]))
-      return refuse("was compiled for disjoint arrays, but arguments " +
-                    position(i) + " and " + position(j) + " overlap");
+  if (auto pair = findForbiddenOverlap(parameters, arguments))
+    return refuse("was compiled for disjoint arrays, but arguments " +
+                  position(pair->first) + " and " + position(pair->second) +
+                  " overlap");
   return {};
 }

@@ -13,6 +13,7 @@ import pytest
 import cache_site
 import devices
 import processors
+from installation import prefix  # noqa: F401 (a fixture)
 from machines import closed_port, digests, machine, nginx, redis  # noqa: F401 (fixtures)
 
 # The settings that describe the machine. Any other would change what a test sees.

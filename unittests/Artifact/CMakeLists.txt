@@ -1,2 +1,2 @@
-tilec_add_unittest(ArtifactTests ArtifactTest.cpp SignatureTest.cpp
+tilec_add_unittest(ArtifactTests ArtifactTest.cpp BundleTest.cpp SignatureTest.cpp
   USES TilecArtifact)

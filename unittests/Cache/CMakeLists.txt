@@ -13,14 +13,9 @@ foreach(call close faccessat fcntl fstat link lstat mkdir open opendir pread pwr
   target_link_options(CacheFaultTests PRIVATE LINKER:--wrap=${call})
 endforeach()
 
-# For `make test-cache-long`. The readers are compiled again, instrumented.
-set(readers Cache/Entry.cpp Cache/Export.cpp Support/Bytes.cpp Support/File.cpp)
-list(TRANSFORM readers PREPEND "${PROJECT_SOURCE_DIR}/lib/")
-add_executable(cache-fuzzer EXCLUDE_FROM_ALL Fuzzer.cpp ${readers})
-set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_options(cache-fuzzer PRIVATE ${sanitizers} -g)
-target_link_options(cache-fuzzer PRIVATE ${sanitizers})
-target_link_libraries(cache-fuzzer PRIVATE TilecCache)
+tilec_add_fuzzer(cache-fuzzer Fuzzer.cpp
+  READERS Cache/Entry.cpp Cache/Export.cpp Support/Bytes.cpp Support/File.cpp
+  USES TilecCache)
 
 # For `make bench`.
 add_executable(cache-scale EXCLUDE_FROM_ALL Scale.cpp)

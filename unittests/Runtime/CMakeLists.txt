@@ -2,6 +2,7 @@ tilec_add_unittest(RuntimeTests
   ArgumentTest.cpp
   CPUTest.cpp
   CUDATest.cpp
+  LoadedBundleTest.cpp
   SpecializationTest.cpp
   ThreadPoolTest.cpp
   USES TilecRuntime)
@@ -41,3 +42,13 @@ foreach(vendor CUDA HIP)
       COMPILE_OPTIONS "-isystem;${TILEC_${vendor}_HEADERS}")
   endif()
 endforeach()
+
+tilec_add_fuzzer(bundle-fuzzer BundleFuzzer.cpp
+  READERS Artifact/Artifact.cpp Artifact/BundleReader.cpp Artifact/CSource.cpp
+          Artifact/Signature.cpp Artifact/SignatureParser.cpp Runtime/Device.cpp
+          Runtime/LoadedBundle.cpp Runtime/Specialization.cpp Support/Bytes.cpp
+  USES TilecRuntime)
+
+# For `make bench`.
+add_executable(bundle-bench EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/benchmarks/bundle.c")
+target_link_libraries(bundle-bench PRIVATE tilec_runtime ${CMAKE_DL_LIBS})

@@ -19,6 +19,9 @@ Result<mlir::OwningOpRef<mlir::ModuleOp>>
 buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
             const Signature &signature, const KernelHints &hints = {});
 
+/// As the kernel's source has them.
+Result<std::vector<std::string>> getParameterNames(HostFunction &kernel);
+
 } // namespace tilec::frontend
 
 #endif // TILEC_FRONTEND_FRONTEND_H

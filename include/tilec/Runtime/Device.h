@@ -61,8 +61,15 @@ public:
   /// What to compile for: `cpu`, `sm_90`, `gfx942`.
   const std::string &getTarget() const { return target; }
 
-  /// A simulated AMD GPU also needs `llvmIR`, the text that the hsaco was made
-  /// from; no other device reads it.
+  /// The targets other than `cpu` whose code it can run, the best first.
+  virtual std::vector<std::string> getRunnableTargets() const {
+    return {target};
+  }
+
+  /// Whether `load` needs `llvmIR`, the text that an hsaco was made from. Only
+  /// a simulated AMD GPU does.
+  virtual bool needsLLVMIR() const { return false; }
+
   virtual Result<std::unique_ptr<Function>>
   load(Artifact artifact, std::string_view llvmIR = {}) = 0;
 

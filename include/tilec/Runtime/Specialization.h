@@ -20,6 +20,10 @@ std::string getSpecializationKey(Arguments arguments);
 /// `signature` may run on `arguments`.
 Result<> checkArguments(const Signature &signature, Arguments arguments);
 
+/// The same test with no message, given the signature's flattened parameters.
+bool keepsPromises(std::span<const Parameter *const> parameters,
+                   Arguments arguments);
+
 } // namespace tilec::runtime
 
 #endif // TILEC_RUNTIME_SPECIALIZATION_H
