@@ -130,6 +130,12 @@ class Problem:
         }
 
 
+def time_launches(*sides: Callable[[], None]) -> tuple[float, float]:
+    batches = [[timeit.timeit(side, number=1) for side in sides] for _ in range(BATCHES)]
+    first, second = (statistics.median(side) / LAUNCHES for side in zip(*batches, strict=True))
+    return first, second
+
+
 def warm_launch() -> Iterator[Row]:
     x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
     launch, add, kernel = ct.launch, torch.add, kernels.add
@@ -145,9 +151,24 @@ def warm_launch() -> Iterator[Row]:
     ours()
     if out.item() != 2:
         sys.exit("tilec's add is wrong")
-    batches = [[timeit.timeit(side, number=1) for side in (ours, peer)] for _ in range(BATCHES)]
-    first, second = (statistics.median(side) / LAUNCHES for side in zip(*batches, strict=True))
+    first, second = time_launches(ours, peer)
     yield Row("CPU launch of add, warm", first, second, 1.0, f"{PYTORCH}'s add with out=", "us")
+
+
+def tuned_launch() -> Iterator[Row]:
+    x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
+    launch, kernel = ct.launch, kernels.add
+    tuned = ct.autotune([{"BLOCK": 1}], quiet=True)(kernel)
+
+    def ours() -> None:
+        for _ in range(LAUNCHES):
+            launch(None, (1,), tuned, (x, y, out))
+
+    def peer() -> None:
+        for _ in range(LAUNCHES):
+            launch(None, (1,), kernel, (x, y, out, 1))
+
+    yield Row("CPU launch of add, tuned", *time_launches(ours, peer), 1.1, "a plain launch", "us")
 
 
 def openblas() -> str:
@@ -205,7 +226,7 @@ def row_kernels() -> Iterator[Row]:
 
 def main() -> None:
     keep_freed_memory()
-    parts = (warm_launch, products, attention, softmax, rms_norm, row_kernels)
+    parts = (warm_launch, tuned_launch, products, attention, softmax, rms_norm, row_kernels)
     (part,) = (part for part in parts if part.__name__ == sys.argv[1])
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", cache)

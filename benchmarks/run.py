@@ -186,7 +186,8 @@ def bundles(repeats: int) -> Iterator[Row]:
 
 def cpu_kernels(_: int) -> Iterator[Row]:
     """A process for each part, so that no peer inherits the heap that another has left."""
-    for part in ("warm_launch", "products", "attention", "softmax", "rms_norm", "row_kernels"):
+    launches = ("warm_launch", "tuned_launch")
+    for part in (*launches, "products", "attention", "softmax", "rms_norm", "row_kernels"):
         with tempfile.TemporaryDirectory() as cache:
             yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))
 

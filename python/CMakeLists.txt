@@ -20,7 +20,8 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   bindings/PythonHost.cpp
   bindings/ReadLog.cpp
   bindings/Session.cpp
-  bindings/Signatures.cpp)
+  bindings/Signatures.cpp
+  bindings/Tuning.cpp)
 target_link_libraries(TilecPython PRIVATE tilec)
 
 set(package "${PROJECT_BINARY_DIR}/python/tilec")

@@ -130,6 +130,14 @@ JSONObject &JSONObject::addInteger(std::string_view name,
   return add(name, value ? std::to_string(*value) : "null");
 }
 
+JSONObject &JSONObject::addObjects(std::string_view name,
+                                   std::span<const JSONObject> values) {
+  std::string items;
+  for (const JSONObject &value : values)
+    items += (items.empty() ? "" : ", ") + value.str();
+  return add(name, "[" + items + "]");
+}
+
 JSONObject &JSONObject::addNumber(std::string_view name, double value) {
   return add(name, std::to_string(value));
 }

@@ -65,6 +65,8 @@ public:
   JSONObject &addObject(std::string_view name, const JSONObject &value) {
     return add(name, value.str());
   }
+  JSONObject &addObjects(std::string_view name,
+                         std::span<const JSONObject> values);
   std::string str() const { return "{" + members + "}"; }
 
 private:

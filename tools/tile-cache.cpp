@@ -3,6 +3,7 @@
 #include "tilec/Cache/Export.h"
 #include "tilec/Cache/Root.h"
 #include "tilec/Compiler/Compiler.h"
+#include "tilec/Compiler/Tuning.h"
 #include "tilec/Support/Bytes.h"
 
 #include <algorithm>
@@ -21,6 +22,7 @@ Looks after the kernels that tilec has cached on disk.
   path                  Print the cache's folder, which need not exist
   stats [--json]        Count the entries and their bytes
   list [--json]         Describe each entry, the oldest first
+  tunings [--json]      Show each tuning's winner, and every candidate's time
   explain [KERNEL|KEY]  Say why each kernel, or this one, was last compiled
   verify                Check each entry, and name the damaged ones
   clean                 If the cache is over a cap, trim it
@@ -103,7 +105,22 @@ struct Listed {
 };
 } // namespace
 
-static std::string formatJSON(const Listed &item) {
+/// The sound entries of the root, the oldest first.
+static Result<std::vector<Listed>> listEntries(const Context &context) {
+  Result<std::vector<DiskStore::File>> files = context.listFiles();
+  if (!files)
+    return files.error();
+  std::vector<Listed> items;
+  for (const DiskStore::File &file : *files)
+    if (std::string bytes = context.root.store->read(file.key).value_or("");
+        Entry::isSound(bytes, file.key))
+      items.push_back({*Entry::decodeLabels(bytes), file});
+  std::ranges::sort(items, {},
+                    [](const Listed &item) { return item.labels.created; });
+  return items;
+}
+
+static JSONObject toJSON(const Listed &item) {
   JSONObject fields;
   for (const KeyField &field : item.labels.fields)
     fields.addString(field.name, field.text);
@@ -115,8 +132,14 @@ static std::string formatJSON(const Listed &item) {
       .addInteger("bytes", item.file.bytes)
       .addInteger("created", item.getCreated())
       .addInteger("last_used", item.getUsed())
-      .addObject("fields", fields)
-      .str();
+      .addObject("fields", fields);
+}
+
+static std::string formatArray(std::span<const JSONObject> objects) {
+  std::string text;
+  for (const JSONObject &object : objects)
+    text += (text.empty() ? "" : ",\n ") + object.str();
+  return "[" + text + "]\n";
 }
 
 static std::string formatTime(std::time_t time) {
@@ -138,32 +161,82 @@ static std::string formatRow(std::array<std::string, 7> cells) {
 }
 
 static Result<int> printList(const Context &context) {
-  Result<std::vector<DiskStore::File>> files = context.listFiles();
-  if (!files)
-    return files.error();
-  std::vector<Listed> items;
-  for (const DiskStore::File &file : *files)
-    if (std::string bytes = context.root.store->read(file.key).value_or("");
-        Entry::isSound(bytes, file.key))
-      items.push_back({*Entry::decodeLabels(bytes), file});
-  std::ranges::sort(items, {},
-                    [](const Listed &item) { return item.labels.created; });
-
-  std::string text;
+  Result<std::vector<Listed>> items = listEntries(context);
+  if (!items)
+    return items.error();
   if (context.json) {
-    for (const Listed &item : items)
-      text += (text.empty() ? "" : ",\n ") + formatJSON(item);
-    return context.command.print("[" + text + "]\n");
+    std::vector<JSONObject> objects;
+    std::ranges::transform(*items, std::back_inserter(objects), toJSON);
+    return context.command.print(formatArray(objects));
   }
-  if (!items.empty())
+  std::string text;
+  if (!items->empty())
     text = formatRow(
         {"KEY", "CREATED", "LAST USED", "BYTES", "KIND", "TARGET", "KERNEL"});
-  for (const Listed &item : items)
+  for (const Listed &item : *items)
     text += formatRow(
         {toHex(item.labels.key).substr(0, 16), formatTime(item.getCreated()),
          formatTime(item.getUsed()), to_string(item.file.bytes),
          item.labels.kind, item.labels.target, item.labels.kernel});
   return context.command.print(text);
+}
+
+static JSONObject describeTuningInJSON(const Listed &item,
+                                       const TuningRecord &record) {
+  std::vector<JSONObject> candidates;
+  for (const Timing &timing : record.timings) {
+    JSONObject &object =
+        candidates.emplace_back().addString("config", timing.name);
+    if (timing.samples == 0)
+      object.addString("error", timing.errorClass)
+          .addString("message", timing.errorMessage);
+    else
+      object.addNumber("mean_us", timing.meanMicroseconds)
+          .addNumber("error_margin_us", timing.marginMicroseconds)
+          .addInteger("num_samples", timing.samples);
+  }
+  return toJSON(item)
+      .addString("winner", record.winner)
+      .addObjects("candidates", candidates);
+}
+
+static std::string describeTuning(const Entry &labels,
+                                  const TuningRecord &record) {
+  std::string text = describe(labels) + "\n";
+  for (const KeyField &field : labels.fields)
+    if (field.name == "device" || field.name == "shapes")
+      text += "  " + field.name + ": " + field.text + "\n";
+  for (const Timing &timing : record.timings) {
+    text += timing.name == record.winner ? "  * " : "    ";
+    std::array<char, 64> time;
+    std::snprintf(time.data(), time.size(), "%.1f +- %.1f us",
+                  timing.meanMicroseconds, timing.marginMicroseconds);
+    const std::string &message = timing.errorMessage;
+    text +=
+        timing.name + ": " +
+        (timing.samples ? time.data()
+                        : "failed: " + message.substr(0, message.find('\n'))) +
+        "\n";
+  }
+  return text;
+}
+
+static Result<int> printTunings(const Context &context) {
+  Result<std::vector<Listed>> items = listEntries(context);
+  if (!items)
+    return items.error();
+  std::vector<JSONObject> objects;
+  std::string text;
+  for (const Listed &item : *items) {
+    if (item.labels.kind != TuningRecord::kind)
+      continue;
+    Entry entry = context.root.store->find(item.file.key).value_or(Entry());
+    if (auto record = TuningRecord::deserialize(entry.payload)) {
+      objects.push_back(describeTuningInJSON(item, *record));
+      text += describeTuning(entry, *record);
+    }
+  }
+  return context.command.print(context.json ? formatArray(objects) : text);
 }
 
 /// The labels in the roots and layers by kernel, each kernel's oldest first.
@@ -286,6 +359,7 @@ static constexpr Subcommand subcommands[] = {
     {"path", printPath},
     {"stats", printStats, Subcommand::JSON},
     {"list", printList, Subcommand::JSON},
+    {"tunings", printTunings, Subcommand::JSON},
     {"explain", explain, Subcommand::Name},
     {"verify", verify},
     {"clean", clean, Subcommand::Bounds},

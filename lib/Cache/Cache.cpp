@@ -90,15 +90,45 @@ Cache::Found Cache::store(Entry entry, const CacheSettings &settings) {
   return remember(CacheStatus::Miss, std::move(entry), settings);
 }
 
+Cache::Found Cache::elect(Entry entry, const CacheSettings &settings) {
+  if (settings.mode == CacheMode::Off)
+    return store(std::move(entry), settings);
+  CacheStatus status = CacheStatus::Miss;
+  auto yieldTo = [&](std::optional<Entry> first, CacheStatus place) {
+    if (first && *first != entry) {
+      entry = std::move(*first);
+      status = place;
+    }
+  };
+  for (const Tier &tier : getFurtherTiers(settings))
+    yieldTo(tier.store->claim(entry), tier.status);
+  if (settings.mode == CacheMode::Disk)
+    insertInRoot(settings, entry);
+  for (const DiskStore &root : getRoots(settings))
+    yieldTo(root.find(entry.key), CacheStatus::Disk);
+
+  ForkSafeLock lock(mutex);
+  if (std::shared_ptr<const Entry> first = memory.find(entry.key))
+    return {CacheStatus::Memory, first};
+  auto shared = std::make_shared<const Entry>(std::move(entry));
+  memory.insert(shared, settings.memoryBytes);
+  return {status, shared};
+}
+
 void Cache::insert(Entry entry) { store(std::move(entry), getSettings()); }
 
 Result<Cache::Found> Cache::make(Entry wanted, const Maker &maker) {
+  return makeAndKeep(std::move(wanted), maker, &Cache::store);
+}
+
+Result<Cache::Found> Cache::makeAndKeep(Entry wanted, const Maker &maker,
+                                        Keeper keep) {
   wanted.created = FileTime(system_clock::now()).time_since_epoch().count();
   Result<std::string> payload = maker();
   if (!payload)
     return payload.error();
   wanted.payload = std::move(*payload);
-  return store(std::move(wanted), getSettings());
+  return (this->*keep)(std::move(wanted), getSettings());
 }
 
 std::vector<Entry> Cache::listLabels(const std::string &kernel,
@@ -143,6 +173,7 @@ static std::unique_ptr<LockFile> lockKey(const Entry &wanted,
 }
 
 Result<Cache::Found> Cache::awaitOrMake(const Entry &wanted, const Maker &maker,
+                                        Keeper keep,
                                         steady_clock::time_point deadline,
                                         const CacheSettings &settings) {
   Flight flight(wanted.key);
@@ -156,7 +187,7 @@ Result<Cache::Found> Cache::awaitOrMake(const Entry &wanted, const Maker &maker,
     if (isLogging())
       log(wanted, "miss, compiling: " +
                       explainMiss(wanted, listLabels(wanted.kernel, settings)));
-    found = make(wanted, maker);
+    found = makeAndKeep(wanted, maker, keep);
   }
   if (found)
     flight.result = found->entry;
@@ -165,6 +196,17 @@ Result<Cache::Found> Cache::awaitOrMake(const Entry &wanted, const Maker &maker,
 
 Result<Cache::Found> Cache::findOrMake(const Entry &wanted, const Maker &maker,
                                        steady_clock::time_point start) {
+  return obtain(wanted, maker, &Cache::store, start);
+}
+
+Result<Cache::Found> Cache::findOrElect(const Entry &wanted,
+                                        const Maker &maker) {
+  return obtain(wanted, maker, &Cache::elect, steady_clock::now());
+}
+
+Result<Cache::Found> Cache::obtain(const Entry &wanted, const Maker &maker,
+                                   Keeper keep,
+                                   steady_clock::time_point start) {
   CacheSettings settings = getSettings();
   Result<Found> found = lookUp(wanted.key, Reach::ThisMachine, settings);
   if (found->status == CacheStatus::Off) {
@@ -172,7 +214,8 @@ Result<Cache::Found> Cache::findOrMake(const Entry &wanted, const Maker &maker,
     return make(wanted, maker);
   }
   if (!found->entry)
-    found = awaitOrMake(wanted, maker, start + settings.lockTimeout, settings);
+    found = awaitOrMake(wanted, maker, keep, start + settings.lockTimeout,
+                        settings);
   if (found && found->status != CacheStatus::Miss)
     log(wanted, std::string(getName(found->status)) + " hit");
   return found;

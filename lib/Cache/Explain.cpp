@@ -31,12 +31,18 @@ static std::vector<std::string> listDifferences(const Entry &entry,
   return differences;
 }
 
+/// A kernel's code and its tunings have unrelated keys.
+static bool shareFirstField(const Entry &entry, const Entry &other) {
+  return entry.fields.empty() || other.fields.empty() ||
+         entry.fields.front().name == other.fields.front().name;
+}
+
 std::string tilec::explainMiss(const Entry &entry,
                                std::span<const Entry> others) {
   const Entry *nearest = nullptr;
   std::vector<std::string> fewest;
   for (const Entry &other : others) {
-    if (other.kernel != entry.kernel)
+    if (other.kernel != entry.kernel || !shareFirstField(entry, other))
       continue;
     if (other.key == entry.key)
       return "its entry cannot be read";

@@ -20,6 +20,7 @@ tilec_add_layer(TilecCompiler MLIR
   Key.cpp
   OptDriver.cpp
   Source.cpp
+  Tuning.cpp
   Version.cpp
   "${digest}"
   USES TilecCache TilecFrontend TilecTarget

@@ -1,6 +1,7 @@
 #include "tilec/Compiler/Compiler.h"
 #include "ContextPool.h"
 #include "Job.h"
+#include "ProcessCache.h"
 #include "Source.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
@@ -26,6 +27,8 @@ struct ProcessState {
 
 /// Never destroyed, since other threads may compile while the process exits.
 static ProcessState &state = *new ProcessState;
+
+Cache &tilec::getProcessCache() { return state.cache; }
 
 static std::vector<std::string> getAssemblerDirectories() {
   ForkSafeLock lock(state.mutex);

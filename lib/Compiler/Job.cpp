@@ -97,6 +97,8 @@ Compilation Job::printTileIR() {
   result.key = toHex(baseKey.getKey());
   result.artifact.target = options.target;
   result.artifact.entry = getEntryName(kernel.getName());
+  llvm::append_range(result.artifact.writtenArguments,
+                     tile::getWrittenArguments(kernel));
   llvm::raw_string_ostream stream(result.artifact.image);
   kernel->print(stream, mlir::OpPrintingFlags().useLocalScope());
   stream << "\n";

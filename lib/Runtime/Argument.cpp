@@ -55,6 +55,19 @@ size_t runtime::getPosition(Arguments arguments, size_t index) {
   return position;
 }
 
+const Argument *runtime::findPassed(Arguments arguments, size_t position) {
+  size_t passed = 0;
+  for (const Argument &argument : arguments) {
+    passed += std::holds_alternative<ListArgument>(argument)
+                  ? 2
+                  : std::holds_alternative<ArrayArgument>(argument) ||
+                        std::holds_alternative<ScalarArgument>(argument);
+    if (passed > position)
+      return &argument;
+  }
+  return nullptr;
+}
+
 std::vector<uint64_t> runtime::packArguments(Arguments arguments) {
   std::vector<uint64_t> slots;
   // Enough for matrices, so that most launches allocate once.

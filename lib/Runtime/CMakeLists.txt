@@ -6,9 +6,11 @@ tilec_add_layer(TilecRuntime
   Driver.cpp
   HIP.cpp
   LoadedBundle.cpp
+  Regions.cpp
   SharedObject.cpp
   Simulation.cpp
   Specialization.cpp
+  Stopwatch.cpp
   ThreadPool.cpp
   USES TilecArtifact TilecSupport
   LINK Threads::Threads ${CMAKE_DL_LIBS})

@@ -4,7 +4,10 @@
 #include "tilec/Support/Printf.h"
 
 #include <atomic>
+#include <chrono>
 #include <climits>
+#include <cstring>
+#include <fstream>
 
 #ifdef __x86_64__
 // This header of glibc 2.36 uses C's name for the type.
@@ -61,11 +64,39 @@ private:
   std::shared_ptr<void> entry;
 };
 
+class CPUStream final : public Stream {
+  Result<bool> isCapturing() override { return false; }
+  bool isAsynchronous() const override { return false; }
+
+  Result<void *> allocate(size_t bytes) override {
+    if (void *memory = std::malloc(bytes))
+      return memory;
+    return Error{ErrorKind::Device, "out of memory"};
+  }
+  void release(void *memory) override { std::free(memory); }
+  Result<> copy(void *to, const void *from, size_t bytes) override {
+    std::memcpy(to, from, bytes);
+    return {};
+  }
+
+  Result<double> time(const std::function<Result<>()> &work) override {
+    using namespace std::chrono;
+    steady_clock::time_point start = steady_clock::now();
+    if (Result<> done = work(); !done)
+      return done.error();
+    return duration<double, std::micro>(steady_clock::now() - start).count();
+  }
+};
+
 class CPUDevice final : public Device {
 public:
   CPUDevice() : Device("cpu") {}
 
   std::vector<std::string> getRunnableTargets() const override;
+  std::string getModel() const override;
+  std::unique_ptr<Stream> openStream(void *) override {
+    return std::make_unique<CPUStream>();
+  }
   Result<std::unique_ptr<Function>> load(Artifact artifact,
                                          std::string_view) override;
 };
@@ -130,6 +161,23 @@ Result<std::unique_ptr<Function>> CPUDevice::load(Artifact artifact,
   if (!entry)
     return entry.error();
   return std::make_unique<CPUFunction>(std::move(artifact), std::move(*entry));
+}
+
+/// Linux names no model on Arm, where the key of the IR has the processor.
+static std::string readProcessorName() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);)
+    if (size_t colon = line.find(": ");
+        line.starts_with("model name") && colon != std::string::npos)
+      return line.substr(colon + 2);
+  return "CPU";
+}
+
+std::string CPUDevice::getModel() const {
+  static const auto &name = *new std::string(readProcessorName());
+  unsigned threads = getThreadCount();
+  return name + ", " + std::to_string(threads) +
+         (threads == 1 ? " thread" : " threads");
 }
 
 Device &runtime::getCPUDevice() {

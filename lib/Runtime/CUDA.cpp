@@ -46,12 +46,15 @@ private:
 
 class CUDADevice final : public Device {
 public:
-  CUDADevice(std::string target, CUDADriver &driver, cuda::Device handle,
-             const Grid &maxGrid, uint64_t maxSharedBytes)
+  CUDADevice(std::string target, std::string model, CUDADriver &driver,
+             cuda::Device handle, const Grid &maxGrid, uint64_t maxSharedBytes)
       : Device(std::move(target)), driver(driver), maxGrid(maxGrid),
-        handle(handle), maxSharedBytes(maxSharedBytes) {}
+        model(std::move(model)), handle(handle),
+        maxSharedBytes(maxSharedBytes) {}
 
   std::vector<std::string> getRunnableTargets() const override;
+  std::string getModel() const override { return model; }
+  std::unique_ptr<Stream> openStream(void *stream) override;
   Result<std::unique_ptr<Function>> load(Artifact artifact,
                                          std::string_view) override;
 
@@ -65,6 +68,7 @@ public:
 private:
   Result<Context> getPrimaryContext();
 
+  std::string model;
   cuda::Device handle;
   uint64_t maxSharedBytes;
   std::atomic<Context> primaryContext = nullptr;
@@ -103,6 +107,25 @@ private:
   CUDADriver &driver;
   /// Only grows, so a launch reads it without a lock.
   std::atomic<Instance *> instances = nullptr;
+};
+
+class CUDAStream final : public Stream {
+public:
+  CUDAStream(CUDADevice &device, void *handle)
+      : device(device), driver(device.driver),
+        handle(static_cast<cuda::Stream>(handle)) {}
+
+  Result<bool> isCapturing() override;
+  Result<void *> allocate(size_t bytes) override;
+  void release(void *memory) override;
+  Result<> copy(void *to, const void *from, size_t bytes) override;
+  Result<double> time(const std::function<Result<>()> &work) override;
+  bool isAsynchronous() const override { return !driver.simulator; }
+
+private:
+  CUDADevice &device;
+  CUDADriver &driver;
+  cuda::Stream handle;
 };
 
 } // namespace
@@ -145,13 +168,14 @@ std::vector<std::string> CUDADevice::getRunnableTargets() const {
 Result<std::unique_ptr<Device>> CUDADriver::openDevice(int ordinal) {
   cuda::Device handle = 0;
   TILEC_CALL(*this, cuDeviceGet, &handle, ordinal);
-  int major = 0, minor = 0, x = 0, y = 0, z = 0, sharedBytes = 0;
+  int major = 0, minor = 0, x = 0, y = 0, z = 0, sharedBytes = 0, units = 0;
   for (auto [value, attribute] :
        {std::pair{&major, DeviceAttribute::ComputeCapabilityMajor},
         {&minor, DeviceAttribute::ComputeCapabilityMinor},
         {&x, DeviceAttribute::MaxGridX},
         {&y, DeviceAttribute::MaxGridY},
         {&z, DeviceAttribute::MaxGridZ},
+        {&units, DeviceAttribute::MultiprocessorCount},
         {&sharedBytes, DeviceAttribute::MaxSharedBytesOptIn}})
     TILEC_CALL(*this, cuDeviceGetAttribute, value, attribute, handle);
 
@@ -161,8 +185,12 @@ Result<std::unique_ptr<Device>> CUDADriver::openDevice(int ordinal) {
                  "CUDA device " + std::to_string(ordinal) +
                      " has compute capability " + std::to_string(major) + "." +
                      std::to_string(minor) + "; tilec needs 8.0 or later"};
-  return std::make_unique<CUDADevice>(std::move(*target), *this, handle,
-                                      Grid{x, y, z}, sharedBytes);
+  std::array<char, 256> name{};
+  TILEC_CALL(*this, cuDeviceGetName, name.data(), name.size() - 1, handle);
+  std::string model = describeModel(*target, name.data(), units);
+  return std::make_unique<CUDADevice>(std::move(*target), std::move(model),
+                                      *this, handle, Grid{x, y, z},
+                                      sharedBytes);
 }
 
 Result<Context> CUDADevice::getPrimaryContext() {
@@ -292,18 +320,10 @@ Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
   return handle;
 }
 
-/// The argument at `position` among those that are not constants.
-static const ArrayArgument *findArray(Arguments arguments, uint32_t position) {
-  for (const Argument &argument : arguments)
-    if (!std::holds_alternative<ConstantConstraint>(argument) &&
-        position-- == 0)
-      return std::get_if<ArrayArgument>(&argument);
-  return nullptr;
-}
-
 Result<> CUDAFunction::encode(const TensorMap &map, Arguments arguments,
                               cuda::EncodedMap &encoded) {
-  const ArrayArgument *array = findArray(arguments, map.argument);
+  const ArrayArgument *array =
+      std::get_if<ArrayArgument>(findPassed(arguments, map.argument));
   if (!array || array->rank != map.box.size())
     return Error{ErrorKind::Argument, "a tensor map names no such array"};
   unsigned size = getByteSize(array->dtype);
@@ -360,33 +380,81 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
 
 Result<const void *> CUDAFunction::placeTable(std::span<const int64_t> words,
                                               void *stream) {
-  auto *queue = static_cast<cuda::Stream>(stream);
-  cuda::DevicePointer table = 0;
+  CUDAStream queue(device, stream);
+  Result<void *> table = allocateTable(queue, words.size_bytes());
+  if (!table)
+    return table.error();
   Result<> copied = device.withContext([&](uint64_t) -> Result<> {
-    cuda::CaptureStatus capture{};
-    TILEC_CALL(driver, cuStreamIsCapturing, queue, &capture);
-    if (capture != cuda::CaptureStatus::None)
-      return refuseListInGraph();
-    TILEC_CALL(driver, cuMemAllocAsync, &table, words.size_bytes(), queue);
     // Pageable memory has been read by the time that this returns.
-    TILEC_CALL(driver, cuMemcpyHtoDAsync_v2, table, words.data(),
-               words.size_bytes(), queue);
+    TILEC_CALL(driver, cuMemcpyHtoDAsync_v2,
+               reinterpret_cast<uintptr_t>(*table), words.data(),
+               words.size_bytes(), static_cast<cuda::Stream>(stream));
     return {};
   });
-  const auto *address = reinterpret_cast<const void *>(table);
   if (copied)
-    return address;
-  if (address)
-    releaseTable(address, stream);
+    return static_cast<const void *>(*table);
+  queue.release(*table);
   return copied.error();
 }
 
 void CUDAFunction::releaseTable(const void *table, void *stream) {
-  (void)device.withContext([&](uint64_t) -> Result<> {
-    driver.cuMemFreeAsync(reinterpret_cast<uintptr_t>(table),
-                          static_cast<cuda::Stream>(stream));
+  CUDAStream(device, stream).release(const_cast<void *>(table));
+}
+
+std::unique_ptr<Stream> CUDADevice::openStream(void *stream) {
+  return std::make_unique<CUDAStream>(*this, stream);
+}
+
+Result<bool> CUDAStream::isCapturing() {
+  cuda::CaptureStatus capture{};
+  Result<> done = device.withContext([&](uint64_t) -> Result<> {
+    TILEC_CALL(driver, cuStreamIsCapturing, handle, &capture);
     return {};
   });
+  return done ? Result<bool>(capture != cuda::CaptureStatus::None)
+              : done.error();
+}
+
+Result<void *> CUDAStream::allocate(size_t bytes) {
+  cuda::DevicePointer memory = 0;
+  Result<> done = device.withContext([&](uint64_t) -> Result<> {
+    TILEC_CALL(driver, cuMemAllocAsync, &memory, bytes, handle);
+    return {};
+  });
+  return done ? Result<void *>(reinterpret_cast<void *>(memory)) : done.error();
+}
+
+void CUDAStream::release(void *memory) {
+  (void)device.withContext([&](uint64_t) -> Result<> {
+    driver.cuMemFreeAsync(reinterpret_cast<uintptr_t>(memory), handle);
+    return {};
+  });
+}
+
+Result<> CUDAStream::copy(void *to, const void *from, size_t bytes) {
+  return device.withContext([&](uint64_t) -> Result<> {
+    TILEC_CALL(driver, cuMemcpyAsync, reinterpret_cast<uintptr_t>(to),
+               reinterpret_cast<uintptr_t>(from), bytes, handle);
+    return {};
+  });
+}
+
+Result<double> CUDAStream::time(const std::function<Result<>()> &work) {
+  float milliseconds = 0;
+  Result<> done = device.withContext([&](uint64_t) -> Result<> {
+    EventPair<cuda::Event, Status> events{driver.cuEventDestroy_v2};
+    TILEC_CALL(driver, cuEventCreate, &events.start, 0);
+    TILEC_CALL(driver, cuEventCreate, &events.end, 0);
+    TILEC_CALL(driver, cuEventRecord, events.start, handle);
+    if (Result<> queued = work(); !queued)
+      return queued;
+    TILEC_CALL(driver, cuEventRecord, events.end, handle);
+    TILEC_CALL(driver, cuEventSynchronize, events.end);
+    TILEC_CALL(driver, cuEventElapsedTime, &milliseconds, events.start,
+               events.end);
+    return {};
+  });
+  return done ? Result<double>(milliseconds * 1e3) : done.error();
 }
 
 Result<Driver *> runtime::createCUDADriver(Library library,

@@ -23,6 +23,17 @@ static Result<> checkWritable(const Artifact &artifact, Arguments arguments) {
   return {};
 }
 
+std::vector<const ArrayArgument *>
+runtime::getWrittenArrays(const Artifact &artifact, Arguments arguments) {
+  std::vector<const ArrayArgument *> arrays;
+  for (size_t i = 0; i < artifact.writtenArguments.size(); ++i)
+    if (const Argument *argument = findPassed(arguments, i);
+        argument && artifact.writtenArguments[i])
+      for (const ArrayArgument &array : getArrays(*argument))
+        arrays.push_back(&array);
+  return arrays;
+}
+
 Result<> Function::runWithLists(const Grid &grid, Arguments arguments,
                                 void *stream) {
   std::vector<Argument> placed(arguments.begin(), arguments.end());

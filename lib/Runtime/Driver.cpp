@@ -18,6 +18,23 @@ Result<Device *> Driver::getDevice(int ordinal) {
   return device.get();
 }
 
+std::string Driver::describeModel(const std::string &target,
+                                  const std::string &name, int units) const {
+  return simulator ? "simulated " + target
+                   : name + ", " + std::to_string(units) + " multiprocessors";
+}
+
+Result<void *> runtime::allocateTable(Stream &stream, size_t bytes) {
+  Result<bool> isCapturing = stream.isCapturing();
+  if (!isCapturing)
+    return isCapturing.error();
+  if (*isCapturing)
+    return Error{
+        ErrorKind::Unsupported,
+        "a launch with a list of arrays cannot be captured in a graph"};
+  return stream.allocate(bytes);
+}
+
 Result<> runtime::checkSharedBytes(const Artifact &artifact, uint64_t limit) {
   if (artifact.sharedBytes <= limit)
     return {};

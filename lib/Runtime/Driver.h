@@ -36,6 +36,10 @@ protected:
 
   virtual Result<std::unique_ptr<Device>> openDevice(int ordinal) = 0;
 
+  /// A GPU that has been partitioned may keep its name, but not its `units`.
+  std::string describeModel(const std::string &target, const std::string &name,
+                            int units) const;
+
 private:
   std::mutex mutex;
   std::map<int, std::unique_ptr<Device>> devices;
@@ -48,11 +52,23 @@ Result<Driver *> createHIPDriver(Library library, SimulatorHooks *simulator);
 /// Fails if a block of `artifact` needs more than `limit` of shared memory.
 Result<> checkSharedBytes(const Artifact &artifact, uint64_t limit);
 
-/// A graph would go on reading a table that the launch has released.
-inline Error refuseListInGraph() {
-  return {ErrorKind::Unsupported,
-          "a launch with a list of arrays cannot be captured in a graph"};
-}
+/// Memory for a list's table. A stream that is capturing is refused, because
+/// the graph would go on reading a table that the launch has released.
+Result<void *> allocateTable(Stream &stream, size_t bytes);
+
+/// Destroys those of two events that have been created.
+template <typename Event, typename Status>
+struct EventPair {
+  Status (*destroy)(Event);
+  Event start = nullptr;
+  Event end = nullptr;
+
+  ~EventPair() {
+    for (Event event : {start, end})
+      if (event)
+        destroy(event);
+  }
+};
 
 /// The form in which both vendors take arguments.
 std::vector<void *> getAddresses(std::vector<uint64_t> &slots);

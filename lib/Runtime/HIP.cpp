@@ -43,12 +43,14 @@ private:
 
 class HIPDevice final : public Device {
 public:
-  HIPDevice(std::string target, HIPDriver &driver, int ordinal,
-            const hip::DeviceProperties &properties)
-      : Device(std::move(target)), driver(driver), ordinal(ordinal),
-        properties(properties) {}
+  HIPDevice(std::string target, std::string model, HIPDriver &driver,
+            int ordinal, const hip::DeviceProperties &properties)
+      : Device(std::move(target)), driver(driver), model(std::move(model)),
+        ordinal(ordinal), properties(properties) {}
 
   bool needsLLVMIR() const override { return driver.simulator != nullptr; }
+  std::string getModel() const override { return model; }
+  std::unique_ptr<Stream> openStream(void *stream) override;
   Result<std::unique_ptr<Function>> load(Artifact artifact,
                                          std::string_view llvmIR) override;
 
@@ -61,6 +63,7 @@ public:
   HIPDriver &driver;
 
 private:
+  std::string model;
   int ordinal;
   hip::DeviceProperties properties;
 };
@@ -90,6 +93,25 @@ private:
   hip::Function handle = nullptr;
 };
 
+class HIPStream final : public Stream {
+public:
+  HIPStream(HIPDevice &device, void *handle)
+      : device(device), driver(device.driver),
+        handle(static_cast<hip::Stream>(handle)) {}
+
+  Result<bool> isCapturing() override;
+  Result<void *> allocate(size_t bytes) override;
+  void release(void *memory) override;
+  Result<> copy(void *to, const void *from, size_t bytes) override;
+  Result<double> time(const std::function<Result<>()> &work) override;
+  bool isAsynchronous() const override { return !driver.simulator; }
+
+private:
+  HIPDevice &device;
+  HIPDriver &driver;
+  hip::Stream handle;
+};
+
 } // namespace
 
 Error HIPDriver::explain(const char *function, Status status) const {
@@ -108,7 +130,12 @@ Result<std::unique_ptr<Device>> HIPDriver::openDevice(int ordinal) {
   std::string name(
       properties.gcnArchName,
       strnlen(properties.gcnArchName, sizeof(properties.gcnArchName)));
-  return std::make_unique<HIPDevice>(name.substr(0, name.find(':')), *this,
+  std::string target = name.substr(0, name.find(':'));
+  std::string model = describeModel(
+      target,
+      {properties.name, strnlen(properties.name, sizeof(properties.name))},
+      properties.multiProcessorCount);
+  return std::make_unique<HIPDevice>(std::move(target), std::move(model), *this,
                                      ordinal, properties);
 }
 
@@ -177,33 +204,82 @@ Result<> HIPFunction::run(const Grid &grid, Arguments arguments, void *stream) {
 
 Result<const void *> HIPFunction::placeTable(std::span<const int64_t> words,
                                              void *stream) {
-  auto *queue = static_cast<hip::Stream>(stream);
-  void *table = nullptr;
+  HIPStream queue(device, stream);
+  Result<void *> table = allocateTable(queue, words.size_bytes());
+  if (!table)
+    return table.error();
   Result<> copied = device.whileCurrent([&]() -> Result<> {
-    hip::CaptureStatus capture{};
-    TILEC_CALL(driver, hipStreamIsCapturing, queue, &capture);
-    if (capture != hip::CaptureStatus::None)
-      return refuseListInGraph();
-    TILEC_CALL(driver, hipMallocAsync, &table, words.size_bytes(), queue);
     // Waits for the copy, since HIP may read pageable memory at any time
     // before.
-    TILEC_CALL(driver, hipMemcpyWithStream, table, words.data(),
-               words.size_bytes(), hip::CopyKind::HostToDevice, queue);
+    TILEC_CALL(driver, hipMemcpyWithStream, *table, words.data(),
+               words.size_bytes(), hip::CopyKind::HostToDevice,
+               static_cast<hip::Stream>(stream));
     return {};
   });
   if (copied)
-    return static_cast<const void *>(table);
-  if (table)
-    releaseTable(table, stream);
+    return static_cast<const void *>(*table);
+  queue.release(*table);
   return copied.error();
 }
 
 void HIPFunction::releaseTable(const void *table, void *stream) {
-  (void)device.whileCurrent([&]() -> Result<> {
-    driver.hipFreeAsync(const_cast<void *>(table),
-                        static_cast<hip::Stream>(stream));
+  HIPStream(device, stream).release(const_cast<void *>(table));
+}
+
+std::unique_ptr<Stream> HIPDevice::openStream(void *stream) {
+  return std::make_unique<HIPStream>(*this, stream);
+}
+
+Result<bool> HIPStream::isCapturing() {
+  hip::CaptureStatus capture{};
+  Result<> done = device.whileCurrent([&]() -> Result<> {
+    TILEC_CALL(driver, hipStreamIsCapturing, handle, &capture);
     return {};
   });
+  return done ? Result<bool>(capture != hip::CaptureStatus::None)
+              : done.error();
+}
+
+Result<void *> HIPStream::allocate(size_t bytes) {
+  void *memory = nullptr;
+  Result<> done = device.whileCurrent([&]() -> Result<> {
+    TILEC_CALL(driver, hipMallocAsync, &memory, bytes, handle);
+    return {};
+  });
+  return done ? Result<void *>(memory) : done.error();
+}
+
+void HIPStream::release(void *memory) {
+  (void)device.whileCurrent([&]() -> Result<> {
+    driver.hipFreeAsync(memory, handle);
+    return {};
+  });
+}
+
+Result<> HIPStream::copy(void *to, const void *from, size_t bytes) {
+  return device.whileCurrent([&]() -> Result<> {
+    TILEC_CALL(driver, hipMemcpyAsync, to, from, bytes, hip::CopyKind::Default,
+               handle);
+    return {};
+  });
+}
+
+Result<double> HIPStream::time(const std::function<Result<>()> &work) {
+  float milliseconds = 0;
+  Result<> done = device.whileCurrent([&]() -> Result<> {
+    EventPair<hip::Event, Status> events{driver.hipEventDestroy};
+    TILEC_CALL(driver, hipEventCreate, &events.start);
+    TILEC_CALL(driver, hipEventCreate, &events.end);
+    TILEC_CALL(driver, hipEventRecord, events.start, handle);
+    if (Result<> queued = work(); !queued)
+      return queued;
+    TILEC_CALL(driver, hipEventRecord, events.end, handle);
+    TILEC_CALL(driver, hipEventSynchronize, events.end);
+    TILEC_CALL(driver, hipEventElapsedTime, &milliseconds, events.start,
+               events.end);
+    return {};
+  });
+  return done ? Result<double>(milliseconds * 1e3) : done.error();
 }
 
 Result<Driver *> runtime::createHIPDriver(Library library,

@@ -36,8 +36,19 @@ auto callWithoutGIL(Work work) {
   return work();
 }
 
-/// The same for the slow part of a compile, which the process then waits for
-/// before it exits: LLVM's globals must not be destroyed under a daemon thread.
+/// Calls `work` with the GIL, from within `callWithoutGIL`.
+template <typename Work>
+auto callWithGIL(Work work) {
+  struct Held {
+    PyGILState_STATE state = callIntoPython(PyGILState_Ensure);
+    ~Held() { PyGILState_Release(state); }
+  } held;
+  return work();
+}
+
+/// `callWithoutGIL` for the slow part of a compile, which the process then
+/// waits for before it exits: LLVM's globals must not be destroyed under a
+/// daemon thread.
 void compileWithoutGIL(const std::function<void()> &work);
 
 } // namespace tilec::python

@@ -4,6 +4,8 @@
 
 #include "tilec/Runtime/Specialization.h"
 
+#include <nanobind/stl/string.h>
+
 #include <utility>
 
 using namespace tilec;
@@ -12,10 +14,6 @@ using runtime::Function;
 
 /// Bounds the time of a launch when a global keeps being rebound.
 static constexpr size_t maxRows = 8;
-
-static void *getQueue(const Placement &placement, nb::handle stream) {
-  return placement.isRealGPU() ? readStream(stream) : nullptr;
-}
 
 /// How to read an argument so that it has the type of `given`.
 static ParameterInfo getExpectation(const Parameter &given) {
@@ -92,7 +90,7 @@ void CompiledKernel::launch(nb::handle stream, nb::handle grid,
   unwrap(runtime::checkArguments(compilation.artifact.signature,
                                  arguments.values));
   Placement placement(arguments.location);
-  void *queue = getQueue(placement, stream);
+  void *queue = placement.readQueue(stream);
   placement.launch(*load(placement), blocks, arguments.values, queue);
 }
 
@@ -106,7 +104,8 @@ void CompiledKernel::clear() {
   std::exchange(log, {});
 }
 
-std::shared_ptr<Function> Dispatcher::find(const std::string &key) const {
+std::shared_ptr<const LaunchTable::Row>
+LaunchTable::find(const std::string &key) const {
   auto found = table.find(key);
   if (found == table.end())
     return nullptr;
@@ -114,43 +113,57 @@ std::shared_ptr<Function> Dispatcher::find(const std::string &key) const {
   // By index, because the rows may change meanwhile.
   for (size_t i = 0; i < rows.size(); ++i)
     if (std::shared_ptr<const Row> row = rows[i]; row->log.isCurrent())
-      return row->function;
+      return row;
   return nullptr;
 }
 
-std::shared_ptr<Function> Dispatcher::add(nb::handle self,
-                                          const std::string &key,
-                                          runtime::Arguments arguments,
-                                          const Placement &placement) {
-  CompiledKernel compiled(
-      self, parameters, runtime::deriveSignature(parameters.kernel, arguments),
-      placement.getDevice().getTarget());
+std::shared_ptr<const LaunchTable::Row>
+LaunchTable::add(const std::string &key, CompiledKernel &compiled,
+                 const Placement &placement, nb::object config) {
   std::shared_ptr<Function> function = compiled.load(placement);
+  auto row = std::make_shared<const Row>(
+      Row{compiled.log, std::move(function), std::move(config)});
 
   Rows &rows = table[key];
-  rows.insert(rows.begin(),
-              std::make_shared<Row>(Row{std::move(compiled.log), function}));
+  rows.insert(rows.begin(), row);
   if (rows.size() > maxRows) {
     // Released only once the table is whole, as that can run Python code.
     std::shared_ptr<const Row> oldest = std::move(rows.back());
     rows.pop_back();
   }
-  return function;
+  return row;
 }
+
+int LaunchTable::traverse(visitproc visit, void *arg) const {
+  for (const auto &[key, rows] : table)
+    for (const std::shared_ptr<const Row> &row : rows) {
+      Py_VISIT(row->config.ptr());
+      if (int stop = row->log.traverse(visit, arg))
+        return stop;
+    }
+  return 0;
+}
+
+void LaunchTable::clear() { std::exchange(table, {}); }
 
 void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
                         nb::handle objects) {
   runtime::Grid blocks = readGrid(grid);
   LaunchArguments arguments(parameters, objects);
   Placement placement(arguments.location);
-  void *queue = getQueue(placement, stream);
+  void *queue = placement.readQueue(stream);
 
   std::string key = runtime::getSpecializationKey(arguments.values);
   placement.appendTo(key);
-  std::shared_ptr<Function> function = find(key);
-  if (!function)
-    function = add(self, key, arguments.values, placement);
-  placement.launch(*function, blocks, arguments.values, queue);
+  std::shared_ptr<const LaunchTable::Row> row = table.find(key);
+  if (!row) {
+    CompiledKernel compiled(
+        self, parameters,
+        runtime::deriveSignature(parameters.kernel, arguments.values),
+        placement.getDevice().getTarget());
+    row = table.add(key, compiled, placement);
+  }
+  placement.launch(*row->function, blocks, arguments.values, queue);
 }
 
 std::pair<Signature, Location> Dispatcher::derive(nb::handle objects) const {
@@ -175,12 +188,44 @@ Dispatcher::compile(nb::handle self, nb::handle signature,
           target ? *target : Placement(location).getDevice().getTarget()};
 }
 
-int Dispatcher::traverse(visitproc visit, void *arg) const {
-  for (const auto &[key, rows] : table)
-    for (const std::shared_ptr<const Row> &row : rows)
-      if (int stop = row->log.traverse(visit, arg))
-        return stop;
-  return 0;
+static nb::tuple toTuple(std::span<const int64_t> numbers) {
+  nb::list items;
+  for (int64_t number : numbers)
+    items.append(number);
+  return nb::tuple(items);
 }
 
-void Dispatcher::clear() { std::exchange(table, {}); }
+nb::tuple Dispatcher::describe(nb::handle objects) const {
+  LaunchArguments arguments(parameters, objects);
+  nb::list shapes, strides, scalars;
+  for (const runtime::Argument &argument : arguments.values) {
+    if (const auto *scalar = std::get_if<runtime::ScalarArgument>(&argument))
+      scalars.append(scalar->bits);
+    for (const runtime::ArrayArgument &array : runtime::getArrays(argument)) {
+      shapes.append(toTuple(std::span(array.shape).first(array.rank)));
+      strides.append(toTuple(std::span(array.strides).first(array.rank)));
+    }
+  }
+  Placement placement(arguments.location);
+  runtime::Device &device = placement.getDevice();
+  return nb::make_tuple(
+      runtime::deriveSignature({}, arguments.values).parametersStr(),
+      device.getTarget(), device.getModel(), placement.isSimulated(), shapes,
+      strides, scalars);
+}
+
+std::pair<std::string, std::vector<uintptr_t>>
+Dispatcher::lower(nb::handle self, nb::handle objects,
+                  const std::string &target) const {
+  LaunchArguments arguments(parameters, objects);
+  ReadLog log;
+  Compilation ir = compileKernel(
+      self, parameters,
+      runtime::deriveSignature(parameters.kernel, arguments.values), target,
+      Emit::Tile, log);
+  std::vector<uintptr_t> addresses;
+  for (const runtime::ArrayArgument *array :
+       runtime::getWrittenArrays(ir.artifact, arguments.values))
+    addresses.push_back(reinterpret_cast<uintptr_t>(array->data));
+  return {ir.key, addresses};
+}

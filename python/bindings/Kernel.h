@@ -23,14 +23,15 @@ public:
   /// Refuses arguments that break the signature's promises.
   void launch(nb::handle stream, nb::handle grid, nb::handle objects);
 
+  /// The code on `placement`'s device, which is loaded at first use.
+  std::shared_ptr<runtime::Function> load(const Placement &placement);
+  const ParameterList &getExpectedParameters() const { return expected; }
+
   int traverse(visitproc visit, void *arg) const;
   void clear();
 
 private:
-  friend class Dispatcher;
-
-  /// The code on `placement`'s device, which is loaded at first use.
-  std::shared_ptr<runtime::Function> load(const Placement &placement);
+  friend class LaunchTable;
 
   nb::object kernel;
   ParameterList annotated;
@@ -41,8 +42,38 @@ private:
   std::unordered_map<std::string, std::shared_ptr<runtime::Function>> functions;
 };
 
-/// The native base of `ct.kernel`: a table from the class of a launch's
-/// arguments to loaded code. The GIL is its lock.
+/// From the class of a launch's arguments to loaded code. The GIL is its lock.
+///
+/// All the code that a kernel has chosen for a launch comes through `add`. The
+/// candidates that tuning only times do not.
+class LaunchTable {
+public:
+  struct Row {
+    ReadLog log;
+    std::shared_ptr<runtime::Function> function;
+    /// Null, unless the kernel is tuned.
+    nb::object config;
+  };
+
+  /// Null if there is no row whose globals still have their values.
+  std::shared_ptr<const Row> find(const std::string &key) const;
+  std::shared_ptr<const Row> add(const std::string &key,
+                                 CompiledKernel &compiled,
+                                 const Placement &placement,
+                                 nb::object config = {});
+
+  int traverse(visitproc visit, void *arg) const;
+  void clear();
+
+private:
+  /// One for each set of values that the kernel's globals have had, newest
+  /// first. Shared, since checking a row can run code that changes the table.
+  using Rows = std::vector<std::shared_ptr<const Row>>;
+
+  std::unordered_map<std::string, Rows> table;
+};
+
+/// The native base of `ct.kernel`.
 class Dispatcher {
 public:
   explicit Dispatcher(ParameterList parameters)
@@ -62,26 +93,22 @@ public:
                          const std::optional<std::string> &target,
                          const std::optional<std::string> &symbol) const;
 
-  int traverse(visitproc visit, void *arg) const;
-  void clear();
+  /// The fields of the Launch of tune/_engine.py.
+  nb::tuple describe(nb::handle objects) const;
+
+  /// Runs the frontend alone. Gives the key of the IR, and the addresses of the
+  /// arrays that the kernel may write.
+  std::pair<std::string, std::vector<uintptr_t>>
+  lower(nb::handle self, nb::handle objects, const std::string &target) const;
+
+  int traverse(visitproc visit, void *arg) const {
+    return table.traverse(visit, arg);
+  }
+  void clear() { table.clear(); }
 
 private:
-  struct Row {
-    ReadLog log;
-    std::shared_ptr<runtime::Function> function;
-  };
-  /// One for each set of values that the kernel's globals have had, newest
-  /// first. Shared, since checking a row can run code that changes the table.
-  using Rows = std::vector<std::shared_ptr<const Row>>;
-
-  std::shared_ptr<runtime::Function> find(const std::string &key) const;
-  std::shared_ptr<runtime::Function> add(nb::handle self,
-                                         const std::string &key,
-                                         runtime::Arguments arguments,
-                                         const Placement &placement);
-
   ParameterList parameters;
-  std::unordered_map<std::string, Rows> table;
+  LaunchTable table;
 };
 
 } // namespace tilec::python

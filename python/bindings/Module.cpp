@@ -4,6 +4,7 @@
 #include "GIL.h"
 #include "Kernel.h"
 #include "Signatures.h"
+#include "Tuning.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -64,20 +65,22 @@ static ParameterInfo readParameter(nb::handle parameter) {
   return info;
 }
 
-static void initDispatcher(Dispatcher *self, std::string name,
-                           nb::handle parameters) {
+static ParameterList readParameters(std::string name, nb::handle parameters) {
   ParameterList list{std::move(name)};
   for (nb::handle parameter : parameters)
     list.parameters.push_back(readParameter(parameter));
-  new (self) Dispatcher(std::move(list));
+  return list;
 }
 
 static void launch(nb::handle stream, nb::handle grid, nb::handle kernel,
                    nb::handle arguments, bool /*mayOverlapPrevious*/) {
   Dispatcher *dispatcher = nullptr;
+  TunedDispatcher *tuned = nullptr;
   CompiledKernel *compiled = nullptr;
   if (nb::try_cast(kernel, dispatcher, false) && dispatcher)
     return dispatcher->launch(kernel, stream, grid, arguments);
+  if (nb::try_cast(kernel, tuned, false) && tuned)
+    return tuned->launch(kernel, stream, grid, arguments);
   if (nb::try_cast(kernel, compiled, false) && compiled)
     return compiled->launch(stream, grid, arguments);
   raise(PyExc_TypeError, "launch takes a function decorated with @ct.kernel, "
@@ -87,7 +90,16 @@ static void launch(nb::handle stream, nb::handle grid, nb::handle kernel,
 
 static void bindLaunch(nb::module_ &module) {
   nb::class_<Dispatcher>(module, "Dispatcher", getCollectorSlots<Dispatcher>())
-      .def("__init__", initDispatcher)
+      .def("__init__",
+           [](Dispatcher *self, std::string name, nb::handle parameters) {
+             new (self) Dispatcher(readParameters(std::move(name), parameters));
+           })
+      .def("_describe", &Dispatcher::describe, nb::arg().none())
+      .def("_lower",
+           [](nb::pointer_and_handle<Dispatcher> self, nb::handle arguments,
+              const std::string &target) {
+             return self.p->lower(self.h, arguments, target);
+           })
       .def(
           "_compile",
           [](nb::pointer_and_handle<Dispatcher> self, nb::handle signature,
@@ -95,12 +107,19 @@ static void bindLaunch(nb::module_ &module) {
              const std::optional<std::string> &symbol) {
             return self.p->compile(self.h, signature, target, symbol);
           },
-          "signature"_a.none(), "target"_a.none(), "symbol"_a = nb::none())
-      .def("_derive", [](const Dispatcher &self, nb::handle arguments) {
-        auto [signature, location] = self.derive(arguments);
-        return std::pair(signature.parametersStr(),
-                         location.kind != Location::Kind::Host);
-      });
+          "signature"_a.none(), "target"_a.none(), "symbol"_a = nb::none());
+
+  nb::class_<TunedDispatcher>(module, "TunedDispatcher",
+                              getCollectorSlots<TunedDispatcher>())
+      .def(
+          "__init__",
+          [](TunedDispatcher *self, std::string name, nb::handle parameters,
+             nb::object classify) {
+            new (self)
+                TunedDispatcher(readParameters(std::move(name), parameters),
+                                std::move(classify));
+          },
+          nb::arg(), nb::arg(), nb::arg().none());
 
   module.def(
       "launch", launch, nb::arg().none(), nb::arg().none(), nb::arg().none(),
@@ -207,5 +226,6 @@ NB_MODULE(_native, module) {
   bindCompiledKernel(module);
   bindLaunch(module);
   bindCache(module);
+  bindTuning(module);
   bindSimulator(module);
 }

@@ -68,6 +68,11 @@ runtime::Device &Placement::getDevice() const {
                      : runtime::getHIPDevice(location.ordinal));
 }
 
+void Placement::discardCounters() const {
+  if (simulation)
+    getSimulator().takeCounters();
+}
+
 void Placement::launch(runtime::Function &function, const runtime::Grid &grid,
                        runtime::Arguments arguments, void *stream) const {
   if (simulation)

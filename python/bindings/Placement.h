@@ -33,6 +33,14 @@ public:
   bool isSimulated() const { return simulation != nullptr; }
   bool isRealGPU() const { return location.kind != Location::Kind::Host; }
 
+  /// The vendor's handle of `stream`, which only a real GPU looks at.
+  void *readQueue(nb::handle stream) const {
+    return isRealGPU() ? readStream(stream) : nullptr;
+  }
+
+  /// Keeps the runs since the last `launch` out of the simulation's counters.
+  void discardCounters() const;
+
   /// Lets other threads run meanwhile.
   void launch(runtime::Function &function, const runtime::Grid &grid,
               runtime::Arguments arguments, void *stream) const;

@@ -128,6 +128,24 @@ def test_static_axes_are_constants_and_each_value_compiles(device):
         assert out[0] == x[1].sum() + x.strides[0] // 4
 
 
+@ct.kernel
+def product_of_pair(unused, pair, out):
+    a, b = pair
+    acc = ct.zeros((64, 64), ct.float32)
+    for k in range(a.shape[1] // 64):
+        acc = ct.mma(ct.load(a, (0, k), (64, 64)), ct.load(b, (k, 0), (64, 64)), acc)
+    ct.store(out, (0, 0), acc)
+
+
+@pytest.mark.parametrize("unused", [0, [np.zeros(1)]], ids=["scalar", "list"])
+def test_tensor_maps_find_their_arrays_past_tuples_and_lists(device, unused):
+    pair = np.ones((64, 128), np.float16), np.full((128, 64), 2, np.float16)
+    args = (unused, pair, np.zeros((64, 64), np.float32))
+    assert "cp.async.bulk" in ct.compile(product_of_pair, args, "sm_90").asm
+    device.launch((1,), product_of_pair, args)
+    assert (args[-1] == 256).all()
+
+
 def test_a_tuple_must_have_its_annotated_length():
     with pytest.raises(TypeError, match=r"argument 'out' .* a tuple of 2, not of 3"):
         ct.compile(combine, ((), Sign.PLUS, (1, 2, 3)))

@@ -27,16 +27,19 @@ if TYPE_CHECKING:
     from ._enums import *
     from ._tile import *
     from ._views import *
+    from .tune import autotune as autotune
 else:
 
     def __getattr__(name: str) -> object:
         """Loads a submodule, or the names that are for use inside kernels, at first use."""
         if name in _SUBMODULES:
             return __import__(f"{__name__}.{name}", fromlist=["*"])
+        if name in _LAZY_NAMES:
+            return getattr(__import__(f"{__name__}.{_LAZY_NAMES[name]}", fromlist=["*"]), name)
         if name == "__all__" or not name.startswith("_"):
             from ._language import NAMES
 
-            globals().update(NAMES, __all__=[*_HOST_NAMES, *_SUBMODULES, *NAMES])
+            globals().update(NAMES, __all__=[*_HOST_NAMES, *_SUBMODULES, *_LAZY_NAMES, *NAMES])
             if name in globals():
                 return globals()[name]
         raise AttributeError(f"module 'tilec' has no attribute {name!r}")
@@ -45,4 +48,5 @@ else:
         return [*__getattr__("__all__"), "__version__"]
 
     _SUBMODULES = ("compilation", "tune")
+    _LAZY_NAMES = {"autotune": "tune"}
     _HOST_NAMES = {n for n in globals() if n[0] != "_"} - {"annotations", "TYPE_CHECKING"}

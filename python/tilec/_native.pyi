@@ -1,9 +1,11 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from typing_extensions import Self
 
 from ._annotations import Parameter
 from .compilation import ParameterConstraint
+from .tune._engine import Row
 
 version: str
 
@@ -40,12 +42,25 @@ class CompiledKernel:
     def assembler_seconds(self) -> float: ...
 
 class Dispatcher:
-    def __new__(cls) -> Self: ...
+    def __new__(cls, *args: object) -> Self: ...
     def __init__(self, name: str, parameters: Sequence[Parameter], /) -> None: ...
     def _compile(
         self, signature: str | Sequence[object], target: str | None, symbol: str | None = None
     ) -> CompiledKernel: ...
-    def _derive(self, arguments: Sequence[object], /) -> tuple[str, bool]: ...
+    def _describe(self, arguments: Sequence[object], /) -> tuple[Any, ...]: ...
+    def _lower(self, arguments: Sequence[object], target: str, /) -> tuple[str, list[int]]: ...
+
+class TunedDispatcher:
+    def __init__(
+        self, name: str, parameters: Sequence[Parameter], key: Callable[..., object] | None, /
+    ) -> None: ...
+
+class Stopwatch:
+    def __init__(self, stream: object, writes_copies: bool, /) -> None: ...
+    def time(
+        self, code: CompiledKernel, grid: Sequence[int], args: Sequence[object], /
+    ) -> float: ...
+    def close(self) -> None: ...
 
 class TensorMap:
     def __init__(self, array: object, box: Sequence[int], swizzle: int, /) -> None: ...
@@ -57,13 +72,22 @@ class Simulation:
 
 def launch(
     stream: object,
-    grid: Sequence[int],
-    kernel: Dispatcher | CompiledKernel,
+    grid: Sequence[int] | Callable[[dict[str, Any]], Sequence[int]],
+    kernel: Dispatcher | TunedDispatcher | CompiledKernel,
     args: Sequence[object],
     /,
     *,
     programmatic_dependent_launch: bool = False,
 ) -> None: ...
+def find_or_tune(
+    kernel: str,
+    target: str,
+    device: str,
+    shapes: str,
+    candidates: dict[str, str],
+    tune: Callable[[], tuple[str, list[Row]]],
+    /,
+) -> tuple[str, list[Row], str]: ...
 def list_builtins() -> dict[str, str]: ...
 def describe_signature(text: str, /) -> list[ParameterConstraint]: ...
 def exchange_assembler_timeout(seconds: float, /) -> float: ...

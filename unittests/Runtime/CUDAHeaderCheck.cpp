@@ -11,11 +11,13 @@ using namespace tilec::cuda;
 
 #if CUDA_VERSION >= 12000
 // The header renames a function when its meaning changes, and the loader must
-// look up the name that a program built today would call.
+// look up the name that a program built today would call. The exception is
+// cuEventElapsedTime, whose second version is newer than the oldest driver.
 #define SPELL(name) #name
 #define CHECK(name, parameters)                                                \
   static_assert(isSameABI(static_cast<Status(*) parameters>(nullptr), &name)); \
-  static_assert(std::string_view(#name) == SPELL_EXPANDED(name));
+  static_assert(std::string_view(#name) == SPELL_EXPANDED(name) ||             \
+                std::string_view(#name) == "cuEventElapsedTime");
 #define SPELL_EXPANDED(name) SPELL(name)
 TILEC_CUDA_FUNCTIONS(CHECK)
 #endif
@@ -36,6 +38,8 @@ TILEC_EXPECT_VALUE(DeviceAttribute::MaxGridY,
                    CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y);
 TILEC_EXPECT_VALUE(DeviceAttribute::MaxGridZ,
                    CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z);
+TILEC_EXPECT_VALUE(DeviceAttribute::MultiprocessorCount,
+                   CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 TILEC_EXPECT_VALUE(DeviceAttribute::ComputeCapabilityMajor,
                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 TILEC_EXPECT_VALUE(DeviceAttribute::ComputeCapabilityMinor,

@@ -1,4 +1,4 @@
-#include "tilec/Runtime/Device.h"
+#include "tilec/Runtime/Stopwatch.h"
 
 #include "Inputs/FakeCUDA.h"
 #include "TestArrays.h"
@@ -62,6 +62,18 @@ TEST_F(CUDA, RefusesAListOnACapturingStream) {
   EXPECT_PRED_FORMAT2(IsSubstring, "cannot be captured",
                       (*load())->launch({1, 1, 1}, arguments).error().message);
   EXPECT_TRUE(fake.launches.empty());
+}
+
+TEST_F(CUDA, TimesNothingOnACapturingStream) {
+  Stopwatch watch(**getCUDADevice(0), nullptr);
+  Result<double> time =
+      watch.time(**load(), {1, 1, 1}, arguments, Stopwatch::Writes::ToCopies);
+  EXPECT_PRED_FORMAT2(IsSubstring, "being captured", time.error().message);
+  EXPECT_TRUE(fake.launches.empty());
+}
+
+TEST_F(CUDA, TheModelHasTheNameAndTheSize) {
+  EXPECT_EQ((*getCUDADevice(1))->getModel(), "Fake 1, 132 multiprocessors");
 }
 
 TEST_F(CUDA, BorrowsThePrimaryContextOfTheArraysDevice) {

@@ -24,8 +24,10 @@ TILEC_HIP_FUNCTIONS(CHECK)
                 offsetof(hipDeviceProp_tR0600, name));                         \
   static_assert(std::is_same_v<decltype(DeviceProperties::name),               \
                                decltype(hipDeviceProp_tR0600::name)>)
+CHECK_FIELD(name);
 CHECK_FIELD(sharedMemPerBlock);
 CHECK_FIELD(maxGridSize);
+CHECK_FIELD(multiProcessorCount);
 CHECK_FIELD(gcnArchName);
 #endif
 
@@ -39,3 +41,4 @@ TILEC_EXPECT_VALUE(Status::NotFound, hipErrorNotFound);
 TILEC_EXPECT_VALUE(Status::LaunchFailed, hipErrorLaunchFailure);
 TILEC_EXPECT_VALUE(CaptureStatus::None, hipStreamCaptureStatusNone);
 TILEC_EXPECT_VALUE(CopyKind::HostToDevice, hipMemcpyHostToDevice);
+TILEC_EXPECT_VALUE(CopyKind::Default, hipMemcpyDefault);

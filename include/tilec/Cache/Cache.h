@@ -37,6 +37,11 @@ public:
   /// The same, with no look-up and no wait.
   Result<Found> make(Entry wanted, const Maker &maker);
 
+  /// `findOrMake` for a payload that differs each time that it is made. Of
+  /// those who make one at once, each ends with the one that was stored first:
+  /// in the remote if there is one, else in the root, else in memory.
+  Result<Found> findOrElect(const Entry &wanted, const Maker &maker);
+
   /// Gives no entry if the status is Off or Miss. Creates nothing on disk,
   /// unless the remote has the entry.
   Found find(const Key &key);
@@ -53,13 +58,20 @@ private:
   enum class Reach : uint8_t { ThisMachine, Everywhere };
 
   Found lookUp(const Key &key, Reach reach, const CacheSettings &settings);
+  /// `store` or `elect`.
+  using Keeper = Found (Cache::*)(Entry, const CacheSettings &);
+  Result<Found> obtain(const Entry &wanted, const Maker &maker, Keeper keep,
+                       std::chrono::steady_clock::time_point start);
+  Result<Found> makeAndKeep(Entry wanted, const Maker &maker, Keeper keep);
   Result<Found> awaitOrMake(const Entry &wanted, const Maker &maker,
+                            Keeper keep,
                             std::chrono::steady_clock::time_point deadline,
                             const CacheSettings &settings);
   /// The labels of every entry of `kernel` on this machine.
   std::vector<Entry> listLabels(const std::string &kernel,
                                 const CacheSettings &settings);
   Found store(Entry entry, const CacheSettings &settings);
+  Found elect(Entry entry, const CacheSettings &settings);
   Found remember(CacheStatus status, Entry entry,
                  const CacheSettings &settings);
 

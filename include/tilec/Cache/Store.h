@@ -20,6 +20,12 @@ public:
   /// Tells a tier below the root of an entry that was just made. It may keep
   /// the entry, now or later, and should not make the caller wait.
   virtual void offer(const Entry &entry) const {}
+
+  /// Has a tier below the root keep `entry` now, unless it has a sound entry of
+  /// that key, and gives the one that it then has. Nothing if it keeps none.
+  virtual std::optional<Entry> claim(const Entry &entry) const {
+    return std::nullopt;
+  }
 };
 
 } // namespace tilec

@@ -74,6 +74,10 @@ inline std::span<const ArrayArgument> getArrays(const Argument &argument) {
 /// The parameter, counted from 1, that `arguments[index]` is or is a part of.
 size_t getPosition(Arguments arguments, size_t index);
 
+/// What the argument at `position` of the kernel's IR comes from. Constants and
+/// tuples have no position there, and a list has two. Null if there is none.
+const Argument *findPassed(Arguments arguments, size_t position);
+
 /// cuTile's argument layout, with each value in the low bytes of its own slot:
 /// a scalar's value; an array's address, extents and strides; no constants. A
 /// list is two arrays: its table, then its first item.

@@ -12,6 +12,7 @@
 // The vendor's names for its opaque handles.
 // NOLINTBEGIN(readability-identifier-naming)
 struct CUctx_st;
+struct CUevent_st;
 struct CUmod_st;
 struct CUfunc_st;
 struct CUstream_st;
@@ -22,6 +23,7 @@ namespace tilec::cuda {
 using Device = int;
 using DevicePointer = unsigned long long;
 using Context = CUctx_st *;
+using Event = CUevent_st *;
 using Module = CUmod_st *;
 using Function = CUfunc_st *;
 using Stream = CUstream_st *;
@@ -47,6 +49,7 @@ enum class DeviceAttribute : uint32_t {
   MaxGridX = 5,
   MaxGridY = 6,
   MaxGridZ = 7,
+  MultiprocessorCount = 16,
   ComputeCapabilityMajor = 75,
   ComputeCapabilityMinor = 76,
   MaxSharedBytesOptIn = 97,
@@ -98,6 +101,7 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
   X(cuDeviceGet, (Device * device, int ordinal))                               \
   X(cuDeviceGetAttribute,                                                      \
     (int *value, DeviceAttribute attribute, Device device))                    \
+  X(cuDeviceGetName, (char *name, int size, Device device))                    \
   X(cuDevicePrimaryCtxRetain, (Context * context, Device device))              \
   X(cuCtxGetCurrent, (Context * context))                                      \
   X(cuCtxGetDevice, (Device * device))                                         \
@@ -111,6 +115,13 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
   X(cuMemcpyHtoDAsync_v2,                                                      \
     (DevicePointer to, const void *from, size_t size, Stream stream))          \
   X(cuMemFreeAsync, (DevicePointer pointer, Stream stream))                    \
+  X(cuMemcpyAsync,                                                             \
+    (DevicePointer to, DevicePointer from, size_t size, Stream stream))        \
+  X(cuEventCreate, (Event * event, unsigned flags))                            \
+  X(cuEventRecord, (Event event, Stream stream))                               \
+  X(cuEventSynchronize, (Event event))                                         \
+  X(cuEventElapsedTime, (float *milliseconds, Event start, Event end))         \
+  X(cuEventDestroy_v2, (Event event))                                          \
   X(cuModuleLoadDataEx, (Module * module, const void *image, unsigned count,   \
                          JITOption *options, void **values))                   \
   X(cuModuleUnload, (Module module))                                           \

@@ -3,6 +3,7 @@
 
 #include "tilec/Artifact/Artifact.h"
 #include "tilec/Runtime/Argument.h"
+#include "tilec/Runtime/Stream.h"
 
 #include <memory>
 
@@ -53,6 +54,10 @@ private:
   Grid maxGrid;
 };
 
+/// The arrays among `arguments` that the kernel may store to.
+std::vector<const ArrayArgument *> getWrittenArrays(const Artifact &artifact,
+                                                    Arguments arguments);
+
 /// Somewhere that kernels run. Devices last as long as the process.
 class Device {
 public:
@@ -69,6 +74,13 @@ public:
   /// Whether `load` needs `llvmIR`, the text that an hsaco was made from. Only
   /// a simulated AMD GPU does.
   virtual bool needsLLVMIR() const { return false; }
+
+  /// Equal for devices on which a kernel takes the same time, such as
+  /// `NVIDIA H100 80GB HBM3, 132 multiprocessors`.
+  virtual std::string getModel() const = 0;
+
+  /// `handle` is the vendor's, and must outlive the result.
+  virtual std::unique_ptr<Stream> openStream(void *handle) = 0;
 
   virtual Result<std::unique_ptr<Function>>
   load(Artifact artifact, std::string_view llvmIR = {}) = 0;

@@ -11,6 +11,7 @@
 
 // The vendor's names for its opaque handles.
 // NOLINTBEGIN(readability-identifier-naming)
+struct ihipEvent_t;
 struct ihipModule_t;
 struct ihipModuleSymbol_t;
 struct ihipStream_t;
@@ -18,6 +19,7 @@ struct ihipStream_t;
 
 namespace tilec::hip {
 
+using Event = ihipEvent_t *;
 using Module = ihipModule_t *;
 using Function = ihipModuleSymbol_t *;
 using Stream = ihipStream_t *;
@@ -38,18 +40,21 @@ enum class Status : uint32_t {
 enum class CaptureStatus : uint32_t { None = 0 };
 
 /// hipMemcpyKind.
-enum class CopyKind : uint32_t { HostToDevice = 1 };
+enum class CopyKind : uint32_t { HostToDevice = 1, Default = 4 };
 
 /// hipDeviceProp_tR0600, with names for the fields that tilec reads.
 struct DeviceProperties {
-  char unused0[296];
+  char name[256];
+  char unused0[40];
   size_t sharedMemPerBlock;
   char unused1[32];
   int maxGridSize[3];
-  char unused2[812];
+  char unused2[40];
+  int multiProcessorCount;
+  char unused3[768];
   /// The processor and its features, such as "gfx942:sramecc+:xnack-".
   char gcnArchName[256];
-  char unused3[56];
+  char unused4[56];
 };
 
 } // namespace tilec::hip
@@ -70,6 +75,14 @@ struct DeviceProperties {
   X(Status, hipMemcpyWithStream,                                               \
     (void *to, const void *from, size_t size, CopyKind kind, Stream stream))   \
   X(Status, hipFreeAsync, (void *pointer, Stream stream))                      \
+  X(Status, hipMemcpyAsync,                                                    \
+    (void *to, const void *from, size_t size, CopyKind kind, Stream stream))   \
+  X(Status, hipEventCreate, (Event * event))                                   \
+  X(Status, hipEventRecord, (Event event, Stream stream))                      \
+  X(Status, hipEventSynchronize, (Event event))                                \
+  X(Status, hipEventElapsedTime,                                               \
+    (float *milliseconds, Event start, Event end))                             \
+  X(Status, hipEventDestroy, (Event event))                                    \
   X(Status, hipModuleLoadData, (Module * module, const void *image))           \
   X(Status, hipModuleUnload, (Module module))                                  \
   X(Status, hipModuleGetFunction,                                              \

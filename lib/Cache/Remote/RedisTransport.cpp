@@ -20,12 +20,19 @@ public:
   }
 
   Result<> put(const std::string &name, std::string_view bytes) const override {
-    if (Reply reply = call({"SET", "tilec:" + name, bytes}); !reply)
-      return reply.error();
-    return {};
+    return run({"SET", "tilec:" + name, bytes});
+  }
+
+  Result<> putIfAbsent(const std::string &name,
+                       std::string_view bytes) const override {
+    return run({"SET", "tilec:" + name, bytes, "NX"});
   }
 
 private:
+  Result<> run(const Command &command) const {
+    Reply reply = call(command);
+    return reply ? Result<>() : reply.error();
+  }
   Reply call(const Command &command) const;
   Result<std::unique_ptr<Connection>> connect(Deadline deadline) const;
 

@@ -27,10 +27,14 @@ public:
 
   std::optional<Entry> find(const Key &key) const override;
   void offer(const Entry &entry) const override;
+  std::optional<Entry> claim(const Entry &entry) const override;
 
 private:
   Result<std::optional<Entry>> download(const Key &key) const;
-  void upload(const Key &key, std::string_view bytes) const;
+  /// Nothing if the entry is not to be uploaded.
+  std::optional<std::string> prepareUpload(const Entry &entry) const;
+  void upload(const Key &key, std::string_view bytes,
+              decltype(&Transport::put) put) const;
   void pause(Breaker &breaker, const std::string &action,
              const Error &cause) const;
 
@@ -80,25 +84,49 @@ std::optional<Entry> RemoteStore::find(const Key &key) const {
   return std::move(*entry);
 }
 
-void RemoteStore::upload(const Key &key, std::string_view bytes) const {
+void RemoteStore::upload(const Key &key, std::string_view bytes,
+                         decltype(&Transport::put) put) const {
   if (reads.isPaused() || !writes.admit())
     return;
-  if (Result<> sent = transport->put(toHex(key), bytes); !sent)
+  if (Result<> sent = (*transport.*put)(toHex(key), bytes); !sent)
     return pause(writes, "write to", sent.error());
   writes.reportSuccess();
   logMessage("uploaded " + toHex(key).substr(0, 16) + " to " + origin);
 }
 
-void RemoteStore::offer(const Entry &entry) const {
+std::optional<std::string>
+RemoteStore::prepareUpload(const Entry &entry) const {
   if (isReadOnly || reads.isPaused() || writes.isPaused())
-    return;
+    return std::nullopt;
   std::optional<std::string> bytes = entry.encode();
-  if (!bytes || bytes->size() > maxBytes)
-    return logMessage(entry.kernel + " is too large for the remote cache");
+  if (bytes && bytes->size() <= maxBytes)
+    return bytes;
+  logMessage(entry.kernel + " is too large for the remote cache");
+  return std::nullopt;
+}
+
+std::optional<Entry> RemoteStore::claim(const Entry &entry) const {
+  std::optional<Entry> standing = find(entry.key);
+  std::optional<std::string> bytes = prepareUpload(entry);
+  // If the first leaves no sound entry, it has met a damaged one.
+  for (auto put : {&Transport::putIfAbsent, &Transport::put})
+    if (bytes && !standing) {
+      upload(entry.key, *bytes, put);
+      standing = find(entry.key);
+    }
+  return standing;
+}
+
+void RemoteStore::offer(const Entry &entry) const {
+  std::optional<std::string> bytes = prepareUpload(entry);
+  if (!bytes)
+    return;
   size_t size = bytes->size();
-  startUpload({[self = shared_from_this(), key = entry.key,
-                bytes = std::move(*bytes)] { self->upload(key, bytes); },
-               size, timeoutsToWaitAtExit * timeout});
+  startUpload(
+      {[self = shared_from_this(), key = entry.key, bytes = std::move(*bytes)] {
+         self->upload(key, bytes, &Transport::put);
+       },
+       size, timeoutsToWaitAtExit * timeout});
 }
 
 static Result<std::unique_ptr<Transport>>

@@ -26,6 +26,11 @@ public:
   /// Replaces what the server has.
   virtual Result<> put(const std::string &name,
                        std::string_view bytes) const = 0;
+  /// Keeps what the server has, if the server can do that in one step.
+  virtual Result<> putIfAbsent(const std::string &name,
+                               std::string_view bytes) const {
+    return put(name, bytes);
+  }
 };
 
 struct TransportOptions {

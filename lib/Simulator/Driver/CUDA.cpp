@@ -2,6 +2,7 @@
 
 #include "Core/Module.h"
 #include "Driver/Device.h"
+#include "Driver/Event.h"
 #include "Driver/ThreadState.h"
 #include "tilec/Runtime/CUDADriverAPI.h"
 
@@ -18,6 +19,8 @@ using sim::refuse;
 struct CUctx_st {
   int ordinal;
 };
+
+struct CUevent_st : sim::Event {};
 
 struct CUfunc_st {
   const sim::Program &program;
@@ -124,6 +127,8 @@ Status cuDeviceGetAttribute(int *value, DeviceAttribute attribute,
     return answer(limits.maxGrid[1]);
   case DeviceAttribute::MaxGridZ:
     return answer(limits.maxGrid[2]);
+  case DeviceAttribute::MultiprocessorCount:
+    return answer(1);
   case DeviceAttribute::ComputeCapabilityMajor:
     return answer(capabilityOf(limits.target) / 10);
   case DeviceAttribute::ComputeCapabilityMinor:
@@ -132,6 +137,11 @@ Status cuDeviceGetAttribute(int *value, DeviceAttribute attribute,
     return answer(limits.sharedBytesPerBlock);
   }
   return refuse(Status::InvalidValue, "unknown device attribute");
+}
+
+Status cuDeviceGetName(char *name, int size, Device device) {
+  std::snprintf(name, size, "tilec's simulator");
+  return checkDevice(device);
 }
 
 Status cuDevicePrimaryCtxRetain(Context *context, Device device) {
@@ -277,6 +287,36 @@ Status cuMemcpyHtoDAsync_v2(DevicePointer to, const void *from, size_t size,
 
 Status cuMemFreeAsync(DevicePointer pointer, Stream) {
   ::operator delete(reinterpret_cast<void *>(pointer));
+  return Status::Success;
+}
+
+Status cuMemcpyAsync(DevicePointer to, DevicePointer from, size_t size,
+                     Stream stream) {
+  return cuMemcpyHtoDAsync_v2(to, reinterpret_cast<const void *>(from), size,
+                              stream);
+}
+
+Status cuEventCreate(Event *event, unsigned) {
+  if (!current())
+    return noContext();
+  *event = new CUevent_st;
+  return Status::Success;
+}
+
+Status cuEventRecord(Event event, Stream) {
+  event->record();
+  return Status::Success;
+}
+
+Status cuEventSynchronize(Event) { return Status::Success; }
+
+Status cuEventElapsedTime(float *milliseconds, Event start, Event end) {
+  *milliseconds = end->getMillisecondsSince(*start);
+  return Status::Success;
+}
+
+Status cuEventDestroy_v2(Event event) {
+  delete event;
   return Status::Success;
 }
 

@@ -4,6 +4,7 @@
 #include "AMDGPU/PrintBuffer.h"
 #include "Core/Module.h"
 #include "Driver/Device.h"
+#include "Driver/Event.h"
 #include "Driver/ThreadState.h"
 #include "tilec/Runtime/HIPDriverAPI.h"
 
@@ -13,6 +14,8 @@ namespace sim = tilec::sim;
 using sim::refuse;
 
 // NOLINTBEGIN(readability-identifier-naming): the vendor's names.
+struct ihipEvent_t : sim::Event {};
+
 struct ihipModuleSymbol_t {
   const sim::Program &program;
   sim::amdgpu::KernelMetadata metadata;
@@ -167,6 +170,33 @@ Status hipMemcpyWithStream(void *to, const void *from, size_t size, CopyKind,
 
 Status hipFreeAsync(void *pointer, Stream) {
   ::operator delete(pointer);
+  return Status::Success;
+}
+
+Status hipMemcpyAsync(void *to, const void *from, size_t size, CopyKind kind,
+                      Stream stream) {
+  return hipMemcpyWithStream(to, from, size, kind, stream);
+}
+
+Status hipEventCreate(Event *event) {
+  *event = new ihipEvent_t;
+  return Status::Success;
+}
+
+Status hipEventRecord(Event event, Stream) {
+  event->record();
+  return Status::Success;
+}
+
+Status hipEventSynchronize(Event) { return Status::Success; }
+
+Status hipEventElapsedTime(float *milliseconds, Event start, Event end) {
+  *milliseconds = end->getMillisecondsSince(*start);
+  return Status::Success;
+}
+
+Status hipEventDestroy(Event event) {
+  delete event;
   return Status::Success;
 }
 

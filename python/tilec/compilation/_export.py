@@ -81,7 +81,7 @@ class KernelSignature:
         symbol: str | None = None,
     ) -> KernelSignature:
         """What a launch on `kernel_args` would compile for, chance alignments included."""
-        parameters = _native.describe_signature(kernel._derive(kernel_args)[0])
+        parameters = _native.describe_signature(kernel._describe(kernel_args)[0])
         signature = KernelSignature(parameters, calling_convention, symbol)
         return signature if symbol else signature.with_mangled_symbol(kernel._pyfunc.__name__)
 

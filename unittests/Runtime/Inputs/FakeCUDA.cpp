@@ -59,13 +59,19 @@ Status cuDeviceGetAttribute(int *value, DeviceAttribute attribute,
       {DeviceAttribute::MaxGridX, INT32_MAX},
       {DeviceAttribute::MaxGridY, 65535},
       {DeviceAttribute::MaxGridZ, 65535},
+      {DeviceAttribute::MultiprocessorCount, 132},
       {DeviceAttribute::ComputeCapabilityMajor, device == 2 ? 7 : 9},
       {DeviceAttribute::ComputeCapabilityMinor, device == 2 ? 5 : 0},
       {DeviceAttribute::MaxSharedBytesOptIn, 227 * 1024}};
   return answer(value, values[attribute]);
 }
 
-// Every stream is capturing, so that no list gets as far as memory.
+Status cuDeviceGetName(char *name, int size, Device device) {
+  std::snprintf(name, size, "Fake %d", device);
+  return Status::Success;
+}
+
+// Every stream is capturing, so that nothing gets as far as memory or events.
 
 Status cuStreamIsCapturing(Stream, CaptureStatus *status) {
   return answer(status, CaptureStatus::Active);
@@ -80,6 +86,18 @@ Status cuMemcpyHtoDAsync_v2(DevicePointer, const void *, size_t, Stream) {
 }
 
 Status cuMemFreeAsync(DevicePointer, Stream) { return Status::InvalidValue; }
+
+Status cuMemcpyAsync(DevicePointer, DevicePointer, size_t, Stream) {
+  return Status::InvalidValue;
+}
+
+Status cuEventCreate(Event *, unsigned) { return Status::InvalidValue; }
+Status cuEventRecord(Event, Stream) { return Status::InvalidValue; }
+Status cuEventSynchronize(Event) { return Status::InvalidValue; }
+Status cuEventElapsedTime(float *, Event, Event) {
+  return Status::InvalidValue;
+}
+Status cuEventDestroy_v2(Event) { return Status::InvalidValue; }
 
 Status cuDevicePrimaryCtxRetain(Context *context, Device device) {
   return answer(context, &state.primaryContexts[device]);

@@ -1,7 +1,6 @@
-"""`ct.compilation`, `ct.tune` and `ct.compiler_timeout`."""
+"""`ct.compilation` and `ct.compiler_timeout`."""
 
 import io
-import itertools
 import math
 
 import numpy as np
@@ -102,51 +101,3 @@ def test_the_compiler_timeout_ends_with_its_block():
     with pytest.raises(ct.TileCompilerTimeoutError), ct.compiler_timeout(1e-9):
         ct.compile(fill, args, "sm_80")
     assert ct.compile(fill, args, "sm_80").registers > 0
-
-
-def search(sizes, x, stream=None, **keywords):
-    grid, args = lambda size: (ct.cdiv(len(x), size),), lambda size: (x, 1.0, size)
-    return ct.tune.exhaustive_search(sizes, stream, grid, fill, args, quiet=True, **keywords)
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Makes the runs take the given microseconds in turn, five runs each."""
-
-    def set_times(*times):
-        samples = itertools.chain.from_iterable([us] * 5 for us in times)
-        monkeypatch.setattr(ct.tune, "_choose_timer", lambda *_: lambda launch: next(samples))
-
-    return set_times
-
-
-def test_a_search_picks_the_fastest_and_keeps_its_failures(clock):
-    clock(30.0, 10.0, 20.0)
-    result = search([16, 24, 32, 64], np.zeros(64), hints_fn=lambda size: {"occupancy": 2})
-    assert (result.best.config, result.best.mean_us, result.best.num_samples) == (32, 10.0, 5)
-    assert [m.config for m in result.successes] == [16, 32, 64]
-    assert [failure[:2] for failure in result.failures] == [(24, ct.TileTypeError)]
-    assert result.summary(top_k=1, bottom_k=0).splitlines()[:3] == [
-        "3 succeeded, 1 failed",
-        "        10.0 +- 0.0 us  32",
-        "         ...",
-    ]
-
-
-def test_a_search_with_no_success_raises(clock):
-    clock(2e6)
-    with pytest.raises(ValueError, match="16: TimeoutError: a run took 2 s"):
-        search([16], np.zeros(64), single_run_timeout_sec=1)
-    with pytest.raises(ValueError, match="is empty"):
-        search([], np.zeros(64))
-
-
-@pytest.mark.large
-def test_a_search_runs_the_kernel(device):
-    x, stream = np.zeros(64), None
-    if device.name == "gpu":
-        import torch
-
-        x, stream = torch.zeros(64, device="cuda"), torch.cuda.current_stream()
-    assert search([16, 64], x, stream).best.mean_us > 0
-    assert x.tolist() == [1] * 64

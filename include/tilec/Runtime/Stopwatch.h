@@ -1,0 +1,58 @@
+#ifndef TILEC_RUNTIME_STOPWATCH_H
+#define TILEC_RUNTIME_STOPWATCH_H
+
+#include "tilec/Runtime/Device.h"
+
+namespace tilec::runtime {
+
+/// Times launches on one stream, from one thread at a time.
+class Stopwatch {
+public:
+  /// `handle` is the vendor's stream.
+  Stopwatch(Device &device, void *handle)
+      : handle(handle), stream(device.openStream(handle)) {}
+
+  enum class Writes : uint8_t {
+    InPlace,
+    /// The kernel gets fresh copies of the arrays that it may write, with the
+    /// same strides, alignment and overlaps. The caller's are only read.
+    ToCopies,
+  };
+
+  /// Runs `function` once, and gives its microseconds. A GPU starts with a cold
+  /// cache. A stream that is capturing is refused, and its graph left as it is.
+  Result<double> time(Function &function, const Grid &grid, Arguments arguments,
+                      Writes writes);
+
+private:
+  /// Memory of the device that is kept from one run to the next.
+  class Buffer {
+  public:
+    explicit Buffer(Stream &stream) : stream(stream) {}
+    ~Buffer();
+    Buffer(const Buffer &) = delete;
+    Buffer &operator=(const Buffer &) = delete;
+
+    /// What it held is lost.
+    Result<char *> reserve(size_t bytes);
+
+  private:
+    Stream &stream;
+    void *memory = nullptr;
+    size_t capacity = 0;
+  };
+
+  /// Moves `arguments` to fresh copies of the memory that `artifact` writes.
+  Result<> redirectWrites(const Artifact &artifact,
+                          std::span<Argument> arguments);
+  Result<> emptyCache();
+
+  void *handle;
+  std::unique_ptr<Stream> stream;
+  Buffer copies{*stream};
+  Buffer filler{*stream};
+};
+
+} // namespace tilec::runtime
+
+#endif // TILEC_RUNTIME_STOPWATCH_H

@@ -1,0 +1,46 @@
+"""Many slow jobs at once, with a progress bar."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def show_progress(title: str, total: int, quiet: bool) -> Iterator[Callable[[], object]]:
+    """Gives a function to call after each step. Only a terminal shows anything."""
+    if quiet or not (sys.stderr and sys.stderr.isatty()):
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=title, total=total, leave=False, unit="kernel") as bar:
+        yield bar.update
+
+
+def attempt(job: Callable[[], T]) -> T | Exception:
+    try:
+        return job()
+    except Exception as error:
+        return error
+
+
+def run_all(
+    jobs: Sequence[Callable[[], T]], threads: int | None, advance: Callable[[], object]
+) -> list[T | Exception]:
+    """What each job returns or raises, in order. The default is a thread for each core."""
+    pool = ThreadPoolExecutor(threads or len(os.sched_getaffinity(0)), "tilec")
+    try:
+        futures = [pool.submit(attempt, job) for job in jobs]
+        for _ in as_completed(futures):
+            advance()
+        return [future.result() for future in futures]
+    finally:
+        # An interrupt waits only for the jobs that have started.
+        pool.shutdown(cancel_futures=True)

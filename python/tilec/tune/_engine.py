@@ -1,0 +1,200 @@
+"""The search behind `autotune` and `exhaustive_search`: key, look up, compile, race."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from .. import _native
+from .._errors import TileError
+from .._interop import find_class
+from .._kernel import kernel
+from ._race import Timing, race
+from ._results import Measurement, TuningResult, describe_failure
+
+T = TypeVar("T")
+
+# A row of the stored record: name, samples, mean, margin, an error's class and its message.
+Row = tuple[str, int, float, float, str, str]
+
+
+class Launch(NamedTuple):
+    """What can be told from a launch's arguments, short of the arrays' contents."""
+
+    signature: str
+    target: str
+    device: str
+    is_simulated: bool
+    shapes: list[tuple[int, ...]]
+    strides: list[tuple[int, ...]]
+    scalars: list[int]
+
+
+class Plan(NamedTuple):
+    """How to launch one configuration. Its arguments may be large, so they are made when used."""
+
+    kernel: kernel
+    grid: Sequence[int]
+    make_args: Callable[[], Sequence[object]]
+
+
+@dataclass
+class Candidate:
+    plan: Plan
+    launch: Launch
+    # Equal for two candidates that would take the same time.
+    identity: str
+
+    def compile(self) -> _native.CompiledKernel:
+        return self.plan.kernel._compile(self.launch.signature, self.launch.target)
+
+
+class NothingRan(ValueError):
+    def __init__(self, failures: Sequence[tuple[object, Exception]]) -> None:
+        lines = (describe_failure(config, type(error), str(error)) for config, error in failures)
+        super().__init__("\n".join(["no configuration ran", *lines]))
+        self.errors = [error for _, error in failures]
+
+
+def _to_row(name: str, outcome: Timing | Exception) -> Row:
+    if isinstance(outcome, Timing):
+        return name, *outcome, "", ""
+    # The place is left out: a path and a line need not hold for whoever reads the entry.
+    message = outcome.message if isinstance(outcome, TileError) else str(outcome)
+    module = type(outcome).__module__.removesuffix("._errors")
+    return name, 0, 0.0, 0.0, f"{module}.{type(outcome).__qualname__}", message
+
+
+def _find_error_class(name: str) -> type[BaseException]:
+    found = find_class(name)
+    return found if isinstance(found, type) and issubclass(found, BaseException) else Exception
+
+
+@dataclass(kw_only=True)
+class Search(Generic[T]):
+    """One choice among `configs`, for one class of arguments."""
+
+    configs: Sequence[T]
+    describe: Callable[[T], str]
+    make_plan: Callable[[T], Plan]
+    stream: object
+    # The class that the result holds for. With none, it holds for these very launches.
+    shapes: str | None
+    writes_copies: bool
+    quiet: bool
+    timeout_seconds: float | None = None
+
+    def run(self) -> tuple[TuningResult[T], Candidate]:
+        """The result, and its winner."""
+        prepared = [self._prepare(config) for config in self.configs]
+        self._names = self._name_all(prepared)
+        named = dict(zip(self._names, prepared, strict=True))
+        self._candidates = {n: c for n, c in named.items() if isinstance(c, Candidate)}
+        self._errors = {n: e for n, e in named.items() if isinstance(e, Exception)}
+        if not self._candidates:
+            raise self._explain_failure()
+
+        first = self._candidates[min(self._candidates)]
+        winner, rows, cache = _native.find_or_tune(
+            first.plan.kernel._pyfunc.__name__,
+            first.launch.target,
+            first.launch.device,
+            self.shapes or f"exactly {', '.join(map(str, first.launch.shapes))}",
+            {n: c.identity if isinstance(c, Candidate) else "" for n, c in named.items()},
+            partial(self._tune, first),
+        )
+        return self._report(winner, rows, cache), self._candidates[winner]
+
+    def _prepare(self, config: T) -> Candidate | Exception:
+        """Runs the frontend, which is all that a look-up costs."""
+        try:
+            plan = self.make_plan(config)
+            args = plan.make_args()
+            launch = Launch(*plan.kernel._describe(args))
+            identity: list[object] = [plan.kernel._lower(args, launch.target)[0]]
+            if self.shapes is None:
+                identity += [[int(side) for side in plan.grid], self.timeout_seconds, *launch[2:]]
+            return Candidate(plan, launch, hashlib.sha256(repr(identity).encode()).hexdigest())
+        except Exception as error:
+            return error
+
+    def _name_all(self, prepared: Sequence[Candidate | Exception]) -> list[str]:
+        """Names that are the same in every process, and differ where the candidates do."""
+        pairs = [
+            (
+                re.sub(" at 0x[0-9a-f]+", "", self.describe(config)),
+                candidate.identity[:16] if isinstance(candidate, Candidate) else "failed",
+            )
+            for config, candidate in zip(self.configs, prepared, strict=True)
+        ]
+        uses = Counter(name for name, _ in set(pairs))
+        return [name if uses[name] == 1 else f"{name} #{tag}" for name, tag in pairs]
+
+    def _tune(self, first: Candidate) -> tuple[str, list[Row]]:
+        """The record to store: the winner, then all from the fastest to the failures."""
+        outcomes = self._measure(first.plan.kernel._pyfunc.__name__, first.launch.is_simulated)
+        self._errors |= {n: e for n, e in outcomes.items() if isinstance(e, Exception)}
+        timings = [(n, t) for n, t in outcomes.items() if isinstance(t, Timing)]
+        if not timings:
+            raise self._explain_failure()
+        timings.sort(key=lambda pair: pair[1].mean_us)
+        ranked: dict[str, Timing | Exception] = {**dict(timings), **self._errors}
+        return timings[0][0], [_to_row(*pair) for pair in ranked.items()]
+
+    def _measure(self, title: str, once: bool) -> dict[str, Timing | Exception]:
+        from .._parallel import run_all, show_progress  # A hit does without threads.
+
+        # Timing starts only when every compile has ended, since they would disturb it.
+        jobs = [candidate.compile for candidate in self._candidates.values()]
+        with show_progress(f"compiling {title}", len(jobs), self.quiet) as advance:
+            codes = dict(zip(self._candidates, run_all(jobs, None, advance), strict=True))
+        failures = {name: code for name, code in codes.items() if isinstance(code, Exception)}
+
+        watch = _native.Stopwatch(self.stream, self.writes_copies)
+        runs = {
+            name: partial(self._time, watch, code, self._candidates[name].plan)
+            for name, code in codes.items()
+            if not isinstance(code, Exception)
+        }
+        try:
+            with show_progress(f"timing {title}", len(runs), self.quiet) as advance:
+                return {**failures, **race(runs, once, advance)}
+        finally:
+            watch.close()
+
+    def _time(self, watch: _native.Stopwatch, code: _native.CompiledKernel, plan: Plan) -> float:
+        us = watch.time(code, plan.grid, plan.make_args())
+        if self.timeout_seconds is not None and us > self.timeout_seconds * 1e6:
+            raise TimeoutError(f"a run took {us / 1e6:.3g} s")
+        return us
+
+    def _explain_failure(self) -> NothingRan:
+        pairs = zip(self.configs, self._names, strict=True)
+        return NothingRan([(config, self._errors[name]) for config, name in pairs])
+
+    def _report(self, winner: str, rows: list[Row], cache: str) -> TuningResult[T]:
+        by_name = {row[0]: row[1:] for row in rows}
+        successes: list[Measurement[T]] = []
+        failures: list[tuple[T, type[BaseException], str]] = []
+        best: Any = None
+        for config, name in zip(self.configs, self._names, strict=True):
+            samples, mean, margin, error_class, message = by_name[name]
+            if samples:
+                measurement = Measurement(
+                    config=config, mean_us=mean, num_samples=samples, error_margin_us=margin
+                )
+                successes.append(measurement)
+                if best is None and name == winner:
+                    best = measurement
+            elif name in self._errors:
+                failures.append((config, type(self._errors[name]), str(self._errors[name])))
+            else:
+                failures.append((config, _find_error_class(error_class), message))
+        return TuningResult(
+            best=best, successes=tuple(successes), failures=tuple(failures), cache=cache
+        )
