@@ -16,6 +16,11 @@ public:
     return {"new", "old"};
   }
 
+  std::string getModel() const override { return "idle"; }
+  std::unique_ptr<runtime::Stream> openStream(void *) override {
+    return nullptr;
+  }
+
   Result<std::unique_ptr<Function>> load(Artifact artifact,
                                          std::string_view) override {
     struct Idle final : Function {
