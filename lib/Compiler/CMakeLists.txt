@@ -1,7 +1,7 @@
 # Any change to the compiler's sources changes every key.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
   "${PROJECT_SOURCE_DIR}/include/*" "${PROJECT_SOURCE_DIR}/lib/*")
-list(FILTER sources INCLUDE REGEX "/[^./]+\\.(cpp|def|h|inc|td|txt)$")
+list(FILTER sources INCLUDE REGEX "/[^./]+\\.(cpp|def|h|inc|py|td|txt)$")
 list(JOIN sources "\n" lines)
 set(list "${CMAKE_CURRENT_BINARY_DIR}/Sources.txt")
 set(digest "${CMAKE_CURRENT_BINARY_DIR}/SourceDigest.cpp")

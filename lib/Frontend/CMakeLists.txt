@@ -1,3 +1,13 @@
+# The text of Library/NAME.py becomes the string `NAMESource`.
+foreach(name activations permutations random)
+  file(READ Library/${name}.py text)
+  string(APPEND definitions "extern const char *const ${name}Source = R\"py(${text})py\";\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Library/${name}.py)
+endforeach()
+set(library "${CMAKE_CURRENT_BINARY_DIR}/LibrarySources.cpp")
+file(CONFIGURE OUTPUT "${library}" CONTENT "namespace tilec::frontend {\n@definitions@}\n" @ONLY)
+set_source_files_properties("${library}" PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
 # Each folder uses only those above it.
 tilec_add_layer(TilecFrontend MLIR
   Limits.cpp
@@ -16,6 +26,7 @@ tilec_add_layer(TilecFrontend MLIR
   Builtins/Python.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
   Builtins/Access.cpp Builtins/Atomics.cpp Builtins/Combiners.cpp
   Builtins/Printing.cpp Builtins/Subtiles.cpp Builtins/Views.cpp
+  Builtins/Library.cpp "${library}"
   Evaluator/Branch.cpp Evaluator/Calls.cpp Evaluator/Expressions.cpp
   Evaluator/Loops.cpp Evaluator/Statements.cpp
   Evaluator/Closures.cpp Evaluator/Contexts.cpp Evaluator/Parameters.cpp

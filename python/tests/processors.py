@@ -35,7 +35,7 @@ class SharedObject:
     def launch(self, grid, kernel, args):
         compiled = ct.compile(kernel, args, self.target)
         # The entry takes no constants, and in these tests they come last.
-        slots = np.array([word for arg in args for word in flatten(arg)], np.int64)
+        slots = np.array([word for arg in leaves(args) for word in flatten(arg)], np.int64)
         extents = np.array([*grid, 1, 1][:3], np.int32)
 
         # All ones is a NaN, so a read of what was never written shows in the result.
@@ -69,7 +69,7 @@ class Emulated(SharedObject):
             memory.extend(data)
             return self.ADDRESS + len(memory) - len(data)
 
-        copies, slots = {}, []
+        args, copies, slots = leaves(args), {}, []
         for arg in args:
             words = flatten(arg)
             if isinstance(arg, np.ndarray):
@@ -103,6 +103,10 @@ def shared_bounds(array, args):
     ]
     lows, highs = zip(*map(byte_bounds, views), strict=True)
     return min(lows), max(highs)
+
+
+def leaves(arg):
+    return [leaf for item in arg for leaf in leaves(item)] if isinstance(arg, tuple) else [arg]
 
 
 def flatten(arg):

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -23,6 +24,18 @@ pytestmark = [pytest.mark.portable, pytest.mark.filterwarnings("ignore::RuntimeW
 
 SAMPLES = int(os.environ.get("MATH_SAMPLES", 1 << 11))
 
+
+def erf(x):
+    """NumPy has none, and Python's has no bits to spare for a float64."""
+    with mpmath.workprec(80):
+        exact = [mpmath.erf(float(value)) for value in x.clip(-9, 9)]
+        return np.copysign(np.array([str(value) for value in exact]).astype(x.dtype), x)
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
 # A reference, and the bound for float32 on a CPU, for float32 on a GPU, and for float64.
 FUNCTIONS = {
     "exp": (np.exp, 1.1, 3, 1),
@@ -35,6 +48,8 @@ FUNCTIONS = {
     "sinh": (np.sinh, 0.501, 2, 2),
     "cosh": (np.cosh, 0.501, 1.5, 1.5),
     "tanh": (np.tanh, 1.5, 2.5, 2),
+    "erf": (erf, 1.5, 2, 1.5),
+    "sigmoid": (sigmoid, 3, 7, 3),
     "sqrt": (np.sqrt, 0.5, 0.5, 0.5),
     "rsqrt": (lambda x: 1 / np.sqrt(x), 1.5, 2.2, 1.5),
     "floor": (np.floor, 0, 0, 0),
@@ -99,7 +114,7 @@ def test_function_meets_its_bound(device, name, dtype):
 
 
 @pytest.mark.parametrize("dtype", HALVES)
-@pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "rsqrt", "pow"])
+@pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "rsqrt", "pow", "sigmoid"])
 def test_half_function_is_almost_correctly_rounded(device, name, dtype):
     x = every_value(dtype)[:: 7 if device.simulated else 1].copy()
     x[np.isnan(x)] = np.nan

@@ -5,7 +5,7 @@ target_compile_definitions(FrontendTests PRIVATE
 
 # For `make test-language-long`. The frontend is compiled again, instrumented.
 get_target_property(sources TilecFrontend SOURCES)
-list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/lib/Frontend/")
+list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/lib/Frontend/" REGEX "^[^/]")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
 add_library(FuzzedFrontend OBJECT EXCLUDE_FROM_ALL ${sources})
 target_compile_options(FuzzedFrontend PUBLIC ${sanitizers} -O1 -gline-tables-only)

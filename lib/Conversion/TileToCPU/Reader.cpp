@@ -74,7 +74,22 @@ Value *Reader::extract(tile::ExtractOp op, const Position &at) {
   Value *index = e.b.CreateAnd(
       e.b.CreateZExt(e.scalars.at(op.getIndex()), e.b.getInt64Ty()),
       maskTrailingOnes<uint64_t>(axis.count));
-  return read(op.getSource(), at.inserting(axis, index));
+  Position source = at.inserting(axis, index);
+
+  // Lanes that step over a short axis are picked from one vector that has it.
+  BitRange run = {0, Log2_32(at.getLanes()) + axis.count};
+  auto *constant = dyn_cast<ConstantInt>(index);
+  if (!constant || axis.end() >= run.end() || run.count > e.getLaneBits() + 1 ||
+      !at.runsAlong(at.getRange()))
+    return read(op.getSource(), source);
+  Value *whole = read(op.getSource(), source.withLanes(run));
+  if (!whole->getType()->isVectorTy())
+    return whole;
+  SmallVector<int> picked;
+  for (int lane : seq(1 << run.count))
+    if (constant->equalsInt((lane >> axis.first) & ((1 << axis.count) - 1)))
+      picked.push_back(lane);
+  return e.b.CreateShuffleVector(whole, picked);
 }
 
 Value *Reader::iota(const Position &at) {

@@ -16,7 +16,7 @@ static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
           getElementwiseBuiltins(), getConversionBuiltins(),
           getProductBuiltins(), getReductionBuiltins(), getPythonBuiltins(),
           getSequenceBuiltins(), getObjectBuiltins(), getTextBuiltins(),
-          getOperatorBuiltins()})
+          getOperatorBuiltins(), getLibraryBuiltins()})
       llvm::append_range(rows, llvm::make_pointer_range(family));
     llvm::sort(rows, [](auto *a, auto *b) { return a->name < b->name; });
     return rows;

@@ -30,6 +30,7 @@ llvm::ArrayRef<Builtin> getElementwiseBuiltins();
 llvm::ArrayRef<Builtin> getConversionBuiltins();
 llvm::ArrayRef<Builtin> getProductBuiltins();
 llvm::ArrayRef<Builtin> getReductionBuiltins();
+llvm::ArrayRef<Builtin> getLibraryBuiltins();
 llvm::ArrayRef<Builtin> getPythonBuiltins();
 llvm::ArrayRef<Builtin> getSequenceBuiltins();
 llvm::ArrayRef<Builtin> getObjectBuiltins();

@@ -5,6 +5,7 @@
 from .atomics import *
 from .conversions import *
 from .elementwise import *
+from .library import *
 from .memory import *
 from .printing import *
 from .products import *
