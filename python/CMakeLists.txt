@@ -12,10 +12,12 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   NB_DOMAIN tilec
   bindings/Arguments.cpp
   bindings/Arrays.cpp
+  bindings/Bundles.cpp
   bindings/Errors.cpp
   bindings/GIL.cpp
   bindings/Kernel.cpp
   bindings/Module.cpp
+  bindings/Observer.cpp
   bindings/Placement.cpp
   bindings/PythonHost.cpp
   bindings/ReadLog.cpp

@@ -1,18 +1,9 @@
 #include "Outputs.h"
-#include "tilec/Support/File.h"
 
 #include <filesystem>
 
 using namespace tilec;
 namespace fs = std::filesystem;
-
-Result<> tools::updateFile(const std::string &path, std::string_view bytes) {
-  // Only a regular file has a size.
-  if (std::error_code none; fs::file_size(path, none) == bytes.size())
-    if (Result<std::string> old = readFile(path); old && *old == bytes)
-      return {};
-  return replaceFile(path, bytes);
-}
 
 bool tools::isSameFile(const std::string &first, const std::string &second) {
   std::error_code missing;

@@ -6,12 +6,8 @@
 #include <span>
 #include <vector>
 
-/// Writing files in the way that a build system needs.
+/// What a command must know and say of the files that it writes.
 namespace tilec::tools {
-
-/// Replaces the file in one step, unless it has these bytes already. What
-/// depends on it is thus built again only if its contents change.
-Result<> updateFile(const std::string &path, std::string_view bytes);
 
 /// Whether writing to one path would change what is at the other. Neither need
 /// exist.

@@ -3,6 +3,7 @@
 #include "tilec/Support/Bytes.h"
 
 #include <algorithm>
+#include <set>
 
 #include <sys/stat.h>
 
@@ -14,6 +15,10 @@ static constexpr bool testsChecksums = false;
 #else
 static constexpr bool testsChecksums = true;
 #endif
+
+bool Variant::isTuned(const Parameter &parameter) const {
+  return std::ranges::count(config, parameter.name, &Parameter::name) != 0;
+}
 
 struct Bundle::Description {
   BundlePart artifact;
@@ -128,12 +133,11 @@ Bundle::find(std::string_view kernel,
   return numbers;
 }
 
-template <typename T>
-static std::vector<T> readList(ByteReader &in) {
-  std::vector<T> values;
+static std::vector<int64_t> readExtents(ByteReader &in) {
+  std::vector<int64_t> extents;
   for (auto count = in.read<uint64_t>(); count != 0 && in.isGood(); --count)
-    values.push_back(in.read<T>());
-  return values;
+    extents.push_back(in.read<int64_t>());
+  return extents;
 }
 
 Result<Bundle::Description> Bundle::readDescription(size_t number) const {
@@ -147,17 +151,15 @@ Result<Bundle::Description> Bundle::readDescription(size_t number) const {
   Result<Signature> signature =
       Signature::parse(std::move(kernel), in.readString());
   variant.target = in.readString();
-  variant.tunedParameters = readList<uint32_t>(in);
+  Result<Signature> config = Signature::parse("", in.readString());
   for (auto count = in.read<uint64_t>(); count != 0 && in.isGood(); --count)
-    variant.shapes.push_back(readList<int64_t>(in));
+    variant.shapes.push_back(readExtents(in));
 
-  if (!in.isComplete() || !signature ||
-      std::ranges::any_of(variant.tunedParameters, [&](uint32_t position) {
-        return position >= signature->parameters.size();
-      }))
+  if (!in.isComplete() || !signature || !config)
     return reportDamage("variant " + std::to_string(number) +
                         " has no valid description");
   variant.signature = std::move(*signature);
+  variant.config = std::move(config->parameters);
   return description;
 }
 
@@ -184,6 +186,17 @@ Result<CompiledVariant> Bundle::read(size_t number, bool withLLVMIR) const {
   artifact->signature = description->variant.signature;
   return CompiledVariant{std::move(description->variant), std::move(*artifact),
                          std::move(*llvmIR)};
+}
+
+Result<std::vector<std::string>> Bundle::listKernels() const {
+  std::set<std::string> kernels;
+  for (size_t number = 0; number < size(); ++number) {
+    Result<Variant> variant = describe(number);
+    if (!variant)
+      return variant.error();
+    kernels.insert(variant->signature.kernel);
+  }
+  return std::vector(kernels.begin(), kernels.end());
 }
 
 Result<> Bundle::verify() const {

@@ -37,13 +37,6 @@ static std::string listConstants(const Signature &signature) {
   return text;
 }
 
-template <typename T>
-static void writeList(ByteWriter &out, const std::vector<T> &values) {
-  out.write(uint64_t(values.size()));
-  for (const T &value : values)
-    out.write(value);
-}
-
 static std::string describe(const Variant &variant, BundlePart artifact,
                             BundlePart llvmIR) {
   ByteWriter out;
@@ -52,10 +45,13 @@ static std::string describe(const Variant &variant, BundlePart artifact,
   out.writeString(variant.signature.kernel);
   out.writeString(variant.signature.parametersStr());
   out.writeString(variant.target);
-  writeList(out, variant.tunedParameters);
+  out.writeString(Signature{"", variant.config}.parametersStr());
   out.write(uint64_t(variant.shapes.size()));
-  for (const std::vector<int64_t> &extents : variant.shapes)
-    writeList(out, extents);
+  for (const std::vector<int64_t> &extents : variant.shapes) {
+    out.write(uint64_t(extents.size()));
+    for (int64_t extent : extents)
+      out.write(extent);
+  }
   return std::move(out.bytes);
 }
 

@@ -121,8 +121,8 @@ private:
 /// Gathers a function's parameters, and the `tilec_argument` of each.
 class FunctionWriter {
 public:
-  /// The constants of the parameters at `open` become results.
-  FunctionWriter(const Signature &form, const std::set<uint32_t> &open);
+  /// The constants of the parameters named in `open` become results.
+  FunctionWriter(const Signature &form, const std::set<std::string> &open);
 
   /// A function that takes `leading` first, and returns `call`, to which the
   /// kernel's name and the arguments are added.
@@ -147,11 +147,10 @@ private:
 } // namespace
 
 FunctionWriter::FunctionWriter(const Signature &form,
-                               const std::set<uint32_t> &open)
+                               const std::set<std::string> &open)
     : form(form) {
-  for (uint32_t i = 0; i < form.parameters.size(); ++i)
-    add(form.parameters[i], toIdentifier(form.parameters[i].name),
-        open.contains(i));
+  for (const Parameter &parameter : form.parameters)
+    add(parameter, toIdentifier(parameter.name), open.contains(parameter.name));
 }
 
 std::string FunctionWriter::declare(const std::string &type,
@@ -231,7 +230,7 @@ std::string FunctionWriter::write(const std::string &name,
 namespace {
 struct Form {
   Signature signature;
-  std::set<uint32_t> tunedParameters;
+  std::set<std::string> tunedParameters;
 };
 /// The calling forms of one kernel, by their text.
 using Forms = std::map<std::string, Form>;
@@ -309,8 +308,10 @@ std::string tilec::writeCHeader(std::string_view bundleName,
         types.insert(defineArrayType(*array));
     Form &form = kernels[signature.kernel][signature.str()];
     form.signature = std::move(signature);
-    const std::vector<uint32_t> &tuned = compiled.variant.tunedParameters;
-    form.tunedParameters.insert(tuned.begin(), tuned.end());
+    for (const Parameter &setting : compiled.variant.config)
+      if (std::ranges::count(form.signature.parameters, setting.name,
+                             &Parameter::name))
+        form.tunedParameters.insert(setting.name);
   }
 
   std::string guard = "TILEC_KERNELS_" + toIdentifier(bundleName);

@@ -12,7 +12,7 @@
 using namespace tilec;
 using namespace tilec::capi;
 using runtime::Device;
-using runtime::Function;
+using Choice = runtime::LoadedBundle::Choice;
 
 // NOLINTBEGIN(readability-identifier-naming)
 
@@ -147,10 +147,9 @@ tilec_status tilec_get_device(const char *name, tilec_device **device) {
 }
 
 /// Reads `given` into `arguments`, and loads the best variant for them.
-static Result<Function *> prepare(tilec_bundle *bundle, tilec_device *device,
-                                  const char *kernel,
-                                  const tilec_argument *given, size_t count,
-                                  CallArguments &arguments) {
+static Result<Choice> prepare(tilec_bundle *bundle, tilec_device *device,
+                              const char *kernel, const tilec_argument *given,
+                              size_t count, CallArguments &arguments) {
   if (!bundle || !device || !kernel)
     return refuseNull(!bundle ? "bundle" : !device ? "device" : "kernel");
   if (Result<> read = arguments.read(kernel, given, count); !read)
@@ -167,14 +166,14 @@ tilec_status tilec_launch(tilec_bundle *bundle, tilec_device *device,
     if (!blocks)
       return blocks.error();
     CallArguments arguments;
-    Result<Function *> function =
+    Result<Choice> choice =
         prepare(bundle, device, kernel, given, count, arguments);
-    if (!function)
-      return function.error();
+    if (!choice)
+      return choice.error();
     if (!arguments.open.empty())
       return refuse("a launch has no TILEC_OPEN argument; call tilec_choose "
                     "first, since the grid may depend on its value");
-    return (*function)->launch(*blocks, arguments.values, stream);
+    return choice->function->launch(*blocks, arguments.values, stream);
   });
 }
 
@@ -183,10 +182,10 @@ tilec_status tilec_choose(tilec_bundle *bundle, tilec_device *device,
                           size_t count) {
   return report([&]() -> Result<> {
     CallArguments arguments;
-    Result<Function *> function =
+    Result<Choice> choice =
         prepare(bundle, device, kernel, given, count, arguments);
-    if (!function)
-      return function.error();
+    if (!choice)
+      return choice.error();
     for (size_t i : arguments.open) {
       const auto &constant = std::get<ConstantConstraint>(arguments.values[i]);
       const char *text = bundle->spell(constant);

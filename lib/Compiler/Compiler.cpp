@@ -77,6 +77,9 @@ Result<Compilation> tilec::compile(const KernelSource &source,
   if (!module)
     return module.error();
   auto kernel = mlir::cast<tile::KernelOp>((*module)->getBody()->front());
+  // With no bulk load there is no bulk store either.
+  if (!options.allowsTensorMaps)
+    kernel.walk([](tile::LoadOp load) { load.setNoBulk(true); });
   std::string name = kernel.getName().str();
   const auto *python = std::get_if<PythonKernel>(&source);
   Signature signature = python ? python->signature : Signature{name};

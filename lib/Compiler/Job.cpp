@@ -30,8 +30,10 @@ static KeyBuilder makeBaseKey(tile::KernelOp kernel,
                             .useLocalScope());
 
   // A new option stops this from compiling, until it is put in the key or is
-  // known to leave the result alone. `emit` is there as the format.
-  const auto &[target, emit, dumpDirectory, runWithoutHost] = options;
+  // known to leave the result alone. `emit` is there as the format, and
+  // `allowsTensorMaps` in the IR.
+  const auto &[target, emit, dumpDirectory, runWithoutHost, allowsTensorMaps] =
+      options;
   const auto [triple, cpu, features] = backend.getMachine();
   return KeyBuilder()
       .add("ir", ir, parameters)

@@ -75,13 +75,7 @@ Result<OwningModule> tilec::loadModule(MLIRContext &context,
   Result<frontend::KernelHints> hints = function.getHints(target);
   if (!hints)
     return hints.error();
-  Result<OwningModule> module =
-      frontend::buildKernel(context, function, signature, *hints);
-  // Whoever launches an exported symbol passes no tensor maps. With no bulk
-  // load there is no bulk store either.
-  if (module && signature.kernel.starts_with('='))
-    (*module)->walk([](tile::LoadOp load) { load.setNoBulk(true); });
-  return module;
+  return frontend::buildKernel(context, function, signature, *hints);
 }
 
 /// Counts from 0, and takes any of the three ends of line that Python does.

@@ -77,7 +77,8 @@ std::vector<int64_t> runtime::getShapes(Arguments arguments) {
   return extents;
 }
 
-int runtime::getExtentClass(int64_t extent) {
+/// Extents are of one class if they round up to the same power of two.
+static int getExtentClass(int64_t extent) {
   return extent <= 1 ? 0 : std::bit_width(uint64_t(extent - 1));
 }
 
@@ -160,8 +161,8 @@ LoadedBundle::findCandidates(const Query &query,
   return &shortlists.emplace(key, std::move(candidates)).first->second;
 }
 
-Result<Function *> LoadedBundle::loadBest(const Query &query,
-                                          const Candidates &candidates) {
+Result<LoadedBundle::Choice>
+LoadedBundle::loadBest(const Query &query, const Candidates &candidates) {
   const Candidate *best = nullptr;
   std::vector<int64_t> shapes;
   for (const Candidate &next : candidates) {
@@ -181,13 +182,13 @@ Result<Function *> LoadedBundle::loadBest(const Query &query,
       best = &next;
   }
   if (!best)
-    return nullptr;
+    return Choice{};
 
   Entry &entry = *best->entry;
   query.adaptTo(entry);
   if (auto loaded = entry.functions.find(&query.device);
       loaded != entry.functions.end())
-    return loaded->second->get();
+    return Choice{&entry.variant, loaded->second->get()};
   Result<CompiledVariant> code =
       bundle.read(entry.number, query.device.needsLLVMIR());
   if (!code)
@@ -210,9 +211,10 @@ static std::string listConstants(Arguments arguments) {
   return text;
 }
 
-Result<Function *> LoadedBundle::select(Device &device, std::string_view kernel,
-                                        std::span<Argument> arguments,
-                                        std::span<const size_t> open) {
+Result<LoadedBundle::Choice>
+LoadedBundle::select(Device &device, std::string_view kernel,
+                     std::span<Argument> arguments,
+                     std::span<const size_t> open) {
   Query query{device, kernel, arguments, open};
   std::string constants = listConstants(arguments);
   ForkSafeLock lock(mutex);
@@ -228,7 +230,8 @@ Result<Function *> LoadedBundle::select(Device &device, std::string_view kernel,
       return candidates.error();
     if (!*candidates)
       continue;
-    if (Result<Function *> best = loadBest(query, **candidates); !best || *best)
+    if (Result<Choice> best = loadBest(query, **candidates);
+        !best || best->variant)
       return best;
     last = last ? last : *candidates;
   }
@@ -239,8 +242,8 @@ Result<std::vector<const Variant *>>
 LoadedBundle::getVariants(std::string_view kernel) {
   ForkSafeLock lock(mutex);
   Result<std::vector<Entry *>> found = findEntries(kernel);
-  if (!found || found->empty())
-    return found ? explainKernel(kernel) : found.error();
+  if (!found)
+    return found.error();
   std::vector<const Variant *> variants;
   for (const Entry *entry : *found)
     variants.push_back(&entry->variant);
@@ -263,23 +266,19 @@ static std::string join(const Names &names) {
   return text.empty() ? "none" : text;
 }
 
-Error LoadedBundle::explainKernel(std::string_view kernel) const {
-  std::set<std::string> kernels;
-  for (size_t number = 0; number < bundle.size(); ++number) {
-    Result<Variant> variant = bundle.describe(number);
-    if (!variant)
-      return variant.error();
-    kernels.insert(variant->signature.kernel);
-  }
+static Error explainKernel(const Bundle &bundle, std::string_view kernel) {
+  Result<std::vector<std::string>> kernels = bundle.listKernels();
+  if (!kernels)
+    return kernels.error();
   return {ErrorKind::Argument, bundle.getName() + " has no kernel called '" +
                                    std::string(kernel) + "'; it has " +
-                                   join(kernels)};
+                                   join(*kernels)};
 }
 
 Error LoadedBundle::explainTarget(const Query &query) {
   Result<std::vector<Entry *>> found = findEntries(query.kernel);
   if (!found || found->empty())
-    return found ? explainKernel(query.kernel) : found.error();
+    return found ? explainKernel(bundle, query.kernel) : found.error();
   std::set<std::string> targets;
   for (const Entry *entry : *found)
     targets.insert(entry->variant.target);

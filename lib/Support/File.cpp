@@ -200,3 +200,11 @@ Result<> tilec::replaceFile(const std::string &path, const FileFiller &fill) {
 Result<> tilec::replaceFile(const std::string &path, std::string_view bytes) {
   return replaceFile(path, fillWith(bytes));
 }
+
+Result<> tilec::updateFile(const std::string &path, std::string_view bytes) {
+  // Only a regular file has a size.
+  if (std::error_code none; fs::file_size(path, none) == bytes.size())
+    if (Result<std::string> old = readFile(path); old && *old == bytes)
+      return {};
+  return replaceFile(path, bytes);
+}

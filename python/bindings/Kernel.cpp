@@ -15,9 +15,9 @@ using runtime::Function;
 /// Bounds the time of a launch when a global keeps being rebound.
 static constexpr size_t maxRows = 8;
 
-/// How to read an argument so that it has the type of `given`.
-static ParameterInfo getExpectation(const Parameter &given) {
-  ParameterInfo info{.isConstant = given.as<ConstantConstraint>() != nullptr};
+ParameterInfo python::getExpectation(const Parameter &given) {
+  ParameterInfo info{.name = given.name,
+                     .isConstant = given.as<ConstantConstraint>() != nullptr};
   if (const auto *scalar = given.as<ScalarConstraint>())
     info.scalarType = scalar->dtype;
   if (const auto *array = given.as<ArrayConstraint>())
@@ -35,10 +35,13 @@ static ParameterInfo getExpectation(const Parameter &given) {
 CompiledKernel::CompiledKernel(nb::handle kernel,
                                const ParameterList &parameters,
                                const Signature &signature,
-                               const std::string &target)
+                               CompileOptions options, ReadLog log)
     : kernel(nb::borrow(kernel)), annotated(parameters), expected(parameters),
-      compilation(compileKernel(kernel, parameters, signature, target,
-                                Emit::Binary, log)) {
+      options(options),
+      origin{std::move(log), signature.parametersStr(), options.target},
+      compilation(
+          compileKernel(kernel, parameters, signature, options, origin.log)) {
+  origin.key = compilation.key;
   expected.parameters.resize(signature.parameters.size());
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
     std::string name = expected.parameters[i].name;
@@ -53,8 +56,10 @@ std::string CompiledKernel::emit(Emit stage) {
     return artifact.image;
   if (stage == Emit::Assembly && artifact.format == ImageFormat::Cubin)
     return artifact.ptx;
-  return compileKernel(kernel, annotated, artifact.signature, artifact.target,
-                       stage, log)
+  CompileOptions earlier = options;
+  earlier.emit = stage;
+  return compileKernel(kernel, annotated, artifact.signature, earlier,
+                       origin.log)
       .artifact.image;
 }
 
@@ -92,16 +97,17 @@ void CompiledKernel::launch(nb::handle stream, nb::handle grid,
   Placement placement(arguments.location);
   void *queue = placement.readQueue(stream);
   placement.launch(*load(placement), blocks, arguments.values, queue);
+  reportLaunch(kernel, {}, origin, arguments.values);
 }
 
 int CompiledKernel::traverse(visitproc visit, void *arg) const {
   Py_VISIT(kernel.ptr());
-  return log.traverse(visit, arg);
+  return origin.traverse(visit, arg);
 }
 
 void CompiledKernel::clear() {
   kernel = nb::none();
-  std::exchange(log, {});
+  origin.clear();
 }
 
 std::shared_ptr<const LaunchTable::Row>
@@ -112,7 +118,7 @@ LaunchTable::find(const std::string &key) const {
   const Rows &rows = found->second;
   // By index, because the rows may change meanwhile.
   for (size_t i = 0; i < rows.size(); ++i)
-    if (std::shared_ptr<const Row> row = rows[i]; row->log.isCurrent())
+    if (std::shared_ptr<const Row> row = rows[i]; row->origin.log.isCurrent())
       return row;
   return nullptr;
 }
@@ -122,7 +128,7 @@ LaunchTable::add(const std::string &key, CompiledKernel &compiled,
                  const Placement &placement, nb::object config) {
   std::shared_ptr<Function> function = compiled.load(placement);
   auto row = std::make_shared<const Row>(
-      Row{compiled.log, std::move(function), std::move(config)});
+      Row{compiled.getOrigin(), std::move(function), std::move(config)});
 
   Rows &rows = table[key];
   rows.insert(rows.begin(), row);
@@ -138,7 +144,7 @@ int LaunchTable::traverse(visitproc visit, void *arg) const {
   for (const auto &[key, rows] : table)
     for (const std::shared_ptr<const Row> &row : rows) {
       Py_VISIT(row->config.ptr());
-      if (int stop = row->log.traverse(visit, arg))
+      if (int stop = row->origin.traverse(visit, arg))
         return stop;
     }
   return 0;
@@ -160,10 +166,11 @@ void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
     CompiledKernel compiled(
         self, parameters,
         runtime::deriveSignature(parameters.kernel, arguments.values),
-        placement.getDevice().getTarget());
+        {placement.getDevice().getTarget()});
     row = table.add(key, compiled, placement);
   }
   placement.launch(*row->function, blocks, arguments.values, queue);
+  reportLaunch(self, {}, row->origin, arguments.values);
 }
 
 std::pair<Signature, Location> Dispatcher::derive(nb::handle objects) const {
@@ -184,8 +191,22 @@ Dispatcher::compile(nb::handle self, nb::handle signature,
     std::tie(parsed, location) = derive(signature);
   if (symbol)
     parsed.kernel = "=" + *symbol;
-  return {self, parameters, parsed,
-          target ? *target : Placement(location).getDevice().getTarget()};
+  // Whoever launches an exported symbol passes no tensor maps.
+  return {
+      self,
+      parameters,
+      parsed,
+      {.target = target ? *target : Placement(location).getDevice().getTarget(),
+       .allowsTensorMaps = !symbol}};
+}
+
+CompiledKernel Dispatcher::compileAgain(nb::handle self, const Origin &origin,
+                                        const std::string &target) const {
+  return {self,
+          parameters,
+          unwrap(Signature::parse(parameters.kernel, origin.signature)),
+          {target},
+          origin.log};
 }
 
 static nb::tuple toTuple(std::span<const int64_t> numbers) {
@@ -221,8 +242,8 @@ Dispatcher::lower(nb::handle self, nb::handle objects,
   ReadLog log;
   Compilation ir = compileKernel(
       self, parameters,
-      runtime::deriveSignature(parameters.kernel, arguments.values), target,
-      Emit::Tile, log);
+      runtime::deriveSignature(parameters.kernel, arguments.values),
+      {target, Emit::Tile}, log);
   std::vector<uintptr_t> addresses;
   for (const runtime::ArrayArgument *array :
        runtime::getWrittenArrays(ir.artifact, arguments.values))

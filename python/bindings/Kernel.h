@@ -1,6 +1,7 @@
 #ifndef TILEC_PYTHON_KERNEL_H
 #define TILEC_PYTHON_KERNEL_H
 
+#include "Observer.h"
 #include "Placement.h"
 #include "PythonHost.h"
 
@@ -8,13 +9,19 @@
 
 namespace tilec::python {
 
+/// How to read an argument so that it has the type of `given`.
+ParameterInfo getExpectation(const Parameter &given);
+
 /// A kernel compiled for one signature and target: what `ct.compile` returns.
 class CompiledKernel {
 public:
+  /// What `log` has read keeps the values that it had then.
   CompiledKernel(nb::handle kernel, const ParameterList &parameters,
-                 const Signature &signature, const std::string &target);
+                 const Signature &signature, CompileOptions options,
+                 ReadLog log = {});
 
   const Compilation &getCompilation() const { return compilation; }
+  const Origin &getOrigin() const { return origin; }
 
   /// The same kernel at an earlier stage, as text. Names that have been rebound
   /// since it was compiled keep the values that they had.
@@ -31,13 +38,12 @@ public:
   void clear();
 
 private:
-  friend class LaunchTable;
-
   nb::object kernel;
   ParameterList annotated;
   /// How the signature, rather than the annotations, wants each argument.
   ParameterList expected;
-  ReadLog log;
+  CompileOptions options;
+  Origin origin;
   Compilation compilation;
   std::unordered_map<std::string, std::shared_ptr<runtime::Function>> functions;
 };
@@ -49,7 +55,7 @@ private:
 class LaunchTable {
 public:
   struct Row {
-    ReadLog log;
+    Origin origin;
     std::shared_ptr<runtime::Function> function;
     /// Null, unless the kernel is tuned.
     nb::object config;
@@ -92,6 +98,9 @@ public:
   CompiledKernel compile(nb::handle self, nb::handle signature,
                          const std::optional<std::string> &target,
                          const std::optional<std::string> &symbol) const;
+  /// The code of `origin` for any target, whatever the globals now hold.
+  CompiledKernel compileAgain(nb::handle self, const Origin &origin,
+                              const std::string &target) const;
 
   /// The fields of the Launch of tune/_engine.py.
   nb::tuple describe(nb::handle objects) const;

@@ -1,6 +1,7 @@
 // The extension module `tilec._native`. python/tilec/_native.pyi lists what it
 // offers, and the package wraps it in the public names.
 
+#include "Bundles.h"
 #include "GIL.h"
 #include "Kernel.h"
 #include "Signatures.h"
@@ -77,22 +78,36 @@ static void launch(nb::handle stream, nb::handle grid, nb::handle kernel,
   Dispatcher *dispatcher = nullptr;
   TunedDispatcher *tuned = nullptr;
   CompiledKernel *compiled = nullptr;
+  BundledKernel *bundled = nullptr;
   if (nb::try_cast(kernel, dispatcher, false) && dispatcher)
     return dispatcher->launch(kernel, stream, grid, arguments);
   if (nb::try_cast(kernel, tuned, false) && tuned)
     return tuned->launch(kernel, stream, grid, arguments);
   if (nb::try_cast(kernel, compiled, false) && compiled)
     return compiled->launch(stream, grid, arguments);
+  if (nb::try_cast(kernel, bundled, false) && bundled)
+    return bundled->launch(stream, grid, arguments);
   raise(PyExc_TypeError, "launch takes a function decorated with @ct.kernel, "
                          "or the result of ct.compile, not " +
                              quoteTypeName(kernel));
 }
 
 static void bindLaunch(nb::module_ &module) {
+  nb::class_<Origin>(module, "Origin", getCollectorSlots<Origin>())
+      .def_ro("signature", &Origin::signature)
+      .def_ro("target", &Origin::target)
+      .def_ro("key", &Origin::key);
+  module.def("observe_launches", observeLaunches, nb::arg().none());
+
   nb::class_<Dispatcher>(module, "Dispatcher", getCollectorSlots<Dispatcher>())
       .def("__init__",
            [](Dispatcher *self, std::string name, nb::handle parameters) {
              new (self) Dispatcher(readParameters(std::move(name), parameters));
+           })
+      .def("_compile_again",
+           [](nb::pointer_and_handle<Dispatcher> self, const Origin &origin,
+              const std::string &target) {
+             return self.p->compileAgain(self.h, origin, target);
            })
       .def("_describe", &Dispatcher::describe, nb::arg().none())
       .def("_lower",
@@ -168,6 +183,7 @@ static void bindCompiledKernel(nb::module_ &module) {
                              {"asm", Emit::Assembly}})
     type.def_prop_ro(
         name, [stage](CompiledKernel &self) { return self.emit(stage); });
+  type.def_prop_ro("_origin", &CompiledKernel::getOrigin, nb::rv_policy::copy);
   type.def("__repr__", [](const CompiledKernel &self) {
     const Artifact &artifact = self.getCompilation().artifact;
     return "<" + artifact.signature.str() + " for " + artifact.target + ">";
@@ -225,6 +241,7 @@ NB_MODULE(_native, module) {
   module.def("exchange_assembler_timeout", exchangeAssemblerTimeout);
   bindCompiledKernel(module);
   bindLaunch(module);
+  bindBundles(module);
   bindCache(module);
   bindTuning(module);
   bindSimulator(module);

@@ -241,11 +241,9 @@ Lookup LiveFunction::getDefault(std::string_view parameter) {
 Compilation python::compileKernel(nb::handle kernel,
                                   const ParameterList &parameters,
                                   const Signature &signature,
-                                  const std::string &target, Emit emit,
-                                  ReadLog &log) {
+                                  CompileOptions options, ReadLog &log) {
   Session session(log);
   LiveKernel function(session, kernel, parameters);
-  CompileOptions options{.target = target, .emit = emit};
   options.runWithoutHost = compileWithoutGIL;
   Result<Compilation> result =
       compile(PythonKernel{function, signature}, options);

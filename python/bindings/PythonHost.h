@@ -11,8 +11,8 @@ namespace tilec::python {
 /// Compiles the `ct.kernel` object `kernel`, reading Python's state through
 /// `log`. Other threads run while the slow part does.
 Compilation compileKernel(nb::handle kernel, const ParameterList &parameters,
-                          const Signature &signature, const std::string &target,
-                          Emit emit, ReadLog &log);
+                          const Signature &signature, CompileOptions options,
+                          ReadLog &log);
 
 } // namespace tilec::python
 

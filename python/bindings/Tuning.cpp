@@ -46,6 +46,7 @@ void TunedDispatcher::launch(nb::handle self, nb::handle stream,
                              ? readGrid(Helper{nb::borrow(grid)}(row->config))
                              : readGrid(grid);
   placement.launch(*row->function, blocks, arguments.values, queue);
+  reportLaunch(self, row->config, row->origin, arguments.values);
 }
 
 int TunedDispatcher::traverse(visitproc visit, void *arg) const {

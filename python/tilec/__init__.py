@@ -21,6 +21,7 @@ __version__ = _native.version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import bundle as bundle
     from . import compilation as compilation
     from . import tune as tune
     from ._builtins import *
@@ -47,6 +48,6 @@ else:
     def __dir__() -> list[str]:
         return [*__getattr__("__all__"), "__version__"]
 
-    _SUBMODULES = ("compilation", "tune")
+    _SUBMODULES = ("bundle", "compilation", "tune")
     _LAZY_NAMES = {"autotune": "tune"}
     _HOST_NAMES = {n for n in globals() if n[0] != "_"} - {"annotations", "TYPE_CHECKING"}

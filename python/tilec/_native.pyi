@@ -4,12 +4,23 @@ from typing import Any
 from typing_extensions import Self
 
 from ._annotations import Parameter
+from .bundle import Variant
 from .compilation import ParameterConstraint
 from .tune._engine import Row
 
 version: str
 
+class Origin:
+    @property
+    def signature(self) -> str: ...
+    @property
+    def target(self) -> str: ...
+    @property
+    def key(self) -> str: ...
+
 class CompiledKernel:
+    @property
+    def _origin(self) -> Origin: ...
     @property
     def binary(self) -> bytes: ...
     @property
@@ -47,12 +58,34 @@ class Dispatcher:
     def _compile(
         self, signature: str | Sequence[object], target: str | None, symbol: str | None = None
     ) -> CompiledKernel: ...
+    def _compile_again(self, origin: Origin, target: str, /) -> CompiledKernel: ...
     def _describe(self, arguments: Sequence[object], /) -> tuple[Any, ...]: ...
     def _lower(self, arguments: Sequence[object], target: str, /) -> tuple[str, list[int]]: ...
 
 class TunedDispatcher:
     def __init__(
         self, name: str, parameters: Sequence[Parameter], key: Callable[..., object] | None, /
+    ) -> None: ...
+
+class OpenBundle:
+    def has(self, kernel: str, /) -> bool: ...
+    def list_kernels(self) -> list[str]: ...
+    def verify(self) -> None: ...
+
+class BundledKernel:
+    def __init__(self, bundle: OpenBundle, name: str, /) -> None: ...
+    @property
+    def variants(self) -> list[Variant]: ...
+
+class CompiledVariant:
+    def __init__(
+        self,
+        kernel: CompiledKernel,
+        name: str,
+        tuned: Sequence[str],
+        hints: str,
+        shapes: Sequence[Sequence[int]],
+        /,
     ) -> None: ...
 
 class Stopwatch:
@@ -73,7 +106,7 @@ class Simulation:
 def launch(
     stream: object,
     grid: Sequence[int] | Callable[[dict[str, Any]], Sequence[int]],
-    kernel: Dispatcher | TunedDispatcher | CompiledKernel,
+    kernel: Dispatcher | TunedDispatcher | CompiledKernel | BundledKernel,
     args: Sequence[object],
     /,
     *,
@@ -105,3 +138,9 @@ def run_in_simulator(
     seed: int,
     /,
 ) -> dict[str, int]: ...
+def observe_launches(observer: Callable[[Any, Any, Origin, list[int]], None] | None, /) -> None: ...
+def open_bundle(source: bytes, is_path: bool, /) -> OpenBundle: ...
+def get_bundle_targets(targets: Sequence[str], /) -> list[str]: ...
+def write_bundle(variants: Sequence[CompiledVariant], /) -> bytes: ...
+def write_header(name: bytes, variants: Sequence[CompiledVariant], /) -> bytes: ...
+def update_file(path: bytes, contents: bytes, /) -> None: ...

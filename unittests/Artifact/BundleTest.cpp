@@ -13,7 +13,10 @@ using testing::IsSubstring;
 
 static CompiledVariant makeVariant(std::string_view signature,
                                    std::string image) {
-  Variant variant{*Signature::parse(signature), "gfx942", {1}, {{3, 4}, {}}};
+  Variant variant{*Signature::parse(signature),
+                  "gfx942",
+                  Signature::parse("", "occupancy=2")->parameters,
+                  {{3, 4}, {}}};
   return {variant,
           {.format = ImageFormat::HSACO,
            .image = std::move(image),

@@ -23,8 +23,8 @@ static void launch(LoadedBundle &bundle, Device &device,
   std::vector<Argument> arguments = {
       array, ConstantConstraint{int64_t(8)}, TupleArgument{1},
       ListArgument{{makeArray(DType::Int8, 8192, {2, 2}, {2, 1})}}};
-  if (Result<Function *> chosen = bundle.select(device, "k", arguments, open))
-    require(bool((*chosen)->launch({1, 1, 1}, arguments)));
+  if (auto chosen = bundle.select(device, "k", arguments, open))
+    require(bool(chosen->function->launch({1, 1, 1}, arguments)));
 }
 
 // NOLINTBEGIN(readability-identifier-naming)

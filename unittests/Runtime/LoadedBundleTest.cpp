@@ -29,8 +29,9 @@ protected:
   std::string select(std::vector<Argument> arguments,
                      const std::vector<size_t> &open = {},
                      std::string_view kernel = "k") {
-    Result<Function *> chosen = bundle->select(device, kernel, arguments, open);
-    return chosen ? (*chosen)->getArtifact().image : chosen.error().message;
+    auto chosen = bundle->select(device, kernel, arguments, open);
+    return chosen ? chosen->function->getArtifact().image
+                  : chosen.error().message;
   }
 
   IdleDevice device;

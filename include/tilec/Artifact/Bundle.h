@@ -14,12 +14,13 @@ struct Variant {
   /// Its `kernel` is the name that launches ask for.
   Signature signature;
   std::string target;
-  /// The positions of the parameters whose values tuning chose.
-  std::vector<uint32_t> tunedParameters;
+  /// What tuning chose: constants under the names of parameters or of hints.
+  std::vector<Parameter> config;
   /// For each launch that is known to have used it, the extents of the arrays,
   /// one after another.
   std::vector<std::vector<int64_t>> shapes;
 
+  bool isTuned(const Parameter &parameter) const;
   bool operator==(const Variant &) const = default;
 };
 
@@ -55,6 +56,9 @@ public:
 
   Result<Variant> describe(size_t number) const;
   Result<CompiledVariant> read(size_t number, bool withLLVMIR) const;
+
+  /// Sorted. Reads every description.
+  Result<std::vector<std::string>> listKernels() const;
 
   /// Reads every part.
   Result<> verify() const;

@@ -13,19 +13,21 @@ namespace tilec::runtime {
 /// first item.
 std::vector<int64_t> getShapes(Arguments arguments);
 
-/// Extents are of one class if they round up to the same power of two.
-int getExtentClass(int64_t extent);
-
 /// A bundle, and those of its variants that launches have needed so far. It
 /// must outlive their launches. May be used by many threads at once.
 class LoadedBundle {
 public:
+  struct Choice {
+    const Variant *variant = nullptr;
+    Function *function = nullptr;
+  };
+
   explicit LoadedBundle(Bundle bundle);
   ~LoadedBundle();
 
   const Bundle &getBundle() const { return bundle; }
 
-  /// Fails, naming the bundle's kernels, if `kernel` is not one.
+  /// Empty if there is no such kernel.
   Result<std::vector<const Variant *>> getVariants(std::string_view kernel);
 
   /// Loads the best variant of `kernel` that `device` can run on `arguments`:
@@ -37,9 +39,9 @@ public:
   ///
   /// The error's kind is Unsupported if there is no code for the device, and
   /// Argument if there is none for the arguments.
-  Result<Function *> select(Device &device, std::string_view kernel,
-                            std::span<Argument> arguments,
-                            std::span<const size_t> open = {});
+  Result<Choice> select(Device &device, std::string_view kernel,
+                        std::span<Argument> arguments,
+                        std::span<const size_t> open = {});
 
 private:
   struct Entry;
@@ -55,9 +57,8 @@ private:
   /// Null if there are none.
   Result<const Candidates *>
   findCandidates(const Query &query, std::optional<std::string_view> constants);
-  /// Null if none suits.
-  Result<Function *> loadBest(const Query &query, const Candidates &candidates);
-  Error explainKernel(std::string_view kernel) const;
+  /// Has no variant if none suits.
+  Result<Choice> loadBest(const Query &query, const Candidates &candidates);
   Error explainTarget(const Query &query);
   static Error explainArguments(const Query &query,
                                 const Candidates &candidates);

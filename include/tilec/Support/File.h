@@ -73,6 +73,10 @@ bool isTemporaryFileName(std::string_view name);
 /// A link is followed, and a pipe or device is simply written to.
 Result<> replaceFile(const std::string &path, std::string_view bytes);
 
+/// The same, but leaves a file that has these bytes untouched, so that a build
+/// sees a new time only where there are new contents.
+Result<> updateFile(const std::string &path, std::string_view bytes);
+
 /// Writes a file's contents, or returns false with the cause in `errno`.
 using FileFiller = std::function<bool(const FileDescriptor &)>;
 Result<> replaceFile(const std::string &path, const FileFiller &fill);

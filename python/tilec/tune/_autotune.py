@@ -71,12 +71,15 @@ class TunedKernel(_native.TunedDispatcher):
         for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(self, attribute, getattr(kernel, attribute))
 
+    def _with_hints(self, config: Config) -> _kernel.kernel:
+        hints = {key: value for key, value in config.items() if key not in self._names}
+        return self.kernel.replace_hints(**hints) if hints else self.kernel
+
     def _apply(self, config: Config, args: Iterable[Any]) -> tuple[_kernel.kernel, list[Any]]:
         """The kernel with `config`'s hints, and all of its arguments."""
-        hints = {key: value for key, value in config.items() if key not in self._names}
         rest = iter(args)
         return (
-            self.kernel.replace_hints(**hints) if hints else self.kernel,
+            self._with_hints(config),
             [config[name] if name in config else next(rest) for name in self._names],
         )
 
