@@ -4,6 +4,7 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 # Passed to CMake when it configures build/.
 CMAKE_ARGS ?=
+PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
 # The interpreters that the wheel and the GPU check are built for.
 WHEEL_PYTHON ?= .venv/bin/python
@@ -17,7 +18,7 @@ FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo test test-long test-bundle-long test-cache-long test-language-long \
+.PHONY: build demo install test test-long test-bundle-long test-cache-long test-language-long \
   test-processors-long test-remote-long lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
@@ -28,6 +29,9 @@ build: build/build.ninja
 
 demo: build
 	.venv/bin/python examples/demo.py --out build/demo
+
+install: build
+	cmake --install build --strip --prefix "$(PREFIX)"
 
 test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	cmake --build build

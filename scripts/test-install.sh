@@ -39,3 +39,6 @@ mkdir python
 cp -r "$root/benchmarks" "$root/pyproject.toml" .
 cp -r "$root/python/tests" python
 python -m pytest -q python/tests/test_beside_peers.py
+
+echo "== A C program builds against it"
+python -m pytest -q python/tests/test_build_systems.py
