@@ -5,6 +5,7 @@
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
 
+#include <map>
 #include <mutex>
 
 using namespace tilec;
@@ -105,7 +106,12 @@ tilec::compileBundle(frontend::FileHost &host,
     pool.async(work);
   work();
   pool.wait();
-  if (!errors.empty())
-    return errors.begin()->second;
-  return result;
+  if (errors.empty())
+    return result;
+  auto &[first, error] = *errors.begin();
+  const Variant &failed = result.variants[first].variant;
+  error.details += (error.details.empty() ? "" : "\n") +
+                   ("note: while compiling " + failed.signature.str()) +
+                   " for " + failed.target;
+  return error;
 }

@@ -135,6 +135,35 @@ def test_the_program_needs_only_the_runtime(prefix, tmp_path):
     assert names - basic == {"libtilec_runtime"}
 
 
+LIBRARY_PROJECT = """
+    cmake_minimum_required(VERSION 3.20)
+    project(library LANGUAGES CXX)
+    find_package(tilec 0.1 REQUIRED)
+    add_library(kernels STATIC)
+    tilec_add_kernels(kernels SOURCE all.py NAME app EMBED IMPORT_PATHS "../my código"
+      KERNELS "blend(float32[:], float32[:], float32[:], float32, ${BLOCK})")
+    add_executable(blend main.cpp)
+    target_compile_definitions(blend PRIVATE EMBEDDED)
+    target_link_libraries(blend PRIVATE kernels)
+"""
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_cxx_library_embeds_imported_kernels(generator, prefix, tmp_path):
+    example = Project("Makefile", prefix, tmp_path).source
+    source, output = tmp_path / "library", tmp_path / "build"
+    source.mkdir()
+    shutil.copy(example / "main.c", source / "main.cpp")
+    (source / "all.py").write_text("from app import blend\n")
+    (source / "CMakeLists.txt").write_text(LIBRARY_PROJECT)
+    (tmp_path / "the prefix").symlink_to(prefix)
+    options = ["-G", generator, f"-DCMAKE_PREFIX_PATH={tmp_path}/the prefix"]
+    for block, printed in (64, "compiled for BLOCK=64 as argument 5"), (256, "-25 1898"):
+        succeed("cmake", "-S", source, "-B", output, *options, f"-DBLOCK={block}")
+        succeed("cmake", "--build", output, "--parallel", "2")
+        assert printed in run(output / "blend").stdout
+
+
 @pytest.mark.skipif(not shutil.which("cargo"), reason="needs Cargo")
 def test_cargo_follows_the_depfile(prefix, tmp_path):
     project = Project("Cargo", prefix, tmp_path)

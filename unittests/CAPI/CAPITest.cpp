@@ -1,6 +1,7 @@
 // Runs a bundle of format 1, through the header that was written with it. Every
 // later version of the library must pass with those two files as they are.
 
+#include "../Runtime/Inputs/FakeCUDA.h"
 #include "Inputs/format1.inc"
 
 #include <gtest/gtest.h>
@@ -9,6 +10,7 @@
 #include <fstream>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 using testing::IsSubstring;
 
@@ -160,7 +162,24 @@ TEST_F(CAPI, NamesAMissingTargetKernelOrDevice) {
   }
   EXPECT_FAILS(tilec_get_device("simulator:z80", &cpu), TILEC_ERROR_ARGUMENT,
                "gfx942");
-  EXPECT_FAILS(tilec_get_device("cuda:999", &cpu), TILEC_ERROR_DEVICE, "CUDA");
+  EXPECT_FAILS(tilec_get_device("cuda:9", &cpu), TILEC_ERROR_DEVICE,
+               "cuDeviceGet");
+}
+
+TEST_F(CAPI, QueuesOnTheCallersStreamAndUnloadsAtClose) {
+  FakeCUDA &driver = FakeCUDA::get();
+  int stream = 0;
+  for (int i = 0; i < 2; ++i)
+    EXPECT_OK(format1_mark(bundle, getDevice("cuda:1"), &stream, {2, {3, 4}},
+                           marksView, 16));
+  const FakeCUDA::Launch &launch = driver.launches.at(1);
+  EXPECT_EQ(launch.context->device, 1);
+  EXPECT_EQ(launch.stream, &stream);
+  EXPECT_EQ(launch.grid, (std::array<unsigned, 3>{3, 4, 1}));
+  EXPECT_EQ(launch.data, marks.data());
+  EXPECT_EQ(driver.images.size(), 1U);
+  tilec_close(std::exchange(bundle, nullptr));
+  EXPECT_EQ(driver.unloads, 1);
 }
 
 TEST_F(CAPI, RefusesArgumentsThatNoVariantTakes) {
