@@ -17,6 +17,7 @@ static constexpr size_t maxListed = 8;
 struct LoadedBundle::Entry {
   size_t number;
   Variant variant;
+  /// Points into `variant`, so an entry is never copied or moved.
   std::vector<const Parameter *> flat = flatten(variant.signature);
   /// On each device that has tried it: its code, or why that does not fit.
   std::map<Device *, Result<std::unique_ptr<Function>>> functions;
@@ -128,7 +129,7 @@ LoadedBundle::findEntries(std::string_view kernel,
       Result<Variant> variant = bundle.describe(number);
       if (!variant)
         return variant.error();
-      entry.reset(new Entry{number, std::move(*variant)});
+      entry = std::make_unique<Entry>(number, std::move(*variant));
     }
     if (entry->variant.signature.kernel == kernel)
       found.push_back(entry.get());

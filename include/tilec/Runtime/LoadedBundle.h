@@ -14,7 +14,8 @@ namespace tilec::runtime {
 std::vector<int64_t> getShapes(Arguments arguments);
 
 /// A bundle, and those of its variants that launches have needed so far. It
-/// must outlive their launches. May be used by many threads at once.
+/// must outlive their launches. May be used by many threads at once, though
+/// while one loads a variant the others wait.
 class LoadedBundle {
 public:
   struct Choice {
