@@ -12,7 +12,11 @@ PROGRAMS = ("blend", "blend-embedded")
 
 class Project:
     def __init__(self, system, prefix, folder):
-        self.source = shutil.copytree(CHECKOUT / "examples" / "deploy", folder / "my código")
+        example = CHECKOUT / "examples" / "deploy"
+        products = (line.strip("/") for line in (example / ".gitignore").read_text().split())
+        self.source = shutil.copytree(
+            example, folder / "my código", ignore=shutil.ignore_patterns(*products)
+        )
         self.settings = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
         if system == "Makefile":
             self.output, self.command = self.source, ["make"]
