@@ -19,7 +19,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo install test test-long test-bundle-long test-cache-long test-language-long \
-  test-processors-long test-remote-long lint format bench wheel gpu-check packages clean
+  test-model-long test-processors-long test-remote-long lint format bench wheel gpu-check \
+  packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -40,7 +41,7 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-language-long \
-  test-processors-long test-remote-long
+  test-model-long test-processors-long test-remote-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -64,6 +65,9 @@ test-language-long: build
 	mkdir -p build/frontend-corpus
 	build/bin/frontend-fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=build/ \
 	  build/frontend-corpus unittests/Frontend/Seeds
+
+test-model-long: build .venv/test.stamp
+	.venv/bin/python -m pytest -q python/tests/long_gpt2.py
 
 test-processors-long: build .venv/test.stamp
 	scripts/install-debian-packages.sh requirements/debian-long.txt
@@ -100,7 +104,8 @@ gpu-check: .venv/build.stamp $(PYTHON312)
 	rm -rf dist/gpu-check
 	scripts/build-wheel.sh "$(PYTHON312)" dist/gpu-check cmake.define.TILEC_ASSERTIONS=ON \
 	  build-dir=build-gpu-check
-	cp --parents pyproject.toml benchmarks/*.py examples/*.py python/tests/*.py dist/gpu-check
+	cp --parents pyproject.toml benchmarks/*.py examples/*.py examples/gpt2/*.py \
+	  python/tests/*.py dist/gpu-check
 	cp scripts/gpu_check.py dist/gpu-check/run.py
 	@echo "Copy dist/gpu-check to the GPU machine, and run: python3 gpu-check/run.py"
 

@@ -192,6 +192,11 @@ def cpu_kernels(_: int) -> Iterator[Row]:
             yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))
 
 
+def generation(_: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        yield Row(*measure(cache, "generation.py"))
+
+
 def describe_machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     release = re.search(r"V[\d.]+", subprocess.check_output([find_ptxas(), "--version"], text=True))
@@ -209,6 +214,7 @@ def main() -> None:
         "scale": large_cache,
         "bundle": bundles,
         "cpu": cpu_kernels,
+        "gpt2": generation,
         "proxies": proxies,
     }
     parser = argparse.ArgumentParser(description=__doc__)
