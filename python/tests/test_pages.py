@@ -1,0 +1,43 @@
+"""Runs the code of the pages that teach, as a reader would."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import processes
+from cache_site import find_command
+
+ROOT = Path(__file__).parents[2]
+
+
+def find_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", ["tutorial", "from-cutile", "from-triton", "library"])
+def test_page_runs_and_prints_what_it_shows(name, tmp_path):
+    """Its Python is one file, with the page's name. Its commands then run beside that file."""
+    page = (ROOT / "docs" / f"{name}.md").read_text()
+    script = processes.write(tmp_path / f"{name}.py", "\n\n".join(find_blocks(page, "python")))
+    assert "ct.launch" in script.read_text()
+    commands = [["sh", "-ec", block] for block in find_blocks(page, "sh")]
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / ".venv" / "bin").symlink_to(Path(find_command("tile-compile")).parent)
+
+    output = ""
+    for command in [[sys.executable, script], *commands]:
+        result = subprocess.run(
+            command,
+            cwd=tmp_path,
+            env=processes.environment(),
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert result.returncode == 0, result.stderr
+        output += result.stdout
+    for block in find_blocks(page, "text"):
+        assert block.strip() in output
