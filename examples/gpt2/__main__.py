@@ -20,7 +20,7 @@ FILES = ["config.json", "model.safetensors", "tokenizer.json"]
 
 def find_model(name: str) -> Path:
     folder = Path(name)
-    if not folder.is_dir():
+    if not folder.is_dir() and not name.startswith((".", "/")):
         folder = Path(huggingface_hub.snapshot_download(name, allow_patterns=FILES))
     for file in FILES:
         if not (folder / file).is_file():

@@ -35,12 +35,21 @@ class Config:
 
 
 def read_config(folder: Path) -> Config:
-    settings = json.loads((folder / "config.json").read_text())
+    try:
+        settings = json.loads((folder / "config.json").read_bytes())
+    except ValueError as error:
+        raise ValueError(f"config.json is not JSON: {error}") from None
+    if not isinstance(settings, dict):
+        raise ValueError("config.json does not hold an object")
     for name, value in ASSUMED.items():
         if settings.get(name, value) != value:
             raise ValueError(f"{name} is {settings[name]!r}, and only {value!r} is supported")
     config = Config(**{f.name: settings.get(f.name, f.default) for f in fields(Config)})
-    if config.n_head < 1 or config.n_embd / config.n_head not in (8, 16, 32, 64, 128, 256):
+    for name, value in vars(config).items():
+        kind = float if name == "layer_norm_epsilon" else int
+        if (name, value) != ("n_inner", None) and not (type(value) is kind and value > 0):
+            raise ValueError(f"{name} is {value!r}, which is not a positive {kind.__name__}")
+    if config.n_embd / config.n_head not in (8, 16, 32, 64, 128, 256):
         raise ValueError("n_embd / n_head must be a power of two from 8 to 256")
     return config
 

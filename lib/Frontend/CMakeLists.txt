@@ -1,5 +1,5 @@
 # The text of Library/NAME.py becomes the string `NAMESource`.
-foreach(name activations permutations random)
+foreach(name activations permutations philox)
   file(READ Library/${name}.py text)
   string(APPEND definitions "extern const char *const ${name}Source = R\"py(${text})py\";\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Library/${name}.py)

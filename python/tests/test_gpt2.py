@@ -109,9 +109,12 @@ def test_a_second_start_compiles_nothing(folder, tmp_path):
         ([""], {}, "a prompt is one or more tokens"),
         (["w1", "--tokens=120"], {}, "cannot add 120 tokens to 1: the model takes 120 in all"),
         (["w1", "--temperature=-1"], {}, "the temperature must be 0 or more"),
+        (["w1", "--model=./missing"], {}, "./missing has no config.json"),
         (["w1"], {"model_type": "bert"}, "model_type is 'bert', and only 'gpt2' is supported"),
+        (["w1"], {"n_head": "5"}, "n_head is '5', which is not a positive int"),
         (["w1"], {"n_head": 4}, "n_embd / n_head must be a power of two"),
         (["w1"], {"n_layer": 3}, r"has no h\.2\.ln_1\.weight of shape \(80,\)"),
+        (["w1"], "config.json", "config.json is not JSON"),
         (["w1"], "tokenizer.json", "gpt2: error: .*Tokenizer"),
         (["w1"], "model.safetensors", "gpt2: error: .*header"),
     ],
@@ -125,5 +128,5 @@ def test_bad_input_is_refused(folder, tmp_path, capsys, arguments, settings, mes
         config = json.loads((folder / "config.json").read_text())
         (copy / "config.json").write_text(json.dumps(config | settings))
     with pytest.raises(SystemExit, match=message):
-        main([*arguments, f"--model={copy}"])
+        main([f"--model={copy}", *arguments])
     assert capsys.readouterr().out == ""

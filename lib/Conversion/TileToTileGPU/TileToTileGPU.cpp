@@ -40,7 +40,12 @@ static LogicalResult checkInput(Operation *op) {
 }
 
 static LogicalResult checkRegisters(Operation *op) {
-  for (Value tile : llvm::make_filter_range(op->getResults(), isTile))
+  // A constant has lost its line, so its user answers for it.
+  if (isa<arith::ConstantOp>(op))
+    return success();
+  SmallVector<Value> values(op->getOperands());
+  llvm::append_range(values, op->getResults());
+  for (Value tile : llvm::make_filter_range(values, isTile))
     if (int64_t elements = getLayout(tile).registers.getNumInputs();
         elements > maxElementsPerThread)
       return emitError(op->getLoc(), "this tile of ")

@@ -17,7 +17,7 @@ namespace tilec::frontend {
 // The text of each file, which CMake embeds.
 extern const char *const activationsSource;
 extern const char *const permutationsSource;
-extern const char *const randomSource;
+extern const char *const philoxSource;
 
 /// Inlines the function that `call` names. Its operations and its errors get
 /// the place of the call, since the user has no file to look them up in.
@@ -133,13 +133,13 @@ static FailureOr<Value> getWords(Call &call, StringRef name, size_t count) {
 
 static FailureOr<Value> callPhilox(Call &call) {
   return inlineFrom(
-      randomSource, call,
+      philoxSource, call,
       {TRY(getWords(call, "counter", 4)), TRY(getWords(call, "key", 2))});
 }
 
 static FailureOr<Value> callRandom(Call &call) {
   return inlineFrom(
-      randomSource, call,
+      philoxSource, call,
       {TRY(getIntegerTile(call, "seed")), TRY(getIntegerTile(call, "offset"))});
 }
 
