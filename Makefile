@@ -12,15 +12,15 @@ PYTHON312 ?= build-python312/bin/python
 
 LLVM := /usr/lib/llvm-22/bin
 PIP := .venv/bin/python -m pip install --quiet --no-compile
-COMMANDS := tile-cache tile-compile tile-opt
+COMMANDS := tile-cache tile-compile tile-opt tile-serve
 FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name '*.h'
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo install test test-long test-bundle-long test-cache-long test-language-long \
-  test-model-long test-processors-long test-remote-long lint format bench wheel gpu-check \
-  packages clean
+.PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
+  test-language-long test-model-long test-processors-long test-remote-long test-service-long \
+  lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -30,6 +30,9 @@ build: build/build.ninja
 
 demo: build
 	.venv/bin/python examples/demo.py --out build/demo
+
+cluster: build build-servers/debian.stamp
+	.venv/bin/python examples/cluster/start.py
 
 install: build
 	cmake --install build --strip --prefix "$(PREFIX)"
@@ -41,7 +44,7 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-language-long \
-  test-model-long test-processors-long test-remote-long
+  test-model-long test-processors-long test-remote-long test-service-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -78,6 +81,9 @@ test-processors-long: build .venv/test.stamp
 test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp
 	.venv/bin/python -m pytest -q python/tests/long_remote.py
 
+test-service-long: build .venv/test.stamp .venv/long.stamp .venv/ptxas.stamp build-servers/debian.stamp
+	.venv/bin/python -m pytest -q python/tests/long_service.py
+
 # clang-tidy reads the generated and the precompiled headers, so it needs a build.
 lint: build build/headers.stamp .venv/lint.stamp
 	$(FIND_CXX) | xargs clang-format-22 --dry-run --Werror
@@ -91,7 +97,8 @@ format: .venv/lint.stamp
 	.venv/bin/ruff check --fix-only
 	.venv/bin/ruff format
 
-bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp
+bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp build-servers/debian.stamp
+	scripts/install-debian-packages.sh requirements/debian-bench.txt
 	cmake --build build --target bundle-bench cache-scale
 	.venv/bin/python benchmarks/run.py
 
@@ -146,7 +153,7 @@ build-python312/bin/python:
 	  { echo "Python 3.12 is needed: install micromamba, or set PYTHON312 to its path."; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/build-python312" -c conda-forge python=3.12
 
-# The servers that the remote cache is tested against.
+# The servers of the cluster, which the remote cache is also tested against.
 build-servers/debian.stamp: | packages
 	scripts/unpack-debian-packages.sh build-servers nginx redis-server redis-tools
 	touch $@

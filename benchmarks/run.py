@@ -197,6 +197,12 @@ def generation(_: int) -> Iterator[Row]:
         yield Row(*measure(cache, "generation.py"))
 
 
+def service(_: int) -> Iterator[Row]:
+    for part in ("hits", "cold", "memory"):
+        with tempfile.TemporaryDirectory() as cache:
+            yield from (Row(*fields) for fields in measure(cache, "service.py", part))
+
+
 def describe_machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     release = re.search(r"V[\d.]+", subprocess.check_output([find_ptxas(), "--version"], text=True))
@@ -213,6 +219,7 @@ def main() -> None:
         "cache": disk_hits,
         "scale": large_cache,
         "bundle": bundles,
+        "service": service,
         "cpu": cpu_kernels,
         "gpt2": generation,
         "proxies": proxies,

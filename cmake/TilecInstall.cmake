@@ -2,7 +2,7 @@
 # folder, so there the Python module lies beside them. No file names the prefix,
 # so it can be moved.
 
-set(product tilec tilec_simulator tile-cache tile-compile tile-opt)
+set(product tilec tilec_simulator tile-cache tile-compile tile-opt tile-serve)
 set_target_properties(${product} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS ${product} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 if(SKBUILD)

@@ -32,6 +32,12 @@ tile-compile examples/kernels.py --target gfx942 -o add.mlir \
   --kernel 'add(float32[::1], float32[::1], float32[::1], 256)'
 tile-opt add.mlir -o /dev/null
 tile-cache stats
+coproc tile-serve --listen 127.0.0.1:0 --workers 1
+read -r ready <&"${COPROC[0]}"
+answer=$(TILEC_CACHE=off TILEC_SERVER=${ready##* } no_proxy=127.0.0.1 \
+  tile-compile add.mlir --target gfx942 -o add.hsaco --json) || true
+kill "$COPROC_PID"
+grep '"cache": *"remote"' <<<"$answer"
 
 echo "== It shares a process with PyTorch and Triton"
 pip install --quiet --no-compile -r "$root/requirements/test.txt"

@@ -1,7 +1,7 @@
 add_library(TilecCommandLine OBJECT CommandLine.cpp)
 target_link_libraries(TilecCommandLine PUBLIC tilec)
 
-foreach(tool tile-cache tile-compile tile-opt)
+foreach(tool tile-cache tile-compile tile-opt tile-serve)
   add_executable(${tool} ${tool}.cpp)
   target_link_libraries(${tool} PRIVATE TilecCommandLine)
 endforeach()

@@ -19,11 +19,13 @@ tilec_add_layer(TilecCompiler MLIR
   Job.cpp
   Key.cpp
   OptDriver.cpp
+  ServiceClient.cpp
+  Serving.cpp
   Source.cpp
   Tuning.cpp
   Version.cpp
   "${digest}"
-  USES TilecCache TilecFrontend TilecTarget
+  USES TilecCache TilecFrontend TilecNetwork TilecTarget
   LINK MLIROptLib MLIRParser)
 set_source_files_properties(Version.cpp "${digest}" PROPERTIES
   COMPILE_DEFINITIONS "TILEC_VERSION=\"${PROJECT_VERSION}\""

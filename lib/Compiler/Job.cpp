@@ -9,29 +9,31 @@
 using namespace tilec;
 using std::chrono::steady_clock;
 
-static std::string getKindName(ImageFormat format) {
+std::string tilec::getKindName(ImageFormat format) {
   constexpr std::array names = {"tile",  "llvm",  "asm", "ptx",
                                 "cubin", "hsaco", "so"};
   return names[size_t(format)];
 }
 
-static KeyBuilder makeBaseKey(tile::KernelOp kernel,
-                              std::string_view parameters,
-                              const Backend &backend,
-                              const CompileOptions &options) {
+/// The generic form has every attribute, whatever a custom printer leaves out,
+/// and no locations.
+static std::string printForKey(tile::KernelOp kernel) {
   ForkGuard guard;
-  // The generic form has every attribute, whatever a custom printer leaves out,
-  // and no locations.
   std::string ir;
   llvm::raw_string_ostream stream(ir);
   kernel->print(stream, mlir::OpPrintingFlags()
                             .printGenericOpForm()
                             .assumeVerified()
                             .useLocalScope());
+  return ir;
+}
 
-  // A new option stops this from compiling, until it is put in the key or is
-  // known to leave the result alone. `emit` is there as the format, and
-  // `allowsTensorMaps` in the IR.
+KeyBuilder tilec::makeBaseKey(std::string_view ir, std::string_view parameters,
+                              const Backend &backend,
+                              const CompileOptions &options) {
+  // A new option stops this from compiling, until it is put in the key and in
+  // KeyedRequest, or is known to leave the result alone. `emit` is there as the
+  // format, and `allowsTensorMaps` in the IR.
   const auto &[target, emit, dumpDirectory, runWithoutHost, allowsTensorMaps] =
       options;
   const auto [triple, cpu, features] = backend.getMachine();
@@ -42,10 +44,15 @@ static KeyBuilder makeBaseKey(tile::KernelOp kernel,
       .add("compiler", getBuildDescription());
 }
 
+std::string tilec::digestAssembler(std::string_view identity) {
+  return toHex(KeyBuilder().add("assembler", identity, "").getKey());
+}
+
 Job::Job(tile::KernelOp kernel, std::string_view parameters,
          const Backend &backend, const CompileOptions &options, Cache &cache)
     : kernel(kernel), backend(backend), options(options), cache(cache),
-      baseKey(makeBaseKey(kernel, parameters, backend, options)),
+      ir(printForKey(kernel)),
+      baseKey(makeBaseKey(ir, parameters, backend, options)),
       dump(options.dumpDirectory.empty() ? getEnv("TILEC_DUMP_DIR").value_or("")
                                          : options.dumpDirectory,
            getEntryName(kernel.getName()) + "." + options.target + "." +
@@ -53,6 +60,19 @@ Job::Job(tile::KernelOp kernel, std::string_view parameters,
 
 KeyBuilder Job::getKey(ImageFormat format) const {
   return KeyBuilder(baseKey).add("format", getKindName(format));
+}
+
+std::optional<std::string> Job::findServed(const Key &key, ImageFormat format) {
+  if (!served)
+    served = askService(
+        {toHex(baseKey.getKey()), ir, options.target, options.emit, assembler});
+  for (const Entry &entry : served->entries)
+    if (entry.key == key)
+      return entry.payload;
+  // With another assembler than this one, a service sends the PTX alone.
+  if (!served->entries.empty() && format != ImageFormat::Cubin)
+    warnAboutService("the compile service answered for another key");
+  return std::nullopt;
 }
 
 Result<Compilation>
@@ -63,24 +83,32 @@ Job::findOrMake(const KeyBuilder &key, ImageFormat format,
                .kernel = kernel.getName().str(),
                .target = options.target,
                .fields = key.getFields()};
+  bool wasServed = false;
   auto makePayload = [&]() -> Result<std::string> {
+    std::optional<std::string> payload =
+        dump.isEnabled() ? std::nullopt : findServed(wanted.key, format);
+    if ((wasServed = payload.has_value()))
+      return std::move(*payload);
     Result<Artifact> made = make();
     if (!made)
       return made.error();
     if (!dump.getStatus())
       return dump.getStatus().error();
+    if (served && !served->rejection.empty())
+      warnAboutService(served->rejection);
     made->target = options.target;
     return made->serialize();
   };
   // A miss is read back like a hit, so that the two cannot differ.
-  auto unpack = [](const Result<Cache::Found> &found) -> Result<Compilation> {
+  auto unpack = [&](const Result<Cache::Found> &found) -> Result<Compilation> {
     if (!found)
       return found.error();
     Result<Artifact> artifact = Artifact::deserialize(found->entry->payload);
     if (!artifact)
       return artifact.error();
+    entries.push_back(found->entry);
     return Compilation{std::move(*artifact), toHex(found->entry->key),
-                       found->status};
+                       wasServed ? CacheStatus::Remote : found->status};
   };
 
   // A hit would leave no stages to dump.
@@ -118,6 +146,7 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
   Result<std::string> identity = ptxas.getIdentity();
   if (!identity)
     return identity.error();
+  assembler = digestAssembler(*identity);
   std::chrono::duration<double> spent{};
   // The PTX has an entry of its own, for other assemblers and for none, so the
   // cubin's entry leaves it out.

@@ -2,6 +2,7 @@
 #define TILEC_LIB_COMPILER_JOB_H
 
 #include "Key.h"
+#include "ServiceClient.h"
 #include "tilec/Cache/Cache.h"
 #include "tilec/Compiler/Compiler.h"
 #include "tilec/Target/Codegen.h"
@@ -10,7 +11,15 @@ namespace tilec {
 
 class Ptxas;
 
-/// Takes one kernel from tile IR to an artifact, through the cache.
+/// All that every format of a kernel depends on. `ir` is as in `Job::getIR`.
+KeyBuilder makeBaseKey(std::string_view ir, std::string_view parameters,
+                       const Backend &backend, const CompileOptions &options);
+
+/// What stands for an assembler's identity in a KeyedRequest.
+std::string digestAssembler(std::string_view identity);
+
+/// Takes one kernel from tile IR to an artifact, through the cache and any
+/// compile service.
 class Job {
 public:
   /// `parameters` are what `kernel` was made for, to explain a miss with.
@@ -21,11 +30,21 @@ public:
   /// source line. ptxas is also searched for in `assemblerDirectories`.
   Result<Compilation> run(const std::vector<std::string> &assemblerDirectories);
 
+  /// The text that the key digests.
+  const std::string &getIR() const { return ir; }
+  /// Those that `run` found or made.
+  const std::vector<std::shared_ptr<const Entry>> &getEntries() const {
+    return entries;
+  }
+
 private:
   KeyBuilder getKey(ImageFormat format) const;
   Compilation printTileIR();
   Result<Compilation> generate(ImageFormat format);
   Result<Compilation> assemble(const Ptxas &ptxas);
+
+  /// The service's payload for `key`. A job asks once, for all that it needs.
+  std::optional<std::string> findServed(const Key &key, ImageFormat format);
 
   /// The artifact of `format` under `key`, or else what `make` gives, stored.
   Result<Compilation> findOrMake(const KeyBuilder &key, ImageFormat format,
@@ -35,9 +54,13 @@ private:
   const Backend &backend;
   const CompileOptions &options;
   Cache &cache;
-  /// All that every format of this kernel depends on.
+  std::string ir;
   KeyBuilder baseKey;
   StageDump dump;
+  /// A digest, if a cubin is wanted.
+  std::string assembler;
+  std::optional<ServiceAnswer> served;
+  std::vector<std::shared_ptr<const Entry>> entries;
   /// A cubin and its PTX share one allowance of waiting for others.
   std::chrono::steady_clock::time_point start =
       std::chrono::steady_clock::now();

@@ -102,7 +102,9 @@ static std::optional<std::string> findLine(const SourceLocation &place,
   if (kernel && kernel->file == place.file && kernel->firstLine <= place.line)
     if (auto line = getLine(kernel->text, place.line - kernel->firstLine))
       return line;
-  if (llvm::sys::fs::is_regular_file(place.file))
+  // As in Python, a name such as `<source>` is that of no file.
+  if (!place.file.starts_with('<') &&
+      llvm::sys::fs::is_regular_file(place.file))
     if (Result<std::string> text = readFile(place.file))
       return getLine(*text, place.line - 1);
   return std::nullopt;

@@ -12,6 +12,12 @@ Login tilec::chooseLogin(const URL &url, const std::string &token) {
   return NetrcLogin{getEnv("NETRC").value_or("")};
 }
 
+std::string tilec::getEnvToken(const char *name) {
+  std::string token = getEnv(name).value_or("");
+  token.erase(token.find_last_not_of("\r\n") + 1);
+  return token;
+}
+
 namespace {
 /// Collects what libcurl receives, and stops the transfer past a limit.
 struct Sink {

@@ -11,4 +11,5 @@ tilec_add_layer(TilecSupport
   Pipes.cpp
   Printf.cpp
   Process.cpp
+  Quantities.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS})

@@ -195,6 +195,10 @@ def mock_http(intercept=lambda request: None):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             self.answer(lambda: objects.update({self.path: body}) or (200, b""))
 
+        def do_POST(self):
+            self.body = self.rfile.read(int(self.headers["Content-Length"]))
+            self.answer(lambda: (405, b""))
+
         def answer(self, serve):
             requests.append(self.command)
             status, body = intercept(self) or serve()

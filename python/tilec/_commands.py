@@ -23,3 +23,7 @@ def tile_compile() -> NoReturn:
 
 def tile_opt() -> NoReturn:
     _run("tile-opt")
+
+
+def tile_serve() -> NoReturn:
+    _run("tile-serve")

@@ -1,5 +1,5 @@
-#include "Breaker.h"
 #include "Uploads.h"
+#include "tilec/Network/Breaker.h"
 
 #include <gtest/gtest.h>
 
@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+using namespace tilec;
 using namespace tilec::remote;
 using namespace std::chrono_literals;
 

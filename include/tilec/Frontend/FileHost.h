@@ -16,6 +16,10 @@ public:
            std::vector<std::string> importPaths = {});
   ~FileHost();
 
+  /// From now on only the built-in modules, such as `tilec` and `math`, can be
+  /// imported, and no import looks at the file system.
+  void forbidFiles();
+
   /// The function called `name` at the top level. It must not outlive `*this`.
   Result<std::shared_ptr<HostFunction>> findKernel(std::string_view name);
 

@@ -37,6 +37,10 @@ using Login =
 /// netrc file that NETRC names, or the usual one.
 Login chooseLogin(const URL &url, const std::string &token);
 
+/// The token in the variable `name`, or nothing. One that was read from a file
+/// often keeps the end of its line, which is dropped.
+std::string getEnvToken(const char *name);
+
 struct HTTPRequest {
   std::string method;
   /// With no user or password.

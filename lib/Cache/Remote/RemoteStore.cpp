@@ -1,7 +1,8 @@
-#include "Breaker.h"
 #include "Transport.h"
 #include "Uploads.h"
 #include "tilec/Cache/Remote.h"
+#include "tilec/Network/Breaker.h"
+#include "tilec/Network/HTTP.h"
 #include "tilec/Support/Bytes.h"
 #include "tilec/Support/Environment.h"
 
@@ -154,9 +155,7 @@ std::shared_ptr<const Store> tilec::openRemote(const CacheSettings &settings) {
   Result<URL> url = URL::parse(settings.remote);
   if (!url)
     return warn(url.error());
-  // A token that was read from a file often keeps the end of its line.
-  std::string token = getEnv("TILEC_CACHE_REMOTE_TOKEN").value_or("");
-  token.erase(token.find_last_not_of("\r\n") + 1);
+  std::string token = getEnvToken("TILEC_CACHE_REMOTE_TOKEN");
   Result<std::unique_ptr<Transport>> transport =
       openTransport({*url, token, settings.remoteTimeout});
   if (!transport)

@@ -22,6 +22,8 @@ static std::string join(StringRef folder, StringRef name) {
 }
 
 Lookup Importer::open(StringRef stem, bool mustBeFolder) {
+  if (!mayOpenFiles)
+    return std::nullopt;
   // Python's order: a package, a module, then a folder with no __init__.py.
   std::string file = join(stem, "__init__.py");
   bool isPackage = mustBeFolder || fs::is_regular_file(file) ||
@@ -96,6 +98,8 @@ FileHost::FileHost(std::string file, std::string source,
 }
 
 FileHost::~FileHost() = default;
+
+void FileHost::forbidFiles() { impl->importer.mayOpenFiles = false; }
 
 Result<std::shared_ptr<HostFunction>>
 FileHost::findKernel(std::string_view name) {

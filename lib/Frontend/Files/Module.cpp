@@ -181,7 +181,10 @@ Lookup Module::evaluateImport(const Stmt &stmt, const ImportedName &imported,
     return std::nullopt;
   if (!*module)
     return fail("the module '" + imported.module +
-                "' was not found; give its folder with -I");
+                (importer.mayOpenFiles
+                     ? "' was not found; give its folder with -I"
+                     : "' cannot be imported here; put what the kernel needs "
+                       "of it in the same source"));
   if (imported.member.empty())
     return module;
 

@@ -22,6 +22,7 @@ public:
   /// The module or package `name` directly in `folder`.
   Lookup importFrom(llvm::StringRef folder, llvm::StringRef name);
 
+  bool mayOpenFiles = true;
   /// The files that have been read, in order.
   std::vector<std::string> files;
   /// The work of all evaluations together, which is what is limited.

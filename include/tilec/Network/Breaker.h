@@ -1,12 +1,12 @@
-#ifndef TILEC_LIB_CACHE_REMOTE_BREAKER_H
-#define TILEC_LIB_CACHE_REMOTE_BREAKER_H
+#ifndef TILEC_NETWORK_BREAKER_H
+#define TILEC_NETWORK_BREAKER_H
 
 #include "tilec/Support/ForkGuard.h"
 
 #include <algorithm>
 #include <chrono>
 
-namespace tilec::remote {
+namespace tilec {
 
 /// A circuit breaker: a failure stops requests for a pause, after which one is
 /// let through. If that fails too, the next pause is twice as long. Safe to
@@ -54,6 +54,6 @@ private:
   Clock::time_point pauseEnd;
 };
 
-} // namespace tilec::remote
+} // namespace tilec
 
-#endif // TILEC_LIB_CACHE_REMOTE_BREAKER_H
+#endif // TILEC_NETWORK_BREAKER_H

@@ -1,0 +1,20 @@
+#ifndef TILEC_SUPPORT_QUANTITIES_H
+#define TILEC_SUPPORT_QUANTITIES_H
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+
+/// The numbers of settings and options, none of which is negative. Each parser
+/// leaves `value` alone and returns false if it refuses `text`.
+namespace tilec {
+
+bool parseNumber(std::string_view text, double &value, double limit);
+bool parseCount(std::string_view text, uint64_t &value);
+/// `1.5G`, `200 MB` or `64kib`. Every unit is a power of 1,024.
+bool parseSize(std::string_view text, uint64_t &value);
+bool parseSeconds(std::string_view text, std::chrono::milliseconds &value);
+
+} // namespace tilec
+
+#endif // TILEC_SUPPORT_QUANTITIES_H

@@ -1,0 +1,69 @@
+#include "tilec/Compiler/Serving.h"
+#include "ContextPool.h"
+#include "Job.h"
+#include "ProcessCache.h"
+#include "Source.h"
+#include "tilec/Support/Bytes.h"
+#include "tilec/Target/Ptxas.h"
+#include "tilec/Target/Targets.h"
+
+using namespace tilec;
+
+static constexpr std::array emitNames = {"tile", "llvm", "asm", "binary"};
+
+std::string_view tilec::getName(Emit emit) { return emitNames[size_t(emit)]; }
+
+std::optional<Emit> tilec::parseEmit(std::string_view name) {
+  const auto *found = llvm::find(emitNames, name);
+  if (found == emitNames.end())
+    return std::nullopt;
+  return Emit(found - emitNames.begin());
+}
+
+Result<std::string> tilec::computeKey(const KeyedRequest &request) {
+  Result<const Backend *> backend = getBackend(request.target);
+  if (!backend)
+    return backend.error();
+  return toHex(
+      makeBaseKey(request.ir, "", **backend, {request.target}).getKey());
+}
+
+static bool hasAssembler(std::string_view digest) {
+  std::optional<Ptxas> ptxas = Ptxas::find({});
+  if (!ptxas)
+    return false;
+  Result<std::string> identity = ptxas->getIdentity();
+  return identity && digestAssembler(*identity) == digest;
+}
+
+Result<KeyedAnswer> tilec::compileKeyed(const KeyedRequest &request) {
+  Result<const Backend *> backend = getBackend(request.target);
+  if (!backend)
+    return backend.error();
+  CompileOptions options{request.target, request.emit};
+  if (request.emit == Emit::Binary &&
+      getBinaryFormat(**backend) == ImageFormat::PTX &&
+      !hasAssembler(request.assembler))
+    options.emit = Emit::Assembly;
+
+  PooledContext context;
+  auto module =
+      loadModule(*context, TileIRKernel{"<ir>", request.ir}, request.target);
+  if (!module)
+    return module.error();
+  Job job(mlir::cast<tile::KernelOp>((*module)->getBody()->front()), "",
+          **backend, options, getProcessCache());
+  if (job.getIR() != request.ir)
+    return Error{ErrorKind::Argument,
+                 "the IR is not as tilec's clients print it: one kernel in the "
+                 "generic form, with no locations and nothing around it"};
+  Result<Compilation> result = job.run({});
+  if (!result)
+    return result.error();
+
+  ByteWriter answer;
+  for (const std::shared_ptr<const Entry> &entry : job.getEntries())
+    if (std::optional<std::string> bytes = entry->encode())
+      answer.writeString(*bytes);
+  return KeyedAnswer{std::move(answer.bytes), result->cache};
+}
