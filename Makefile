@@ -19,8 +19,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
-  test-language-long test-model-long test-processors-long test-remote-long test-service-long \
-  lint format bench wheel gpu-check packages clean
+  test-language-long test-model-long test-processors-long test-ray-long test-remote-long \
+  test-service-long lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -44,7 +44,7 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-language-long \
-  test-model-long test-processors-long test-remote-long test-service-long
+  test-model-long test-processors-long test-ray-long test-remote-long test-service-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -77,6 +77,9 @@ test-processors-long: build .venv/test.stamp
 	clang-22 --target=aarch64-linux-gnu -fuse-ld=lld python/tests/run_entry.c -o build/run-entry
 	RUN_AARCH64="qemu-aarch64 -L /usr/aarch64-linux-gnu build/run-entry" \
 	  .venv/bin/python -m pytest -q -n $(JOBS) -k 'aarch64 or v4'
+
+test-ray-long: build .venv/test.stamp .venv/ptxas.stamp .venv/ray.stamp
+	.venv/bin/python -m pytest -q python/tests/long_ray.py
 
 test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp
 	.venv/bin/python -m pytest -q python/tests/long_remote.py

@@ -13,6 +13,7 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   bindings/Arguments.cpp
   bindings/Arrays.cpp
   bindings/Bundles.cpp
+  bindings/Cluster.cpp
   bindings/Errors.cpp
   bindings/GIL.cpp
   bindings/Kernel.cpp

@@ -22,6 +22,7 @@ tilec_add_layer(TilecCompiler MLIR
   ServiceClient.cpp
   Serving.cpp
   Source.cpp
+  Supplier.cpp
   Tuning.cpp
   Version.cpp
   "${digest}"

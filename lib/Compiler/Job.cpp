@@ -1,4 +1,5 @@
 #include "Job.h"
+#include "tilec/Compiler/Supplier.h"
 #include "tilec/Support/Bytes.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
@@ -85,10 +86,17 @@ Job::findOrMake(const KeyBuilder &key, ImageFormat format,
                .fields = key.getFields()};
   bool wasServed = false;
   auto makePayload = [&]() -> Result<std::string> {
-    std::optional<std::string> payload =
-        dump.isEnabled() ? std::nullopt : findServed(wanted.key, format);
-    if ((wasServed = payload.has_value()))
-      return std::move(*payload);
+    if (!dump.isEnabled()) {
+      Result<std::optional<std::string>> supplied =
+          ScopedSupplier::ask(toHex(wanted.key), ir);
+      if (!supplied)
+        return supplied.error();
+      std::optional<std::string> payload =
+          *supplied ? std::move(*supplied) : findServed(wanted.key, format);
+      wasServed = payload.has_value();
+      if (wasServed)
+        return std::move(*payload);
+    }
     Result<Artifact> made = make();
     if (!made)
       return made.error();

@@ -9,8 +9,10 @@ tilec_add_layer(TilecRuntime
   Regions.cpp
   SharedObject.cpp
   Simulation.cpp
+  Snapshot.cpp
   Specialization.cpp
   Stopwatch.cpp
+  Stream.cpp
   ThreadPool.cpp
   USES TilecArtifact TilecSupport
   LINK Threads::Threads ${CMAKE_DL_LIBS})

@@ -5,13 +5,6 @@
 using namespace tilec;
 using namespace tilec::runtime;
 
-char *Region::moveTo(char *room) {
-  char *start = room + (begin - reinterpret_cast<uintptr_t>(room)) % alignment;
-  for (ArrayArgument *array : arrays)
-    array->data = start + (reinterpret_cast<uintptr_t>(array->data) - begin);
-  return start;
-}
-
 static Region enclose(ArrayArgument &array) {
   auto address = reinterpret_cast<uintptr_t>(array.data);
   int64_t size = getByteSize(array.dtype);
@@ -20,6 +13,7 @@ static Region enclose(ArrayArgument &array) {
     int64_t reach = array.strides[axis] * size * (array.shape[axis] - 1);
     (reach < 0 ? region.begin : region.end) += reach;
   }
+  region.contents = reinterpret_cast<const void *>(region.begin);
   return region;
 }
 
@@ -41,4 +35,29 @@ std::vector<Region> runtime::findRegions(std::span<Argument> arguments) {
     merged.back().arrays.push_back(next.arrays.front());
   }
   return merged;
+}
+
+Result<> runtime::relocate(std::span<const Region> regions,
+                           StreamBuffer &memory) {
+  constexpr size_t alignment = 256;
+  size_t total = 0;
+  for (const Region &region : regions)
+    total += region.size() + alignment;
+  Result<char *> room = memory.reserve(total);
+  if (!room)
+    return room.error();
+
+  char *next = *room;
+  for (const Region &region : regions) {
+    next += (region.begin - reinterpret_cast<uintptr_t>(next)) % alignment;
+    for (ArrayArgument *array : region.arrays)
+      array->data =
+          next + (reinterpret_cast<uintptr_t>(array->data) - region.begin);
+    if (Result<> copied =
+            memory.stream.copy(next, region.contents, region.size());
+        !copied)
+      return copied;
+    next += region.size();
+  }
+  return {};
 }

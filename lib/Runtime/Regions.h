@@ -2,6 +2,7 @@
 #define TILEC_LIB_RUNTIME_REGIONS_H
 
 #include "tilec/Runtime/Argument.h"
+#include "tilec/Runtime/Stream.h"
 
 namespace tilec::runtime {
 
@@ -10,22 +11,18 @@ struct Region {
   uintptr_t begin;
   uintptr_t end;
   std::vector<ArrayArgument *> arrays;
-
-  /// A copy keeps its address modulo this, and with that every alignment that a
-  /// launch can observe.
-  static constexpr size_t alignment = 256;
+  /// Where its bytes are read from: at first, `begin`.
+  const void *contents = nullptr;
 
   size_t size() const { return end - begin; }
-  /// The room that `moveTo` needs.
-  size_t getPaddedSize() const { return size() + alignment; }
-
-  /// Points the arrays to a place in `room`, and gives its start. Copies none
-  /// of their bytes.
-  char *moveTo(char *room);
 };
 
 /// The regions of the arrays that are not empty, in the order of addresses.
 std::vector<Region> findRegions(std::span<Argument> arguments);
+
+/// Queues a copy of each region into `memory`, and points its arrays there.
+/// They keep every alignment that a launch can observe.
+Result<> relocate(std::span<const Region> regions, StreamBuffer &memory);
 
 } // namespace tilec::runtime
 

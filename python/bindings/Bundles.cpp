@@ -1,5 +1,6 @@
 #include "Bundles.h"
 
+#include "Bytes.h"
 #include "Kernel.h"
 
 #include "tilec/Artifact/CSource.h"
@@ -17,14 +18,6 @@
 using namespace tilec;
 using namespace tilec::python;
 using runtime::Argument;
-
-static std::string_view view(const nb::bytes &bytes) {
-  return {bytes.c_str(), bytes.size()};
-}
-
-static nb::bytes toBytes(std::string_view text) {
-  return nb::bytes(text.data(), text.size());
-}
 
 //===----------------------------------------------------------------------===//
 // Launching

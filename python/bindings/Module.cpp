@@ -2,6 +2,7 @@
 // offers, and the package wraps it in the public names.
 
 #include "Bundles.h"
+#include "Cluster.h"
 #include "GIL.h"
 #include "Kernel.h"
 #include "Signatures.h"
@@ -244,5 +245,6 @@ NB_MODULE(_native, module) {
   bindBundles(module);
   bindCache(module);
   bindTuning(module);
+  bindCluster(module);
   bindSimulator(module);
 }

@@ -163,14 +163,14 @@ def test_threads_share_one_search(clock):
 
 def test_candidates_compile_at_the_same_time(clock, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2})
-    together, compile = threading.Barrier(3, timeout=60), _engine.Candidate.compile
+    together, compile = threading.Barrier(3, timeout=60), _engine.Job.compile
 
-    def meet(candidate):
+    def meet(job):
         if threading.current_thread() is not threading.main_thread():
             together.wait()
-        return compile(candidate)
+        return compile(job)
 
-    monkeypatch.setattr(_engine.Candidate, "compile", meet)
+    monkeypatch.setattr(_engine.Job, "compile", meet)
     assert not launch(ct.autotune(BLOCKS)(increment)).failures
 
 
@@ -178,7 +178,7 @@ def test_losers_are_dropped_early():
     samples = {"best": [9, 11], "rival": [9.1, 11.1], "behind": [14, 16], "hopeless": [40, 50]}
     runs = {name: itertools.cycle(times).__next__ for name, times in samples.items()}
     stopped = []
-    timings = _race.race(runs, False, lambda: stopped.append(1))
+    timings = _race.race(runs, _race.Rules(), lambda: stopped.append(1))
     counts = {name: timing.samples for name, timing in timings.items()}
     assert counts == {"best": 100, "rival": 100, "behind": 5, "hopeless": 2}
     assert len(stopped) == 4

@@ -14,25 +14,25 @@ MAIN = """
     import array, json, os, time
     import tilec as ct
     import tilec._host, tilec._language, tilec._parallel  # Another user may not read them.
-    from tilec.tune._engine import Search
+    from tilec.tune._engine import Entrant
 
     @ct.autotune([{"BLOCK": 2**n} for n in range(8)])
     @ct.kernel
     def increment(x, BLOCK: ct.Constant[int]):
         ct.store(x, ct.bid(0), ct.load(x, ct.bid(0), BLOCK) + 1)
 
-    runs, measure = [], Search._time
+    runs, measure = [], Entrant.time
 
-    def spy(search, watch, code, plan):
-        runs.append(measure(search, watch, code, plan))
+    def spy(entrant, watch):
+        runs.append(measure(entrant, watch))
         if "FAVOURITE" not in os.environ:
             return runs[-1]
         open(f"timing/{os.getpid()}", "w").close()
         while len(os.listdir("timing")) < int(os.environ["RIVALS"]):
             time.sleep(0.01)
-        return 1.0 if plan.make_args()[-1] == int(os.environ["FAVOURITE"]) else 9.0
+        return 1.0 if entrant.make_args()[-1] == int(os.environ["FAVOURITE"]) else 9.0
 
-    Search._time = spy
+    Entrant.time = spy
 
     def become(user):
         os.setgid(user)

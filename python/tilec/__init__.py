@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from . import tune as tune
     from ._builtins import *
     from ._enums import *
+    from ._precompile import precompile as precompile
+    from ._sweep import use_ray as use_ray
     from ._tile import *
     from ._views import *
     from .tune import autotune as autotune
@@ -49,5 +51,5 @@ else:
         return [*__getattr__("__all__"), "__version__"]
 
     _SUBMODULES = ("bundle", "compilation", "tune")
-    _LAZY_NAMES = {"autotune": "tune"}
+    _LAZY_NAMES = {"autotune": "tune", "precompile": "_precompile", "use_ray": "_sweep"}
     _HOST_NAMES = {n for n in globals() if n[0] != "_"} - {"annotations", "TYPE_CHECKING"}

@@ -3,6 +3,7 @@ tilec_add_unittest(RuntimeTests
   CPUTest.cpp
   CUDATest.cpp
   LoadedBundleTest.cpp
+  SnapshotTest.cpp
   SpecializationTest.cpp
   ThreadPoolTest.cpp
   USES TilecRuntime)

@@ -25,23 +25,6 @@ public:
                       Writes writes);
 
 private:
-  /// Memory of the device that is kept from one run to the next.
-  class Buffer {
-  public:
-    explicit Buffer(Stream &stream) : stream(stream) {}
-    ~Buffer();
-    Buffer(const Buffer &) = delete;
-    Buffer &operator=(const Buffer &) = delete;
-
-    /// What it held is lost.
-    Result<char *> reserve(size_t bytes);
-
-  private:
-    Stream &stream;
-    void *memory = nullptr;
-    size_t capacity = 0;
-  };
-
   /// Moves `arguments` to fresh copies of the memory that `artifact` writes.
   Result<> redirectWrites(const Artifact &artifact,
                           std::span<Argument> arguments);
@@ -49,8 +32,8 @@ private:
 
   void *handle;
   std::unique_ptr<Stream> stream;
-  Buffer copies{*stream};
-  Buffer filler{*stream};
+  StreamBuffer copies{*stream};
+  StreamBuffer filler{*stream};
 };
 
 } // namespace tilec::runtime

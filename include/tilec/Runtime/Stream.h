@@ -29,6 +29,27 @@ public:
   virtual bool isAsynchronous() const = 0;
 };
 
+/// Fails unless what is queued on `stream` runs, as timing needs.
+Result<> checkNotCapturing(Stream &stream);
+
+/// Memory of a stream's device that is kept from one use to the next.
+class StreamBuffer {
+public:
+  explicit StreamBuffer(Stream &stream) : stream(stream) {}
+  ~StreamBuffer();
+  StreamBuffer(const StreamBuffer &) = delete;
+  StreamBuffer &operator=(const StreamBuffer &) = delete;
+
+  /// What it held is lost.
+  Result<char *> reserve(size_t bytes);
+
+  Stream &stream;
+
+private:
+  void *memory = nullptr;
+  size_t capacity = 0;
+};
+
 } // namespace tilec::runtime
 
 #endif // TILEC_RUNTIME_STREAM_H

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from .. import _kernel, _native
@@ -83,6 +83,28 @@ class TunedKernel(_native.TunedDispatcher):
             [config[name] if name in config else next(rest) for name in self._names],
         )
 
+    def _list_candidates(
+        self, signature: str | Sequence[object]
+    ) -> Iterator[tuple[_kernel.kernel, str | Sequence[object]]]:
+        """Each configuration's kernel, and `signature` with its constants put in."""
+        if not isinstance(signature, str):
+            self._reader._describe(signature)  # Refuses what a launch would.
+            yield from (self._apply(config, signature) for config in self.configs)
+            return
+        name, parameters = self.kernel._pyfunc.__name__, read_parameters(self.kernel._pyfunc)
+        tuned = [parameter for parameter in parameters if parameter.name in self.configs[0]]
+        given, wanted = _native.split_signature(signature), len(parameters) - len(tuned)
+        if len(given) != wanted:
+            raise TypeError(
+                f"tuned kernel {name!r} takes {wanted} "
+                f"argument{'s' * (wanted != 1)}, not {len(given)}"
+            )
+        for config in self.configs:
+            texts = {
+                p.name: _native.Dispatcher(name, [p])._describe([config[p.name]])[0] for p in tuned
+            }
+            yield self._with_hints(config), ", ".join(self._apply(texts, given)[1])
+
     def _classify(self, launch: Launch, args: Sequence[object]) -> str:
         if self._key is None:
             shapes = ("x".join(str(_round_up(n)) for n in shape) or "1" for shape in launch.shapes)
@@ -113,7 +135,7 @@ class TunedKernel(_native.TunedDispatcher):
                 make_plan=make_plan,
                 stream=stream,
                 shapes=shapes,
-                writes_copies=True,
+                shares_arrays=True,
                 quiet=self._quiet,
             ).run()
         except NothingRan as failure:
@@ -122,7 +144,7 @@ class TunedKernel(_native.TunedDispatcher):
                 raise failure.errors[0] from None
             raise
         self.results[f"{shapes} on {launch.device}"] = result
-        return result.best.config, winner.compile()
+        return result.best.config, winner.job.compile()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.kernel(*args, **kwargs)

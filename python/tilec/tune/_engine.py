@@ -14,7 +14,8 @@ from .. import _native
 from .._errors import TileError
 from .._interop import find_class
 from .._kernel import kernel
-from ._race import Timing, race
+from .._sweep import Job, compile_all, is_on_ray
+from ._race import Rules, Timing, race
 from ._results import Measurement, TuningResult, describe_failure
 
 T = TypeVar("T")
@@ -50,8 +51,20 @@ class Candidate:
     # Equal for two candidates that would take the same time.
     identity: str
 
-    def compile(self) -> _native.CompiledKernel:
-        return self.plan.kernel._compile(self.launch.signature, self.launch.target)
+    @property
+    def job(self) -> Job:
+        return Job(self.plan.kernel, self.launch.signature, self.launch.target)
+
+
+class Entrant(NamedTuple):
+    """A candidate that has compiled."""
+
+    code: _native.CompiledKernel
+    grid: Sequence[int]
+    make_args: Callable[[], Sequence[object]]
+
+    def time(self, watch: _native.Stopwatch) -> float:
+        return watch.time(self.code, self.grid, self.make_args())
 
 
 class NothingRan(ValueError):
@@ -85,7 +98,8 @@ class Search(Generic[T]):
     stream: object
     # The class that the result holds for. With none, it holds for these very launches.
     shapes: str | None
-    writes_copies: bool
+    # All candidates get the same arrays, which are the caller's and must not change.
+    shares_arrays: bool
     quiet: bool
     timeout_seconds: float | None = None
 
@@ -137,7 +151,7 @@ class Search(Generic[T]):
 
     def _tune(self, first: Candidate) -> tuple[str, list[Row]]:
         """The record to store: the winner, then all from the fastest to the failures."""
-        outcomes = self._measure(first.plan.kernel._pyfunc.__name__, first.launch.is_simulated)
+        outcomes = self._measure(first.plan.kernel._pyfunc.__name__, first.launch)
         self._errors |= {n: e for n, e in outcomes.items() if isinstance(e, Exception)}
         timings = [(n, t) for n, t in outcomes.items() if isinstance(t, Timing)]
         if not timings:
@@ -146,32 +160,35 @@ class Search(Generic[T]):
         ranked: dict[str, Timing | Exception] = {**dict(timings), **self._errors}
         return timings[0][0], [_to_row(*pair) for pair in ranked.items()]
 
-    def _measure(self, title: str, once: bool) -> dict[str, Timing | Exception]:
-        from .._parallel import run_all, show_progress  # A hit does without threads.
+    def _measure(self, title: str, launch: Launch) -> dict[str, Timing | Exception]:
+        # Slow to import, and a kernel that is already tuned does without it.
+        from .._parallel import show_progress
 
         # Timing starts only when every compile has ended, since they would disturb it.
-        jobs = [candidate.compile for candidate in self._candidates.values()]
-        with show_progress(f"compiling {title}", len(jobs), self.quiet) as advance:
-            codes = dict(zip(self._candidates, run_all(jobs, None, advance), strict=True))
-        failures = {name: code for name, code in codes.items() if isinstance(code, Exception)}
+        jobs = [candidate.job for candidate in self._candidates.values()]
+        codes = compile_all(jobs, f"compiling {title}", self.quiet)
+        outcomes: dict[str, Timing | Exception] = {}
+        entrants: dict[str, Entrant] = {}
+        for (name, candidate), code in zip(self._candidates.items(), codes, strict=True):
+            if isinstance(code, Exception):
+                outcomes[name] = code
+            else:
+                entrants[name] = Entrant(code, candidate.plan.grid, candidate.plan.make_args)
 
-        watch = _native.Stopwatch(self.stream, self.writes_copies)
-        runs = {
-            name: partial(self._time, watch, code, self._candidates[name].plan)
-            for name, code in codes.items()
-            if not isinstance(code, Exception)
-        }
-        try:
-            with show_progress(f"timing {title}", len(runs), self.quiet) as advance:
-                return {**failures, **race(runs, once, advance)}
-        finally:
-            watch.close()
+        rules = Rules(self.timeout_seconds, once=launch.is_simulated)
+        with show_progress(f"timing {title}", len(entrants), self.quiet) as advance:
+            if entrants and is_on_ray.get() and not launch.is_simulated:
+                from ._cluster import race_on_nodes
 
-    def _time(self, watch: _native.Stopwatch, code: _native.CompiledKernel, plan: Plan) -> float:
-        us = watch.time(code, plan.grid, plan.make_args())
-        if self.timeout_seconds is not None and us > self.timeout_seconds * 1e6:
-            raise TimeoutError(f"a run took {us / 1e6:.3g} s")
-        return us
+                outcomes |= race_on_nodes(
+                    entrants, launch.device, self.stream, self.shares_arrays, rules, advance
+                )
+            watch = _native.Stopwatch(self.stream, self.shares_arrays)
+            runs = {n: partial(e.time, watch) for n, e in entrants.items() if n not in outcomes}
+            try:
+                return outcomes | race(runs, rules, advance)
+            finally:
+                watch.close()
 
     def _explain_failure(self) -> NothingRan:
         pairs = zip(self.configs, self._names, strict=True)

@@ -20,6 +20,13 @@ class Timing(NamedTuple):
     margin_us: float
 
 
+class Rules(NamedTuple):
+    # A longer run is a failure.
+    timeout_seconds: float | None = None
+    # Each candidate runs just once.
+    once: bool = False
+
+
 def summarize(samples: list[float]) -> Timing:
     """Leaves out runs that took over twice the median: something else had the processor."""
     limit = 2 * sorted(samples)[(len(samples) - 1) // 2]
@@ -36,11 +43,13 @@ class _Runner:
         self.timing = Timing(0, math.inf, 0.0)
         self.seconds = 0.0
 
-    def sample(self) -> None:
+    def sample(self, timeout_seconds: float | None) -> None:
         start = time.perf_counter()
         self.samples.append(self.run())
         self.seconds += time.perf_counter() - start
         self.timing = summarize(self.samples)
+        if timeout_seconds is not None and self.samples[-1] > timeout_seconds * 1e6:
+            raise TimeoutError(f"a run took {self.samples[-1] / 1e6:.3g} s")
 
     def is_done(self, leader: Timing) -> bool:
         count, mean, margin = self.timing
@@ -53,7 +62,7 @@ class _Runner:
 
 
 def race(
-    runs: Mapping[str, Callable[[], float]], once: bool, advance: Callable[[], object]
+    runs: Mapping[str, Callable[[], float]], rules: Rules, advance: Callable[[], object]
 ) -> dict[str, Timing | Exception]:
     """Each of `runs` launches a candidate, and returns its microseconds.
 
@@ -67,13 +76,13 @@ def race(
     while due:
         for name in due:
             try:
-                if not once and not runners[name].samples:
+                if not rules.once and not runners[name].samples:
                     runs[name]()  # Pages the code in.
-                runners[name].sample()
+                runners[name].sample(rules.timeout_seconds)
             except Exception as error:
                 failures[name] = error
                 del runners[name]
-        if once or not runners:
+        if rules.once or not runners:
             due = []
         else:
             # One that had fallen behind runs again if the leader's time has since got worse.

@@ -48,7 +48,7 @@ def exhaustive_search(
         make_plan=make_plan,
         stream=stream,
         shapes=None,
-        writes_copies=False,
+        shares_arrays=False,
         quiet=quiet,
         timeout_seconds=single_run_timeout_sec,
     ).run()
