@@ -153,6 +153,21 @@ tilec_status tilec_choose(tilec_bundle *bundle, tilec_device *device,
                           const char *kernel, const tilec_argument *arguments,
                           size_t count);
 
+/* The hints that tuning can set. */
+typedef int32_t tilec_hint;
+enum {
+  TILEC_NUM_CTAS = 1,
+  TILEC_OCCUPANCY = 2,
+  TILEC_OPT_LEVEL = 3,
+  TILEC_NUM_WORKER_WARPS = 4
+};
+
+/* Loads the variant that a launch on the arguments would run. If tuning chose
+ * `hint` for it, sets `*value`; if not, `*value` keeps the caller's default. */
+tilec_status tilec_get_hint(tilec_bundle *bundle, tilec_device *device,
+                            tilec_hint hint, int64_t *value, const char *kernel,
+                            const tilec_argument *arguments, size_t count);
+
 /* NOLINTEND(readability-identifier-naming) */
 
 #ifdef __cplusplus

@@ -280,6 +280,16 @@ static std::string writeFunctions(const std::string &name, const Form &form,
                     "tilec_choose(bundle, device, ");
 }
 
+/// Every kernel has one, since a winner may or may not set a hint.
+static std::string writeHintGetter(const std::string &name, const Form &form) {
+  return "/* Sets `*value` if tuning chose `hint`. */\n" +
+         FunctionWriter(form.signature, {})
+             .write(name,
+                    "tilec_bundle *bundle, tilec_device *device, "
+                    "tilec_hint hint, int64_t *value",
+                    "tilec_get_hint(bundle, device, hint, value, ");
+}
+
 static constexpr std::string_view banner =
     "/* Written by tilec. An edit is lost at the next build. */\n\n";
 
@@ -323,12 +333,18 @@ std::string tilec::writeCHeader(std::string_view bundleName,
           declareOpener(bundleName);
   Names names;
   names.claim(getOpenerName(bundleName));
+  std::vector<std::pair<std::string, const Form *>> launchers;
   for (const auto &[kernel, forms] : kernels)
-    for (const auto &[key, form] : forms)
-      text += writeFunctions(
+    for (const auto &[key, form] : forms) {
+      std::string name =
           names.claim(toIdentifier(std::string(bundleName) + "_" + kernel) +
-                      getSuffix(form.signature, forms)),
-          form, names);
+                      getSuffix(form.signature, forms));
+      text += writeFunctions(name, form, names);
+      launchers.emplace_back(name, &form);
+    }
+  // Last, so that none of them takes the name of a launcher.
+  for (const auto &[name, form] : launchers)
+    text += writeHintGetter(names.claim(name + "_hint"), *form);
   return text + "#endif\n";
 }
 

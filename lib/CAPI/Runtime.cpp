@@ -196,3 +196,29 @@ tilec_status tilec_choose(tilec_bundle *bundle, tilec_device *device,
     return {};
   });
 }
+
+tilec_status tilec_get_hint(tilec_bundle *bundle, tilec_device *device,
+                            tilec_hint hint, int64_t *value, const char *kernel,
+                            const tilec_argument *given, size_t count) {
+  static constexpr std::array names = {"num_ctas", "occupancy", "opt_level",
+                                       "num_worker_warps"};
+  static_assert(names.size() == TILEC_NUM_WORKER_WARPS);
+  return report([&]() -> Result<> {
+    if (hint < TILEC_NUM_CTAS || hint > std::ssize(names))
+      return refuse(std::to_string(hint) + " is not a hint");
+    if (!value)
+      return refuseNull("place for the value");
+    CallArguments arguments;
+    Result<Choice> choice =
+        prepare(bundle, device, kernel, given, count, arguments);
+    if (!choice)
+      return choice.error();
+    for (const Parameter &setting : choice->variant->config) {
+      const auto *constant = setting.as<ConstantConstraint>();
+      if (constant && setting.name == names[hint - TILEC_NUM_CTAS])
+        if (const auto *number = std::get_if<int64_t>(&constant->value))
+          *value = *number;
+    }
+    return {};
+  });
+}

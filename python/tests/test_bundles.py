@@ -263,14 +263,15 @@ int main(void) {
   tilec_float64_0d scalar = {&sum, {0}, NULL};
   static int32_t marks[4096] __attribute__((aligned(16)));
   tilec_int32_1d out = {marks, {4096}, NULL};
-  int64_t side, value;
+  int64_t side, value, occupancy = 1;
   if (tilec_open("1 app.tilepack", &bundle) || tilec_get_device("cpu", &cpu) ||
       n1_app_idle(bundle, cpu, NULL, one) ||
       n1_app_a_____b_____(bundle, cpu, NULL, one, scalar, 1, 2, 4, true, 16, 0x5000) ||
       n1_app_mark_choose(bundle, cpu, out, &side, &value) ||
+      n1_app_mark_hint(bundle, cpu, TILEC_OCCUPANCY, &occupancy, out, side, value) ||
       n1_app_mark(bundle, cpu, NULL, one, out, side, value))
     return puts(tilec_last_error());
-  printf("%g %d %d\n", sum, marks[31], marks[32]);
+  printf("%g %d %d %d\n", sum, marks[31], marks[32], (int)occupancy);
   return 0;
 }
 """
@@ -285,7 +286,7 @@ def test_the_header_is_c_and_cxx_whatever_the_names(prefix, tmp_path, monkeypatc
     for name, compiler, standard in ("user.c", CC, "c99"), ("user.cpp", CXX, "c++11"):
         (tmp_path / name).write_text(USER)
         program = build_program(prefix, tmp_path / name, f"-std={standard}", compiler=compiler)
-        assert succeed(program, cwd=tmp_path) == "56 3 0\n"
+        assert succeed(program, cwd=tmp_path) == "56 3 0 2\n"
 
 
 @pytest.mark.skipif("x86-64-v3" not in CPU_TARGETS, reason="is about x86's levels")

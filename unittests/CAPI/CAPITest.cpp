@@ -250,6 +250,28 @@ TEST_F(CAPI, ChoosesIntoAVariableOfAnyFittingType) {
                "its dtype cannot hold 16");
 }
 
+TEST_F(CAPI, GivesAHintOnlyIfTheWinnerHasIt) {
+  int64_t length = 0, block = 0, value = -1;
+  tilec_array array{marks.data(), 1, &length};
+  std::array arguments = {
+      tilec_argument{TILEC_ARRAY, TILEC_INT32, 0, &array},
+      tilec_argument{TILEC_CONSTANT, TILEC_INT64, 0, &block}};
+  auto get = [&](tilec_hint hint, int64_t *place) {
+    return tilec_get_hint(bundle, cpu, hint, place, "mark", arguments.data(),
+                          2);
+  };
+  length = block = 16;
+  EXPECT_OK(get(TILEC_OCCUPANCY, &value));
+  block = 128;
+  EXPECT_OK(get(TILEC_NUM_CTAS, &value));
+  EXPECT_EQ(value, -1);
+  EXPECT_OK(get(TILEC_OCCUPANCY, &value));
+  EXPECT_EQ(value, 2);
+  EXPECT_FAILS(get(0, &value), TILEC_ERROR_ARGUMENT, "0 is not a hint");
+  EXPECT_FAILS(get(5, &value), TILEC_ERROR_ARGUMENT, "5 is not a hint");
+  EXPECT_FAILS(get(TILEC_OCCUPANCY, nullptr), TILEC_ERROR_ARGUMENT, "is NULL");
+}
+
 TEST_F(CAPI, KeepsEachThreadsLaunchesAndErrorsApart) {
   std::vector<std::jthread> threads;
   for (int64_t wrong = 1; wrong <= 4; ++wrong)
