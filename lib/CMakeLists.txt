@@ -16,6 +16,7 @@ add_subdirectory(Conversion/TileGPUToLLVM)
 add_subdirectory(Target)
 add_subdirectory(Compiler)
 add_subdirectory(Service)
+add_subdirectory(Inspect)
 add_subdirectory(Simulator)
 
 # libtilec holds every layer, with LLVM, MLIR and lld hidden inside, so that it

@@ -47,6 +47,15 @@ static void count(CacheStatus status) {
       stats.memoryHits + stats.diskHits + stats.layerHits + stats.remoteHits;
 }
 
+static std::string printWithLocations(tile::KernelOp kernel) {
+  ForkGuard guard;
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  kernel->print(stream,
+                mlir::OpPrintingFlags().enableDebugInfo().useLocalScope());
+  return text;
+}
+
 static Result<Compilation> runJob(tile::KernelOp kernel,
                                   const Signature &signature,
                                   const Backend &backend,
@@ -84,12 +93,17 @@ Result<Compilation> tilec::compile(const KernelSource &source,
   const auto *python = std::get_if<PythonKernel>(&source);
   Signature signature = python ? python->signature : Signature{name};
 
+  if (options.lineInfo || getEnvFlag("TILEC_LINE_INFO", false))
+    kernel.setLineInfo(true);
+  std::string tileIR = options.keepsTileIR ? printWithLocations(kernel) : "";
+
   Result<Compilation> result = runJob(kernel, signature, **backend, options);
   if (!result)
     return quoteSource(result.error(), source);
 
   // The signature is not stored, because many can give the same IR.
   result->artifact.signature = std::move(signature);
+  result->tileIR = std::move(tileIR);
   result->seconds =
       std::chrono::duration<double>(steady_clock::now() - start).count();
   if (options.emit != Emit::Tile)

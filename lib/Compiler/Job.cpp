@@ -17,13 +17,14 @@ std::string tilec::getKindName(ImageFormat format) {
 }
 
 /// The generic form has every attribute, whatever a custom printer leaves out,
-/// and no locations.
+/// and no locations unless the binary has them.
 static std::string printForKey(tile::KernelOp kernel) {
   ForkGuard guard;
   std::string ir;
   llvm::raw_string_ostream stream(ir);
   kernel->print(stream, mlir::OpPrintingFlags()
                             .printGenericOpForm()
+                            .enableDebugInfo(kernel.getLineInfo())
                             .assumeVerified()
                             .useLocalScope());
   return ir;
@@ -34,9 +35,9 @@ KeyBuilder tilec::makeBaseKey(std::string_view ir, std::string_view parameters,
                               const CompileOptions &options) {
   // A new option stops this from compiling, until it is put in the key and in
   // KeyedRequest, or is known to leave the result alone. `emit` is there as the
-  // format, and `allowsTensorMaps` in the IR.
-  const auto &[target, emit, dumpDirectory, runWithoutHost, allowsTensorMaps] =
-      options;
+  // format, and `allowsTensorMaps` and `lineInfo` in the IR.
+  const auto &[target, emit, dumpDirectory, runWithoutHost, allowsTensorMaps,
+               lineInfo, keepsTileIR] = options;
   const auto [triple, cpu, features] = backend.getMachine();
   return KeyBuilder()
       .add("ir", ir, parameters)
@@ -138,7 +139,9 @@ Compilation Job::printTileIR() {
   llvm::append_range(result.artifact.writtenArguments,
                      tile::getWrittenArguments(kernel));
   llvm::raw_string_ostream stream(result.artifact.image);
-  kernel->print(stream, mlir::OpPrintingFlags().useLocalScope());
+  kernel->print(stream, mlir::OpPrintingFlags()
+                            .enableDebugInfo(kernel.getLineInfo())
+                            .useLocalScope());
   stream << "\n";
   return result;
 }

@@ -1,5 +1,5 @@
-#include "SharedObject.h"
 #include "tilec/Runtime/Device.h"
+#include "tilec/Runtime/SharedObject.h"
 #include "tilec/Runtime/ThreadPool.h"
 #include "tilec/Support/Printf.h"
 
@@ -43,6 +43,9 @@ struct Host {
   static inline thread_local std::string unwritten;
 
   Callback *callbacks[3] = {keep, print, fail};
+  int32_t (*probe)(Host *, int32_t, const int64_t *) = [](auto...) {
+    return 0;
+  };
   std::atomic<bool> hasFailed = false;
   /// The first to be reported.
   std::string failure;

@@ -1,4 +1,4 @@
-#include "SharedObject.h"
+#include "tilec/Runtime/SharedObject.h"
 #include "tilec/Support/Bytes.h"
 #include "tilec/Support/File.h"
 #include "tilec/Support/ForkGuard.h"

@@ -21,6 +21,7 @@ using namespace tilec::runtime;
   X(tilecSimLastError)                                                         \
   X(tilecSimCounterCount)                                                      \
   X(tilecSimCounterName)                                                       \
+  X(tilecSimVisitCounters)                                                     \
   X(tilecSimTakeCounters)
 
 namespace {
@@ -55,7 +56,7 @@ private:
                const std::array<uint32_t, 3> &block, uint32_t sharedBytes,
                std::span<const RawArgument> arguments) override;
   void setSeed(uint64_t seed) override { tilecSimSetSeed(seed); }
-  Counters takeCounters() override;
+  CountersByLine takeCounters() override;
 
   void willLoad(std::string_view image, std::string_view code) override {
     tilecSimProvideCode(image.data(), image.size(), code.data(), code.size());
@@ -165,11 +166,18 @@ Result<> SimulatorLibrary::run(std::string_view code, const std::string &entry,
   return {};
 }
 
-Simulator::Counters SimulatorLibrary::takeCounters() {
-  std::vector<uint64_t> values(tilecSimCounterCount());
-  tilecSimTakeCounters(values.data());
-  Counters counters;
-  for (size_t i = 0; i < values.size(); ++i)
-    counters.emplace_back(tilecSimCounterName(i), values[i]);
-  return counters;
+Simulator::CountersByLine SimulatorLibrary::takeCounters() {
+  CountersByLine lines;
+  Counters &zeros = lines[{}];
+  for (size_t i = 0; i < tilecSimCounterCount(); ++i)
+    zeros.emplace_back(tilecSimCounterName(i), 0);
+  auto add = [](void *context, const char *file, uint32_t line,
+                const uint64_t *values) {
+    auto &lines = *static_cast<CountersByLine *>(context);
+    for (auto &[name, count] : lines[{file, line}] = lines[{}])
+      count = *values++;
+  };
+  tilecSimVisitCounters(add, &lines);
+  tilecSimTakeCounters(std::vector<uint64_t>(zeros.size()).data());
+  return lines;
 }

@@ -40,6 +40,15 @@ std::optional<uint64_t> tilec::getEnvCount(const char *name) {
   return std::nullopt;
 }
 
+bool tilec::getEnvFlag(const char *name, bool otherwise) {
+  std::optional<std::string> text = getEnv(name);
+  if (text == "0" || text == "1")
+    return text == "1";
+  if (text)
+    warnAboutEnv(name, "0 or 1");
+  return otherwise;
+}
+
 void tilec::warnOnce(std::string_view topic, std::string_view message) {
   static std::mutex mutex;
   ForkSafeLock lock(mutex);

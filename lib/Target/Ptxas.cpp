@@ -124,10 +124,14 @@ Result<Artifact> Ptxas::assemble(Artifact ptx,
   auto run = [&](const FileDescriptor &from,
                  const FileDescriptor &to) -> Result<> {
     const FileDescriptor &input = file ? *file : from;
-    Result<std::string> output = runProcess(
-        {path, "-arch=" + architecture, "-v",
-         (file ? "" : "--options-file=") + input.getPath(), "-o", to.getPath()},
-        getTimeout(), {input.get(), to.get()});
+    std::vector<std::string> command = {
+        path, "-arch=" + architecture,
+        "-v", (file ? "" : "--options-file=") + input.getPath(),
+        "-o", to.getPath()};
+    if (StringRef(ptx.image).contains("\n\t.loc\t"))
+      command.emplace_back("--generate-line-info");
+    Result<std::string> output =
+        runProcess(command, getTimeout(), {input.get(), to.get()});
     if (!output)
       return output.error();
     report = StringRef(*output).rtrim();

@@ -2,6 +2,7 @@
 
 #include "GIL.h"
 
+#include "tilec/Inspect/Sanitizer.h"
 #include "tilec/Runtime/Specialization.h"
 
 #include <nanobind/stl/string.h>
@@ -80,11 +81,17 @@ std::shared_ptr<Function> CompiledKernel::load(const Placement &placement) {
                 "kernel '" + annotated.kernel + "' was compiled for " +
                     artifact.target + ", but would run on " +
                     device.getTarget()});
-  std::string llvmIR;
-  if (placement.isSimulated() && artifact.format == ImageFormat::HSACO)
-    llvmIR = emit(Emit::LLVM);
-  Result<std::unique_ptr<Function>> function =
-      callWithoutGIL([&] { return device.load(artifact, llvmIR); });
+  if (placement.isSimulated() && compilation.tileIR.empty())
+    compilation.tileIR = compileKernel(kernel, annotated, artifact.signature,
+                                       artifact.target, Emit::Tile, log)
+                             .tileIR;
+  Result<std::unique_ptr<Function>> function = callWithoutGIL([&] {
+    return placement.isSimulated()
+               ? inspect::loadForSimulation(device, artifact,
+                                            compilation.tileIR,
+                                            placement.isSanitized())
+               : device.load(artifact);
+  });
   return loaded.try_emplace(key, unwrap(std::move(function))).first->second;
 }
 

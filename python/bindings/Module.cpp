@@ -220,7 +220,8 @@ static void bindCache(nb::module_ &module) {
 
 static void bindSimulator(nb::module_ &module) {
   nb::class_<Simulation>(module, "Simulation")
-      .def(nb::init<const std::string &, uint64_t>())
+      .def(nb::init<const std::string &, uint64_t, std::optional<bool>>(),
+           nb::arg(), nb::arg(), nb::arg().none())
       .def_ro("counters", &Simulation::counters);
   nb::class_<TensorMapArgument>(module, "TensorMap")
       .def(nb::init<nb::object, std::vector<uint32_t>, uint32_t>());

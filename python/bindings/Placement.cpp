@@ -2,7 +2,6 @@
 
 #include "GIL.h"
 
-#include "tilec/Runtime/Simulation.h"
 #include "tilec/Support/Environment.h"
 
 #include <nanobind/stl/string_view.h>
@@ -23,8 +22,16 @@ static void addCounters(Simulator::Counters &sums,
     sums[i] = {more[i].first, sums[i].second + more[i].second};
 }
 
-Simulation::Simulation(const std::string &target, uint64_t seed)
+static void addCounters(Simulator::CountersByLine &sums,
+                        const Simulator::CountersByLine &more) {
+  for (const auto &[line, counters] : more)
+    addCounters(sums[line], counters);
+}
+
+Simulation::Simulation(const std::string &target, uint64_t seed,
+                       std::optional<bool> sanitizes)
     : device(unwrap(getSimulator().getDevice(target))), seed(seed),
+      sanitizes(sanitizes.value_or(getEnvFlag("TILEC_SANITIZE", true))),
       // Every run takes its counts, so these are the names with zeros.
       counters(getSimulator().takeCounters()) {}
 
@@ -40,7 +47,7 @@ static std::shared_ptr<Simulation> readSimulationSetting() {
   if (!target)
     return nullptr;
   if (getSimulator().getDevice(*target))
-    return std::make_shared<Simulation>(*target, 0);
+    return std::make_shared<Simulation>(*target, 0, std::nullopt);
   warnAboutEnv("TILEC_SIMULATE", "a simulated target, such as sm_80 or gfx942");
   return nullptr;
 }
@@ -57,6 +64,7 @@ void Placement::appendTo(std::string &key) const {
   uint64_t place = simulation ? reinterpret_cast<uintptr_t>(simulation->device)
                               : location.ordinal;
   key += char(location.kind);
+  key += char(isSanitized());
   key.append(reinterpret_cast<const char *>(&place), sizeof(place));
 }
 
@@ -138,12 +146,15 @@ nb::dict python::runInSimulator(std::string_view code, const std::string &entry,
   Result<> result = callWithoutGIL([&] {
     return simulator.run(code, entry, blocks, threads, sharedBytes, arguments);
   });
-  Simulator::Counters counters = simulator.takeCounters();
+  Simulator::CountersByLine lines = simulator.takeCounters();
   if (threadSimulation)
-    addCounters(threadSimulation->counters, counters);
+    addCounters(threadSimulation->counters, lines);
   if (!result)
     raise(result.error());
 
+  Simulator::Counters counters;
+  for (const auto &[line, more] : lines)
+    addCounters(counters, more);
   nb::dict counts;
   for (auto [name, count] : counters)
     counts[nb::cast(name)] = count;

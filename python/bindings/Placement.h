@@ -3,16 +3,20 @@
 
 #include "Arguments.h"
 
+#include "tilec/Runtime/Simulation.h"
+
 namespace tilec::python {
 
 /// The state of one `ct.simulate`.
 struct Simulation {
-  Simulation(const std::string &target, uint64_t seed);
+  Simulation(const std::string &target, uint64_t seed,
+             std::optional<bool> sanitizes);
 
   runtime::Device *device;
   uint64_t seed;
+  bool sanitizes;
   /// Sums over the launches so far.
-  std::vector<std::pair<std::string_view, uint64_t>> counters;
+  runtime::Simulator::CountersByLine counters;
 };
 
 /// Makes `simulation` that of the calling thread, which may have none, and
@@ -31,6 +35,7 @@ public:
 
   runtime::Device &getDevice() const;
   bool isSimulated() const { return simulation != nullptr; }
+  bool isSanitized() const { return simulation && simulation->sanitizes; }
   bool isRealGPU() const { return location.kind != Location::Kind::Host; }
 
   /// The vendor's handle of `stream`, which only a real GPU looks at.

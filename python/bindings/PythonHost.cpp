@@ -1,6 +1,7 @@
 #include "PythonHost.h"
 
 #include "GIL.h"
+#include "Placement.h"
 #include "Session.h"
 
 #include <nanobind/stl/optional.h>
@@ -245,6 +246,7 @@ Compilation python::compileKernel(nb::handle kernel,
   Session session(log);
   LiveKernel function(session, kernel, parameters);
   options.runWithoutHost = compileWithoutGIL;
+  options.keepsTileIR = emit == Emit::Tile || Placement({}).isSimulated();
   Result<Compilation> result =
       compile(PythonKernel{function, signature}, options);
   if (session.interruption)

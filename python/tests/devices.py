@@ -4,6 +4,7 @@ import ctypes
 import dataclasses
 import functools
 import importlib.util
+import os
 
 import numpy as np
 import pytest
@@ -13,6 +14,9 @@ import tilec as ct
 
 SIMULATED = ("sm_80", "sm_90", "gfx942")
 ALL = ("cpu", *SIMULATED, "gpu")
+
+# These tests are of the compiler, and some rely on what the language leaves undefined.
+SANITIZES = "SANITIZE_TESTS" in os.environ
 
 # The device's allocator aligns to this, so a copy can keep its address modulo it.
 ALIGNMENT = 256
@@ -30,7 +34,7 @@ class Device:
         if self.name == "gpu":
             launch_on_gpu(grid, kernel, args)
         elif self.simulated:
-            with ct.simulate(self.name):
+            with ct.simulate(self.name, sanitize=SANITIZES):
                 ct.launch(None, grid, kernel, args)
         else:
             ct.launch(None, grid, kernel, args)

@@ -86,3 +86,10 @@ class TileDeviceError(TileError, RuntimeError):
 
 class TileSimulationError(TileError):
     """The simulator found a fault in the code that it ran."""
+
+    def __str__(self) -> str:
+        import linecache
+
+        head, newline, rest = super().__str__().partition("\n")
+        source = linecache.getline(self.loc.filename or "", self.loc.line).rstrip()
+        return head + (source and f"\n{source}") + newline + rest

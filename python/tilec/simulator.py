@@ -12,13 +12,21 @@ __all__ = ["Counters", "run", "simulate", "tensor_map"]
 
 
 class Counters:
-    """What simulated launches did, by name: `counters["barriers"]` or `counters.barriers`."""
+    """What simulated launches did, by name: `counters["barriers"]` or `counters.barriers`.
+
+    It prints as a table by source line.
+    """
 
     def __init__(self, simulation: _native.Simulation) -> None:
         self._simulation = simulation
 
     def items(self) -> list[tuple[str, int]]:
-        return self._simulation.counters
+        lines = [*self._simulation.counters.values()]
+        return [(same[0][0], sum(n for _, n in same)) for same in zip(*lines, strict=True)]
+
+    def by_line(self) -> dict[tuple[str, int], dict[str, int]]:
+        """The counts of each file and line. What belongs to no line is under `("", 0)`."""
+        return {line: dict(counts) for line, counts in self._simulation.counters.items()}
 
     def keys(self) -> list[str]:
         return [name for name, _ in self.items()]
@@ -37,18 +45,25 @@ class Counters:
     def __repr__(self) -> str:
         return f"Counters({dict(self.items())})"
 
+    def __str__(self) -> str:
+        from ._counter_table import format_table
+
+        return format_table(self.by_line())
+
 
 class simulate:
     """In `with simulate("sm_90") as counters:`, this thread's launches on host arrays run that
     GPU's code in the simulator.
 
     A fault raises `TileSimulationError`. `seed` chooses the order in which blocks and warps run.
+    Unless `sanitize` is false, each launch is first checked for accesses out of bounds, for uses of
+    undefined padding, and for races between blocks.
     """
 
-    def __init__(self, target: str, *, seed: int = 0) -> None:
+    def __init__(self, target: str, *, seed: int = 0, sanitize: bool | None = None) -> None:
         if not isinstance(target, str):
             raise TypeError(f"the target must be a name such as 'sm_90', not {target!r}")
-        self._simulation = _native.Simulation(target, seed % 2**64)
+        self._simulation = _native.Simulation(target, seed % 2**64, sanitize)
         self._outer: list[_native.Simulation | None] = []
 
     def __enter__(self) -> Counters:

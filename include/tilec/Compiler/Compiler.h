@@ -31,6 +31,11 @@ struct CompileOptions {
   /// Without them, code takes its signature's arguments and no others, so any
   /// program can launch it.
   bool allowsTensorMaps = true;
+  /// Puts source lines in the binary, and so in the key. TILEC_LINE_INFO=1 does
+  /// so too.
+  bool lineInfo = false;
+  /// Fills `Compilation::tileIR`.
+  bool keepsTileIR = false;
 };
 
 /// A kernel in Python, and what it is compiled for.
@@ -57,6 +62,8 @@ struct Compilation {
   double seconds = 0;
   /// The part of `seconds` spent in ptxas.
   double assemblerSeconds = 0;
+  /// What the frontend made, with its locations, if that was asked for.
+  std::string tileIR;
 };
 
 Result<Compilation> compile(const KernelSource &source,

@@ -31,6 +31,7 @@ public:
                   void *stream = nullptr);
 
   const Artifact &getArtifact() const { return artifact; }
+  const Grid &getMaxGrid() const { return maxGrid; }
 
 protected:
   Function(Artifact artifact, const Grid &maxGrid)

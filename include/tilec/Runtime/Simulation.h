@@ -3,6 +3,8 @@
 
 #include "tilec/Runtime/Device.h"
 
+#include <map>
+
 namespace tilec::runtime {
 
 /// libtilec_simulator.so, which the CUDA and HIP loaders open in place of the
@@ -10,6 +12,7 @@ namespace tilec::runtime {
 class Simulator {
 public:
   using Counters = std::vector<std::pair<std::string_view, uint64_t>>;
+  using CountersByLine = std::map<std::pair<std::string, unsigned>, Counters>;
 
   /// An array that is passed as a tensor map, from which TMA copies boxes.
   struct TensorMap {
@@ -39,8 +42,9 @@ public:
   /// Chooses the order in which blocks and warps run.
   virtual void setSeed(uint64_t seed) = 0;
 
-  /// What the launches since the last call did.
-  virtual Counters takeCounters() = 0;
+  /// What the launches since the last call did, by the source line that their
+  /// code names. What belongs to none has the line 0, which is always there.
+  virtual CountersByLine takeCounters() = 0;
 };
 
 } // namespace tilec::runtime

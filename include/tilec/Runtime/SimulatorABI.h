@@ -87,6 +87,12 @@ const char *tilecSimCounterName(size_t index);
 /// which has room for tilecSimCounterCount() of them.
 void tilecSimTakeCounters(uint64_t *values);
 
+/// Calls `visit` with the share of those sums of each source line that the code
+/// names. What belongs to none has the line 0.
+using TilecSimCounterVisitor = void(void *context, const char *file,
+                                    uint32_t line, const uint64_t *values);
+void tilecSimVisitCounters(TilecSimCounterVisitor *visit, void *context);
+
 } // extern "C"
 
 #endif // TILEC_RUNTIME_SIMULATORABI_H

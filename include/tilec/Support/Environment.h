@@ -19,6 +19,9 @@ void warnAboutEnv(const char *name, std::string_view expected);
 /// one warning, and counts as unset.
 std::optional<uint64_t> getEnvCount(const char *name);
 
+/// The value of a variable that holds 0 or 1. Anything else gets one warning.
+bool getEnvFlag(const char *name, bool otherwise);
+
 /// Prints `tilec: warning: message` to standard error, unless this process has
 /// already warned about `topic`.
 void warnOnce(std::string_view topic, std::string_view message);

@@ -11,6 +11,7 @@ namespace tilec {
 /// Keeps each stage of one compile as `<folder>/<stem>.<number>-<name>`.
 class StageDump {
 public:
+  StageDump() = default;
   /// With an empty `folder`, nothing is kept.
   StageDump(std::string folder, std::string stem)
       : folder(std::move(folder)), stem(std::move(stem)) {}

@@ -9,6 +9,7 @@ tilec_add_layer(TilecConversionCommon
   FloatOps.cpp
   IntegerOps.cpp
   KernelArguments.cpp
+  LineTable.cpp
   Printing.cpp
   Real.cpp
   Rounding.cpp

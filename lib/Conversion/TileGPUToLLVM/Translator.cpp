@@ -69,6 +69,7 @@ llvm::Value *Translator::applyToThread(const LinearMap &map) {
   if (!known) {
     llvm::IRBuilderBase::InsertPointGuard guard(b);
     b.SetInsertPoint(prologue);
+    lines.enter(b, kernel);
     known = apply(map, thread);
   }
   return known;
@@ -104,6 +105,8 @@ std::vector<TensorMap> Translator::run(llvm::StringRef entry,
 
   prologue = llvm::BasicBlock::Create(b.getContext(), "prologue", function);
   b.SetInsertPoint(prologue);
+  lines.begin(kernel, *function);
+  lines.enter(b, kernel);
   thread = emitter.emitThreadId();
   KernelArguments arguments = unflattenArguments(
       b, kernel, Values(llvm::make_pointer_range(function->args())));
@@ -225,6 +228,7 @@ Values Translator::translateIota(tile::IotaOp op) {
 }
 
 void Translator::translate(Operation *op) {
+  lines.enter(b, op);
   auto define = [&](ValuesRef result) {
     values[op->getResult(0)] = Values(result);
   };
@@ -260,6 +264,7 @@ void Translator::translate(Operation *op) {
       .Case([&](tile::AtomicOp op) { define(translateAtomic(op)); })
       .Case([&](tile::PrintOp op) { translatePrint(op); })
       .Case([&](tile::FailOp op) { translateFailure(op); })
+      .Case([](tile::ProbeOp) {})
       .Case([&](tile::ExtractOp op) { define(translateExtract(op)); })
       .Case([&](tile::IotaOp op) { define(translateIota(op)); })
       .Case<tile::SplatOp, tile::ItemOp>(

@@ -2,6 +2,7 @@
 #define TILEC_LIB_CONVERSION_TILEGPUTOLLVM_TRANSLATOR_H
 
 #include "tilec/Conversion/Common/KernelArguments.h"
+#include "tilec/Conversion/Common/LineTable.h"
 #include "tilec/Conversion/TileGPUToLLVM/AsyncEmitter.h"
 #include "tilec/Conversion/TileGPUToLLVM/Translation.h"
 #include "tilec/Dialect/Tile/IndexFacts.h"
@@ -173,6 +174,7 @@ private:
   llvm::IRBuilderBase &b;
   GPUEmitter &emitter;
   tile::IndexFacts facts;
+  LineTable lines;
   llvm::DenseMap<mlir::Value, Values> values;
 
   llvm::Value *thread = nullptr;

@@ -5,6 +5,7 @@
 #include "Outliner.h"
 #include "VectorMemory.h"
 #include "tilec/Conversion/Common/KernelArguments.h"
+#include "tilec/Conversion/Common/LineTable.h"
 #include "tilec/Conversion/TileToCPU/TileToCPU.h"
 #include "tilec/Dialect/Tile/IndexFacts.h"
 
@@ -69,6 +70,7 @@ struct Emission {
   FusionPlan plan;
   Arena arena;
   Outliner outliner;
+  LineTable lines;
   /// The time of the operation that is being emitted.
   Arena::Time now = 0;
   bool mayHaveStreamed = false;
@@ -99,6 +101,7 @@ void emitArraySelect(Emission &e, mlir::Operation *op);
 void emitAtomic(Emission &e, tile::AtomicOp op);
 void emitPrint(Emission &e, tile::PrintOp op);
 void emitFailure(Emission &e, tile::FailOp op);
+void emitProbe(Emission &e, tile::ProbeOp op);
 
 void emitScan(Emission &e, tile::ScanOp op);
 void emitReduction(Emission &e, tile::ReduceOp op);

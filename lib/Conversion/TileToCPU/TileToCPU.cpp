@@ -99,6 +99,7 @@ static void emitOperations(Emission &e,
                            iterator_range<mlir::Block::iterator> ops) {
   for (mlir::Operation &op : ops) {
     e.now = e.plan.getTime(&op);
+    e.lines.enter(e.b, &op);
     TypeSwitch<mlir::Operation *>(&op)
         .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
             [&](auto) { emitControlFlow(e, &op); })
@@ -108,6 +109,7 @@ static void emitOperations(Emission &e,
         .Case([&](tile::AtomicOp atomic) { emitAtomic(e, atomic); })
         .Case([&](tile::PrintOp print) { emitPrint(e, print); })
         .Case([&](tile::FailOp failure) { emitFailure(e, failure); })
+        .Case([&](tile::ProbeOp probe) { emitProbe(e, probe); })
         .Case([&](tile::ScanOp scan) { emitScan(e, scan); })
         .Case([&](tile::ReduceOp reduce) { emitReduction(e, reduce); })
         .Case([&](tile::MmaOp product) { emitProduct(e, product); })
@@ -217,6 +219,8 @@ mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel, StringRef entry,
   IRBuilder<> b(BasicBlock::Create(module.getContext(), "entry", function));
   CPUElementEmitter elements(b, unit);
   Emission e(b, elements, unit, kernel);
+  e.lines.begin(kernel, *function);
+  e.lines.enter(b, kernel);
   loadArguments(e, kernel, function);
   // An empty grid has an extent of zero, which must not be divided by.
   Value *first = function->getArg(3);

@@ -319,6 +319,14 @@ LogicalResult MmaOp::verify() {
 // Debugging
 //===----------------------------------------------------------------------===//
 
+LogicalResult ProbeOp::verify() {
+  SmallVector<Type> tiles = llvm::filter_to_vector(
+      getOperandTypes(), llvm::IsaPred<RankedTensorType>);
+  if (failed(verifyCompatibleShapes(tiles)))
+    return emitOpError("takes tiles of one shape");
+  return success();
+}
+
 LogicalResult PrintOp::verify() {
   tilec::Result<tilec::PrintfFormat> format = tilec::parsePrintf(getFormat());
   if (!format)

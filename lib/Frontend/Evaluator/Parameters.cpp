@@ -19,8 +19,12 @@ private:
   FailureOr<Value> bindItem(const tilec::Parameter &item);
   FailureOr<Value> bindTuple(const TupleConstraint &tuple);
   FailureOr<Value> findClass(const std::string &name);
+  mlir::Value addArgument(mlir::Type type) {
+    return entry.addArgument(
+        type, mlir::NameLoc::get(b.ops.getStringAttr(itemName), b.getLoc()));
+  }
   mlir::Value addArray(tile::ArrayType type) {
-    return b.arrayArguments.emplace_back(entry.addArgument(type, b.getLoc()));
+    return b.arrayArguments.emplace_back(addArgument(type));
   }
   FailureOr<Value> bindConstant(const ConstantConstraint &constant);
   FailureOr<Value> bindArray(const ArrayConstraint &array);
@@ -29,6 +33,8 @@ private:
   Builder &b;
   mlir::Block &entry;
   Function &kernel;
+  /// What the source would call the item that is being bound.
+  std::string itemName;
   /// The bit of each alias group, so that their names are not in the IR.
   llvm::StringMap<unsigned> aliasBits;
 };
@@ -97,8 +103,11 @@ SignatureBinder::bindConstant(const ConstantConstraint &constant) {
 
 FailureOr<Value> SignatureBinder::bindTuple(const TupleConstraint &tuple) {
   Values items;
-  for (const tilec::Parameter &item : tuple.items)
+  for (const tilec::Parameter &item : tuple.items) {
+    llvm::SaveAndRestore whole(
+        itemName, itemName + "[" + std::to_string(items.size()) + "]");
     items.push_back(TRY(bindItem(item)));
+  }
   if (tuple.className.empty())
     return b.makeTuple(items);
 
@@ -134,8 +143,7 @@ FailureOr<Value> SignatureBinder::bindItem(const tilec::Parameter &item) {
   }
   DType dtype = item.as<ScalarConstraint>()->dtype;
   TRY(b.checkSupported(dtype));
-  return Value(
-      Tile::get(entry.addArgument(b.getType(dtype), b.getLoc()), dtype));
+  return Value(Tile::get(addArgument(b.getType(dtype)), dtype));
 }
 
 FailureOr<Values> SignatureBinder::bind(const Signature &signature) {
@@ -160,6 +168,7 @@ FailureOr<Values> SignatureBinder::bind(const Signature &signature) {
       return b.fail(ErrorKind::Argument,
                     "the signature has '{0}' in the place of '{1}'", item.name,
                     parameter.name);
+    itemName = parameter.name;
     const Value &value = arguments.emplace_back(TRY(bindItem(item)));
     if (frontend::isConstant(value))
       continue;

@@ -6,6 +6,7 @@
 
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -77,6 +78,14 @@ static std::string describe(const llvm::Value &value) {
   return llvm::StringRef(text).trim().str();
 }
 
+static SourceLine getSourceLine(const llvm::Value &value) {
+  const auto *instruction = llvm::dyn_cast<llvm::Instruction>(&value);
+  const llvm::DILocation *place =
+      instruction ? instruction->getDebugLoc().get() : nullptr;
+  return place ? SourceLine(place->getFilename(), place->getLine())
+               : SourceLine();
+}
+
 Result<Module> decodeAMDGPU(llvm::StringRef ir) {
   auto source = std::make_shared<Source>();
   if (Result<> parsed = parseInto(source->module, ir); !parsed)
@@ -95,10 +104,14 @@ Result<Module> decodeAMDGPU(llvm::StringRef ir) {
       return describe(*source->statements[statement]);
     };
     readBlockLimits(kernel, program);
+    program.lineOfStatement.resize(source->statements.size());
     if (Result<> done =
             amdgpu::Translator(kernel, program, source->statements).translate();
         !done)
       return done.error();
+    for (const llvm::Value *statement :
+         llvm::drop_begin(source->statements, program.lineOfStatement.size()))
+      program.addStatement(getSourceLine(*statement));
   }
   return module;
 }

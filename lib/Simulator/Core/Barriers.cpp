@@ -67,7 +67,7 @@ void Barriers::open(Barrier &barrier) {
     block.memory.forgetGlobalAccesses();
   }
   barrier = {};
-  ++block.counters.barriers;
+  ++block.counters->barriers;
   block.noteProgress();
 }
 

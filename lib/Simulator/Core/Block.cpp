@@ -15,8 +15,10 @@ constexpr unsigned longestTurn = 2048;
 constexpr unsigned idleLimit = 4096;
 
 Block::Block(const Program &program, const Launch &launch,
-             const GlobalMemory &global, Counters &counters)
-    : program(program), launch(launch), counters(counters),
+             const GlobalMemory &global,
+             llvm::MutableArrayRef<Counters> countersByLine)
+    : program(program), launch(launch), countersByLine(countersByLine),
+      counters(countersByLine.data()),
       ordering(llvm::divideCeil(volume(launch.block), program.warpSize),
                program.warpSize),
       memory(program, launch, global, ordering), barriers(*this),
@@ -39,8 +41,13 @@ void Block::faultAfter(const llvm::Twine &message, unsigned thread, uint32_t pc,
 }
 
 std::string Block::describe(unsigned thread, uint32_t pc) const {
-  return llvm::formatv("thread {0} at {1}", thread,
-                       program.describe(program.code[pc].statement));
+  uint32_t statement = program.code[pc].statement;
+  std::string text =
+      llvm::formatv("thread {0} at {1}", thread, program.describe(statement));
+  if (const auto &[file, line] = program.lines[program.getLine(statement)];
+      line)
+    text += llvm::formatv("\n    from {0}:{1}", file, line);
+  return text;
 }
 
 void Block::reportDeadlock() {

@@ -17,7 +17,8 @@ namespace tilec::sim {
 class Block {
 public:
   Block(const Program &program, const Launch &launch,
-        const GlobalMemory &global, Counters &counters);
+        const GlobalMemory &global,
+        llvm::MutableArrayRef<Counters> countersByLine);
 
   /// Runs the block at `where`, switching between warps as `random` says.
   Result<> run(const Dim3 &where, std::mt19937_64 &random);
@@ -37,7 +38,9 @@ public:
 
   const Program &program;
   const Launch &launch;
-  Counters &counters;
+  llvm::MutableArrayRef<Counters> countersByLine;
+  /// Those of the instruction that is running.
+  Counters *counters;
   std::deque<Warp> warps;
   Ordering ordering;
   Memory memory;

@@ -2,6 +2,7 @@
 #define TILEC_SIMULATOR_CORE_COUNTERS_H
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 namespace tilec::sim {
@@ -27,6 +28,14 @@ struct Counters {
   uint64_t loopSharedAccesses = 0;
   uint64_t loopBankConflicts = 0;
 };
+
+inline Counters &operator+=(Counters &sums, const Counters &more) {
+  using Words = std::array<uint64_t, sizeof(Counters) / sizeof(uint64_t)>;
+  auto words = std::bit_cast<Words>(sums), added = std::bit_cast<Words>(more);
+  for (unsigned i = 0; i < words.size(); ++i)
+    words[i] += added[i];
+  return sums = std::bit_cast<Counters>(words);
+}
 
 } // namespace tilec::sim
 

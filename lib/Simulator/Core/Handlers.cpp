@@ -34,7 +34,7 @@ void executeLoad(Warp &warp, const Instruction &inst) {
     for (unsigned i = 0; i < inst.outputs.size(); ++i)
       warp.regs.set(inst.outputs[i], lane, packet.get(i * bytes, bytes));
   }
-  traffic.count(warp.block.counters.globalLoads);
+  traffic.count(warp.block.counters->globalLoads);
 }
 
 void executeStore(Warp &warp, const Instruction &inst) {
@@ -55,11 +55,11 @@ void executeStore(Warp &warp, const Instruction &inst) {
       return;
     traffic.add(lane, at);
   }
-  traffic.count(warp.block.counters.globalStores);
+  traffic.count(warp.block.counters->globalStores);
 }
 
 void executeShuffle(Warp &warp, const Instruction &inst) {
-  ++warp.block.counters.shuffles;
+  ++warp.block.counters->shuffles;
   std::array<Word, maxLanes> received;
   for (unsigned lane : Lanes{warp.active}) {
     Word source = warp.regs.get(inst.inputs[1], lane);

@@ -27,9 +27,10 @@ static Result<> runBlocks(Block &block) {
 }
 
 Result<> runLaunch(const Program &program, const Launch &launch,
-                   const GlobalMemory &memory, Counters &counters) {
-  ++counters.launches;
-  Block block(program, launch, memory, counters);
+                   const GlobalMemory &memory, CountersByLine &counters) {
+  std::vector<Counters> added(program.lines.size());
+  ++added.front().launches;
+  Block block(program, launch, memory, added);
 
   // The caller may flush subnormals, or trap on invalid operations.
   std::fenv_t callers;
@@ -37,6 +38,8 @@ Result<> runLaunch(const Program &program, const Launch &launch,
   std::fesetenv(FE_DFL_ENV);
   Result<> result = runBlocks(block);
   std::fesetenv(&callers);
+  for (auto [line, more] : llvm::zip_equal(program.lines, added))
+    counters[line] += more;
   return result;
 }
 

@@ -17,6 +17,8 @@ struct Launch {
   uint64_t seed = 0;
 };
 
+using CountersByLine = std::map<SourceLine, Counters>;
+
 inline uint64_t volume(const Dim3 &size) {
   return uint64_t{size[0]} * size[1] * size[2];
 }
@@ -31,7 +33,7 @@ inline Dim3 delinearize(uint64_t index, const Dim3 &size) {
 /// Runs every block, one at a time, and stops at the first fault. The shape of
 /// the launch must be one that a device accepts. Adds to `counters`.
 Result<> runLaunch(const Program &program, const Launch &launch,
-                   const GlobalMemory &memory, Counters &counters);
+                   const GlobalMemory &memory, CountersByLine &counters);
 
 } // namespace tilec::sim
 

@@ -108,7 +108,7 @@ static void multiplyAdd(const MatrixLayout &layout, const Matrix &a,
 void executeMatrixProduct(Warp &warp, const Instruction &inst) {
   if (!warp.requireActive(lowMask(warp.size)))
     return;
-  ++warp.block.counters.tensorInstructions;
+  ++warp.block.counters->tensorInstructions;
 
   const auto &product = *std::any_cast<MatrixProduct>(&inst.details);
   const MatrixLayout &layout = *product.layout;

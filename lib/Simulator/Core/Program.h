@@ -11,6 +11,7 @@
 #include <any>
 #include <array>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -126,6 +127,9 @@ struct Parameter {
 /// Read-only data of a module. Its host address is its device address.
 using Table = std::shared_ptr<const std::vector<uint8_t>>;
 
+/// A file, and a line of it or 0.
+using SourceLine = std::pair<std::string, unsigned>;
+
 struct Program {
   std::string name;
   unsigned warpSize = 32;
@@ -146,6 +150,21 @@ struct Program {
 
   /// A statement's place and text, for messages.
   std::function<std::string(uint32_t statement)> describe;
+
+  /// The lines that the code says it was compiled from, after one for "none".
+  std::vector<SourceLine> lines = {{}};
+  /// A place in `lines` for each statement.
+  std::vector<uint32_t> lineOfStatement;
+
+  void addStatement(const SourceLine &line) {
+    auto found = line.second ? std::ranges::find(lines, line) : lines.begin();
+    lineOfStatement.push_back(found - lines.begin());
+    if (found == lines.end())
+      lines.push_back(line);
+  }
+  uint32_t getLine(uint32_t statement) const {
+    return statement < lineOfStatement.size() ? lineOfStatement[statement] : 0;
+  }
 
   /// Where the last parameter ends in the argument buffer.
   uint32_t parameterBytes() const {

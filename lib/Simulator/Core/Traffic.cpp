@@ -46,7 +46,7 @@ uint64_t Traffic::countBankConflicts() const {
 }
 
 void Traffic::countShared() {
-  Counters &counters = warp.block.counters;
+  Counters &counters = *warp.block.counters;
   uint64_t conflicts = countBankConflicts();
   ++counters.sharedAccesses;
   counters.bankConflicts += conflicts;
@@ -62,11 +62,11 @@ void Traffic::countShared() {
 
 void Traffic::countSectors() {
   llvm::sort(sectors);
-  warp.block.counters.sectors += llvm::unique(sectors) - sectors.begin();
+  warp.block.counters->sectors += llvm::unique(sectors) - sectors.begin();
 }
 
 void Traffic::count(Counters::ByWidth &requests) {
-  Counters &counters = warp.block.counters;
+  Counters &counters = *warp.block.counters;
   if (!sectors.empty()) {
     ++requests[std::bit_width(width) - 1];
     countSectors();

@@ -144,7 +144,9 @@ unsigned Warp::run(unsigned limit) {
     pc = path.pc++;
     ++count;
     const Instruction &inst = block.program.code[pc];
-    block.counters.instructions += inst.startsStatement;
+    block.counters =
+        &block.countersByLine[block.program.getLine(inst.statement)];
+    block.counters->instructions += inst.startsStatement;
     if (inst.isGuarded() && (!applyGuard(inst) || !active))
       continue;
 

@@ -147,8 +147,19 @@ const char *tilecSimCounterName(size_t index) {
                                         : nullptr;
 }
 
+void tilecSimVisitCounters(TilecSimCounterVisitor *visit, void *context) {
+  for (const auto &[line, counters] : ThreadState::get().counters) {
+    auto values =
+        llvm::to_vector(llvm::make_second_range(listCounters(counters)));
+    visit(context, line.first.c_str(), line.second, values.data());
+  }
+}
+
 void tilecSimTakeCounters(uint64_t *values) {
-  for (auto [name, value] :
-       listCounters(std::exchange(ThreadState::get().counters, {})))
+  Counters sums;
+  for (const auto &[line, counters] :
+       std::exchange(ThreadState::get().counters, {}))
+    sums += counters;
+  for (auto [name, value] : listCounters(sums))
     *values++ = value;
 }

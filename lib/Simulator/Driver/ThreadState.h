@@ -27,7 +27,7 @@ struct ThreadState {
   std::optional<ProvidedCode> provided;
   GlobalMemory memory;
   uint64_t seed = 0;
-  Counters counters;
+  CountersByLine counters;
   std::string lastError;
 };
 

@@ -359,6 +359,9 @@ tilec::Result<tilec::sim::Module> tilec::sim::decodePTX(StringRef text) {
   for (const ptx::Entry &entry : syntax->entries) {
     Program &program = module.kernels.emplace_back();
     program.describe = makeDescriber(entry, copy);
+    for (const ptx::Statement &statement : entry.statements)
+      program.addStatement(
+          {syntax->sourceFiles[statement.sourceFile], statement.sourceLine});
     if (Result<> done = ptx::Decoder(*syntax, entry, program).decode(); !done)
       return done.error();
   }

@@ -12,6 +12,20 @@ bool Lexer::isWord(llvm::StringRef token) {
   return !token.empty() && isWordCharacter(token.front());
 }
 
+std::string Lexer::unquote(llvm::StringRef token) {
+  std::string text;
+  token.consume_front("\"");
+  token.consume_back("\"");
+  while (!token.empty()) {
+    uint8_t code = 0;
+    bool isOctal =
+        token.consume_front("\\") && !token.take_front(3).getAsInteger(8, code);
+    text += isOctal ? std::string(1, char(code)) : token.take_front().str();
+    token = token.substr(isOctal ? 3 : 1);
+  }
+  return text;
+}
+
 void Lexer::skipSpace() {
   while (!rest.empty()) {
     size_t length = 1;
@@ -27,9 +41,13 @@ void Lexer::skipSpace() {
 }
 
 size_t Lexer::tokenLength() const {
-  if (rest.starts_with('"'))
-    return std::min(rest.find_first_of("\"\n", 1), rest.size()) + 1;
   size_t length = 0;
+  if (rest.starts_with('"')) {
+    while (++length < rest.size() && rest[length] != '"' &&
+           rest[length] != '\n')
+      length += rest[length] == '\\';
+    return length + 1;
+  }
   while (length < rest.size()) {
     if (isWordCharacter(rest[length]))
       ++length;

@@ -22,6 +22,8 @@ public:
   void skipToEnd() { token = rest = rest.substr(rest.size()); }
 
   static bool isWord(llvm::StringRef token);
+  /// What a quoted string stands for.
+  static std::string unquote(llvm::StringRef token);
 
 private:
   void skipSpace();

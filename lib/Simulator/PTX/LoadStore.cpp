@@ -82,8 +82,8 @@ static void executeCopy(Warp &warp, const Instruction &inst) {
       return;
     traffic.add(lane, to);
   }
-  ++warp.block.counters.asyncCopies;
-  traffic.count(warp.block.counters.globalLoads);
+  ++warp.block.counters->asyncCopies;
+  traffic.count(warp.block.counters->globalLoads);
 }
 
 static void startCopy(Decoder &d) {

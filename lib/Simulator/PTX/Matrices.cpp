@@ -114,7 +114,7 @@ static bool transferRows(Warp &warp, const Instruction &inst, unsigned matrices,
       return false;
     traffic.add(lane, at);
   }
-  traffic.count(warp.block.counters.globalLoads);
+  traffic.count(warp.block.counters->globalLoads);
   return true;
 }
 

@@ -71,6 +71,8 @@ private:
   void skipFunctionOrSection();
 
   Lexer lexer;
+  unsigned sourceFile = 0;
+  unsigned sourceLine = 0;
   std::optional<Error> error;
 };
 
@@ -256,7 +258,10 @@ void Parser::parseRegisters(Scope &scope) {
 }
 
 void Parser::parseStatement(Entry &entry, unsigned scope) {
-  Statement statement{.scope = scope, .line = lexer.line()};
+  Statement statement{.scope = scope,
+                      .line = lexer.line(),
+                      .sourceFile = sourceFile,
+                      .sourceLine = sourceLine};
   const char *start = lexer.peek().begin();
   if (lexer.takeIf("@"))
     statement.guard = parseAtom();
@@ -288,7 +293,9 @@ void Parser::parseBody(Entry &entry) {
       scope = entry.scopes.size() - 1;
     } else if (lexer.takeIf(".reg")) {
       parseRegisters(entry.scopes[scope]);
-    } else if (lexer.peek() == ".loc") {
+    } else if (lexer.takeIf(".loc")) {
+      sourceFile = parseCount();
+      sourceLine = parseCount();
       lexer.skipLine();
     } else if (lexer.peek() == ".pragma") {
       skipPast(";");
@@ -357,7 +364,11 @@ Result<Module> Parser::parseModule() {
   while (!lexer.peek().empty()) {
     bool isExternal = lexer.takeIf(".extern");
     StringRef word = lexer.peek();
-    if (word == ".version" || word == ".file") {
+    if (word == ".version") {
+      lexer.skipLine();
+    } else if (lexer.takeIf(".file")) {
+      std::string &name = module.sourceFiles[parseCount()];
+      name = Lexer::unquote(lexer.peek());
       lexer.skipLine();
     } else if (lexer.takeIf(".target")) {
       module.target = lexer.peek();

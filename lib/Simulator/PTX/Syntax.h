@@ -48,6 +48,9 @@ struct Statement {
   unsigned scope = 0;
   unsigned line = 0;
   llvm::StringRef text;
+  /// From the last `.loc`.
+  unsigned sourceFile = 0;
+  unsigned sourceLine = 0;
 };
 
 struct Variable {
@@ -91,6 +94,7 @@ struct Module {
   llvm::StringRef target;
   std::vector<Variable> variables;
   std::vector<Entry> entries;
+  std::map<unsigned, std::string> sourceFiles;
 };
 
 Result<Module> parse(llvm::StringRef text);

@@ -144,7 +144,7 @@ uint64_t BoxCopy::forEachChunk(Visitor visit) {
     }
   }
   traffic.countSectors();
-  ++warp.block.counters.tensorCopies;
+  ++warp.block.counters->tensorCopies;
   return rows * rowBytes();
 }
 

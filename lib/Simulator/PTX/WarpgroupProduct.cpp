@@ -180,7 +180,7 @@ void executeWarpgroupProduct(Warp &warp, const Instruction &inst) {
                   "first has a number that is a multiple of 4");
     return;
   }
-  ++block.counters.tensorInstructions;
+  ++block.counters->tensorInstructions;
   // The lanes issue it as one, so lane 0 can stand for all.
   block.ordering.synchronizeWarp(warp.index);
   warp.locks.addToTrace(warp.pc);

@@ -37,6 +37,11 @@ struct VectorUnit {
 ///
 /// The first takes an unfinished `tile.print`, and the second a finished one.
 /// The third takes the message of a `tile.fail`, after which `entry` returns.
+///
+/// A fourth takes each element of a `tile.probe`, with a word for each value,
+/// and makes `entry` return unless it returns 0:
+///
+///     int32_t (Host *host, int32_t site, const int64_t *words);
 mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel,
                                          llvm::StringRef entry,
                                          const VectorUnit &unit,

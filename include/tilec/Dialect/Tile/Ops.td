@@ -21,6 +21,7 @@ def Tile_KernelOp : Tile_Op<"kernel", [
   let description = [{
     Takes arrays and scalars. Hints are optional integer attributes, and never
     change a result: `num_warps` and `occupancy` (blocks on a multiprocessor).
+    With `line_info`, the binary has the locations of the operations.
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name,
@@ -28,7 +29,8 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     OptionalAttr<DictArrayAttr>:$arg_attrs,
     OptionalAttr<DictArrayAttr>:$res_attrs,
     OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>, IntPowerOf2]>>:$num_warps,
-    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>]>>:$occupancy
+    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>]>>:$occupancy,
+    UnitAttr:$line_info
   );
   let regions = (region SizedRegion<1>:$body);
   let skipDefaultBuilders = 1;
@@ -446,6 +448,18 @@ def Tile_FailOp : Tile_Op<"fail", [MemoryEffects<[MemWrite]>]> {
   }];
   let arguments = (ins StrAttr:$message);
   let assemblyFormat = "$message attr-dict";
+}
+
+def Tile_ProbeOp : Tile_Op<"probe", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Shows values to the sanitizer, which may end the launch";
+  let description = [{
+    The tiles among `values` have one shape, and are shown an element at a time
+    with the scalars and arrays. Outside the sanitizer it does nothing.
+  }];
+  let arguments = (ins I32Attr:$site,
+                       Variadic<AnyTypeOf<[Tile_Value, Tile_ArrayType]>>:$values);
+  let assemblyFormat = "$site (`(` $values^ `:` type($values) `)`)? attr-dict";
+  let hasVerifier = 1;
 }
 
 #endif // TILEC_DIALECT_TILE_OPS_TD

@@ -1,5 +1,5 @@
-#ifndef TILEC_LIB_RUNTIME_SHAREDOBJECT_H
-#define TILEC_LIB_RUNTIME_SHAREDOBJECT_H
+#ifndef TILEC_RUNTIME_SHAREDOBJECT_H
+#define TILEC_RUNTIME_SHAREDOBJECT_H
 
 #include "tilec/Support/Error.h"
 
@@ -18,4 +18,4 @@ Result<std::shared_ptr<void>> loadSymbol(std::string_view image,
 
 } // namespace tilec::runtime
 
-#endif // TILEC_LIB_RUNTIME_SHAREDOBJECT_H
+#endif // TILEC_RUNTIME_SHAREDOBJECT_H

@@ -1,0 +1,259 @@
+#include "CheckedRun.h"
+
+#include "Races.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <cstring>
+
+using llvm::ArrayRef;
+using llvm::formatv;
+
+namespace tilec::inspect {
+
+/// A block that decides this often may be waiting for one that has not run. The
+/// simulator is left to say so.
+constexpr uint64_t maxDecisions = 1 << 20;
+
+namespace {
+/// An argument, or an item of a list.
+struct NamedArray {
+  NamedArray(std::string name, unsigned parameter,
+             const runtime::ArrayArgument &array);
+
+  bool spans(uint64_t address) const {
+    return low <= address && address < high;
+  }
+
+  std::string name;
+  unsigned parameter;
+  uint64_t low;
+  uint64_t high;
+};
+
+class CheckedRun {
+public:
+  CheckedRun(const CheckedKernel &kernel, const runtime::Grid &grid,
+             runtime::Arguments arguments);
+
+  Result<> run();
+
+private:
+  /// TileToCPU.h describes this. The kernel neither prints nor fails.
+  struct Host {
+    void *unused[3];
+    int32_t (*probe)(Host *, int32_t site, const int64_t *words);
+    CheckedRun *run;
+  };
+
+  // Each of these returns whether the kernel may go on.
+  bool check(const Site &site, const int64_t *words);
+  bool checkAccess(const Site &site, const Probe &probe);
+  bool checkRace(const Site &site, const Probe &probe, uint64_t address);
+  bool fail(const Site &site, std::string message,
+            const std::string &note = "");
+  bool failUndefined(const Site &site, const std::string &use, int64_t shadow);
+
+  const NamedArray *findArray(const Site &site, uint64_t address) const;
+  std::string nameArray(const Site &site, uint64_t start) const;
+  std::string nameElement(const Site &site, const Probe &probe) const;
+  std::string nameBlock(int64_t number) const;
+
+  const CheckedKernel &kernel;
+  runtime::Grid grid;
+  std::vector<uint64_t> slots;
+  std::vector<NamedArray> arrays;
+  RaceDetector races;
+  int64_t block = 0;
+  uint64_t decisions = 0;
+  bool hasStopped = false;
+  Result<> verdict;
+};
+} // namespace
+
+NamedArray::NamedArray(std::string name, unsigned parameter,
+                       const runtime::ArrayArgument &array)
+    : name(std::move(name)), parameter(parameter),
+      low(reinterpret_cast<uint64_t>(array.data)), high(low) {
+  if (array.empty())
+    return;
+  int64_t bytes = getByteSize(array.dtype);
+  high += bytes;
+  for (unsigned axis = 0; axis < array.rank; ++axis) {
+    int64_t reach = (array.shape[axis] - 1) * array.strides[axis] * bytes;
+    (reach < 0 ? low : high) += reach;
+  }
+}
+
+CheckedRun::CheckedRun(const CheckedKernel &kernel, const runtime::Grid &grid,
+                       runtime::Arguments arguments)
+    : kernel(kernel), grid(grid), slots(runtime::packArguments(arguments)) {
+  unsigned next = 0;
+  for (const runtime::Argument &argument : arguments) {
+    if (const auto *array = std::get_if<runtime::ArrayArgument>(&argument)) {
+      arrays.emplace_back(kernel.parameters[next], next, *array);
+      ++next;
+    } else if (const auto *list =
+                   std::get_if<runtime::ListArgument>(&argument)) {
+      for (auto [place, item] : llvm::enumerate(list->items))
+        arrays.emplace_back(formatv("{0}[{1}]", kernel.parameters[next], place),
+                            next + 1, item);
+      arrays.emplace_back(kernel.parameters[next], next, list->getTable());
+      next += 2;
+    } else {
+      next += std::holds_alternative<runtime::ScalarArgument>(argument);
+    }
+  }
+}
+
+static std::string spell(const std::optional<SourceLocation> &place) {
+  return place ? formatv("{0}:{1}", place->file, place->line).str() : "?";
+}
+
+static std::string spell(ArrayRef<int64_t> numbers) {
+  return formatv("{0:$[, ]}", llvm::make_range(numbers.begin(), numbers.end()));
+}
+
+const NamedArray *CheckedRun::findArray(const Site &site,
+                                        uint64_t address) const {
+  auto found = llvm::find_if(arrays, [&](const NamedArray &array) {
+    return site.parameter.value_or(array.parameter) == array.parameter &&
+           array.spans(address);
+  });
+  return found == arrays.end() ? nullptr : &*found;
+}
+
+std::string CheckedRun::nameArray(const Site &site, uint64_t start) const {
+  if (const NamedArray *array = findArray(site, start))
+    return array->name;
+  return site.parameter ? kernel.parameters[*site.parameter] : "an array";
+}
+
+std::string CheckedRun::nameElement(const Site &site,
+                                    const Probe &probe) const {
+  return formatv(site.isWholeParameter ? "{0}[{1}]" : "[{1}] of a view of {0}",
+                 nameArray(site, probe.start), spell(probe.index));
+}
+
+std::string CheckedRun::nameBlock(int64_t number) const {
+  return formatv("block ({0}, {1}, {2})", number % grid[0],
+                 number / grid[0] % grid[1], number / grid[0] / grid[1]);
+}
+
+bool CheckedRun::fail(const Site &site, std::string message,
+                      const std::string &note) {
+  message += formatv(", in {0} of {1}", nameBlock(block), kernel.name);
+  verdict = Error{ErrorKind::Simulation, std::move(message), site.place, note};
+  return false;
+}
+
+bool CheckedRun::failUndefined(const Site &site, const std::string &use,
+                               int64_t shadow) {
+  const Site &load = kernel.sites[shadow];
+  return fail(site, "undefined padding " + use,
+              formatv("{0}: note: this load reaches past the end of {1}; give "
+                      "it a padding_mode",
+                      spell(load.place), nameArray(load, 0)));
+}
+
+bool CheckedRun::checkRace(const Site &site, const Probe &probe,
+                           uint64_t address) {
+  auto *element = std::bit_cast<char *>(address);
+  bool changes = site.writes &&
+                 (site.isAtomic ||
+                  std::memcmp(element, &probe.value, site.elementBytes) != 0);
+  std::optional<RaceDetector::Access> other =
+      races.record(site, element, changes);
+  if (!other)
+    return true;
+  auto getVerb = [](const Site &of) { return of.writes ? "writes" : "reads"; };
+  return fail(
+      site,
+      formatv("race: this {0} {1} {2}, which {3} {4}", site.operation,
+              getVerb(site), nameElement(site, probe), nameBlock(other->block),
+              getVerb(*other->site)),
+      formatv("{0}: note: the other block's {1}; nothing orders the two",
+              spell(other->site->place), other->site->operation));
+}
+
+bool CheckedRun::checkAccess(const Site &site, const Probe &probe) {
+  if (!probe.mask && !probe.maskShadow)
+    return true;
+  uint64_t address = probe.start;
+  int64_t shadow = probe.maskShadow;
+  bool isInside = true;
+  for (auto [index, ofIndex, extent, stride] : llvm::zip_equal(
+           probe.index, probe.indexShadows, probe.extents, probe.strides)) {
+    bool fits = uint64_t(index) < uint64_t(extent);
+    if (site.isChecked && !fits && !ofIndex)
+      return true;
+    isInside &= fits;
+    shadow = std::max(shadow, ofIndex);
+    address += uint64_t(index) * stride * site.elementBytes;
+  }
+  if (shadow && (site.writes || !site.isChecked))
+    return failUndefined(site,
+                         formatv("decides whether this {0} reaches {1}",
+                                 site.operation, nameElement(site, probe)),
+                         shadow);
+  if (!probe.mask || (site.isChecked && !isInside))
+    return true;
+
+  // Raw memory is a view of one element, with no bounds but those of its array.
+  bool isRaw = !site.isWholeParameter && probe.extents == ArrayRef<int64_t>{1};
+  if (!isInside && !isRaw)
+    return fail(site, formatv("out-of-bounds access: this {0} reaches {1}, "
+                              "outside the shape ({2}{3})",
+                              site.operation, nameElement(site, probe),
+                              spell(probe.extents), site.rank == 1 ? "," : ""));
+  if (!site.isWholeParameter && !findArray(site, address))
+    return fail(site, formatv("out-of-bounds access: this {0} reaches {1}, "
+                              "outside that array",
+                              site.operation, nameElement(site, probe)));
+  if (probe.valueShadow)
+    return failUndefined(site, "reaches " + nameElement(site, probe),
+                         probe.valueShadow);
+  return !site.mayRace || shadow || checkRace(site, probe, address);
+}
+
+bool CheckedRun::check(const Site &site, const int64_t *words) {
+  if (site.kind == Site::Access)
+    return checkAccess(site, Probe(words, site.rank));
+  if (site.kind == Site::Decision && *words)
+    return failUndefined(site, "decides a branch or a loop", *words);
+  return site.kind == Site::Decision && ++decisions < maxDecisions;
+}
+
+Result<> CheckedRun::run() {
+  using Entry =
+      void(const uint64_t *, void *, const int32_t *, int64_t, int64_t, Host *);
+  auto probe = [](Host *host, int32_t site, const int64_t *words) -> int32_t {
+    CheckedRun &run = *host->run;
+    return run.hasStopped = !run.check(run.kernel.sites[site], words);
+  };
+  Host host{{}, probe, this};
+  auto arena = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+      kernel.arenaBytes, "", llvm::Align(64));
+  if (!arena)
+    return Error{ErrorKind::Device, "cannot allocate the kernel's tiles"};
+
+  std::array extents = {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])};
+  for (; block < grid[0] * grid[1] * grid[2] && !hasStopped; ++block) {
+    races.beginBlock();
+    decisions = 0;
+    reinterpret_cast<Entry *>(kernel.entry.get())(
+        slots.data(), arena->getBufferStart(), extents.data(), block, block + 1,
+        &host);
+  }
+  if (verdict)
+    races.undoWrites();
+  return verdict;
+}
+
+Result<> runChecked(const CheckedKernel &kernel, const runtime::Grid &grid,
+                    runtime::Arguments arguments) {
+  return CheckedRun(kernel, grid, arguments).run();
+}
+
+} // namespace tilec::inspect

@@ -1,0 +1,56 @@
+#include "Races.h"
+
+#include <cstring>
+
+namespace tilec::inspect {
+
+void RaceDetector::beginBlock() {
+  releases.push_back(0);
+  hasAcquired = false;
+}
+
+std::optional<RaceDetector::Access>
+RaceDetector::record(const Site &site, char *element, bool changes) {
+  History &history = histories[element];
+  Access now{uint32_t(releases.size() - 1), releases.back(), &site};
+  hasAcquired |= site.acquires && history.isReleased;
+  history.isReleased |= site.releases;
+  releases.back() += site.releases;
+
+  auto findRace = [&](const History::Pair &pair) -> std::optional<Access> {
+    for (const Access &other : {pair.latest, pair.earlier})
+      if (other.site && other.block != now.block &&
+          !(other.site->isAtomic && site.isAtomic) &&
+          !(hasAcquired && isReleased(other)))
+        return other;
+    return std::nullopt;
+  };
+  std::optional<Access> race;
+  if (changes || !site.writes)
+    race = findRace(history.writes);
+  if (changes && !race)
+    race = findRace(history.reads);
+
+  History::Pair &pair = site.writes ? history.writes : history.reads;
+  if (pair.latest.site && pair.latest.block != now.block &&
+      (!pair.earlier.site || isReleased(pair.earlier)))
+    pair.earlier = pair.latest;
+  pair.latest = now;
+
+  if (site.writes && history.originalBytes < site.elementBytes) {
+    unsigned known = std::exchange(history.originalBytes, site.elementBytes);
+    std::memcpy(reinterpret_cast<char *>(&history.original) + known,
+                element + known, site.elementBytes - known);
+    written.push_back(element);
+  }
+  return race;
+}
+
+void RaceDetector::undoWrites() const {
+  for (char *element : llvm::reverse(written)) {
+    const History &history = histories.at(element);
+    std::memcpy(element, &history.original, history.originalBytes);
+  }
+}
+
+} // namespace tilec::inspect

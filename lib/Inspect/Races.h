@@ -1,0 +1,59 @@
+#ifndef TILEC_LIB_INSPECT_RACES_H
+#define TILEC_LIB_INSPECT_RACES_H
+
+#include "Instrument.h"
+
+namespace tilec::inspect {
+
+/// Finds accesses of two blocks to one element that nothing orders, while the
+/// blocks run one after another.
+///
+/// Once a block has acquired any element that was released, it counts as being
+/// after every release so far. That takes constant time, and errs only by
+/// missing a race between blocks that synchronise on different elements.
+class RaceDetector {
+public:
+  struct Access {
+    uint32_t block = 0;
+    /// The releases of its block before it.
+    uint32_t releases = 0;
+    /// Null if there has been no such access.
+    const Site *site = nullptr;
+  };
+
+  void beginBlock();
+
+  /// Records the current block's access to `element`, before it is made, and
+  /// returns one that it races with. `changes` is false for a read, and for a
+  /// store of what is there already.
+  std::optional<Access> record(const Site &site, char *element, bool changes);
+
+  /// Gives each element that was written its first value.
+  void undoWrites() const;
+
+private:
+  struct History {
+    /// The latest, and one of an earlier block: an unreleased one if any is.
+    struct Pair {
+      Access latest, earlier;
+    } reads, writes;
+    uint64_t original = 0;
+    uint8_t originalBytes = 0;
+    bool isReleased = false;
+  };
+
+  bool isReleased(const Access &access) const {
+    return access.releases < releases[access.block];
+  }
+
+  llvm::DenseMap<char *, History> histories;
+  /// The elements that were written, in the order of their first writes.
+  std::vector<char *> written;
+  /// For each block so far.
+  std::vector<uint32_t> releases;
+  bool hasAcquired = false;
+};
+
+} // namespace tilec::inspect
+
+#endif // TILEC_LIB_INSPECT_RACES_H

@@ -1,0 +1,90 @@
+#include "tilec/Inspect/Sanitizer.h"
+
+#include "CheckedRun.h"
+#include "KernelCopy.h"
+#include "tilec/Runtime/SharedObject.h"
+#include "tilec/Support/ForkGuard.h"
+#include "tilec/Target/Targets.h"
+
+namespace tilec::inspect {
+
+using runtime::Function;
+
+namespace {
+class SanitizedFunction final : public Function {
+public:
+  SanitizedFunction(std::unique_ptr<Function> simulated, CheckedKernel checked)
+      : Function(simulated->getArtifact(), simulated->getMaxGrid()),
+        simulated(std::move(simulated)), checked(std::move(checked)) {}
+
+private:
+  Result<> run(const runtime::Grid &grid, runtime::Arguments arguments,
+               void *stream) override {
+    Result<> verdict = runChecked(checked, grid, arguments);
+    return verdict ? simulated->launch(grid, arguments, stream) : verdict;
+  }
+
+  std::unique_ptr<Function> simulated;
+  CheckedKernel checked;
+};
+} // namespace
+
+static Result<Artifact> generate(tile::KernelOp kernel, std::string_view target,
+                                 ImageFormat format) {
+  Result<const Backend *> backend = getBackend(target);
+  if (!backend)
+    return backend.error();
+  StageDump nowhere;
+  return generateCode(kernel, **backend, format, nowhere);
+}
+
+static Result<CheckedKernel> compileChecked(std::string_view tileIR) {
+  KernelCopy copy(tileIR);
+  tile::KernelOp kernel = copy.get();
+  CheckedKernel checked{kernel.getName().str()};
+  for (mlir::Value parameter : kernel.getArguments())
+    checked.parameters.push_back(getArrayName(parameter));
+  checked.sites = instrument(kernel);
+
+  Result<Artifact> code = generate(kernel, "cpu", ImageFormat::SharedObject);
+  if (!code)
+    return code.error();
+  Result<std::shared_ptr<void>> entry =
+      runtime::loadSymbol(code->image, code->entry);
+  if (!entry)
+    return entry.error();
+  checked.entry = std::move(*entry);
+  checked.arenaBytes = code->sharedBytes;
+  return checked;
+}
+
+Result<std::unique_ptr<Function>> loadForSimulation(runtime::Device &device,
+                                                    Artifact artifact,
+                                                    std::string_view tileIR,
+                                                    bool sanitizes) {
+  ForkGuard guard;
+  // Lines change no instruction, so this is still the code that ships.
+  KernelCopy copy(tileIR);
+  copy.get().setLineInfo(true);
+  bool isAMD = artifact.format == ImageFormat::HSACO;
+  Result<Artifact> code =
+      generate(copy.get(), artifact.target,
+               isAMD ? ImageFormat::LLVMIR : ImageFormat::PTX);
+  if (!code)
+    return code.error();
+  if (!isAMD)
+    (artifact.format == ImageFormat::PTX ? artifact.image : artifact.ptx) =
+        code->image;
+
+  Result<std::unique_ptr<Function>> simulated =
+      device.load(std::move(artifact), code->image);
+  if (!simulated || !sanitizes)
+    return simulated;
+  Result<CheckedKernel> checked = compileChecked(tileIR);
+  if (!checked)
+    return checked.error();
+  return std::make_unique<SanitizedFunction>(std::move(*simulated),
+                                             std::move(*checked));
+}
+
+} // namespace tilec::inspect
