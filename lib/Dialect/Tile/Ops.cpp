@@ -12,6 +12,19 @@ using namespace tilec::tile;
 
 #include "tilec/Dialect/Tile/Enums.cpp.inc"
 
+/// `[i32, i32]`, which is empty for an array of rank 0.
+static ParseResult parseIndexTypes(OpAsmParser &parser,
+                                   SmallVectorImpl<Type> &types) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+    return parser.parseType(types.emplace_back());
+  });
+}
+
+static void printIndexTypes(OpAsmPrinter &printer, Operation *,
+                            TypeRange types) {
+  printer << '[' << types << ']';
+}
+
 #define GET_OP_CLASSES
 #include "tilec/Dialect/Tile/Ops.cpp.inc"
 

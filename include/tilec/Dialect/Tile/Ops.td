@@ -138,7 +138,7 @@ def Tile_LoadOp : Tile_Op<"load"> {
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     $array `[` $indices `]` (`padding` `(` $padding^ `)`)? attr-dict `:`
-    qualified(type($array)) `[` type($indices) `]` `->` type($result)
+    qualified(type($array)) `` custom<IndexTypes>(type($indices)) `->` type($result)
   }];
   let hasVerifier = 1;
 }
@@ -156,7 +156,7 @@ def Tile_StoreOp : Tile_Op<"store"> {
   );
   let assemblyFormat = [{
     $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,`
-    qualified(type($array)) `[` type($indices) `]`
+    qualified(type($array)) `` custom<IndexTypes>(type($indices))
   }];
   let hasVerifier = 1;
 }
@@ -181,7 +181,7 @@ def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments]> {
   let assemblyFormat = [{
     $array `[` $indices `]` `padding` `(` $padding `:` type($padding) `)`
     (`mask` `(` $mask^ `:` type($mask) `)`)? (`unchecked` $unchecked^)?
-    attr-dict `:` qualified(type($array)) `[` type($indices) `]` `->`
+    attr-dict `:` qualified(type($array)) `` custom<IndexTypes>(type($indices)) `->`
     type($result)
   }];
   let hasVerifier = 1;
@@ -203,7 +203,7 @@ def Tile_ScatterOp : Tile_Op<"scatter", [AttrSizedOperandSegments]> {
   let assemblyFormat = [{
     $value `,` $array `[` $indices `]`
     (`mask` `(` $mask^ `:` type($mask) `)`)? (`unchecked` $unchecked^)?
-    attr-dict `:` type($value) `,` qualified(type($array)) `[` type($indices) `]`
+    attr-dict `:` type($value) `,` qualified(type($array)) `` custom<IndexTypes>(type($indices))
   }];
   let hasVerifier = 1;
 }
@@ -243,7 +243,7 @@ def Tile_AtomicOp : Tile_Op<"atomic", [AttrSizedOperandSegments,
     $kind $order $scope $value `,` $array `[` $indices `]`
     (`expected` `(` $expected^ `:` type($expected) `)`)?
     (`mask` `(` $mask^ `:` type($mask) `)`)? (`unchecked` $unchecked^)?
-    attr-dict `:` type($value) `,` qualified(type($array)) `[` type($indices) `]`
+    attr-dict `:` type($value) `,` qualified(type($array)) `` custom<IndexTypes>(type($indices))
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
