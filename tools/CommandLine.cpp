@@ -50,8 +50,6 @@ static Result<Arguments> parse(std::span<const Option> options,
     auto option = std::ranges::find(options, name, &Option::name);
     if (option == options.end())
       return makeUsageError("unknown option '" + word + "'");
-    if (option->kind == OptionKind::Reserved)
-      return makeUsageError(name + " is not supported yet");
     if (option->kind != OptionKind::Values && arguments.has(name))
       return makeUsageError(name + " is given more than once");
     if (option->kind == OptionKind::Flag && value)

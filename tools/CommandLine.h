@@ -16,8 +16,6 @@ enum class OptionKind : uint8_t {
   Value,
   /// Takes a value, and may be given many times.
   Values,
-  /// Belongs to the public interface, and is refused as not supported yet.
-  Reserved,
 };
 
 struct Option {

@@ -2,6 +2,7 @@
 #include "Outputs.h"
 #include "tilec/Artifact/CSource.h"
 #include "tilec/Compiler/Bundling.h"
+#include "tilec/Inspect/Report.h"
 #include "tilec/Support/Environment.h"
 
 #include <algorithm>
@@ -26,6 +27,8 @@ Compiles a kernel in FILE, which is Python (never run) or tile IR (.mlir).
   --json              Print one line of facts about each result
   -I DIR              Also search DIR for imports
   --dump-dir DIR      Keep the IR of every stage in DIR
+  --line-info         Put source lines in the binary, for profilers
+  --report FILE.html  Also write a page about the compile; -o is then optional
   --version, --help
 
 With -o NAME.tilepack, writes a bundle of every --kernel for every --target:
@@ -44,16 +47,16 @@ Exit status: 0, 1 for an error in the kernel or a file, 2 for wrong usage.
 
 using enum OptionKind;
 static constexpr Option options[] = {
-    {"--kernel", Values},  {"--target", Values},      {"-o", Value},
-    {"--emit", Value},     {"--json", Flag},          {"-I", Values},
-    {"--dump-dir", Value}, {"--line-info", Reserved}, {"--depfile", Value},
-    {"--header", Value},   {"--embed", Value},        {"--stamp", Value},
-    {"-j", Value},         {"--report", Reserved}};
+    {"--kernel", Values},  {"--target", Values},  {"-o", Value},
+    {"--emit", Value},     {"--json", Flag},      {"-I", Values},
+    {"--dump-dir", Value}, {"--line-info", Flag}, {"--depfile", Value},
+    {"--header", Value},   {"--embed", Value},    {"--stamp", Value},
+    {"-j", Value},         {"--report", Value}};
 
 /// The options that name a file to write, in the order of writing. OUT comes
 /// late, so that a failure leaves it as it was.
-static constexpr std::array<std::string_view, 5> outputOptions = {
-    "--depfile", "--header", "--embed", "-o", "--stamp"};
+static constexpr std::array<std::string_view, 6> outputOptions = {
+    "--depfile", "--header", "--embed", "--report", "-o", "--stamp"};
 
 static constexpr size_t maxSourceBytes = 64 << 20;
 static constexpr unsigned maxJobs = 1024;
@@ -67,6 +70,7 @@ struct Request {
   std::vector<std::string> targets;
   CompileOptions options;
   unsigned jobs = 0;
+  bool hasReport = false;
 
   bool isBundle() const { return output.ends_with(".tilepack"); }
 };
@@ -139,8 +143,10 @@ static Result<> checkCombination(const Arguments &arguments,
   for (std::string option : {"--header", "--embed"})
     if (!request.isBundle() && arguments.has(option))
       return makeUsageError(option + " needs a bundle: -o NAME.tilepack");
-  if (request.output == "-" && arguments.has("--depfile") &&
-      !arguments.has("--stamp"))
+  if (arguments.has("--report") && request.isBundle())
+    return makeUsageError("--report is about one kernel, and not a bundle");
+  if ((request.output == "-" || request.output.empty()) &&
+      arguments.has("--depfile") && !arguments.has("--stamp"))
     return makeUsageError("--depfile needs a file as OUT, or --stamp");
   return checkOutputs(arguments, {&request.file, 1});
 }
@@ -163,15 +169,18 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   if (arguments.positional.size() != 1)
     return makeUsageError("expected one FILE, but got " +
                           std::to_string(arguments.positional.size()));
-  if (!arguments.has("-o"))
+  if (arguments.get("-o").value_or("").empty() && !arguments.has("--report"))
     return makeUsageError("-o OUT is required");
-  Request request{arguments.positional.front(), *arguments.get("-o")};
+  Request request{arguments.positional.front(),
+                  arguments.get("-o").value_or("")};
 
   Result<Emit> emit = chooseEmit(arguments.get("--emit"), request.output);
   if (!emit)
     return emit.error();
   request.options = {arguments.get("--target").value_or("cpu"), *emit,
                      arguments.get("--dump-dir").value_or("")};
+  request.options.lineInfo = arguments.has("--line-info");
+  request.hasReport = arguments.has("--report");
   if (Result<> allowed = checkCombination(arguments, request); !allowed)
     return allowed.error();
 
@@ -195,12 +204,37 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   return request;
 }
 
+static Result<std::string> makeReport(const KernelSource &source,
+                                      const Request &request) {
+  CompileOptions options{.target = request.options.target, .keepsTileIR = true};
+  Result<Compilation> binary = compile(source, options);
+  if (!binary)
+    return binary.error();
+  // Tile IR can name any file in a location, and must not get it read.
+  auto read = [&](const std::string &file) {
+    bool isKnown =
+        std::holds_alternative<PythonKernel>(source) || file == request.file;
+    Result<std::string> text = isKnown ? readFile(file, maxSourceBytes) : "";
+    return text ? *text : "";
+  };
+  return inspect::writeReport(binary->artifact, binary->tileIR, read);
+}
+
 static Result<Product> makeImage(const KernelSource &source,
                                  const Request &request) {
   Result<Compilation> result = compile(source, request.options);
   if (!result)
     return result.error();
-  return Product{{*result}, {{"-o", result->artifact.image}}};
+  Product product{{*result}};
+  if (!request.output.empty())
+    product.files["-o"] = result->artifact.image;
+  if (request.hasReport) {
+    Result<std::string> page = makeReport(source, request);
+    if (!page)
+      return page.error();
+    product.files["--report"] = std::move(*page);
+  }
+  return product;
 }
 
 static Result<Product> makeImage(frontend::FileHost &host,
@@ -253,7 +287,7 @@ static Result<> save(const Arguments &arguments, Product &product) {
   std::optional<std::string> stamp = arguments.get("--stamp");
   if (arguments.has("--depfile")) {
     Result<std::string> rule =
-        writeDepfile(stamp.value_or(*arguments.get("-o")), product.sources);
+        writeDepfile(stamp ? *stamp : *arguments.get("-o"), product.sources);
     if (!rule)
       return rule.error();
     product.files["--depfile"] = std::move(*rule);

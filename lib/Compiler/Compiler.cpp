@@ -51,8 +51,10 @@ static std::string printWithLocations(tile::KernelOp kernel) {
   ForkGuard guard;
   std::string text;
   llvm::raw_string_ostream stream(text);
-  kernel->print(stream,
-                mlir::OpPrintingFlags().enableDebugInfo().useLocalScope());
+  kernel->print(stream, mlir::OpPrintingFlags()
+                            .printGenericOpForm()
+                            .enableDebugInfo()
+                            .useLocalScope());
   return text;
 }
 

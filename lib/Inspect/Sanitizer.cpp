@@ -34,7 +34,7 @@ static Result<Artifact> generate(tile::KernelOp kernel, std::string_view target,
   Result<const Backend *> backend = getBackend(target);
   if (!backend)
     return backend.error();
-  StageDump nowhere;
+  StageSink nowhere;
   return generateCode(kernel, **backend, format, nowhere);
 }
 

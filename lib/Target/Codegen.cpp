@@ -40,31 +40,23 @@ std::string tilec::getEntryName(StringRef kernel) {
   return entry;
 }
 
-/// With locations, so that a stage that is replayed still points at the source.
-static void dumpIR(StageDump &dump, StringRef stage, Operation *op) {
-  dump.write(stage + ".mlir", [&](raw_ostream &stream) {
-    op->print(stream, OpPrintingFlags().enableDebugInfo().useLocalScope());
-    stream << "\n";
-  });
-}
-
 namespace {
 struct DumpAfterEachPass : PassInstrumentation {
-  explicit DumpAfterEachPass(StageDump &dump) : dump(dump) {}
+  explicit DumpAfterEachPass(StageSink &dump) : dump(dump) {}
 
   void runAfterPass(Pass *pass, Operation *op) override {
-    dumpIR(dump, pass->getArgument(), op);
+    dump.writeIR(pass->getArgument(), op);
   }
   void runAfterPassFailed(Pass *pass, Operation *op) override {
-    dumpIR(dump, pass->getArgument().str() + "-failed", op);
+    dump.writeIR(pass->getArgument().str() + "-failed", op);
   }
 
-  StageDump &dump;
+  StageSink &dump;
 };
 } // namespace
 
 static LogicalResult runPasses(tile::KernelOp kernel, const Backend &backend,
-                               StageDump &dump) {
+                               StageSink &dump) {
   auto passes = PassManager::on<tile::KernelOp>(kernel.getContext());
   tile::addCleanupPasses(passes);
   backend.addPasses(passes);
@@ -73,12 +65,12 @@ static LogicalResult runPasses(tile::KernelOp kernel, const Backend &backend,
 #endif
   if (dump.isEnabled())
     passes.addInstrumentation(std::make_unique<DumpAfterEachPass>(dump));
-  dumpIR(dump, "input", kernel);
+  dump.writeIR("input", kernel);
   return passes.run(kernel);
 }
 
 static Result<std::string> emitImage(LLVMJob &job, ImageFormat format,
-                                     StageDump &dump) {
+                                     StageSink &dump) {
   if (format == ImageFormat::LLVMIR)
     return job.print();
   if (format == ImageFormat::PTX || format == ImageFormat::Assembly) {
@@ -106,7 +98,7 @@ static Result<std::string> emitImage(LLVMJob &job, ImageFormat format,
 
 Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
                                      const Backend &backend, ImageFormat format,
-                                     StageDump &dump) {
+                                     StageSink &dump) {
   Artifact artifact{format};
   artifact.entry = getEntryName(kernel.getName());
   SmallVector<bool> written = tile::getWrittenArguments(kernel);
@@ -129,11 +121,12 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
   artifact.sharedBytes = resources->sharedBytes;
   artifact.tensorMaps = std::move(resources->tensorMaps);
 
-  auto printModule = [&](raw_ostream &stream) { stream << job.print(); };
-  dump.write("translated.ll", printModule);
+  if (dump.isEnabled())
+    dump.write("translated.ll", job.print());
   if (Result<> optimized = job.optimize(backend.getLLVMPipeline()); !optimized)
     return optimized.error();
-  dump.write("optimized.ll", printModule);
+  if (dump.isEnabled())
+    dump.write("optimized.ll", job.print());
 
   Result<std::string> image = emitImage(job, format, dump);
   if (!image)

@@ -2,6 +2,7 @@
 
 #include "GIL.h"
 
+#include "tilec/Inspect/Report.h"
 #include "tilec/Inspect/Sanitizer.h"
 #include "tilec/Runtime/Specialization.h"
 
@@ -64,6 +65,26 @@ std::string CompiledKernel::emit(Emit stage) {
       .artifact.image;
 }
 
+void CompiledKernel::keepTileIR() {
+  const Artifact &artifact = compilation.artifact;
+  if (compilation.tileIR.empty())
+    compilation.tileIR = compileKernel(kernel, annotated, artifact.signature,
+                                       artifact.target, Emit::Tile, log)
+                             .tileIR;
+}
+
+nb::str CompiledKernel::report() {
+  keepTileIR();
+  // A notebook's cells are in no file.
+  auto read = [](const std::string &file) {
+    nb::object lines = nb::module_::import_("linecache").attr("getlines")(file);
+    return nb::cast<std::string>(nb::str("").attr("join")(lines));
+  };
+  std::string page = unwrap(
+      inspect::writeReport(compilation.artifact, compilation.tileIR, read));
+  return nb::str(page.data(), page.size());
+}
+
 std::shared_ptr<Function> CompiledKernel::load(const Placement &placement) {
   // Code on a GPU is never unloaded, because a queued launch or a captured
   // graph may outlive the kernel object. Equal kernels share it instead.
@@ -81,10 +102,8 @@ std::shared_ptr<Function> CompiledKernel::load(const Placement &placement) {
                 "kernel '" + annotated.kernel + "' was compiled for " +
                     artifact.target + ", but would run on " +
                     device.getTarget()});
-  if (placement.isSimulated() && compilation.tileIR.empty())
-    compilation.tileIR = compileKernel(kernel, annotated, artifact.signature,
-                                       artifact.target, Emit::Tile, log)
-                             .tileIR;
+  if (placement.isSimulated())
+    keepTileIR();
   Result<std::unique_ptr<Function>> function = callWithoutGIL([&] {
     return placement.isSimulated()
                ? inspect::loadForSimulation(device, artifact,

@@ -27,6 +27,9 @@ public:
   /// since it was compiled keep the values that they had.
   std::string emit(Emit stage);
 
+  /// A page of HTML about the compile.
+  nb::str report();
+
   /// Refuses arguments that break the signature's promises.
   void launch(nb::handle stream, nb::handle grid, nb::handle objects);
 
@@ -38,6 +41,8 @@ public:
   void clear();
 
 private:
+  void keepTileIR();
+
   nb::object kernel;
   ParameterList annotated;
   /// How the signature, rather than the annotations, wants each argument.

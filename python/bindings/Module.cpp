@@ -185,6 +185,13 @@ static void bindCompiledKernel(nb::module_ &module) {
     type.def_prop_ro(
         name, [stage](CompiledKernel &self) { return self.emit(stage); });
   type.def_prop_ro("_origin", &CompiledKernel::getOrigin, nb::rv_policy::copy);
+  type.def_prop_ro("report", &CompiledKernel::report);
+  // The frame keeps the page's style and script from a notebook's.
+  type.def("_repr_html_", [](CompiledKernel &self) {
+    return nb::
+        str(R"(<iframe sandbox="allow-scripts" width="100%" height="720" srcdoc="{}"></iframe>)")
+            .format(nb::module_::import_("html").attr("escape")(self.report()));
+  });
   type.def("__repr__", [](const CompiledKernel &self) {
     const Artifact &artifact = self.getCompilation().artifact;
     return "<" + artifact.signature.str() + " for " + artifact.target + ">";

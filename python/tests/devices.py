@@ -15,7 +15,7 @@ import tilec as ct
 SIMULATED = ("sm_80", "sm_90", "gfx942")
 ALL = ("cpu", *SIMULATED, "gpu")
 
-# These tests are of the compiler, and some rely on what the language leaves undefined.
+# The sanitizer doubles the time of these tests, so only `make test-long` has it.
 SANITIZES = "SANITIZE_TESTS" in os.environ
 
 # The device's allocator aligns to this, so a copy can keep its address modulo it.

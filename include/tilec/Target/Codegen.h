@@ -21,7 +21,7 @@ std::string getEntryName(llvm::StringRef kernel);
 /// through LLVM. `format` is LLVMIR or one of the two above. The artifact has
 /// no target or signature, and an error has no source line.
 Result<Artifact> generateCode(tile::KernelOp kernel, const Backend &backend,
-                              ImageFormat format, StageDump &dump);
+                              ImageFormat format, StageSink &dump);
 
 } // namespace tilec
 

@@ -4,6 +4,7 @@
 #include "tilec/Conversion/TileGPUToLLVM/GPUEmitter.h"
 #include "tilec/Dialect/TileGPU/Ops.h"
 #include "tilec/Target/Backend.h"
+#include "tilec/Target/Multiprocessor.h"
 
 namespace tilec {
 
@@ -13,6 +14,7 @@ class GPUBackend : public Backend {
 public:
   virtual llvm::StringRef getName() const = 0;
   virtual tilegpu::TargetAttr describe(mlir::MLIRContext *context) const = 0;
+  virtual Multiprocessor getMultiprocessor() const = 0;
   virtual std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const = 0;
 

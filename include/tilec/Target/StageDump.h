@@ -3,25 +3,37 @@
 
 #include "tilec/Support/Error.h"
 
-#include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/ADT/Twine.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir {
+class Operation;
+} // namespace mlir
 
 namespace tilec {
 
-/// Keeps each stage of one compile as `<folder>/<stem>.<number>-<name>`.
-class StageDump {
+/// Is shown each stage of one compile. This one wants none.
+class StageSink {
 public:
-  StageDump() = default;
+  virtual ~StageSink() = default;
+
+  /// If not, a stage that takes time to print may be left out.
+  virtual bool isEnabled() const { return false; }
+  virtual void writeIR(llvm::StringRef stage, mlir::Operation *op) {}
+  /// `name` is as for a file.
+  virtual void write(llvm::StringRef name, llvm::StringRef bytes) {}
+};
+
+/// Keeps each stage as `<folder>/<stem>.<number>-<name>`, and creates the
+/// folder if need be.
+class StageDump final : public StageSink {
+public:
   /// With an empty `folder`, nothing is kept.
   StageDump(std::string folder, std::string stem)
       : folder(std::move(folder)), stem(std::move(stem)) {}
 
-  bool isEnabled() const { return !folder.empty(); }
-
-  /// Calls `print` only if enabled, and creates the folder if need be.
-  void write(const llvm::Twine &name,
-             llvm::function_ref<void(llvm::raw_ostream &)> print);
-  void write(const llvm::Twine &name, llvm::StringRef bytes);
+  bool isEnabled() const override { return !folder.empty(); }
+  void writeIR(llvm::StringRef stage, mlir::Operation *op) override;
+  void write(llvm::StringRef name, llvm::StringRef bytes) override;
 
   /// The first write that failed, if any did.
   const Result<> &getStatus() const { return status; }

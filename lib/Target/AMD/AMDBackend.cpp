@@ -130,6 +130,17 @@ public:
         /*storesMatrices=*/false, b.getArrayAttr(InstructionList(b, chip).all));
   }
 
+  Multiprocessor getMultiprocessor() const override {
+    bool isRDNA = chip.family >= Family::RDNA3;
+    return {.lanes = chip.getLanes(),
+            .schedulers = isRDNA ? 2U : 4U,
+            .warps = isRDNA ? 16U : 8U,
+            .registers = isRDNA ? 1536U : 512U,
+            .registerStep = isRDNA ? 24U : 8U,
+            .blocks = 32,
+            .sharedBytes = chip.sharedKiB * 1024UL};
+  }
+
   /// The code generator sinks too, but after the IR that the simulator runs.
   std::string getLLVMPipeline() const override {
     return GPUBackend::getLLVMPipeline() + ",function(sink)";

@@ -15,6 +15,9 @@ struct Chip {
   StringLiteral ptx;
   /// A block may have all but 1 KiB of it.
   unsigned sharedKiB;
+  /// The most that are resident on one SM.
+  unsigned warps;
+  unsigned blocks;
 
   unsigned getCapability() const { return std::stoi(name.substr(3).str()); }
   /// Has wgmma, in code that runs on no later chip.
@@ -22,9 +25,9 @@ struct Chip {
 };
 
 constexpr Chip chips[] = {
-    {"sm_80", "+ptx70", 164},  {"sm_86", "+ptx71", 100},
-    {"sm_89", "+ptx84", 100},  {"sm_90", "+ptx84", 228},
-    {"sm_100", "+ptx86", 228}, {"sm_120", "+ptx87", 100},
+    {"sm_80", "+ptx70", 164, 64, 32},  {"sm_86", "+ptx71", 100, 48, 16},
+    {"sm_89", "+ptx84", 100, 48, 24},  {"sm_90", "+ptx84", 228, 64, 32},
+    {"sm_100", "+ptx86", 228, 64, 32}, {"sm_120", "+ptx87", 100, 48, 24},
 };
 
 /// A register holds a run along k (along n for the accumulator), four threads
@@ -97,6 +100,17 @@ public:
         /*copiesAsync=*/true, /*loadsMatrices=*/true,
         /*storesMatrices=*/chip.getCapability() >= 90,
         b.getArrayAttr(listInstructions(b, chip)));
+  }
+
+  Multiprocessor getMultiprocessor() const override {
+    return {.lanes = 32,
+            .schedulers = 4,
+            .warps = chip.warps / 4,
+            .registers = 512,
+            .registerStep = 8,
+            .blocks = chip.blocks,
+            .sharedBytes = chip.sharedKiB * 1024UL,
+            .reservedBytes = 1024};
   }
 
   ArrayRef<StringLiteral> getSkippedPasses() const override {
