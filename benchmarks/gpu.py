@@ -17,8 +17,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,9 +31,10 @@ import charts
 import launches
 import tilec as ct
 import torch_kernels
-from workloads import WORKLOADS, Arrays, Workload
+from workloads import WORKLOADS, Arrays, Workload, product
 
-SIDES = ("tilec", "Triton", "PyTorch")
+CONTESTS = {**WORKLOADS, "matmul_8192": product("matmul", 8192), "launch": WORKLOADS["add"]}
+SIDES = ("tilec", "Triton", "PyTorch", "copy")
 OURS = ("tilec", "worker")
 # Of the norm of the error over the norm of PyTorch's result in float32.
 TOLERANCE = 2e-3
@@ -87,6 +89,9 @@ class Contest:
 
         workload = self.workload
         yield Candidate("PyTorch", "", partial(self.twin, *self.inputs))
+        if not workload.flops:
+            source = self.out.new_zeros(self.bytes // 2, dtype=torch.uint8)
+            yield Candidate("copy", "", partial(torch.empty_like(source).copy_, source))
         for tiles, warps in itertools.product(workload.tiles, workload.warps):
             name = f"{'x'.join(map(str, tiles))} w{warps}".strip()
             launch = getattr(launches, workload.kernel)(*self.inputs, self.out, *tiles)
@@ -98,6 +103,8 @@ class Contest:
                 yield Candidate("Triton", f"{name} s{stages}", run)
 
     def error(self, candidate: Candidate) -> float:
+        if candidate.side == "copy":
+            return 0.0
         self.out.fill_(math.nan)
         result = torch_kernels.first_output(candidate.run()).float()
         return float((result - self.expected).norm() / self.expected.norm())
@@ -118,6 +125,35 @@ class Contest:
         return f"{self.bytes / microseconds / 1e3:.0f} GB/s"
 
 
+class LaunchContest(Contest):
+    """The host's time to queue a kernel that has next to nothing to do."""
+
+    def __init__(self, workload: Workload, simulate: str | None, skip_triton: bool) -> None:
+        super().__init__(replace(workload, sizes=(16,), small=(16,)), simulate, skip_triton)
+
+    def candidates(self) -> Iterator[Candidate]:
+        import triton_launches
+
+        ours, peer = (side.add(*self.inputs, self.out, 1024) for side in (launches, triton_launches))
+        stream = None if self.simulate else torch.cuda.current_stream()
+        yield Candidate("tilec", "", partial(ct.launch, stream, *ours))
+        yield Candidate("Triton", "", partial(peer.kernel[peer.grid], *peer.args))
+        yield Candidate("PyTorch", "", partial(torch.add, *self.inputs, out=self.out))
+
+    def error(self, candidate: Candidate) -> float:
+        return super().error(replace(candidate, run=lambda: (candidate.run(), self.out)[1]))
+
+    def microseconds(self, candidate: Candidate) -> float:
+        if self.simulate:
+            return super().microseconds(candidate)
+        # A batch is too short to fill the driver's queue.
+        batches = timeit.repeat(candidate.run, torch.cuda.synchronize, number=200, repeat=51)
+        return 1e6 * statistics.median(batches) / 200
+
+    def rate(self, microseconds: float) -> str:
+        return "on the host"
+
+
 @contextlib.contextmanager
 def turn(lock: Path, mode: int) -> Iterator[None]:
     with lock.open("w") as file:
@@ -136,7 +172,8 @@ def compete(name: str, options: argparse.Namespace) -> None:
 
     right = []
     with turn(options.lock, fcntl.LOCK_SH):
-        contest = Contest(WORKLOADS[name], options.simulate, options.no_triton)
+        kind = LaunchContest if name == "launch" else Contest
+        contest = kind(CONTESTS[name], options.simulate, options.no_triton)
         for candidate in contest.candidates():
             try:
                 candidate.error = contest.error(candidate)
@@ -161,7 +198,7 @@ def compete(name: str, options: argparse.Namespace) -> None:
         rounds = [[contest.microseconds(c) for c in best.values()] for _ in range(FINAL_ROUNDS)]
         for candidate, times in zip(best.values(), zip(*rounds, strict=True), strict=True):
             median = statistics.median(times)
-            report(candidate, us=round(median, 1), rate=contest.rate(median), best=True)
+            report(candidate, us=round(median, 2), rate=contest.rate(median), best=True)
 
 
 def run_all(options: argparse.Namespace) -> list[Record]:
@@ -203,7 +240,7 @@ def remarks(records: list[Record]) -> Iterator[str]:
 
 
 def table(records: list[Record]) -> Iterator[str]:
-    yield f"{'':<21}" + "".join(f"{side:<42}" for side in SIDES[:2]) + "PyTorch"
+    yield f"{'':<21}" + "".join(f"{side:<42}" for side in SIDES).rstrip()
     for name, group in itertools.groupby(records, lambda record: record["workload"]):
         best = {record["side"]: record for record in group if "best" in record}
         cells = [
@@ -222,7 +259,7 @@ def bars(records: list[Record]) -> Iterator[charts.Bar]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernels", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--kernels", nargs="+", choices=CONTESTS, default=list(CONTESTS))
     parser.add_argument("--no-triton", action="store_true", help="skip Triton's slow sweep")
     parser.add_argument("--simulate", metavar="TARGET", help="rehearse without a GPU")
     parser.add_argument("--chart", type=Path, default=Path("gpu-check-results.svg"))
