@@ -20,7 +20,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
   test-language-long test-model-long test-processors-long test-ray-long test-remote-long \
-  test-service-long lint format bench wheel gpu-check packages clean
+  test-report-long test-service-long lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -44,7 +44,8 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-language-long \
-  test-model-long test-processors-long test-ray-long test-remote-long test-service-long
+  test-model-long test-processors-long test-ray-long test-remote-long test-report-long \
+  test-service-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -63,7 +64,8 @@ test-cache-long: build .venv/test.stamp
 	  build/cache-corpus test/Tools/Inputs/format-1
 	scripts/test-second-build.sh
 
-test-language-long: build
+test-language-long: build .venv/test.stamp .venv/ptxas.stamp
+	SANITIZE_TESTS=1 .venv/bin/python -m pytest -q -n $(JOBS) --devices=sm_80
 	cmake --build build --target frontend-fuzzer
 	mkdir -p build/frontend-corpus
 	build/bin/frontend-fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=30 -artifact_prefix=build/ \
@@ -86,6 +88,10 @@ test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-server
 
 test-service-long: build .venv/test.stamp .venv/long.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q python/tests/long_service.py
+
+test-report-long: build .venv/test.stamp .venv/ptxas.stamp .venv/browser.stamp
+	scripts/install-debian-packages.sh requirements/debian-browser.txt
+	.venv/bin/python -m pytest -q python/tests/long_report.py
 
 # clang-tidy reads the generated and the precompiled headers, so it needs a build.
 lint: build build/headers.stamp .venv/lint.stamp

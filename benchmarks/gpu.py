@@ -134,7 +134,9 @@ class LaunchContest(Contest):
     def candidates(self) -> Iterator[Candidate]:
         import triton_launches
 
-        ours, peer = (side.add(*self.inputs, self.out, 1024) for side in (launches, triton_launches))
+        ours, peer = (
+            side.add(*self.inputs, self.out, 1024) for side in (launches, triton_launches)
+        )
         stream = None if self.simulate else torch.cuda.current_stream()
         yield Candidate("tilec", "", partial(ct.launch, stream, *ours))
         yield Candidate("Triton", "", partial(peer.kernel[peer.grid], *peer.args))

@@ -46,7 +46,8 @@ static std::vector<StringRef> splitLines(StringRef text) {
 }
 
 template <typename Range>
-static std::string joinNumbers(const Range &numbers, StringRef separator = " ") {
+static std::string joinNumbers(const Range &numbers,
+                               StringRef separator = " ") {
   return llvm::join(
       llvm::map_range(numbers, [](auto each) { return std::to_string(each); }),
       separator);
@@ -156,15 +157,16 @@ void Page::writeLayouts() {
     auto tile = mlir::cast<mlir::RankedTensorType>(type);
     auto layout =
         mlir::cast<tilegpu::LayoutAttr>(tile.getEncoding()).getValue();
-    out << formatv("<figure data-origin=\"{0}\" data-shape=\"{1}\" "
-                   "data-registers=\"{2}\" data-lanes=\"{3}\" "
-                   "data-warps=\"{4}\"><figcaption><b>{5}</b> {6} for each "
-                   "thread{7}</figcaption></figure>\n",
-                   joinNumbers(origins), joinNumbers(tile.getShape()),
-                   joinNumbers(layout.registers.columns), joinNumbers(layout.lanes.columns),
-                   joinNumbers(layout.warps.columns), joinNumbers(tile.getShape(), " × "),
-                   layout.registers.getNumInputs(),
-                   layout.hasCopies() ? ", with copies" : "");
+    out << formatv(
+        "<figure data-origin=\"{0}\" data-shape=\"{1}\" "
+        "data-registers=\"{2}\" data-lanes=\"{3}\" "
+        "data-warps=\"{4}\"><figcaption><b>{5}</b>, with {6} for each "
+        "thread{7}</figcaption></figure>\n",
+        joinNumbers(origins), joinNumbers(tile.getShape()),
+        joinNumbers(layout.registers.columns),
+        joinNumbers(layout.lanes.columns), joinNumbers(layout.warps.columns),
+        joinNumbers(tile.getShape(), " × "), layout.registers.getNumInputs(),
+        layout.hasCopies() ? " and copies in several" : "");
   }
   out << "</article>";
 }

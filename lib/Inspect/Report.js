@@ -17,7 +17,7 @@ function drawLayout(figure) {
   // A long row is wrapped, and a large tile shows its first corner.
   const pitch = last === size ? Math.min(size, 64) : last;
   const [width, height] = [Math.min(pitch, 128), Math.min(size / pitch, 128)];
-  const cell = Math.min(20, Math.floor(512 / width), Math.floor(384 / height));
+  const cell = Math.min(20, Math.floor(512 / width), Math.floor(320 / height));
   const canvas = append(figure, "canvas");
   const output = append(figure, "output");
   [canvas.width, canvas.height] = [width * cell, height * cell];

@@ -66,11 +66,15 @@ std::string CompiledKernel::emit(Emit stage) {
 }
 
 void CompiledKernel::keepTileIR() {
-  const Artifact &artifact = compilation.artifact;
-  if (compilation.tileIR.empty())
-    compilation.tileIR = compileKernel(kernel, annotated, artifact.signature,
-                                       artifact.target, Emit::Tile, log)
-                             .tileIR;
+  if (!compilation.tileIR.empty())
+    return;
+  CompileOptions earlier = options;
+  earlier.emit = Emit::Tile;
+  earlier.keepsTileIR = true;
+  compilation.tileIR =
+      compileKernel(kernel, annotated, compilation.artifact.signature, earlier,
+                    origin.log)
+          .tileIR;
 }
 
 nb::str CompiledKernel::report() {

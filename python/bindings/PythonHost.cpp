@@ -246,7 +246,7 @@ Compilation python::compileKernel(nb::handle kernel,
   Session session(log);
   LiveKernel function(session, kernel, parameters);
   options.runWithoutHost = compileWithoutGIL;
-  options.keepsTileIR = emit == Emit::Tile || Placement({}).isSimulated();
+  options.keepsTileIR |= Placement({}).isSimulated();
   Result<Compilation> result =
       compile(PythonKernel{function, signature}, options);
   if (session.interruption)
