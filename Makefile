@@ -134,7 +134,7 @@ packages:
 build/build.ninja: .venv/build.stamp
 	cmake -S . -B build -G Ninja -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" $(CMAKE_ARGS)
 
-# The vendors' headers, which the loaders are checked against, come with Triton.
+# The vendors' headers, which the loaders are checked against, come with Triton and jaxlib.
 build/headers.stamp: .venv/test.stamp | build/build.ninja
 	cmake build
 	touch $@

@@ -15,6 +15,7 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   bindings/Bundles.cpp
   bindings/Cluster.cpp
   bindings/Errors.cpp
+  bindings/Frameworks.cpp
   bindings/GIL.cpp
   bindings/Kernel.cpp
   bindings/Module.cpp

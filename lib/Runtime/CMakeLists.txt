@@ -14,5 +14,6 @@ tilec_add_layer(TilecRuntime
   Stopwatch.cpp
   Stream.cpp
   ThreadPool.cpp
+  XLA.cpp
   USES TilecArtifact TilecSupport
   LINK Threads::Threads ${CMAKE_DL_LIBS})

@@ -264,6 +264,17 @@ static Location readCUDAInterface(nb::handle object, ArrayArgument &array) {
           array.empty() ? -1 : unwrap(runtime::findCUDADevice(array.data))};
 }
 
+/// Of a StandIn of _tracing.py, which is compiled for and never launched on.
+static Location readStandIn(nb::handle description, ArrayArgument &array) {
+  auto shape = nb::cast<std::vector<int64_t>>(description[2]);
+  auto strides = nb::cast<std::vector<int64_t>>(description[3]);
+  array.dtype = parseElementType(readString(description[0]));
+  array.data = reinterpret_cast<void *>(nb::cast<uintptr_t>(description[1]));
+  setAxes(array, int64_t(shape.size()), shape.data(),
+          strides.empty() ? nullptr : strides.data(), getByteSize(array.dtype));
+  return {};
+}
+
 static Location readBuffer(nb::handle view, ArrayArgument &array) {
   array.dtype = parseElementType(
       readString(getHelper("_interop", "name_buffer_dtype")(view)));
@@ -320,5 +331,7 @@ std::optional<Location> python::readArray(nb::handle object,
       throw nb::python_error();
     return readBuffer(keepAlive.emplace_back(std::move(view)), array);
   }
+  if (nb::hasattr(object.type(), "_tilec_stand_in"))
+    return readStandIn(object.attr("_tilec_stand_in"), array);
   return std::nullopt;
 }

@@ -8,6 +8,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
 #include <utility>
 
 using namespace tilec;
@@ -265,18 +266,19 @@ nb::tuple Dispatcher::describe(nb::handle objects) const {
       strides, scalars);
 }
 
-std::pair<std::string, std::vector<uintptr_t>>
+std::pair<Origin, std::vector<bool>>
 Dispatcher::lower(nb::handle self, nb::handle objects,
                   const std::string &target) const {
   LaunchArguments arguments(parameters, objects);
-  ReadLog log;
-  Compilation ir = compileKernel(
+  CompiledKernel ir(
       self, parameters,
       runtime::deriveSignature(parameters.kernel, arguments.values),
-      {target, Emit::Tile}, log);
-  std::vector<uintptr_t> addresses;
-  for (const runtime::ArrayArgument *array :
-       runtime::getWrittenArrays(ir.artifact, arguments.values))
-    addresses.push_back(reinterpret_cast<uintptr_t>(array->data));
-  return {ir.key, addresses};
+      {target, Emit::Tile});
+  std::vector<const runtime::ArrayArgument *> written =
+      runtime::getWrittenArrays(ir.getCompilation().artifact, arguments.values);
+  std::vector<bool> isWritten;
+  for (const runtime::Argument &argument : arguments.values)
+    for (const runtime::ArrayArgument &array : runtime::getArrays(argument))
+      isWritten.push_back(std::ranges::count(written, &array) != 0);
+  return {ir.getOrigin(), isWritten};
 }

@@ -110,9 +110,9 @@ public:
   /// The fields of the Launch of tune/_engine.py.
   nb::tuple describe(nb::handle objects) const;
 
-  /// Runs the frontend alone. Gives the key of the IR, and the addresses of the
-  /// arrays that the kernel may write.
-  std::pair<std::string, std::vector<uintptr_t>>
+  /// Runs the frontend alone. Gives the origin of the IR, and for each array, in
+  /// order, whether the kernel may write it.
+  std::pair<Origin, std::vector<bool>>
   lower(nb::handle self, nb::handle objects, const std::string &target) const;
 
   int traverse(visitproc visit, void *arg) const {

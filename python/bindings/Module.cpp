@@ -3,6 +3,7 @@
 
 #include "Bundles.h"
 #include "Cluster.h"
+#include "Frameworks.h"
 #include "GIL.h"
 #include "Kernel.h"
 #include "Signatures.h"
@@ -97,7 +98,8 @@ static void bindLaunch(nb::module_ &module) {
   nb::class_<Origin>(module, "Origin", getCollectorSlots<Origin>())
       .def_ro("signature", &Origin::signature)
       .def_ro("target", &Origin::target)
-      .def_ro("key", &Origin::key);
+      .def_ro("key", &Origin::key)
+      .def("is_current", [](const Origin &self) { return self.log.isCurrent(); });
   module.def("observe_launches", observeLaunches, nb::arg().none());
 
   nb::class_<Dispatcher>(module, "Dispatcher", getCollectorSlots<Dispatcher>())
@@ -252,6 +254,7 @@ NB_MODULE(_native, module) {
   bindLaunch(module);
   bindBundles(module);
   bindCache(module);
+  bindFrameworks(module);
   bindTuning(module);
   bindCluster(module);
   bindSimulator(module);

@@ -1,9 +1,12 @@
 """Streams, graphs and threads, which only a real GPU has."""
 
 import threading
+from pathlib import Path
 
 import pytest
 
+import kernels
+import processes
 import tilec as ct
 
 pytestmark = pytest.mark.hardware
@@ -43,6 +46,61 @@ def test_a_graph_replays_a_launch_after_its_kernel_is_gone(torch):
     graph.replay()
     graph.replay()
     assert (x == 3).all()
+
+
+FIRST_LAUNCH = """
+    import json, torch
+    import tilec as ct
+    from kernels import matmul
+
+    a = torch.ones(256, 256, dtype=torch.float16, device="cuda")
+    out = torch.zeros_like(a)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        ct.launch(torch.cuda.current_stream(), (2, 2), matmul, (a, a, out, 128, 128, 64))
+    before = out.max().item()
+    a *= 2
+    graph.replay()
+    print(json.dumps([before, out.unique().tolist()]))
+"""
+
+
+def test_the_first_launch_of_a_process_can_be_captured(torch, tmp_path):
+    """It opens the driver, compiles, loads, asks for shared memory, and on sm_90 encodes maps."""
+    script = processes.write(tmp_path / "main.py", FIRST_LAUNCH)
+    path = f"{processes.PACKAGE_PARENT}:{Path(kernels.__file__).parent}"
+    assert processes.run(script, PYTHONPATH=path)[0] == [0, [1024]]
+
+
+def test_a_capture_can_use_a_stored_tuning_but_cannot_tune(torch):
+    def launch_new_tuned_kernel():
+        tuned = ct.autotune([{"occupancy": 1}, {"occupancy": 2}], quiet=True)(increment)
+        ct.launch(torch.cuda.current_stream(), (8,), tuned, (x,))
+
+    x = torch.zeros(1024, device="cuda")
+    untuned, tuned = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(untuned):
+        x += 10
+        with pytest.raises(ct.TileUnsupportedFeatureError, match="launch it once before"):
+            launch_new_tuned_kernel()
+    launch_new_tuned_kernel()
+    with torch.cuda.graph(tuned):
+        launch_new_tuned_kernel()
+    for graph in (untuned, tuned, tuned):
+        graph.replay()
+    assert (x == 13).all()
+
+
+def test_the_operator_is_captured_from_the_current_stream(torch):
+    from tilec.torch import launch
+
+    x = torch.zeros(1024, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        launch((8,), increment, (x,))
+    graph.replay()
+    graph.replay()
+    assert (x == 2).all()
 
 
 def test_a_thread_without_a_context_can_launch(torch):

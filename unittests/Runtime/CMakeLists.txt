@@ -6,6 +6,7 @@ tilec_add_unittest(RuntimeTests
   SnapshotTest.cpp
   SpecializationTest.cpp
   ThreadPoolTest.cpp
+  XLATest.cpp
   USES TilecRuntime)
 
 # Two kernels for the CPU loader, written in C so that no compiler layer is needed.
@@ -28,7 +29,7 @@ set_target_properties(RuntimeTestKernel1 RuntimeTestKernel2 PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 # These hold only static assertions, against the vendors' headers if installed.
-# Triton's wheel has a copy of each.
+# Triton's wheel has a copy of CUDA's and HIP's.
 find_package(Python COMPONENTS Interpreter)
 find_path(TILEC_CUDA_HEADERS cuda.h
   PATHS ENV CUDA_HOME /usr/local/cuda "${Python_SITELIB}/triton/backends/nvidia"
@@ -36,7 +37,8 @@ find_path(TILEC_CUDA_HEADERS cuda.h
 find_path(TILEC_HIP_HEADERS hip/hip_runtime_api.h
   PATHS ENV ROCM_PATH /opt/rocm "${Python_SITELIB}/triton/backends/amd"
   PATH_SUFFIXES include)
-foreach(vendor CUDA HIP)
+find_path(TILEC_XLA_HEADERS xla/ffi/api/c_api.h PATHS "${Python_SITELIB}/jaxlib/include")
+foreach(vendor CUDA HIP XLA)
   if(TILEC_${vendor}_HEADERS)
     target_sources(RuntimeTests PRIVATE ${vendor}HeaderCheck.cpp)
     set_source_files_properties(${vendor}HeaderCheck.cpp PROPERTIES

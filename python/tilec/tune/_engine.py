@@ -130,7 +130,7 @@ class Search(Generic[T]):
             plan = self.make_plan(config)
             args = plan.make_args()
             launch = Launch(*plan.kernel._describe(args))
-            identity: list[object] = [plan.kernel._lower(args, launch.target)[0]]
+            identity: list[object] = [plan.kernel._lower(args, launch.target)[0].key]
             if self.shapes is None:
                 identity += [[int(side) for side in plan.grid], self.timeout_seconds, *launch[2:]]
             return Candidate(plan, launch, hashlib.sha256(repr(identity).encode()).hexdigest())
