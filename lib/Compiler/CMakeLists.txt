@@ -16,6 +16,7 @@ tilec_add_layer(TilecCompiler MLIR
   Bundling.cpp
   Compiler.cpp
   ContextPool.cpp
+  IRText.cpp
   Job.cpp
   Key.cpp
   OptDriver.cpp

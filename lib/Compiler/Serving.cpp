@@ -1,5 +1,6 @@
 #include "tilec/Compiler/Serving.h"
 #include "ContextPool.h"
+#include "IRText.h"
 #include "Job.h"
 #include "ProcessCache.h"
 #include "Source.h"
@@ -36,6 +37,13 @@ static bool hasAssembler(std::string_view digest) {
   return identity && digestAssembler(*identity) == digest;
 }
 
+static Error refuseForm() {
+  return {ErrorKind::Argument,
+          "the IR is not as tilec's clients print it: one kernel in the "
+          "generic form, with no aliases, nothing around it, and locations "
+          "only if it has line info"};
+}
+
 Result<KeyedAnswer> tilec::compileKeyed(const KeyedRequest &request) {
   Result<const Backend *> backend = getBackend(request.target);
   if (!backend)
@@ -46,6 +54,8 @@ Result<KeyedAnswer> tilec::compileKeyed(const KeyedRequest &request) {
       !hasAssembler(request.assembler))
     options.emit = Emit::Assembly;
 
+  if (definesAliases(request.ir))
+    return refuseForm();
   PooledContext context;
   auto module =
       loadModule(*context, TileIRKernel{"<ir>", request.ir}, request.target);
@@ -54,9 +64,7 @@ Result<KeyedAnswer> tilec::compileKeyed(const KeyedRequest &request) {
   Job job(mlir::cast<tile::KernelOp>((*module)->getBody()->front()), "",
           **backend, options, getProcessCache());
   if (job.getIR() != request.ir)
-    return Error{ErrorKind::Argument,
-                 "the IR is not as tilec's clients print it: one kernel in the "
-                 "generic form, with no locations and nothing around it"};
+    return refuseForm();
   Result<Compilation> result = job.run({});
   if (!result)
     return result.error();

@@ -1,4 +1,5 @@
 #include "Source.h"
+#include "IRText.h"
 #include "tilec/Dialect/Tile/Ops.h"
 #include "tilec/Frontend/Frontend.h"
 #include "tilec/Support/File.h"
@@ -14,27 +15,6 @@ using namespace tilec;
 
 using OwningModule = OwningOpRef<ModuleOp>;
 
-static constexpr size_t maxNesting = 200;
-
-/// MLIR's parser recurses at every bracket, and has no limit of its own.
-static bool nestsTooDeeply(StringRef text) {
-  std::string closers;
-  for (size_t i = 0; i < text.size() && closers.size() <= maxNesting; ++i) {
-    if (text.substr(i).starts_with("//"))
-      i = std::min(text.find('\n', i), text.size());
-    else if (text.substr(i).starts_with("->"))
-      ++i;
-    else if (text[i] == '"')
-      while (++i < text.size() && text[i] != '"')
-        i += text[i] == '\\';
-    else if (size_t kind = StringRef("([{<").find(text[i]); kind != text.npos)
-      closers += ")]}>"[kind];
-    else if (closers.ends_with(text[i]))
-      closers.pop_back();
-  }
-  return closers.size() > maxNesting;
-}
-
 static StringRef dropByteOrderMark(StringRef text) {
   text.consume_front("\xEF\xBB\xBF");
   return text;
@@ -48,8 +28,8 @@ static Result<OwningModule> parseModule(MLIRContext &context,
   };
   // The parser also needs the final NUL that a std::string has.
   std::string text = dropByteOrderMark(source.text).str();
-  if (nestsTooDeeply(text))
-    return makeError("brackets nest more than " + Twine(maxNesting) + " deep");
+  if (std::optional<std::string> hazard = findParsingHazard(text))
+    return makeError(*hazard);
 
   ForkGuard guard;
   DiagnosticCollector diagnostics(context);

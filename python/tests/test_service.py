@@ -198,10 +198,26 @@ def test_a_request_under_another_kernels_key_changes_nothing(service, folder):
     assert (image, facts["cache"]) == (tile_compile(*flags)[0], "remote")
 
 
+def attribute(text):
+    return lambda ir: ir.replace("}> : ()", f"}}> {{a = {text}}} : ()", 1)
+
+
+def doubled(name):
+    """Adds an attribute with 2^60 items."""
+    aliases = "".join(f"{name}{i + 1} = [{name}{i}, {name}{i}]" for i in range(60))
+    return lambda ir: f"{name}0 = 1 {aliases}" + attribute(f"{name}60")(ir)
+
+
 BAD_IR = {
     "text": (lambda ir: "hello", "unknown"),
     "cut short": (lambda ir: ir[: len(ir) // 2], "expected"),
     "deep": (lambda ir: "module {" * 100_000, "nest"),
+    "deep after a comment": (lambda ir: "//\r" + "module {" * 100_000, "nest"),
+    "deep with no brackets": (attribute(f"affine_map<(d) -> ({'-' * 10**6}d)>"), "no use for"),
+    "long number": (attribute("9" * 10**6), "1000 characters"),
+    "long shape": (attribute(f"tensor<?{'x1' * 10**6}xi1>"), "1000 characters"),
+    "aliases": (doubled("#a"), "no aliases"),
+    "aliases with dashes": (doubled("#a-"), "no aliases"),
     "ill-typed": (lambda ir: ir.replace("4xi32", "8xi32", 1), "type"),
     "huge tile": (lambda ir: ir.replace("4xi32", f"{1 << 40}xi32"), "must be tile"),
     "located": (lambda ir: ir + ' loc("fill.py":1:1)', "generic form"),
@@ -215,6 +231,18 @@ def test_ir_is_verified_and_must_be_what_its_key_digests(service, folder, case):
     _, body = capture(folder, 0)
     answer = ask_under_its_own_key(service, {**body, "ir": spoil(body["ir"])})
     assert answer.status == 422 and cause in answer.error, answer.error
+
+
+@pytest.mark.parametrize("target", ["cpu", "sm_90", "gfx942"])
+def test_the_sanitizers_probes_are_compiled_like_any_operation(service, folder, target):
+    flags = folder / "fill.py", "--kernel", "fill(int32[:], 5)", "--target", target
+    lines = tile_compile(*flags, "--emit", "tile")[0].decode().splitlines()
+    lines.insert(-2, "%t = arith.constant dense<true> : tensor<8xi1>")
+    lines.insert(-2, "tile.probe -1 (%t, %t : tensor<8xi1>, tensor<8xi1>)")
+    probed = processes.write(folder / "probed.mlir", "\n".join(lines)), "--target", target
+    image, facts, warnings = tile_compile(*probed, TILEC_SERVER=service.url)
+    assert (image, facts["cache"], warnings) == (tile_compile(*probed)[0], "remote", [])
+    assert facts["key"] != tile_compile(*flags)[1]["key"]
 
 
 def test_a_token_guards_all_but_health_and_the_description(tmp_path):
