@@ -1,5 +1,7 @@
 """TILEC_SERVER, in the JIT and in tile-compile."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -52,6 +54,35 @@ def test_an_answer_has_the_local_bytes_and_is_kept(service, tmp_path, kernel, ta
         assert (image, facts["cache"], warnings) == (local, cache, [])
         assert facts["assembler_seconds"] == 0
     assert service.metric(count) == before + 1
+
+
+@pytest.mark.parametrize("target", ["cpu", "sm_90", "gfx942"])
+def test_line_info_and_a_report_are_the_local_ones(service, tmp_path, target):
+    file = tmp_path / 'déjà "vu" #1 = (.py'
+    shutil.copy(ROOT / "examples/kernels.py", file)
+    signature, page = f"softmax({compile_time.TILEC['softmax']})", tmp_path / "report.html"
+    flags = file, "--kernel", signature, "--target", target, "--line-info", "--report", page
+    local, _, _ = tile_compile(*flags)
+    local_page = page.read_text()
+    image, facts, warnings = tile_compile(*flags, TILEC_SERVER=service.url)
+    assert (image, facts["cache"], warnings) == (local, "remote", [])
+    assert b".debug_line" in image and page.read_text() == local_page
+
+
+def test_a_served_kernel_is_still_sanitized(service, monkeypatch, capfd):
+    @ct.kernel
+    def padded(x, out):
+        ct.store(out, (0,), ct.load(x, (0,), (8,)) + 1)
+
+    monkeypatch.setenv("TILEC_SERVER", service.url)
+    monkeypatch.setenv("no_proxy", HOST)
+    x, out, before = np.zeros(8, np.int32), np.zeros(8, np.int32), ct.cache.stats()
+    with ct.simulate("sm_80"):
+        ct.launch(None, (1,), padded, (x, out))
+        with pytest.raises(ct.TileSimulationError, match="undefined padding"):
+            ct.launch(None, (1,), padded, (x[:4], out))
+    assert out.tolist() == [1] * 8 and ct.cache.stats()["compiles"] == before["compiles"]
+    assert capfd.readouterr().err == ""
 
 
 def test_tile_ir_from_a_file_is_sent_too(service, fill, tmp_path):
