@@ -9,6 +9,7 @@ import http.server
 import json
 import os
 import re
+import resource
 import socket
 import statistics
 import subprocess
@@ -16,12 +17,12 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import tilec as ct
-from compile_time import KERNELS, TILEC, compile_with_tilec
+from compile_time import KERNELS, TILEC, find_kernel
 
 ROOT = Path(__file__).resolve().parent.parent
 HOST, TARGET, ROUNDS = "127.0.0.1", "sm_80", 5
@@ -79,6 +80,11 @@ def post(connection: http.client.HTTPConnection, path: str, body: bytes, status:
     return response.read()
 
 
+def make_command(kernel: str, case: str) -> list[str]:
+    flags = f"--kernel={kernel}({TILEC[case]})", f"--target={TARGET}", "-o", "-", "--json"
+    return ["tile-compile", f"{ROOT}/examples/kernels.py", *flags]
+
+
 def capture_request(kernel: str) -> tuple[str, bytes]:
     """The path and the body that a tilec client sends."""
     seen = []
@@ -91,16 +97,14 @@ def capture_request(kernel: str) -> tuple[str, bytes]:
 
     with http.server.HTTPServer((HOST, 0), Handler) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
-        signature = f"{kernel}({TILEC[kernel]})"
-        command = ["tile-compile", f"{ROOT}/examples/kernels.py", "--kernel", signature, "-o", "-"]
         url = f"http://{HOST}:{server.server_port}"
         environment = {**os.environ, "TILEC_CACHE": "off", "TILEC_SERVER": url}
-        subprocess.run([*command, "--target", TARGET], env=environment, capture_output=True)
+        subprocess.run(make_command(kernel, kernel), env=environment, capture_output=True)
     return seen[0]
 
 
 def measure_rate(folder: Path, port: int, path: str, flags: list[str]) -> float:
-    command = ["wrk", "-t1", "-c64", "-d2s", *flags, f"http://{HOST}:{port}{path}"]
+    command = ["wrk", "-t1", "-d2s", *flags, f"http://{HOST}:{port}{path}"]
     report = subprocess.check_output(command, cwd=folder, text=True)
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return float(report.partition("Requests/sec:")[2].split()[0])
@@ -118,42 +122,62 @@ def hits() -> Iterator[Row]:
         (folder / "request.json").write_bytes(body)
         (folder / "post.lua").write_text(POST_SCRIPT)
         static = stack.enter_context(serving_files(folder))
-        script = ["-spost.lua"]
-        sides = [(alone, path, script), (static, "/answer", []), (proxied, path, script)]
+        sides = [
+            (alone, path, ["-c64", "-spost.lua"]),
+            (static, "/answer", ["-c64"]),
+            (proxied, path, ["-c1000", "-spost.lua", "--timeout=10s"]),
+        ]
         rounds = [[measure_rate(folder, *side) for side in sides] for _ in range(ROUNDS)]
     ours, peer, behind = map(statistics.median, zip(*rounds, strict=True))
     detail = (
-        f"{ours:.0f} and {peer:.0f} a second; {behind:.0f} behind the cluster's nginx; "
+        f"{ours:.0f} and {peer:.0f} a second; {behind:.0f} to 1,000 clients of a cluster; "
         f"{len(body)} bytes up, {len(answer)} down"
     )
     yield "Service hit, beside a static file from nginx", 1 / ours, 1 / peer, 3.0, detail, "us"
 
 
-def time_compiles(url: str) -> list[float]:
-    os.environ["TILEC_SERVER"] = url
-    times = []
+def compile_here(kernel: str, case: str) -> str:
+    return str(ct.compile(find_kernel(kernel), TILEC[case], TARGET).cache)
+
+
+def compile_in_new_process(kernel: str, case: str) -> str:
+    run = subprocess.run(make_command(kernel, case), capture_output=True, check=True)
+    return str(json.loads(run.stderr)["cache"])
+
+
+def time_miss(build: Callable[[str, str], str], kernel: str, case: str, url: str) -> float:
+    """`build` returns where the code came from."""
     with tempfile.TemporaryDirectory() as cache:
-        ct.cache.configure(directory=cache)
-        before = ct.cache.stats()["compiles"]
-        for kernel, case in [("matmul", "warm-up"), *zip(KERNELS, KERNELS, strict=True)]:
-            start = time.perf_counter()
-            compile_with_tilec(kernel, case, TARGET)
-            times.append(time.perf_counter() - start)
-        assert ct.cache.stats()["compiles"] - before == (0 if url else len(times))
-    return times[1:]
+        os.environ.update(TILEC_SERVER=url, TILEC_CACHE_DIR=cache)
+        ct.cache.configure()  # Empties the memory tier.
+        start = time.perf_counter()
+        source = build(kernel, case)
+        seconds = time.perf_counter() - start
+    assert source == ("remote" if url else "miss"), source
+    return seconds
 
 
 def cold() -> Iterator[Row]:
-    served, local = [], []
-    for _ in range(2 * ROUNDS + 1):
-        with serving() as (_, port):
-            served.append(time_compiles(f"http://{HOST}:{port}"))
-        local.append(time_compiles(""))
-    ours, peer = ([*map(statistics.median, zip(*runs, strict=True))] for runs in (served, local))
-    pairs = zip(KERNELS, ours, peer, strict=True)
-    detail = ", ".join(f"{name} {1e3 * a:.0f}/{1e3 * b:.0f}" for name, a, b in pairs)
-    means = statistics.mean(ours), statistics.mean(peer)
-    yield "Cold compile through it, beside a local one", *means, 1 + 0.01 / means[1], detail, "ms"
+    for label, build in [("JIT", compile_here), ("tile-compile", compile_in_new_process)]:
+        pairs: dict[str, list[list[float]]] = {case: [] for case in ("warm-up", *KERNELS)}
+        for _ in range(2 * ROUNDS + 1):
+            with serving() as (_, port):
+                for case, times in pairs.items():
+                    kernel = case if case in KERNELS else "matmul"
+                    urls = f"http://{HOST}:{port}", ""
+                    times.append([time_miss(build, kernel, case, url) for url in urls])
+        medians = [[*map(statistics.median, zip(*pairs[name], strict=True))] for name in KERNELS]
+        named = zip(KERNELS, medians, strict=True)
+        detail = ", ".join(f"{name} {1e3 * a:.0f}/{1e3 * b:.0f}" for name, (a, b) in named)
+        ours, peer = map(statistics.mean, zip(*medians, strict=True))
+        yield (
+            f"Served cold compile, {label}, beside local",
+            ours,
+            peer,
+            1 + 0.01 / peer,
+            detail,
+            "ms",
+        )
 
 
 def measure_resident(pid: int) -> int:
@@ -195,10 +219,12 @@ def memory() -> Iterator[Row]:
             samples.append(measure_resident(pid))
     # Each part spans the life of one worker.
     first, last = max(samples[:250]), max(samples[-250:])
-    yield "Its memory after 100,000 requests, beside before", last, first, 1.05, "", "MiB"
+    yield "Service memory after 100,000 requests, and before", last, first, 1.05, "", "MiB"
 
 
 if __name__ == "__main__":
     os.environ["no_proxy"] = HOST
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     parts = {"hits": hits, "cold": cold, "memory": memory}
     print(json.dumps([*parts[sys.argv[1]]()]))
