@@ -108,6 +108,17 @@ def cold_compiles(repeats: int) -> Iterator[Row]:
     yield Row("Peak memory, on the worst target", ours_peak, peer_peak, 1.0, unit="MiB")
 
 
+def long_kernels(repeats: int) -> Iterator[Row]:
+    for target in ("cpu", "sm_80", "gfx942"):
+        runs: dict[str, list[Any]] = {"1000": [], "100": []}
+        for steps in [*runs] * repeats:
+            with tempfile.TemporaryDirectory() as cache:
+                runs[steps].append(measure(cache, "long_kernel.py", steps, target))
+        for part, unit in (("time", "ms"), ("memory", "MiB")):
+            long, short = (statistics.median(run[part] for run in each) for each in runs.values())
+            yield Row(f"1,000 steps beside 100, {target}, {part}", long, short, None, unit=unit)
+
+
 def proxies(_: int) -> Iterator[Row]:
     """A row for each kernel's instructions, and one for any other count that exceeds Triton's."""
     for target in COLD_GOALS:
@@ -215,6 +226,7 @@ def describe_machine() -> str:
 def main() -> None:
     groups = {
         "compile": cold_compiles,
+        "long": long_kernels,
         "start": start_up,
         "cache": disk_hits,
         "scale": large_cache,
