@@ -116,6 +116,30 @@ Result<Compilation> tilec::compile(const KernelSource &source,
   return result;
 }
 
+Result<std::string> tilec::linkCubin(const std::vector<std::string> &modules,
+                                     std::string_view target) {
+  Result<const Backend *> backend = getBackend(target);
+  if (!backend)
+    return backend.error();
+  std::optional<Ptxas> ptxas = Ptxas::find(getAssemblerDirectories());
+  if (!ptxas)
+    return Error{ErrorKind::Unsupported,
+                 "a cubin needs ptxas, which was not found"};
+  Result<std::string> text = [&] {
+    ForkGuard guard;
+    return generateTogether(modules, **backend);
+  }();
+  if (!text)
+    return text;
+  Artifact ptx{ImageFormat::PTX};
+  ptx.image = std::move(*text);
+  Result<Artifact> cubin =
+      ptxas->assemble(std::move(ptx), (*backend)->getMachine().cpu);
+  if (!cubin)
+    return cubin.error();
+  return std::move(cubin->image);
+}
+
 Result<> tilec::checkTarget(std::string_view target) {
   if (Result<const Backend *> backend = getBackend(target); !backend)
     return backend.error();

@@ -9,7 +9,10 @@
 #include "mlir/Pass/PassManager.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/SourceMgr.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
@@ -135,4 +138,22 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
   if (format == ImageFormat::HSACO)
     readCodeObjectUsage(artifact);
   return artifact;
+}
+
+Result<std::string> tilec::generateTogether(ArrayRef<std::string> modules,
+                                            const Backend &backend) {
+  LLVMJob job;
+  if (Result<> started =
+          job.start(backend.getMachine(), backend.getSkippedPasses());
+      !started)
+    return started.error();
+  for (const std::string &text : modules) {
+    llvm::SMDiagnostic diagnostic;
+    std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(
+        text, diagnostic, job.getModule().getContext());
+    if (!module ||
+        llvm::Linker::linkModules(job.getModule(), std::move(module)))
+      return Error{ErrorKind::Internal, "the kernels could not be linked"};
+  }
+  return job.emit(llvm::CodeGenFileType::AssemblyFile);
 }

@@ -249,6 +249,13 @@ NB_MODULE(_native, module) {
     return builtins;
   });
   module.def("describe_signature", describeSignature);
+  module.def("link_cubin", [](const std::vector<std::string> &modules,
+                              const std::string &target) {
+    Result<std::string> result = std::string();
+    compileWithoutGIL([&] { result = linkCubin(modules, target); });
+    std::string cubin = unwrap(std::move(result));
+    return nb::bytes(cubin.data(), cubin.size());
+  });
   module.def("exchange_assembler_timeout", exchangeAssemblerTimeout);
   bindCompiledKernel(module);
   bindLaunch(module);

@@ -87,10 +87,33 @@ def test_an_exported_kernel_takes_no_tensor_maps():
     assert "cp.async.bulk" not in exported.asm
 
 
-@pytest.mark.parametrize(("count", "output_format"), [(2, "cubin"), (1, "tileir_bytecode")])
-def test_what_cannot_be_exported_is_refused(count, output_format):
+@ct.kernel
+def announce(x, N: ct.Constant[int]):
+    ct.print(ct.sum(ct.load(x, 0, N)), N)
+
+
+@pytest.mark.parametrize("line_info", ["0", "1"])
+def test_one_cubin_holds_a_kernel_for_each_signature(line_info, monkeypatch):
+    monkeypatch.setenv("TILEC_LINE_INFO", line_info)
+    signatures = [
+        cc.KernelSignature.from_kernel_args(announce, (np.zeros(n), n), V2, symbol=f"of_{n}")
+        for n in (256, 512, 1024)
+    ]
+    file = io.BytesIO()
+    cc.export_kernel(announce, signatures, file, gpu_code="sm_90", output_format="cubin")
+    assert all(f"\0.text.{each.symbol}\0".encode() in file.getvalue() for each in signatures)
+
+
+@pytest.mark.parametrize(
+    ("count", "output_format", "error", "words"),
+    [
+        (2, "cubin", ValueError, "same symbol"),
+        (1, "tileir_bytecode", ct.TileUnsupportedFeatureError, "not supported"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused(count, output_format, error, words):
     signatures = [signature_of_fill()] * count
-    with pytest.raises(ct.TileUnsupportedFeatureError, match="not supported"):
+    with pytest.raises(error, match=words):
         cc.export_kernel(
             fill, signatures, io.BytesIO(), gpu_code="sm_90", output_format=output_format
         )

@@ -69,6 +69,11 @@ struct Compilation {
 Result<Compilation> compile(const KernelSource &source,
                             const CompileOptions &options);
 
+/// One cubin of several kernels, given as what `Emit::LLVM` made of each. It is
+/// not cached.
+Result<std::string> linkCubin(const std::vector<std::string> &modules,
+                              std::string_view target);
+
 /// Fails, listing the targets, if `target` is not one of them.
 Result<> checkTarget(std::string_view target);
 

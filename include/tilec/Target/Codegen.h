@@ -23,6 +23,11 @@ std::string getEntryName(llvm::StringRef kernel);
 Result<Artifact> generateCode(tile::KernelOp kernel, const Backend &backend,
                               ImageFormat format, StageSink &dump);
 
+/// The assembly of several results of `generateCode` in LLVMIR, as one module.
+/// Their entries must differ.
+Result<std::string> generateTogether(llvm::ArrayRef<std::string> modules,
+                                     const Backend &backend);
+
 } // namespace tilec
 
 #endif // TILEC_TARGET_CODEGEN_H

@@ -117,25 +117,28 @@ def export_kernel(
     output_format: str,
     bytecode_version: str | None = None,
 ) -> None:
-    """Writes a cubin for `gpu_code`, such as `"sm_90"`, that has the kernel of one signature."""
+    """Writes a cubin for `gpu_code`, such as `"sm_90"`, with a kernel for each signature."""
     if output_format not in ("cubin", "tileir_bytecode"):
         raise ValueError(f"{output_format!r} is not an output format")
     if output_format != "cubin":
         raise TileUnsupportedFeatureError("NVIDIA's Tile IR bytecode is not supported")
     if not signatures:
         raise ValueError("there is no signature to export")
-    if len(signatures) > 1:
-        raise TileUnsupportedFeatureError("several signatures in one cubin are not supported")
-    if not (gpu_code or "").startswith("sm_"):
+    if not gpu_code or not gpu_code.startswith("sm_"):
         raise ValueError(f"a cubin needs a gpu_code such as 'sm_90', not {gpu_code!r}")
 
-    (signature,) = signatures
-    symbol = signature.symbol or mangle_kernel_name(kernel._pyfunc.__name__, signature)
-    compiled = kernel._compile(str(signature), gpu_code, symbol)
-    if compiled.registers is None:
+    name = kernel._pyfunc.__name__
+    by_symbol = {each.symbol or mangle_kernel_name(name, each): each for each in signatures}
+    if len(by_symbol) < len(signatures):
+        raise ValueError("two signatures have the same symbol")
+    compiled = [kernel._compile(str(each), gpu_code, symbol) for symbol, each in by_symbol.items()]
+    if compiled[0].registers is None:
         raise TileUnsupportedFeatureError("a cubin needs ptxas, which was not found")
+    cubin = compiled[0].binary
+    if len(compiled) > 1:
+        cubin = _native.link_cubin([each.llvm_ir for each in compiled], gpu_code)
     if isinstance(output_file, str | bytes | os.PathLike):
         with open(output_file, "wb") as file:
-            file.write(compiled.binary)
+            file.write(cubin)
     else:
-        output_file.write(compiled.binary)
+        output_file.write(cubin)
