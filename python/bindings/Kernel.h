@@ -110,8 +110,8 @@ public:
   /// The fields of the Launch of tune/_engine.py.
   nb::tuple describe(nb::handle objects) const;
 
-  /// Runs the frontend alone. Gives the origin of the IR, and for each array, in
-  /// order, whether the kernel may write it.
+  /// Runs the frontend alone. Gives the origin of the IR, and for each array,
+  /// in order, whether the kernel may write it.
   std::pair<Origin, std::vector<bool>>
   lower(nb::handle self, nb::handle objects, const std::string &target) const;
 

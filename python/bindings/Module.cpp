@@ -99,7 +99,8 @@ static void bindLaunch(nb::module_ &module) {
       .def_ro("signature", &Origin::signature)
       .def_ro("target", &Origin::target)
       .def_ro("key", &Origin::key)
-      .def("is_current", [](const Origin &self) { return self.log.isCurrent(); });
+      .def("is_current",
+           [](const Origin &self) { return self.log.isCurrent(); });
   module.def("observe_launches", observeLaunches, nb::arg().none());
 
   nb::class_<Dispatcher>(module, "Dispatcher", getCollectorSlots<Dispatcher>())

@@ -87,6 +87,11 @@ Value *GPUEmitter::emitNativeRounded(tile::RoundedOp op, ValuesRef operands) {
   return nullptr;
 }
 
+Value *GPUEmitter::emitAddScaled(Value *sum, Value *index, Value *stride) {
+  return b.CreateAdd(sum, b.CreateMul(b.CreateSExt(index, sum->getType()),
+                                      b.CreateSExt(stride, sum->getType())));
+}
+
 /// e^x = 2^n * 2^(x log2(e) - n), with log2(e) in two parts so that the
 /// exponent keeps its accuracy. n is clamped to the normal range, and the rest
 /// of the exponent carries overflow, underflow and NaN.

@@ -3,6 +3,7 @@
 #include "Translator.h"
 
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/IR/MDBuilder.h"
 
 using namespace tilec;
 using namespace tilec::tilegpu;
@@ -48,22 +49,28 @@ Translator::locateTile(mlir::Value operand, mlir::ValueRange indices,
   Registers registers(getLayout(tile));
   llvm::ArrayRef<int64_t> shape = getTileType(tile).getShape();
   SmallVector<Index> starts = registers.getStarts(vector);
-  llvm::Value *ofThread = b.getInt64(0);
+  llvm::Value *ofThread = b.getInt64(0), *known = ofThread;
   Values offsets(starts.size(), b.getInt64(0)),
       masks(starts.size(), b.getTrue());
-  for (auto [axis, size] : llvm::enumerate(shape)) {
+  // The last axis first, since its stride is most often 1.
+  for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
     LinearMap coordinate = getCoordinate(shape, axis);
     llvm::Value *index = getScalar(indices[axis]),
-                *extent = array.extents[axis];
+                *extent = array.extents[axis], *stride = array.strides[axis];
     llvm::Type *type = index->getType()->isIntegerTy(64) ? index->getType()
                                                          : extent->getType();
     extent = b.CreateSExt(extent, type);
-    llvm::Value *first = b.CreateAdd(
-        getTileStart(b.CreateSExt(index, type), size),
-        b.CreateZExt(applyToThread(coordinate(registers.layout.getThreads())),
-                     type));
-    llvm::Value *stride = widen(b, array.strides[axis]);
-    ofThread = b.CreateAdd(ofThread, b.CreateMul(widen(b, first), stride));
+    llvm::Value *start = getTileStart(b.CreateSExt(index, type), shape[axis]);
+    llvm::Value *within = b.CreateZExt(
+        applyToThread(coordinate(registers.layout.getThreads())), type);
+    llvm::Value *first = b.CreateAdd(start, within);
+    // Tiles at constant numbers share an address, and differ in an immediate.
+    bool isKnown =
+        llvm::isa<llvm::Constant>(start) && llvm::isa<llvm::Constant>(stride);
+    if (isKnown)
+      known = emitter.emitAddScaled(known, start, stride);
+    ofThread =
+        emitter.emitAddScaled(ofThread, isKnown ? within : first, stride);
 
     // With several steps, each is one comparison with a constant.
     bool steps = coordinate(starts.back()) != 0;
@@ -71,7 +78,8 @@ Translator::locateTile(mlir::Value operand, mlir::ValueRange indices,
         extent, b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, first, extent));
     for (auto [element, offset, mask] : llvm::zip(starts, offsets, masks)) {
       Index step = coordinate(element);
-      offset = b.CreateAdd(offset, b.CreateMul(stride, b.getInt64(step)));
+      offset =
+          b.CreateAdd(offset, b.CreateMul(widen(b, stride), b.getInt64(step)));
       mask = b.CreateAnd(
           mask, steps
                     ? b.CreateICmpUGT(room, llvm::ConstantInt::get(type, step))
@@ -82,7 +90,9 @@ Translator::locateTile(mlir::Value operand, mlir::ValueRange indices,
   llvm::Value *first = advance(b, tile, array.pointer, ofThread);
   SmallVector<Location> locations;
   for (auto [element, offset, mask] : llvm::zip(starts, offsets, masks))
-    locations.push_back({element, advance(b, tile, first, offset), mask});
+    locations.push_back(
+        {element, advance(b, tile, advance(b, tile, first, offset), known),
+         mask});
   if (emitter.hasBuffers())
     addBuffer(operand, indices, tile, locations);
   return locations;
@@ -175,6 +185,40 @@ SmallVector<Translator::Location> Translator::locate(Operation *access,
           [&](auto op) { return locateElements(op, vector); });
 }
 
+/// Only a tile at an edge has lanes that must load zeros, so in a loop their
+/// addresses are changed on a side path. The loads stay on the main one, where
+/// they overlap other work.
+void Translator::maskAtEdges(tile::LoadOp op,
+                             llvm::MutableArrayRef<Location> locations) {
+  llvm::Value *isCut = b.getFalse();
+  for (auto [number, extent, size] :
+       llvm::zip(op.getIndices(), getArray(op.getArray()).extents,
+                 op.getType().getShape())) {
+    llvm::Value *index = getScalar(number),
+                *whole = b.CreateLShr(extent, llvm::Log2_64(size));
+    isCut = b.CreateOr(isCut,
+                       index->getType() == whole->getType()
+                           ? b.CreateICmpUGE(index, whole)
+                           : b.CreateICmpUGE(widen(b, index), widen(b, whole)));
+  }
+  auto getAddresses = [&](bool masks) {
+    return llvm::map_to_vector(locations, [&](const Location &at) {
+      return masks ? b.CreateSelect(at.isInside, at.address, emitter.getZeros())
+                   : at.address;
+    });
+  };
+  llvm::BasicBlock *before = b.GetInsertBlock();
+  Values addresses = emitIf(
+      b, isCut, [&] { return getAddresses(true); },
+      [&] { return getAddresses(false); });
+  if (before != b.GetInsertBlock())
+    before->getTerminator()->setMetadata(
+        llvm::LLVMContext::MD_prof,
+        llvm::MDBuilder(b.getContext()).createUnlikelyBranchWeights());
+  for (auto [at, address] : llvm::zip(locations, addresses))
+    at = {at.element, address, b.getTrue()};
+}
+
 Values Translator::translateLoad(Operation *op) {
   Registers tile(getLayout(op->getResult(0)));
   llvm::Type *element = emitter.getType(op->getResult(0).getType());
@@ -188,7 +232,14 @@ Values Translator::translateLoad(Operation *op) {
 
   bool isConstant = !tile::mayBeWritten(tile::getReadArray(op), kernel);
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
-  for (const Location &at : locate(op, vector)) {
+  SmallVector<Location> locations = locate(op, vector);
+  if (auto load = llvm::dyn_cast<tile::LoadOp>(op);
+      load && locations.size() > 1 && !locations[0].buffer &&
+      op->getParentOfType<mlir::scf::ForOp>() &&
+      llvm::cast<llvm::Constant>(tile.values[0])->isNullValue() &&
+      emitter.getZeros())
+    maskAtEdges(load, locations);
+  for (const Location &at : locations) {
     llvm::Value *padding = toWords(tile.get(at.element, vector));
     llvm::Value *words =
         at.buffer

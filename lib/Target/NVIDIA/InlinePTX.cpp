@@ -79,6 +79,26 @@ Values InlinePTX::emit(const Twine &text, bool touchesMemory) {
   return outputs.empty() ? Values() : getFields(b, call);
 }
 
+Value *tilec::computeInPTX(IRBuilderBase &b, const Twine &opcode, Type *result,
+                           ValuesRef operands) {
+  std::string text = opcode.str() + " $0",
+              constraints = "=" + getConstraint(result);
+  SmallVector<Type *> types;
+  for (Value *operand : operands) {
+    types.push_back(operand->getType());
+    text += ", $" + utostr(types.size());
+    constraints += "," + getConstraint(types.back());
+  }
+  CallInst *call = b.CreateCall(
+      InlineAsm::get(FunctionType::get(result, types, /*isVarArg=*/false),
+                     text + ";", constraints, /*hasSideEffects=*/false),
+      operands);
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
+  return call;
+}
+
 Values tilec::getFields(IRBuilderBase &b, Value *result) {
   if (!result->getType()->isStructTy())
     return {result};

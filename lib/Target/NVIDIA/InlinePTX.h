@@ -33,6 +33,12 @@ private:
   llvm::SmallVector<std::pair<size_t, llvm::Value *>> tied;
 };
 
+/// One instruction with no effect but its result, so that LLVM may share it,
+/// move it or drop it. PTX spells each combination of modes by one rule, where
+/// LLVM has an intrinsic for some and none for others.
+llvm::Value *computeInPTX(llvm::IRBuilderBase &b, const llvm::Twine &opcode,
+                          llvm::Type *result, ValuesRef operands);
+
 /// The fields of a struct, or else the value itself.
 Values getFields(llvm::IRBuilderBase &b, llvm::Value *result);
 

@@ -1,40 +1,12 @@
 #include "PTXArithmetic.h"
+#include "InlinePTX.h"
 
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
 using namespace tilec;
 using tile::FloatFunction;
 using tile::Rounding;
-
-static char getRegisterClass(Type *type) {
-  if (type->isFloatingPointTy())
-    return type->isDoubleTy() ? 'd' : 'f';
-  return type->isIntegerTy(16) ? 'h' : 'r';
-}
-
-/// One instruction with no side effect. PTX spells each combination of modes
-/// by one rule, where LLVM has an intrinsic for some and none for others.
-static Value *emitInstruction(IRBuilderBase &b, const Twine &opcode,
-                              Type *result, ValuesRef operands) {
-  std::string text = opcode.str() + " $0";
-  std::string constraints = {'=', getRegisterClass(result)};
-  SmallVector<Type *, 2> types;
-  for (Value *operand : operands) {
-    types.push_back(operand->getType());
-    text += ", $" + std::to_string(types.size());
-    constraints += {',', getRegisterClass(operand->getType())};
-  }
-  CallInst *call = b.CreateCall(
-      InlineAsm::get(FunctionType::get(result, types, /*isVarArg=*/false),
-                     text + ";", constraints, /*hasSideEffects=*/false),
-      operands);
-  call->setDoesNotAccessMemory();
-  call->setDoesNotThrow();
-  call->addFnAttr(Attribute::WillReturn);
-  return call;
-}
 
 Value *PTXArithmetic::callOnEach(Intrinsic::ID intrinsic, Value *x) {
   return mapElements(x, [&](ValuesRef element) {
@@ -95,7 +67,7 @@ Value *PTXArithmetic::emitNativeRounded(tile::RoundedOp op,
     opcode += ".NaN";
   opcode += type->isDoubleTy() ? ".f64" : ".f32";
   return mapElements(operands, [&](ValuesRef elements) {
-    return emitInstruction(b, opcode, type, elements);
+    return computeInPTX(b, opcode, type, elements);
   });
 }
 
@@ -108,10 +80,10 @@ Value *PTXArithmetic::emitFloat8Cast(Value *x, DType from, DType to) {
   assert(pair.size() <= 2);
   Value *first = pair.front(), *last = pair.back();
   Value *packed =
-      narrows ? emitInstruction(b, "cvt.rn.satfinite." + pairType + ".f32",
-                                b.getInt16Ty(), {last, first})
-              : emitInstruction(b, "cvt.rn.f16x2." + pairType, b.getInt32Ty(),
-                                pack(b, {first, last}, b.getInt16Ty()));
+      narrows ? computeInPTX(b, "cvt.rn.satfinite." + pairType + ".f32",
+                             b.getInt16Ty(), {last, first})
+              : computeInPTX(b, "cvt.rn.f16x2." + pairType, b.getInt32Ty(),
+                             pack(b, {first, last}, b.getInt16Ty()));
   Value *result = b.CreateBitCast(
       packed, FixedVectorType::get(narrows ? b.getInt8Ty() : b.getHalfTy(), 2));
   if (pair.size() == 1)
@@ -130,7 +102,7 @@ Value *PTXArithmetic::emitNativeCast(Value *x, DType from, DType to) {
   if (to == DType::TFloat32 && capability >= 90)
     return mapElements(x, [&](ValuesRef element) {
       return b.CreateBitCast(
-          emitInstruction(b, "cvt.rn.tf32.f32", b.getInt32Ty(), element),
+          computeInPTX(b, "cvt.rn.tf32.f32", b.getInt32Ty(), element),
           b.getFloatTy());
     });
   return nullptr;

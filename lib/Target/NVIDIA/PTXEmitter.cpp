@@ -51,6 +51,7 @@ public:
                 {everyLane, word, b.getInt32(mask), lastLane});
   }
 
+  Value *emitAddScaled(Value *sum, Value *index, Value *stride) override;
   Value *emitLoad(Value *address, Value *enabled, Value *otherwise,
                   bool isConstant) override;
   void emitStore(Value *address, Value *enabled, Value *words) override;
@@ -127,6 +128,17 @@ static std::string spellType(Type *words, size_t count) {
 
 static std::string spellList(const std::string &names, size_t count) {
   return count == 1 ? names : "{" + names + "}";
+}
+
+// Once LLVM knows that one factor is not negative, it extends the two in
+// different ways, and their product takes three instructions.
+Value *PTXEmitter::emitAddScaled(Value *sum, Value *index, Value *stride) {
+  auto isRunTimeWord = [](Value *factor) {
+    return factor->getType()->isIntegerTy(32) && !isa<Constant>(factor);
+  };
+  if (!isRunTimeWord(index) || !isRunTimeWord(stride))
+    return GPUEmitter::emitAddScaled(sum, index, stride);
+  return computeInPTX(b, "mad.wide.s32", sum->getType(), {index, stride, sum});
 }
 
 // LLVM would branch round each masked access, and so wait for one load before

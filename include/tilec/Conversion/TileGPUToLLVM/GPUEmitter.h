@@ -37,6 +37,14 @@ public:
   /// The i32 `word` of the lane whose number differs from this one's in `mask`.
   virtual llvm::Value *emitShuffle(llvm::Value *word, unsigned mask) = 0;
 
+  /// `sum + index * stride`, in the 64 bits of `sum`. The others are signed.
+  virtual llvm::Value *emitAddScaled(llvm::Value *sum, llvm::Value *index,
+                                     llvm::Value *stride);
+
+  /// On a target that masks a load by changing its address, that of 16 bytes of
+  /// zeros. Null on any other.
+  virtual llvm::Value *getZeros() { return nullptr; }
+
   /// Gives `otherwise` unless `enabled`. `isConstant` promises that nothing
   /// writes to the memory while the kernel runs.
   virtual llvm::Value *emitLoad(llvm::Value *address, llvm::Value *enabled,
