@@ -19,8 +19,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
-  test-language-long test-model-long test-processors-long test-ray-long test-remote-long \
-  test-report-long test-service-long lint format bench wheel gpu-check packages clean
+  test-frameworks-long test-language-long test-model-long test-processors-long test-ray-long \
+  test-remote-long test-report-long test-service-long lint format bench wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -43,9 +43,9 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check test-bundle-long test-cache-long test-language-long \
-  test-model-long test-processors-long test-ray-long test-remote-long test-report-long \
-  test-service-long
+test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long \
+  test-language-long test-model-long test-processors-long test-ray-long test-remote-long \
+  test-report-long test-service-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -63,6 +63,9 @@ test-cache-long: build .venv/test.stamp
 	build/bin/cache-fuzzer -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=4 -artifact_prefix=build/ \
 	  build/cache-corpus test/Tools/Inputs/format-1
 	scripts/test-second-build.sh
+
+test-frameworks-long: build .venv/test.stamp
+	.venv/bin/python -m pytest -q -n $(JOBS) python/tests/long_frameworks.py
 
 test-language-long: build .venv/test.stamp .venv/ptxas.stamp
 	SANITIZE_TESTS=1 .venv/bin/python -m pytest -q -n $(JOBS) --devices=sm_80

@@ -1,4 +1,4 @@
-"""tilec.torch, on the CPU and on a real GPU. long_inductor.py runs these under Inductor too."""
+"""tilec.torch, on the CPU and on a real GPU. long_frameworks.py runs these under Inductor too."""
 
 import dataclasses
 import enum
