@@ -72,6 +72,7 @@ def test_every_public_name_is_listed():
 
 def test_cdiv_rounds_up_on_the_host():
     assert [ct.cdiv(n, 4) for n in (-5, -4, 0, 1, 4, 5)] == [-1, -1, 0, 1, 1, 2]
+    assert [ct.cdiv(n, -4) for n in (-5, -4, 0, 1, 4, 5)] == [2, 1, 0, 0, -1, -1]
     assert ct.cdiv(np.uint8(255), np.uint8(2)) == 128
 
 

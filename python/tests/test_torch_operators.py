@@ -199,9 +199,11 @@ def test_kernels_of_one_name_stay_apart_and_outlive_their_owners(place, compiler
     x = torch.ones(16, device=place)
     function = compiler(scaled)
     assert [function(x, 3, make_kernel(n))[0].item() for n in (1, 2)] == [4, 5]
-    graphs = [
-        make_fx(lambda x, n=n: scaled(x, 3, make_kernel(n)), tracing_mode="fake")(x) for n in (1, 2)
-    ]
+
+    def trace(n):
+        return make_fx(lambda x: scaled(x, 3, make_kernel(n)), tracing_mode="fake")(x)
+
+    graphs = [trace(1), trace(2)]
     gc.collect()
     assert [graph(x)[0].item() for graph in graphs] == [4, 5]
 

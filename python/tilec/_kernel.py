@@ -144,7 +144,8 @@ class compiler_timeout:
 
 def cdiv(x: Any, y: Any, /) -> Any:
     """`x / y` rounded up, for integers, in host code and in kernels."""
-    return x // y + (x % y != 0)
+    # A comparison would make torch.compile trace again, and a negation wraps an unsigned type.
+    return x // y + (1 - (y - x % y) // y)
 
 
 def _add_packaged_assemblers() -> None:
