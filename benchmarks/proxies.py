@@ -34,31 +34,41 @@ LISTINGS: dict[str, tuple[list[Any], str, str]] = {
 
 
 def read_code(binary: bytes, target: str) -> tuple[list[str], list[range]]:
-    """The opcodes, without the padding after them, and the span of each backward branch."""
+    """The opcodes, without the padding after them, and the span of each loop."""
     command, label, instruction = LISTINGS[target[:3]]
     with tempfile.NamedTemporaryFile() as file:
         file.write(binary)
         file.flush()
         listing = subprocess.run([*command, file.name], capture_output=True, text=True, check=True)
     opcodes: list[str] = []
-    labels, loops = {}, []
+    labels, branches, dead_ends = {}, {}, set()
     for line in listing.stdout.splitlines():
         if match := re.match(label, line):
             labels[match[1]] = len(opcodes)
         elif match := re.match(instruction, line):
-            opcodes.append(match[1])
             to = re.search(r"\.L_x_\d+|\bL\d+", match[2])
-            if re.match("BRA|s_c?branch", match[1]) and to and to[0] in labels:
-                loops.append(range(labels[to[0]], len(opcodes)))
+            if re.match("BRA|s_c?branch", match[1]) and to:
+                branches[len(opcodes)] = to[0]
+            if re.search(r"(\*/|^)\s+(BRA `|EXIT|s_branch|s_endpgm)", line):
+                dead_ends.add(len(opcodes))
+            opcodes.append(match[1])
     while opcodes[-1] in ("NOP", "s_nop", "s_code_end"):
         opcodes.pop()
-    return opcodes, loops
+
+    def goes_round(span: range) -> bool:
+        """A slow path that lies past the end jumps back too, but the span does not lead to it."""
+        reached = {span[0]}
+        for i in span[:-1]:
+            if i in reached:
+                reached |= {i if i in dead_ends else i + 1, labels.get(branches.get(i), i)}
+        return span[-1] in reached
+
+    spans = [range(labels[to], i + 1) for i, to in branches.items() if labels[to] <= i]
+    return opcodes, [*filter(goes_round, spans)]
 
 
 def main_loop(opcodes: list[str], loops: list[range]) -> list[str]:
     """The innermost loop with every product that is in one, or else with every such load."""
-    # A slow path that lies past the end jumps back too.
-    loops = [loop for loop in loops if not {"EXIT", "s_endpgm"} & {opcodes[i] for i in loop}]
     for pattern in (r"\w+MMA|v_mfma", r"LDG|(global|buffer)_load"):
         work = {i for loop in loops for i in loop if re.match(pattern, opcodes[i])}
         if around := [loop for loop in loops if work and all(i in loop for i in work)]:

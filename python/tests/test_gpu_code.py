@@ -148,6 +148,29 @@ def test_only_what_may_be_negative_is_divided_with_a_sign(shift):
     assert bool(re.search(r"(div|rem)\.s32", ptx)) == shift
 
 
+@ct.kernel
+def join_halves(x, out, SECOND: ct.Constant[int]):
+    first, second = ct.load(x, (ct.bid(0), 0), (16, 64)), ct.load(x, (ct.bid(0), SECOND), (16, 64))
+    ct.store(out, (ct.bid(0), 0), first + second)
+
+
+def test_tiles_at_constant_numbers_share_an_address():
+    ptx = ct.compile(join_halves, (aligned(16, 128), aligned(16, 64), 1), "sm_80").asm
+    assert ptx.count("mad.wide.s32") == 2
+
+
+@ct.kernel
+def load_at(x, out, NUMBER: ct.Constant[int]):
+    ct.store(out, (0, 0), ct.load(x, (0, NUMBER), (16, 64), padding_mode=ct.PaddingMode.ZERO))
+
+
+@on("number", [1, 2, -1, 2**25, 2**26, 2**26 + 1, -(2**31)])
+def test_a_constant_number_does_not_wrap_into_the_array(device, number):
+    x, out = aligned(16, 128), aligned(16, 64)
+    device.launch((1,), load_at, (x, out, number))
+    np.testing.assert_array_equal(out, x[:, 64:] * (number == 1))
+
+
 @on("target", devices.SIMULATED)
 @on("kernel", KERNELS)
 def test_nothing_spills(kernel, target):

@@ -3,7 +3,6 @@
 #include "Translator.h"
 
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/IR/MDBuilder.h"
 
 using namespace tilec;
 using namespace tilec::tilegpu;
@@ -35,9 +34,12 @@ llvm::Value *Translator::getTileStart(llvm::Value *index, int64_t size) {
   llvm::APInt limit =
       llvm::APInt::getSignMask(index->getType()->getIntegerBitWidth());
   unsigned shift = llvm::Log2_64(size);
-  return b.CreateShl(b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, index,
-                                             b.getInt(limit.lshr(shift))),
-                     shift);
+  limit.lshrInPlace(shift);
+  if (auto *number = llvm::dyn_cast<llvm::ConstantInt>(index))
+    return b.getInt(llvm::APIntOps::umin(number->getValue(), limit) << shift);
+  return b.CreateShl(
+      b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, index, b.getInt(limit)),
+      shift);
 }
 
 /// An address is that of the thread's first element, plus an offset for the
@@ -185,40 +187,6 @@ SmallVector<Translator::Location> Translator::locate(Operation *access,
           [&](auto op) { return locateElements(op, vector); });
 }
 
-/// Only a tile at an edge has lanes that must load zeros, so in a loop their
-/// addresses are changed on a side path. The loads stay on the main one, where
-/// they overlap other work.
-void Translator::maskAtEdges(tile::LoadOp op,
-                             llvm::MutableArrayRef<Location> locations) {
-  llvm::Value *isCut = b.getFalse();
-  for (auto [number, extent, size] :
-       llvm::zip(op.getIndices(), getArray(op.getArray()).extents,
-                 op.getType().getShape())) {
-    llvm::Value *index = getScalar(number),
-                *whole = b.CreateLShr(extent, llvm::Log2_64(size));
-    isCut = b.CreateOr(isCut,
-                       index->getType() == whole->getType()
-                           ? b.CreateICmpUGE(index, whole)
-                           : b.CreateICmpUGE(widen(b, index), widen(b, whole)));
-  }
-  auto getAddresses = [&](bool masks) {
-    return llvm::map_to_vector(locations, [&](const Location &at) {
-      return masks ? b.CreateSelect(at.isInside, at.address, emitter.getZeros())
-                   : at.address;
-    });
-  };
-  llvm::BasicBlock *before = b.GetInsertBlock();
-  Values addresses = emitIf(
-      b, isCut, [&] { return getAddresses(true); },
-      [&] { return getAddresses(false); });
-  if (before != b.GetInsertBlock())
-    before->getTerminator()->setMetadata(
-        llvm::LLVMContext::MD_prof,
-        llvm::MDBuilder(b.getContext()).createUnlikelyBranchWeights());
-  for (auto [at, address] : llvm::zip(locations, addresses))
-    at = {at.element, address, b.getTrue()};
-}
-
 Values Translator::translateLoad(Operation *op) {
   Registers tile(getLayout(op->getResult(0)));
   llvm::Type *element = emitter.getType(op->getResult(0).getType());
@@ -232,14 +200,7 @@ Values Translator::translateLoad(Operation *op) {
 
   bool isConstant = !tile::mayBeWritten(tile::getReadArray(op), kernel);
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
-  SmallVector<Location> locations = locate(op, vector);
-  if (auto load = llvm::dyn_cast<tile::LoadOp>(op);
-      load && locations.size() > 1 && !locations[0].buffer &&
-      op->getParentOfType<mlir::scf::ForOp>() &&
-      llvm::cast<llvm::Constant>(tile.values[0])->isNullValue() &&
-      emitter.getZeros())
-    maskAtEdges(load, locations);
-  for (const Location &at : locations) {
+  for (const Location &at : locate(op, vector)) {
     llvm::Value *padding = toWords(tile.get(at.element, vector));
     llvm::Value *words =
         at.buffer

@@ -103,7 +103,6 @@ private:
   llvm::SmallVector<Location> locateElements(Op op, const LinearMap &vector);
   void addBuffer(mlir::Value array, mlir::ValueRange indices, mlir::Value tile,
                  llvm::MutableArrayRef<Location> locations);
-  void maskAtEdges(tile::LoadOp op, llvm::MutableArrayRef<Location> locations);
   llvm::Value *getTileStart(llvm::Value *index, int64_t size);
   /// Whether this is the first of the threads that hold the same elements.
   llvm::Value *isFirstCopy(const RegisterLayout &layout);

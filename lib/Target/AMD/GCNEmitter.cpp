@@ -59,8 +59,6 @@ public:
     return call(Intrinsic::amdgcn_ds_bpermute, {b.CreateShl(lane, 2), word});
   }
 
-  Value *getZeros() override;
-
   /// A lane that is not enabled reads zeros from the module. A branch would
   /// cost more, and keep loads from being scheduled among other work.
   Value *emitLoad(Value *address, Value *enabled, Value *otherwise,
@@ -130,6 +128,7 @@ private:
                : b.CreateSelect(enabled, words, otherwise);
   }
 
+  Value *getZeros();
   Value *shuffleInRow(Value *word, unsigned mask);
   Values locateInBuffer(Value *origin, Value *offset, Value *enabled);
   Value *packOperand(ValuesRef elements);

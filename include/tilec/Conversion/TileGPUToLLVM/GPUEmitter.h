@@ -41,10 +41,6 @@ public:
   virtual llvm::Value *emitAddScaled(llvm::Value *sum, llvm::Value *index,
                                      llvm::Value *stride);
 
-  /// On a target that masks a load by changing its address, that of 16 bytes of
-  /// zeros. Null on any other.
-  virtual llvm::Value *getZeros() { return nullptr; }
-
   /// Gives `otherwise` unless `enabled`. `isConstant` promises that nothing
   /// writes to the memory while the kernel runs.
   virtual llvm::Value *emitLoad(llvm::Value *address, llvm::Value *enabled,
