@@ -58,7 +58,7 @@ def test_an_answer_has_the_local_bytes_and_is_kept(service, tmp_path, kernel, ta
 
 @pytest.mark.parametrize("target", ["cpu", "sm_90", "gfx942"])
 def test_line_info_and_a_report_are_the_local_ones(service, tmp_path, target):
-    file = tmp_path / 'déjà "vu" #1 = (.py'
+    file = tmp_path / 'déjà\\ "vu"\t#1 = (.py'
     shutil.copy(ROOT / "examples/kernels.py", file)
     signature, page = f"softmax({compile_time.TILEC['softmax']})", tmp_path / "report.html"
     flags = file, "--kernel", signature, "--target", target, "--line-info", "--report", page
@@ -67,6 +67,7 @@ def test_line_info_and_a_report_are_the_local_ones(service, tmp_path, target):
     image, facts, warnings = tile_compile(*flags, TILEC_SERVER=service.url)
     assert (image, facts["cache"], warnings) == (local, "remote", [])
     assert b".debug_line" in image and page.read_text() == local_page
+    assert ("d??j??? ?vu??#1 = (.py" if target == "sm_90" else file.name).encode() in image
 
 
 def test_a_served_kernel_is_still_sanitized(service, monkeypatch, capfd):

@@ -1,10 +1,20 @@
 #include "tilec/Conversion/Common/LineTable.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace tilec;
+
+static DIFile *getFile(const Module &module, mlir::FileLineColLoc place) {
+  std::string path = place.getFilename().str();
+  // ptxas reads only ASCII, and no escapes.
+  if (module.getTargetTriple().isNVPTX())
+    for (char &c : path)
+      c = isPrint(c) && c != '"' && c != '\\' ? c : '?';
+  return DIFile::get(module.getContext(), path, "");
+}
 
 void LineTable::begin(tile::KernelOp kernel, Function &function) {
   auto place = kernel.getLoc()->findInstanceOf<mlir::FileLineColLoc>();
@@ -14,7 +24,7 @@ void LineTable::begin(tile::KernelOp kernel, Function &function) {
   module.addModuleFlag(Module::Warning, "Debug Info Version",
                        DEBUG_METADATA_VERSION);
   DIBuilder debug(module);
-  DIFile *file = debug.createFile(place.getFilename(), "");
+  DIFile *file = getFile(module, place);
   // With any more than directives, ptxas would stop optimising.
   debug.createCompileUnit(dwarf::DW_LANG_Python, file, "tilec",
                           /*isOptimized=*/true, "", 0, "",
@@ -39,7 +49,7 @@ void LineTable::enter(IRBuilderBase &b, mlir::Operation *op) const {
   DIScope *within = scope;
   if (place.getFilename() != scope->getFilename())
     within = DILexicalBlockFile::get(
-        context, scope, DIFile::get(context, place.getFilename(), ""), 0);
+        context, scope, getFile(*b.GetInsertBlock()->getModule(), place), 0);
   b.SetCurrentDebugLocation(
       DILocation::get(context, place.getLine(), place.getColumn(), within));
 }

@@ -264,7 +264,6 @@ void Translator::translate(Operation *op) {
       .Case([&](tile::AtomicOp op) { define(translateAtomic(op)); })
       .Case([&](tile::PrintOp op) { translatePrint(op); })
       .Case([&](tile::FailOp op) { translateFailure(op); })
-      .Case([](tile::ProbeOp) {})
       .Case([&](tile::ExtractOp op) { define(translateExtract(op)); })
       .Case([&](tile::IotaOp op) { define(translateIota(op)); })
       .Case<tile::SplatOp, tile::ItemOp>(

@@ -71,6 +71,7 @@ struct ConvertTileToTileGPUPass
       kernel.emitOpError("has no target; run tilegpu-attach-target first");
       return signalPassFailure();
     }
+    kernel.walk([](tile::ProbeOp op) { op.erase(); });
     if (failed(checkAll(kernel, checkInput)))
       return signalPassFailure();
 
