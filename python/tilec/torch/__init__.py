@@ -33,8 +33,9 @@ def launch(
     if not isinstance(args, (tuple, list)):
         raise TypeError(f"a kernel's arguments must be a tuple, not {type(args).__name__!r}")
     # A graph cannot hold a function, so it holds the grid of each configuration.
-    is_tuned = isinstance(kernel, TunedKernel)
-    grids = [grid(c) for c in kernel.configs] if is_tuned and callable(grid) else [grid]
+    grids: list[object] = [grid]
+    if isinstance(kernel, TunedKernel) and callable(grid):
+        grids = [grid(config) for config in kernel.configs]
     if torch.compiler.is_dynamo_compiling():
         _dynamo.launch(id(kernel), grids, _dynamo.pack(tuple(args)))
     else:
