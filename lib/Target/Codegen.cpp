@@ -126,6 +126,7 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
 
   if (dump.isEnabled())
     dump.write("translated.ll", job.print());
+  job.splitLongBlocks();
   if (Result<> optimized = job.optimize(backend.getLLVMPipeline()); !optimized)
     return optimized.error();
   if (dump.isEnabled())

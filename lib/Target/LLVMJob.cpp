@@ -26,7 +26,7 @@ struct PassFilter final : llvm::OptPassGate {
     return !llvm::is_contained(skipped, name);
   }
 
-  llvm::ArrayRef<llvm::StringLiteral> skipped;
+  llvm::SmallVector<llvm::StringRef> skipped;
 };
 } // namespace
 
@@ -123,7 +123,7 @@ LLVMJob::~LLVMJob() {
 
 Result<> LLVMJob::start(const MachineDescription &machine,
                         llvm::ArrayRef<llvm::StringLiteral> skippedPasses) {
-  state->filter.skipped = skippedPasses;
+  state->filter.skipped.assign(skippedPasses.begin(), skippedPasses.end());
   state->context.setOptPassGate(state->filter);
   llvm::Triple triple(machine.triple);
   ForkSafeLock lock(getLLVMRegistryMutex());
@@ -158,6 +158,24 @@ Result<> LLVMJob::runChecked(llvm::function_ref<void()> work) {
   if (isAbandoned || !state->error.empty())
     return makeInternalError("LLVM failed: " + state->error);
   return {};
+}
+
+void LLVMJob::splitLongBlocks() {
+  constexpr size_t longest = 16384, piece = 2048;
+  llvm::SmallVector<llvm::Instruction *> starts;
+  for (llvm::Function &function : *state->module)
+    for (llvm::BasicBlock &block : function)
+      if (block.size() > longest)
+        for (auto [i, instruction] : llvm::enumerate(block))
+          if (i % piece == piece - 1 &&
+              !llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction))
+            starts.push_back(&instruction);
+  // From the end, so that each instruction moves once.
+  for (llvm::Instruction *start : llvm::reverse(starts))
+    start->getParent()->splitBasicBlock(start);
+  // The first would join the pieces, and the second is slow across them too.
+  if (!starts.empty())
+    state->filter.skipped.append({"codegenprepare", "si-peephole-sdwa"});
 }
 
 Result<> LLVMJob::optimize(llvm::StringRef pipeline) {

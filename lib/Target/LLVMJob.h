@@ -26,6 +26,10 @@ public:
                  llvm::ArrayRef<llvm::StringLiteral> skippedPasses);
   llvm::Module &getModule();
 
+  /// Many passes take time that is quadratic in a basic block's length, so this
+  /// cuts up those that are far longer than a usual kernel's.
+  void splitLongBlocks();
+
   /// Verifies the module, then runs passes given in the syntax of `opt`.
   Result<> optimize(llvm::StringRef pipeline);
   std::string print() const;

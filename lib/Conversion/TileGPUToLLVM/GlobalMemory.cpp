@@ -198,7 +198,10 @@ Values Translator::translateLoad(Operation *op) {
   else
     llvm::fill(tile.values, llvm::Constant::getNullValue(element));
 
-  bool isConstant = !tile::mayBeWritten(tile::getReadArray(op), kernel);
+  auto [known, isNew] = constantArrays.try_emplace(tile::getReadArray(op));
+  if (isNew)
+    known->second = !tile::mayBeWritten(known->first, kernel);
+  bool isConstant = known->second;
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
   for (const Location &at : locate(op, vector)) {
     llvm::Value *padding = toWords(tile.get(at.element, vector));

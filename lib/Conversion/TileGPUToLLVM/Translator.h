@@ -176,6 +176,8 @@ private:
   tile::IndexFacts facts;
   LineTable lines;
   llvm::DenseMap<mlir::Value, Values> values;
+  /// For each array that has been read, whether the kernel never writes it.
+  llvm::DenseMap<mlir::Value, bool> constantArrays;
 
   llvm::Value *thread = nullptr;
   llvm::Value *warp = nullptr;

@@ -154,7 +154,22 @@ private:
     // These have a barrier of their own.
     if (races || (isa<ConvertOp, OpenOp>(op) && !effects.last.empty()))
       pending.clear();
-    pending.insert_range(effects.last);
+    for (Access access : effects.last)
+      pending.insert(getFirstAlike(access));
+  }
+
+  /// Loads or stores of one type of tile in one array race with the same
+  /// things. With one of them standing for all, few accesses are ever pending.
+  Access getFirstAlike(Access access) {
+    Operation *op = access.getPointer()->getOwner();
+    if (!isa<tile::LoadOp, tile::StoreOp>(op) ||
+        isa<CopyAsyncOp>(op->getParentOp()))
+      return access;
+    return firstAlike
+        .try_emplace({access.getPointer()->get(), getMovedTile(op).getType(),
+                      op->getName()},
+                     access)
+        .first->second;
   }
 
   /// Remembering what comes round the back edge saves a nested loop from
@@ -175,6 +190,7 @@ private:
   }
 
   DenseMap<Operation *, Accesses> comesRound;
+  DenseMap<std::tuple<Value, Type, OperationName>, Access> firstAlike;
 };
 
 struct InsertBarriersPass
