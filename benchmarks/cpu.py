@@ -34,7 +34,7 @@ PAUSE_SECONDS = 0.15
 # Short, so that both sides meet the same changes in the machine's speed.
 BATCHES, LAUNCHES = 1000, 500
 
-MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 256, 256), (512, 512, 128), (512, 512, 256)]
+MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 512, 256), (512, 512, 128), (512, 512, 256)]
 ATTENTION_TILES: list[Sizes] = [(128, 64), (256, 64), (256, 128), (512, 64), (512, 128)]
 ROW_KERNELS: dict[str, tuple[Sizes, list[Sizes]]] = {
     "softmax": ((4096, 4096), [()]),

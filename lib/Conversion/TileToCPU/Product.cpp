@@ -19,8 +19,20 @@ namespace tilec::cpu {
 /// two multiply-add units.
 constexpr unsigned maxBandRows = 8;
 
-/// Prefetches are issued every 16 values of k, since a burst of them stalls.
-constexpr unsigned prefetchIntervalBits = 4;
+namespace {
+/// How the loop over k is cut up, in values of k.
+struct Pace {
+  uint64_t unrolled;
+  /// Between prefetches. A burst of them stalls, so they are spread out.
+  uint64_t interval;
+};
+} // namespace
+
+/// With 16 registers, one k is so little work that the loops' own instructions
+/// would slow it.
+static Pace getPace(unsigned registers) {
+  return registers <= 16 ? Pace{4, 64} : Pace{1, 16};
+}
 
 /// Sums that take no more than this stay in the second-level cache.
 constexpr uint64_t cachedSumBytes = 128 << 10;
@@ -161,23 +173,29 @@ void ProductEmitter::emitBand(const Prefetcher &prefetcher, Value *panel,
     for (Value *row : rowNumbers)
       prefetchNextBand(e.locate(result, getPlace(row)));
 
-  auto update = [&](Value *k, ValuesRef carried) {
-    return emitUpdate(panel, rowNumbers, k, carried);
-  };
   uint64_t depth = op.getRhs().getType().getDimSize(0);
-  if (prefetcher.isEmpty() || rows != bandRows) {
-    sums = repeat(depth, sums, update);
-  } else {
-    uint64_t interval = std::min(depth, uint64_t(1) << prefetchIntervalBits);
-    uint64_t parts = depth / interval;
-    sums = repeat(parts, sums, [&](Value *part, ValuesRef before) {
+  Pace pace = getPace(e.unit.registers);
+  bool prefetches = !prefetcher.isEmpty() && rows == bandRows;
+  uint64_t interval = prefetches ? std::min(depth, pace.interval) : depth;
+  uint64_t unrolled = rows == bandRows ? std::min(interval, pace.unrolled) : 1;
+  uint64_t parts = depth / interval;
+  auto emitPart = [&](Value *part, ValuesRef before) {
+    if (prefetches)
       prefetcher.emitShare(combine(combine(panel, bands, band), parts, part),
                            (bands << panels.count) * parts);
-      return repeat(interval, before, [&](Value *i, ValuesRef carried) {
-        return update(combine(part, interval, i), carried);
-      });
-    });
-  }
+    return repeat(
+        interval / unrolled, before, [&](Value *i, ValuesRef carried) {
+          Values next(carried);
+          for (uint64_t j : seq(unrolled))
+            next = emitUpdate(
+                panel, rowNumbers,
+                combine(part, interval, combine(i, unrolled, b.getInt64(j))),
+                next);
+          return next;
+        });
+  };
+  sums = prefetches ? repeat(parts, sums, emitPart)
+                    : emitPart(b.getInt64(0), sums);
 
   for (auto [row, sum] : zip_equal(rowNumbers, sums))
     e.memory.store(e.locate(result, getPlace(row)),
