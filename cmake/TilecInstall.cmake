@@ -3,7 +3,11 @@
 # so it can be moved.
 
 set(product tilec tilec_simulator tile-cache tile-compile tile-opt tile-serve)
-set_target_properties(${product} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+# The build has the same layout. Without the second property, CMake would pad
+# its search paths with empty entries, which mean the current folder.
+set_target_properties(${product} PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib"
+  BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS ${product} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 if(SKBUILD)
   install(TARGETS TilecPython LIBRARY DESTINATION .)

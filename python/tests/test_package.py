@@ -3,12 +3,14 @@
 import functools
 import inspect
 import pickle
+import subprocess
 
 import numpy as np
 import pytest
 
 import processes
 import tilec as ct
+from cache_site import find_command
 from tilec import _native
 
 IMPORT = """
@@ -79,3 +81,11 @@ def test_cdiv_rounds_up_on_the_host():
 def test_dtypes_are_singletons():
     assert pickle.loads(pickle.dumps(ct.bfloat16)) is ct.bfloat16
     assert (ct.bfloat16.name, ct.bfloat16.bitwidth) == ("bfloat16", 16)
+
+
+@pytest.mark.parametrize("command", ["tile-cache", "tile-compile", "tile-opt", "tile-serve"])
+def test_commands_load_no_library_from_the_current_folder(command, tmp_path):
+    for library in ("libstdc++.so.6", "libzstd.so.1", "libm.so.6"):
+        (tmp_path / library).write_text("not a library")
+    printed = subprocess.check_output([find_command(command), "--help"], cwd=tmp_path, text=True)
+    assert command in printed
