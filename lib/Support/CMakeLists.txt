@@ -8,6 +8,7 @@ tilec_add_layer(TilecSupport
   File.cpp
   ForkGuard.cpp
   Library.cpp
+  Percent.cpp
   Pipes.cpp
   Printf.cpp
   Process.cpp

@@ -115,7 +115,7 @@ USES = {
 
 @pytest.mark.parametrize("use", USES)
 def test_undefined_padding_is_followed_to_the_result(use, tmp_path):
-    path = tmp_path / "padded é'.py"
+    path = tmp_path / "padded é'\"%41.py"
     path.write_text(
         f"def k(x, out):\n    t = ct.load(x, 0, 8)\n    ct.store(out, 0, {use})\n", "utf-8"
     )

@@ -67,7 +67,8 @@ def test_line_info_and_a_report_are_the_local_ones(service, tmp_path, target):
     image, facts, warnings = tile_compile(*flags, TILEC_SERVER=service.url)
     assert (image, facts["cache"], warnings) == (local, "remote", [])
     assert b".debug_line" in image and page.read_text() == local_page
-    assert ("d??j??? ?vu??#1 = (.py" if target == "sm_90" else file.name).encode() in image
+    name = "d%C3%A9j%C3%A0%5C %22vu%22%09#1 = (.py" if target == "sm_90" else file.name
+    assert name.encode() in image
 
 
 def test_a_served_kernel_is_still_sanitized(service, monkeypatch, capfd):

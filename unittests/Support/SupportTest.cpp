@@ -2,6 +2,7 @@
 #include "tilec/Support/DType.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Percent.h"
 #include "tilec/Support/Pipes.h"
 #include "tilec/Support/Process.h"
 
@@ -164,4 +165,13 @@ TEST(ForkGuard, ChildNeverInheritsAHeldLock) {
   }
   done = true;
   holder.join();
+}
+
+TEST(Percents, EveryByteComesBack) {
+  std::string bytes = "%41";
+  for (int byte = 0; byte < 256; ++byte)
+    bytes += static_cast<char>(byte);
+  EXPECT_EQ(decodePercents(encodePercents(bytes)), bytes);
+  EXPECT_EQ(encodePercents("a b/é%"), "a b/%C3%A9%25");
+  EXPECT_EQ(decodePercents("%zz %4 %-1 %4"), "%zz %4 %-1 %4");
 }

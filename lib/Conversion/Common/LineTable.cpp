@@ -1,6 +1,6 @@
 #include "tilec/Conversion/Common/LineTable.h"
+#include "tilec/Support/Percent.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -9,10 +9,8 @@ using namespace tilec;
 
 static DIFile *getFile(const Module &module, mlir::FileLineColLoc place) {
   std::string path = place.getFilename().str();
-  // ptxas reads only ASCII, and no escapes.
   if (module.getTargetTriple().isNVPTX())
-    for (char &c : path)
-      c = isPrint(c) && c != '"' && c != '\\' ? c : '?';
+    path = encodePercents(path);
   return DIFile::get(module.getContext(), path, "");
 }
 

@@ -1,5 +1,6 @@
 #include "PTX/Lexer.h"
 #include "PTX/Syntax.h"
+#include "tilec/Support/Percent.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -368,7 +369,7 @@ Result<Module> Parser::parseModule() {
       lexer.skipLine();
     } else if (lexer.takeIf(".file")) {
       std::string &name = module.sourceFiles[parseCount()];
-      name = Lexer::unquote(lexer.peek());
+      name = decodePercents(Lexer::unquote(lexer.peek()));
       lexer.skipLine();
     } else if (lexer.takeIf(".target")) {
       module.target = lexer.peek();
