@@ -1,16 +1,19 @@
 #include "tilec/Support/Percent.h"
+#include "tilec/Support/Bytes.h"
 
+#include <cctype>
 #include <charconv>
 
-std::string tilec::encodePercents(std::string_view text) {
-  constexpr std::string_view digits = "0123456789ABCDEF";
+std::string tilec::encodePercents(std::string_view text,
+                                  bool (*isPlain)(char)) {
   std::string encoded;
   for (char c : text) {
-    auto byte = static_cast<unsigned char>(c);
-    if (byte < ' ' || byte > '~' || c == '%' || c == '"' || c == '\\')
-      encoded += {'%', digits[byte / 16], digits[byte % 16]};
-    else
+    auto byte = static_cast<uint8_t>(c);
+    if (c != '%' && isPlain(c))
       encoded += c;
+    else
+      for (char letter : "%" + toHex({&byte, 1}))
+        encoded += static_cast<char>(std::toupper(letter));
   }
   return encoded;
 }

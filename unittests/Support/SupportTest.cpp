@@ -168,10 +168,11 @@ TEST(ForkGuard, ChildNeverInheritsAHeldLock) {
 }
 
 TEST(Percents, EveryByteComesBack) {
+  auto isPlain = [](char c) { return c >= ' ' && c <= '~'; };
   std::string bytes = "%41";
   for (int byte = 0; byte < 256; ++byte)
     bytes += static_cast<char>(byte);
-  EXPECT_EQ(decodePercents(encodePercents(bytes)), bytes);
-  EXPECT_EQ(encodePercents("a b/é%"), "a b/%C3%A9%25");
+  EXPECT_EQ(decodePercents(encodePercents(bytes, isPlain)), bytes);
+  EXPECT_EQ(encodePercents("a b/é%", isPlain), "a b/%C3%A9%25");
   EXPECT_EQ(decodePercents("%zz %4 %-1 %4"), "%zz %4 %-1 %4");
 }

@@ -4,11 +4,10 @@
 #include <string>
 #include <string_view>
 
-/// How a path is written in PTX, where ptxas reads only ASCII and no escapes.
 namespace tilec {
 
-/// Writes `%XX` for `%`, `"`, `\` and any byte that is not printable ASCII.
-std::string encodePercents(std::string_view text);
+/// Writes `%XX`, in upper case, for `%` and each byte that is not plain.
+std::string encodePercents(std::string_view text, bool (*isPlain)(char));
 /// A `%` that two hexadecimal digits do not follow stays as it is.
 std::string decodePercents(std::string_view text);
 

@@ -1,10 +1,9 @@
 #include "AWS.h"
-#include "tilec/Support/Bytes.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/File.h"
+#include "tilec/Support/Percent.h"
 
 #include <algorithm>
-#include <array>
 #include <sstream>
 
 using namespace tilec;
@@ -19,9 +18,9 @@ static std::string trim(std::string text) {
   return text.erase(0, text.find_first_not_of(blanks));
 }
 
-static std::string changeCase(std::string text, int (*change)(int)) {
+static std::string toLower(std::string text) {
   for (char &letter : text)
-    letter = char(change(uint8_t(letter)));
+    letter = char(std::tolower(uint8_t(letter)));
   return text;
 }
 
@@ -43,7 +42,7 @@ static std::map<std::string, Values> readSections(const std::string &path) {
       parent.clear();
     } else if (equals != std::string::npos && line[0] != '#' &&
                line[0] != ';') {
-      std::string name = changeCase(trim(line.substr(0, equals)), tolower);
+      std::string name = toLower(trim(line.substr(0, equals)));
       std::string value = trim(line.substr(equals + 1));
       if (indent <= parentIndent)
         parent.clear();
@@ -107,13 +106,7 @@ static bool isPlain(char letter, std::string_view punctuation) {
 
 /// The one spelling that S3 signs, which libcurl 7 leaves to its caller.
 static std::string encodePath(std::string_view path) {
-  std::string encoded;
-  for (char letter : path)
-    if (isPlain(letter, "/-._~"))
-      encoded += letter;
-    else
-      encoded += "%" + changeCase(toHex(std::array{uint8_t(letter)}), toupper);
-  return encoded;
+  return encodePercents(path, [](char c) { return isPlain(c, "/-._~"); });
 }
 
 static Result<std::string> getBucketURL(const std::string &bucket,

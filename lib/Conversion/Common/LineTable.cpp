@@ -1,6 +1,7 @@
 #include "tilec/Conversion/Common/LineTable.h"
 #include "tilec/Support/Percent.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -9,8 +10,10 @@ using namespace tilec;
 
 static DIFile *getFile(const Module &module, mlir::FileLineColLoc place) {
   std::string path = place.getFilename().str();
+  // ptxas reads only ASCII, and no escapes. The simulator decodes the path.
   if (module.getTargetTriple().isNVPTX())
-    path = encodePercents(path);
+    path = encodePercents(
+        path, [](char c) { return isPrint(c) && c != '"' && c != '\\'; });
   return DIFile::get(module.getContext(), path, "");
 }
 
