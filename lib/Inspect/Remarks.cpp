@@ -113,7 +113,7 @@ static std::string checkWrite(WriteOp op) {
         return isa<MmaOp>(user) ||
                llvm::any_of(user->getUsers(), llvm::IsaPred<MmaOp>);
       });
-  if (!feedsProduct || !getTarget(op).getCopiesAsync() ||
+  if (!feedsProduct || !getTarget(op).has(Feature::AsyncCopy) ||
       !op->getParentOfType<scf::ForOp>())
     return "";
   return "An operand of this product passes through registers on its way to "

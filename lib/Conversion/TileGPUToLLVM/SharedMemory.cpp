@@ -78,7 +78,7 @@ void Translator::write(Registers tile, const SharedWindow &window,
   llvm::Value *isActive = isInRound(tile.layout, rounds, round);
   // A matrix store takes the whole warp.
   bool movesMatrices =
-      target.getStoresMatrices() && !tile.layout.lanes.invert(rounds);
+      target.has(Feature::StoreMatrix) && !tile.layout.lanes.invert(rounds);
   SharedAccess access = planSharedAccess(
       {tile.layout, movesMatrices}, window.type.getOffsets(), elementBytes);
   emitIf(b, isActive, [&] {
@@ -105,7 +105,7 @@ Registers Translator::read(const RegisterLayout &layout,
   llvm::Type *element = emitter.getType(window.type.getTile());
   unsigned elementBytes = tile::getElementBytes(window.type.getTile());
   SharedAccess access =
-      planSharedAccess({layout, target.getLoadsMatrices()},
+      planSharedAccess({layout, target.has(Feature::LoadMatrix)},
                        window.type.getOffsets(), elementBytes);
   unsigned bytes = access.elements.getNumInputs() * elementBytes;
   Registers tile(layout);

@@ -304,7 +304,7 @@ void Translator::translate(Operation *op) {
       .Case([&](CopyAsyncOp op) { translateCopy(op); })
       .Case([&](CommitOp) { emitter.emitCommit(); })
       .Case([&](WaitOp op) {
-        if (target.getCopiesAsync())
+        if (target.has(Feature::AsyncCopy))
           emitter.emitWait(op.getPending());
       })
       .Case([&](BarrierOp) { emitter.emitBarrier(); })

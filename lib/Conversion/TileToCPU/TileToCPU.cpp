@@ -42,6 +42,11 @@ private:
 
 static mlir::LogicalResult checkOperations(tile::KernelOp kernel) {
   mlir::WalkResult result = kernel.getBody().walk([&](mlir::Operation *op) {
+    if (auto access = dyn_cast<tile::AccessOpInterface>(op);
+        access && !access.isScattered() && access.countsElements()) {
+      op->emitError("'in_elements' is not supported on CPUs");
+      return mlir::WalkResult::interrupt();
+    }
     if (isa_and_present<tile::TileDialect, mlir::arith::ArithDialect,
                         mlir::math::MathDialect>(op->getDialect())
             ? !isa<tile::KernelOp>(op)

@@ -112,7 +112,8 @@ LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
 std::pair<Value, RegisterLayout>
 LayoutPlan::findTransposingLayout(tile::MmaOp product, unsigned operand) const {
   Value tile = product.getOperand(operand);
-  if (!getProduct(product).instruction || getTarget(product).getLoadsMatrices())
+  if (!getProduct(product).instruction ||
+      getTarget(product).has(Feature::LoadMatrix))
     return {};
   LinearMap run =
       LinearMap::ofBits(getAxisBits(getTileType(tile).getShape(), 1 - operand))

@@ -48,9 +48,10 @@ Value LayoutRewriter::share(OpBuilder &builder, Value tile,
   LinearMap offsets =
       operand.asyncWidth
           ? layOutPanels(tile, operand.depthAxis, operand.asyncWidth)
-          : chooseSharedLayout({getLayout(tile), target.getStoresMatrices()},
-                               {operand.step, target.getLoadsMatrices()},
-                               tile::getElementBytes(tile.getType()));
+          : chooseSharedLayout(
+                {getLayout(tile), target.has(Feature::StoreMatrix)},
+                {operand.step, target.has(Feature::LoadMatrix)},
+                tile::getElementBytes(tile.getType()));
   Value shared =
       AllocOp::create(builder, tile.getLoc(),
                       builder.getType<SharedType>(getTileType(tile), offsets));

@@ -46,9 +46,9 @@ static SmallVector<InstructionAttr> getInstructions(tile::MmaOp product) {
 }
 
 bool tilegpu::hasShortSums(tile::MmaOp product) {
-  return getElementTypeOrSelf(product.getLhs()).isFloat(8) &&
+  return !product.getFastAcc() &&
          llvm::any_of(getInstructions(product),
-                      std::mem_fn(&InstructionAttr::isAsync));
+                      std::mem_fn(&InstructionAttr::getHasShortSums));
 }
 
 /// The products whose left operand is computed elementwise, in branches too,
@@ -96,8 +96,9 @@ static int64_t countWarps(tile::MmaOp product, int64_t lanes) {
   for (tile::MmaOp next : getChained(product))
     elements += next.getType().getNumElements();
   // Without asynchronous copies, the next operands wait in registers too.
-  int64_t each = getTarget(product).getCopiesAsync() ? tensorElements
-                                                     : tensorElements * 3 / 4;
+  int64_t each = getTarget(product).has(Feature::AsyncCopy)
+                     ? tensorElements
+                     : tensorElements * 3 / 4;
   return std::max(llvm::divideCeilSigned(elements, each * lanes),
                   std::min(parts, usualWarps));
 }

@@ -15,7 +15,8 @@ llvm::SmallVector<InstructionAttr> findInstructions(tile::MmaOp product,
                                                     mlir::Type acc);
 
 /// Whether `product` may get an instruction that keeps fewer bits of its sums
-/// than their type has, as Hopper's for 8-bit floats do.
+/// than their type has, as those for 8-bit floats do on Ada and Hopper, and
+/// its author has not allowed that.
 bool hasShortSums(tile::MmaOp product);
 
 /// Converts the operands and accumulators that no instruction takes as they

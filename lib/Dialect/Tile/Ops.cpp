@@ -11,6 +11,7 @@ using namespace mlir;
 using namespace tilec::tile;
 
 #include "tilec/Dialect/Tile/Enums.cpp.inc"
+#include "tilec/Dialect/Tile/Interfaces.cpp.inc"
 
 /// `[i32, i32]`, which is empty for an array of rank 0.
 static ParseResult parseIndexTypes(OpAsmParser &parser,

@@ -72,8 +72,9 @@ public:
     RegisterLayout from = getLayout(convert.getSource()),
                    to = getLayout(convert);
     LinearMap offsets = chooseSharedLayout(
-        {from, target.getStoresMatrices()}, {to, target.getLoadsMatrices()},
-        elementBytes, chooseRounds(from, to, llvm::Log2_64(needed / bytes)));
+        {from, target.has(Feature::StoreMatrix)},
+        {to, target.has(Feature::LoadMatrix)}, elementBytes,
+        chooseRounds(from, to, llvm::Log2_64(needed / bytes)));
     OpBuilder builder(convert);
     auto scratch = AllocOp::create(builder, convert.getLoc(),
                                    builder.getType<SharedType>(tile, offsets));

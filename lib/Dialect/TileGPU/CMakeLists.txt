@@ -6,6 +6,8 @@ tilec_add_layer(TilecTileGPU MLIR
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)
 tilec_tablegen(TilecTileGPU Types.td Dialect.cpp.inc -gen-dialect-defs)
+tilec_tablegen(TilecTileGPU Types.td Enums.h.inc -gen-enum-decls)
+tilec_tablegen(TilecTileGPU Types.td Enums.cpp.inc -gen-enum-defs)
 tilec_tablegen(TilecTileGPU Types.td Attrs.h.inc -gen-attrdef-decls)
 tilec_tablegen(TilecTileGPU Types.td Attrs.cpp.inc -gen-attrdef-defs)
 tilec_tablegen(TilecTileGPU Types.td Types.h.inc -gen-typedef-decls)

@@ -25,6 +25,7 @@ static void printLinearMap(AsmPrinter &printer, const LinearMap &map) {
 }
 
 #include "tilec/Dialect/TileGPU/Dialect.cpp.inc"
+#include "tilec/Dialect/TileGPU/Enums.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "tilec/Dialect/TileGPU/Attrs.cpp.inc"
@@ -57,7 +58,7 @@ struct Aliases : OpAsmDialectInterface {
 } // namespace
 
 void TileGPUDialect::initialize() {
-  addAttributes<InstructionAttr, LayoutAttr, TargetAttr>();
+  addAttributes<FeatureAttr, InstructionAttr, LayoutAttr, TargetAttr>();
   addTypes<SharedType>();
   addOperations<
 #define GET_OP_LIST

@@ -77,7 +77,7 @@ static bool canCopyAsync(Feed &feed) {
 }
 
 Feed::Means Feed::chooseMeans() {
-  if (!getTarget(load).getCopiesAsync() || !padsWithZero(load) ||
+  if (!getTarget(load).has(Feature::AsyncCopy) || !padsWithZero(load) ||
       !hasOnlyViews())
     return Means::Registers;
   if (canCopyInBulk(*this))

@@ -47,7 +47,7 @@ static unsigned chooseStages(Feeds feeds, scf::ForOp loop) {
       others += alloc.getBytes();
   });
   // Conversions need scratch, and bulk copies their signals.
-  bool needsMore = getTarget(loop).getCopiesAsync() ||
+  bool needsMore = getTarget(loop).has(Feature::AsyncCopy) ||
                    loop.walk([](ConvertOp op) {
                          return op.crossesThreads() ? WalkResult::interrupt()
                                                     : WalkResult::advance();
@@ -65,7 +65,8 @@ static unsigned chooseStages(Feeds feeds, scf::ForOp loop) {
     return fit(*blocks);
   // A second block hides the first one's start and end, if it can be had
   // whatever registers the threads take.
-  bool fitsTwice = countRegistersPerThread(kernel, 2) == maxRegistersPerThread;
+  bool fitsTwice =
+      countRegistersPerThread(kernel, 2) == target.getThreadRegisters();
   return fitsTwice && fit(2) >= usualStages ? fit(2) : fit(1);
 }
 
@@ -106,7 +107,7 @@ static void pipeline(scf::ForOp loop) {
     registers += countLoadRegisters(feed.load);
     return registers > maxPrefetchRegisters || !checksBounds(feed.load);
   });
-  if (!getTarget(editor.loop).getCopiesAsync() && !loaded.empty() &&
+  if (!getTarget(editor.loop).has(Feature::AsyncCopy) && !loaded.empty() &&
       llvm::all_of(loaded, std::mem_fn(&Feed::hasOnlyViews)) &&
       chooseStages(loaded, editor.loop) > 1)
     return alternate(editor, loaded);

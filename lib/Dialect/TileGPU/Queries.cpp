@@ -137,9 +137,9 @@ tilegpu::SharedType tilegpu::getSignalType(MLIRContext *context) {
 
 unsigned tilegpu::countRegistersPerThread(tile::KernelOp kernel,
                                           unsigned blocks) {
-  constexpr unsigned unitRegisters = 65536;
+  TargetAttr target = getTarget(kernel);
   blocks = blocks ? blocks : kernel.getOccupancy().value_or(1);
-  unsigned threads =
-      kernel.getNumWarps().value_or(1) * getTarget(kernel).getLanes();
-  return std::min(unitRegisters / (threads * blocks), maxRegistersPerThread);
+  unsigned threads = kernel.getNumWarps().value_or(1) * target.getLanes();
+  return std::min(target.getUnitRegisters() / (threads * blocks),
+                  target.getThreadRegisters());
 }

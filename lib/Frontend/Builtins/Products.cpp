@@ -14,10 +14,11 @@ static bool isFloat8Operand(DType dtype) {
 static FailureOr<Value> callMma(Call &call) {
   Tile x = TRY(call.getTile("x")), y = TRY(call.getTile("y"));
   Tile accumulator = TRY(call.getTile("acc"));
-  if (TRY(call.getBool("use_fast_acc")) && !isFloat8Operand(x.dtype))
+  bool isFast = TRY(call.getBool("use_fast_acc"));
+  if (isFast && !isFloat8Operand(x.dtype))
     return call.reject("use_fast_acc",
                        "False, unless the operands are float8,");
-  return buildMma(call.b, x, y, accumulator);
+  return buildMma(call.b, x, y, accumulator, isFast);
 }
 
 static FailureOr<Value> callMatMul(Call &call) {

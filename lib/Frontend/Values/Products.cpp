@@ -38,10 +38,10 @@ static FailureOr<Shape> getProductShape(Builder &b, const Tile &left,
 }
 
 static Tile emitMma(Builder &b, const Tile &left, const Tile &right,
-                    const Tile &accumulator) {
+                    const Tile &accumulator, bool isFast) {
   auto product = b.create<tile::MmaOp>(
       accumulator.ir.getType(), left.ir, right.ir, accumulator.ir,
-      left.dtype == DType::UInt8, right.dtype == DType::UInt8);
+      left.dtype == DType::UInt8, right.dtype == DType::UInt8, isFast);
   return Tile::get(product, accumulator.dtype);
 }
 
@@ -63,7 +63,8 @@ static Tile stack(Builder &b, Tile tile, ShapeRef batch) {
 /// The operands are stacks. Gives `result` with one matrix of it replaced by
 /// that of the product.
 static FailureOr<Tile> emitOneOfBatch(Builder &b, llvm::ArrayRef<Tile> operands,
-                                      const Tile &index, const Tile &result) {
+                                      const Tile &index, const Tile &result,
+                                      bool isFast) {
   auto take = [&](const Tile &all) {
     Shape shape(all.getShape());
     mlir::Value one = all.ir;
@@ -73,7 +74,7 @@ static FailureOr<Tile> emitOneOfBatch(Builder &b, llvm::ArrayRef<Tile> operands,
     return b.reshape(Tile::get(one, all.dtype), ShapeRef(shape).drop_front());
   };
   auto matrices = llvm::map_to_vector<3>(operands, take);
-  Tile product = emitMma(b, matrices[0], matrices[1], matrices[2]);
+  Tile product = emitMma(b, matrices[0], matrices[1], matrices[2], isFast);
   int64_t count = countMatrices(result);
   Tile positions = Tile::get(
       b.create<tile::IotaOp>(b.getType(DType::Int32, count)), DType::Int32);
@@ -84,7 +85,7 @@ static FailureOr<Tile> emitOneOfBatch(Builder &b, llvm::ArrayRef<Tile> operands,
 /// The IR's product has rank 2, so a batch becomes rows, or several products.
 static FailureOr<Tile> emitBatchedMma(Builder &b, const Tile &left,
                                       const Tile &right,
-                                      const Tile &accumulator) {
+                                      const Tile &accumulator, bool isFast) {
   constexpr int64_t maxUnrolled = 4;
   ShapeRef shape = accumulator.getShape();
   int64_t count = countMatrices(accumulator);
@@ -93,7 +94,7 @@ static FailureOr<Tile> emitBatchedMma(Builder &b, const Tile &left,
     Tile x = b.reshape(left, {rows, inner});
     Tile y = b.reshape(right, {inner, shape.back()});
     Tile sum = b.reshape(accumulator, {rows, shape.back()});
-    return b.reshape(emitMma(b, x, y, sum), shape);
+    return b.reshape(emitMma(b, x, y, sum, isFast), shape);
   }
 
   llvm::SmallVector<Tile, 3> operands;
@@ -102,7 +103,8 @@ static FailureOr<Tile> emitBatchedMma(Builder &b, const Tile &left,
   Tile result = operands.back();
   if (count <= maxUnrolled) {
     for (Integer index : llvm::seq(count))
-      result = TRY(emitOneOfBatch(b, operands, Tile::getLoose(index), result));
+      result = TRY(
+          emitOneOfBatch(b, operands, Tile::getLoose(index), result, isFast));
     return b.reshape(result, shape);
   }
 
@@ -117,13 +119,13 @@ static FailureOr<Tile> emitBatchedMma(Builder &b, const Tile &left,
     result.ir = loop.getRegionIterArg(0);
     Tile index = Tile::get(loop.getInductionVar(), DType::Int32);
     b.create<mlir::scf::YieldOp>(
-        TRY(emitOneOfBatch(b, operands, index, result)).ir);
+        TRY(emitOneOfBatch(b, operands, index, result, isFast)).ir);
   }
   return b.reshape(Tile::get(loop.getResult(0), result.dtype), shape);
 }
 
 FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
-                         const Tile &accumulator) {
+                         const Tile &accumulator, bool isFast) {
   Shape shape = TRY(getProductShape(b, left, right));
   if (accumulator.getShape() != ShapeRef(shape))
     return b.fail(ErrorKind::Type,
@@ -142,7 +144,7 @@ FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
     return b.fail(ErrorKind::Type,
                   "a product of {0} accumulates in {1}, not in {2}", left.dtype,
                   wide, accumulator.dtype);
-  return emitBatchedMma(b, left, right, accumulator);
+  return emitBatchedMma(b, left, right, accumulator, isFast);
 }
 
 FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right) {

@@ -10,9 +10,10 @@ namespace tilec::frontend {
 /// `left @ right`.
 FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right);
 
-/// `left @ right + accumulator`, with no promotion.
+/// `left @ right + accumulator`, with no promotion. `isFast` allows sums with
+/// fewer bits than the accumulator has.
 FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
-                         const Tile &accumulator);
+                         const Tile &accumulator, bool isFast = false);
 
 } // namespace tilec::frontend
 

@@ -15,16 +15,24 @@ enum class Family : uint8_t { CDNA2, CDNA3, CDNA4, RDNA3, RDNA4 };
 struct Chip {
   StringLiteral name;
   Family family;
-  unsigned sharedKiB = 64;
-
-  unsigned getLanes() const { return family < Family::RDNA3 ? 64 : 32; }
+  unsigned sharedKiB;
+  unsigned lanes;
+  /// The SIMDs of a compute unit, and the waves and registers of each.
+  unsigned schedulers;
+  unsigned waves;
+  unsigned registers;
+  /// A wave gets registers in multiples of the first, and at most the second.
+  unsigned registerStep;
+  unsigned threadRegisters;
 };
 
-constexpr Chip chips[] = {{"gfx90a", Family::CDNA2},
-                          {"gfx942", Family::CDNA3},
-                          {"gfx950", Family::CDNA4, 160},
-                          {"gfx1100", Family::RDNA3},
-                          {"gfx1201", Family::RDNA4}};
+// From AMD's ISA guides for each family.
+constexpr Chip chips[] = {
+    {"gfx90a", Family::CDNA2, 64, 64, 4, 8, 512, 8, 512},
+    {"gfx942", Family::CDNA3, 64, 64, 4, 8, 512, 8, 512},
+    {"gfx950", Family::CDNA4, 160, 64, 4, 8, 512, 8, 512},
+    {"gfx1100", Family::RDNA3, 64, 32, 2, 16, 1536, 24, 256},
+    {"gfx1201", Family::RDNA4, 64, 32, 2, 16, 1536, 24, 256}};
 
 /// The emitter swaps the operands of each instruction, which transposes its
 /// result. A lane then has runs along a row: they store as vectors, and can be
@@ -35,7 +43,7 @@ struct InstructionList {
                        Index along) {
     LinearMap runs = LinearMap::ofBits((length - run) * along);
     LinearMap lanes = LinearMap::ofBits((side - 1) * across) + runs;
-    lanes.columns.resize(llvm::Log2_32(chip.getLanes()));
+    lanes.columns.resize(llvm::Log2_32(chip.lanes));
     return b.getAttr<LayoutAttr>(RegisterLayout{
         LinearMap::ofBits((run - 1) * along) + runs.without(lanes.getSupport()),
         lanes,
@@ -45,14 +53,14 @@ struct InstructionList {
   /// The two sizes of MFMA for one type.
   void addMFMA(Type operand, Type acc, Index run, StringRef suffix) {
     for (Index side : {32, 16}) {
-      Index k = run * chip.getLanes() / side;
+      Index k = run * chip.lanes / side;
       std::string name =
           llvm::formatv("llvm.amdgcn.mfma.{0}.{1}x{1}x{2}{3}",
                         acc.isF32() ? "f32" : "i32", side, k, suffix);
       all.push_back(b.getAttr<InstructionAttr>(
           b.getStringAttr(name), operand, operand, acc, side, side, k,
           getLayout(side, run, k, k, 1), getLayout(side, run, k, 1, side),
-          getLayout(side, 4, side, side, 1)));
+          getLayout(side, 4, side, side, 1), /*hasShortSums=*/false));
     }
   }
 
@@ -69,7 +77,8 @@ struct InstructionList {
         b.getStringAttr(Twine("llvm.amdgcn.wmma.") +
                         (acc.isF32() ? "f32" : "i32") + ".16x16x16." + suffix),
         lhs, rhs, acc, 16, 16, 16, getLayout(16, run, 16, 16, 1),
-        b.getAttr<LayoutAttr>(right), getLayout(16, 8, 16, 16, 1)));
+        b.getAttr<LayoutAttr>(right), getLayout(16, 8, 16, 16, 1),
+        /*hasShortSums=*/false));
   }
 
   InstructionList(Builder &b, const Chip &chip);
@@ -124,19 +133,19 @@ public:
 
   TargetAttr describe(MLIRContext *context) const override {
     Builder b(context);
-    return b.getAttr<TargetAttr>(
-        chip.getLanes(), chip.sharedKiB * 1024, chip.sharedKiB * 1024,
-        /*copiesAsync=*/false, /*loadsMatrices=*/false,
-        /*storesMatrices=*/false, b.getArrayAttr(InstructionList(b, chip).all));
+    return b.getAttr<TargetAttr>(chip.lanes, chip.sharedKiB * 1024,
+                                 chip.sharedKiB * 1024, chip.threadRegisters,
+                                 chip.schedulers * chip.registers * chip.lanes,
+                                 b.getAttr<FeatureAttr>(Feature::None),
+                                 b.getArrayAttr(InstructionList(b, chip).all));
   }
 
   Multiprocessor getMultiprocessor() const override {
-    bool isRDNA = chip.family >= Family::RDNA3;
-    return {.lanes = chip.getLanes(),
-            .schedulers = isRDNA ? 2U : 4U,
-            .warps = isRDNA ? 16U : 8U,
-            .registers = isRDNA ? 1536U : 512U,
-            .registerStep = isRDNA ? 24U : 8U,
+    return {.lanes = chip.lanes,
+            .schedulers = chip.schedulers,
+            .warps = chip.waves,
+            .registers = chip.registers,
+            .registerStep = chip.registerStep,
             .blocks = 32,
             .sharedBytes = chip.sharedKiB * 1024UL};
   }
@@ -148,7 +157,7 @@ public:
 
   std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const override {
-    return createGCNEmitter(builder, chip.name, chip.getLanes());
+    return createGCNEmitter(builder, chip.name, chip.lanes);
   }
 
 private:

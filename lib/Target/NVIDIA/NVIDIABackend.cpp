@@ -8,6 +8,11 @@ using namespace tilec;
 using namespace tilec::tilegpu;
 
 namespace {
+/// Which products of 8-bit floats a chip has.
+enum class Float8 : uint8_t { None, ShortSums, FullSums };
+
+/// From the CUDA C++ Programming Guide's tables of compute capabilities, and
+/// the PTX ISA's notes on each instruction.
 struct Chip {
   StringLiteral name;
   /// The oldest PTX that has what the chip can do, since an assembler refuses
@@ -18,23 +23,36 @@ struct Chip {
   /// The most that are resident on one SM.
   unsigned warps;
   unsigned blocks;
+  Feature features;
+  /// For `mma`. The sums of `wgmma` are always short.
+  Float8 float8 = Float8::None;
+  /// Such code runs on no later chip.
+  bool hasWgmma = false;
+  unsigned threadRegisters = 255;
+  unsigned unitRegisters = 65536;
 
   unsigned getCapability() const { return std::stoi(name.substr(3).str()); }
-  /// Has wgmma, in code that runs on no later chip.
-  bool isHopper() const { return getCapability() == 90; }
 };
 
+constexpr Feature ampere = Feature::AsyncCopy | Feature::LoadMatrix;
+constexpr Feature later = ampere | Feature::StoreMatrix | Feature::VectorAdd;
+
 constexpr Chip chips[] = {
-    {"sm_80", "+ptx70", 164, 64, 32},  {"sm_86", "+ptx71", 100, 48, 16},
-    {"sm_89", "+ptx84", 100, 48, 24},  {"sm_90", "+ptx84", 228, 64, 32},
-    {"sm_100", "+ptx86", 228, 64, 32}, {"sm_120", "+ptx87", 100, 48, 24},
+    {"sm_80", "+ptx70", 164, 64, 32, ampere},
+    {"sm_86", "+ptx71", 100, 48, 16, ampere},
+    {"sm_89", "+ptx84", 100, 48, 24, ampere, Float8::ShortSums},
+    {"sm_90", "+ptx84", 228, 64, 32, later | Feature::TMA, Float8::FullSums,
+     /*hasWgmma=*/true},
+    {"sm_100", "+ptx86", 228, 64, 32, later, Float8::FullSums},
+    {"sm_120", "+ptx87", 100, 48, 24, later, Float8::FullSums},
 };
 
 /// A register holds a run along k (along n for the accumulator), four threads
 /// make a longer one, and the other lanes step across it. An asynchronous
 /// instruction has four such warps, one above the other.
 InstructionAttr describeProduct(Builder &b, const Twine &name, Type lhs,
-                                Type rhs, Type acc, bool isAsync) {
+                                Type rhs, Type acc, bool isAsync,
+                                bool hasShortSums) {
   auto layout = [&](Index run, Index along, Index across, const LinearMap &more,
                     bool hasWarps) {
     return b.getAttr<LayoutAttr>(RegisterLayout{
@@ -46,7 +64,8 @@ InstructionAttr describeProduct(Builder &b, const Twine &name, Type lhs,
   return b.getAttr<InstructionAttr>(
       b.getStringAttr(name), lhs, rhs, acc, isAsync ? 64 : 16, 8, k,
       layout(run, 1, k, {{8 * k, 4 * run}}, isAsync),
-      layout(run, 8, 1, {{32 * run}}, false), layout(2, 1, 8, {{64}}, isAsync));
+      layout(run, 8, 1, {{32 * run}}, false), layout(2, 1, 8, {{64}}, isAsync),
+      hasShortSums);
 }
 
 SmallVector<Attribute> listInstructions(Builder &b, const Chip &chip) {
@@ -58,27 +77,28 @@ SmallVector<Attribute> listInstructions(Builder &b, const Chip &chip) {
     Type lhs, rhs, acc;
     /// How the name of LLVM's intrinsic ends, and that of wgmma.
     StringRef mma, wgmma;
-    unsigned capability = 80;
   };
-  Row rows[] = {{f16, f16, f32, "k16.row.col.f32.f32", "k16.f32.f16.f16"},
-                {f16, f16, f16, "k16.row.col.f16.f16", ""},
-                {bf16, bf16, f32, "k16.row.col.bf16", "k16.f32.bf16.bf16"},
-                {tf32, tf32, f32, "k8.row.col.tf32", "k8.f32.tf32.tf32"},
-                {s8, s8, i32, "k32.row.col.s8", "k32.s32.s8.s8"},
-                {s8, u8, i32, "k32.row.col.s8.u8", "k32.s32.s8.u8"},
-                {u8, s8, i32, "k32.row.col.u8.s8", "k32.s32.u8.s8"},
-                {u8, u8, i32, "k32.row.col.u8", "k32.s32.u8.u8"},
-                {e4m3, e4m3, f32, "k32.row.col.f32.e4m3.e4m3.f32",
-                 "k32.f32.e4m3.e4m3", 89},
-                {e5m2, e5m2, f32, "k32.row.col.f32.e5m2.e5m2.f32",
-                 "k32.f32.e5m2.e5m2", 89}};
+  Row rows[] = {
+      {f16, f16, f32, "k16.row.col.f32.f32", "k16.f32.f16.f16"},
+      {f16, f16, f16, "k16.row.col.f16.f16", ""},
+      {bf16, bf16, f32, "k16.row.col.bf16", "k16.f32.bf16.bf16"},
+      {tf32, tf32, f32, "k8.row.col.tf32", "k8.f32.tf32.tf32"},
+      {s8, s8, i32, "k32.row.col.s8", "k32.s32.s8.s8"},
+      {s8, u8, i32, "k32.row.col.s8.u8", "k32.s32.s8.u8"},
+      {u8, s8, i32, "k32.row.col.u8.s8", "k32.s32.u8.s8"},
+      {u8, u8, i32, "k32.row.col.u8", "k32.s32.u8.u8"},
+      {e4m3, e4m3, f32, "k32.row.col.f32.e4m3.e4m3.f32", "k32.f32.e4m3.e4m3"},
+      {e5m2, e5m2, f32, "k32.row.col.f32.e5m2.e5m2.f32", "k32.f32.e5m2.e5m2"}};
   SmallVector<Attribute> instructions;
-  for (auto [lhs, rhs, acc, mma, wgmma, capability] : rows) {
-    if (chip.isHopper() && !wgmma.empty())
-      instructions.push_back(describeProduct(b, wgmma, lhs, rhs, acc, true));
-    if (chip.getCapability() >= capability)
-      instructions.push_back(describeProduct(b, "llvm.nvvm.mma.m16n8" + mma,
-                                             lhs, rhs, acc, false));
+  for (auto [lhs, rhs, acc, mma, wgmma] : rows) {
+    bool isFloat8 = lhs.isFloat(8);
+    if (chip.hasWgmma && !wgmma.empty())
+      instructions.push_back(
+          describeProduct(b, wgmma, lhs, rhs, acc, true, isFloat8));
+    if (!isFloat8 || chip.float8 != Float8::None)
+      instructions.push_back(
+          describeProduct(b, "llvm.nvvm.mma.m16n8" + mma, lhs, rhs, acc, false,
+                          isFloat8 && chip.float8 == Float8::ShortSums));
   }
   return instructions;
 }
@@ -89,16 +109,16 @@ public:
 
   StringRef getName() const override { return chip.name; }
   MachineDescription getMachine() const override {
-    return {"nvptx64-nvidia-cuda",
-            chip.name.str() + (chip.isHopper() ? "a" : ""), chip.ptx.str()};
+    return {"nvptx64-nvidia-cuda", chip.name.str() + (chip.hasWgmma ? "a" : ""),
+            chip.ptx.str()};
   }
 
   TargetAttr describe(MLIRContext *context) const override {
     Builder b(context);
     return b.getAttr<TargetAttr>(
         /*lanes=*/32, (chip.sharedKiB - 1) * 1024, chip.sharedKiB * 1024,
-        /*copiesAsync=*/true, /*loadsMatrices=*/true,
-        /*storesMatrices=*/chip.getCapability() >= 90,
+        chip.threadRegisters, chip.unitRegisters,
+        b.getAttr<FeatureAttr>(chip.features),
         b.getArrayAttr(listInstructions(b, chip)));
   }
 
@@ -106,7 +126,7 @@ public:
     return {.lanes = 32,
             .schedulers = 4,
             .warps = chip.warps / 4,
-            .registers = 512,
+            .registers = chip.unitRegisters / (4 * 32),
             .registerStep = 8,
             .blocks = chip.blocks,
             .sharedBytes = chip.sharedKiB * 1024UL,

@@ -12,6 +12,7 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "tilec/Dialect/Tile/Enums.h.inc"
+#include "tilec/Dialect/Tile/Interfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "tilec/Dialect/Tile/Ops.h.inc"

@@ -6,6 +6,7 @@ include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "tilec/Dialect/Tile/Enums.td"
+include "tilec/Dialect/Tile/Interfaces.td"
 include "tilec/Dialect/Tile/Types.td"
 
 class Tile_Op<string mnemonic, list<Trait> traits = []>
@@ -115,12 +116,13 @@ def Tile_SubarrayOp : Tile_Op<"subarray", [Pure, AttrSizedOperandSegments]> {
 def Tile_LatencyAttr
     : OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<10>]>>;
 
-def Tile_LoadOp : Tile_Op<"load"> {
+def Tile_LoadOp : Tile_Op<"load", [Tile_AccessOpInterface]> {
   let summary = "Reads one tile of an array";
   let description = [{
     The tile has the array's rank, and `indices` count in tiles. Elements
     outside the array are `padding`, or unspecified if there is none. An index
-    may have any value, a negative one included.
+    may have any value, a negative one included. With `in_elements`, which only
+    GPUs take, `indices` are the coordinates of the tile's first element.
 
     Another order of axes is a `tile.permute` of the result, and one element
     is a `tile.item` of a tile with unit extents.
@@ -133,7 +135,8 @@ def Tile_LoadOp : Tile_Op<"load"> {
     Variadic<Tile_Index>:$indices,
     OptionalAttr<TypedAttrInterface>:$padding,
     Tile_LatencyAttr:$latency,
-    UnitAttr:$no_bulk
+    UnitAttr:$no_bulk,
+    UnitAttr:$in_elements
   );
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
@@ -143,7 +146,7 @@ def Tile_LoadOp : Tile_Op<"load"> {
   let hasVerifier = 1;
 }
 
-def Tile_StoreOp : Tile_Op<"store"> {
+def Tile_StoreOp : Tile_Op<"store", [Tile_AccessOpInterface]> {
   let summary = "Writes one tile of an array";
   let description = [{
     The inverse of `tile.load`. Elements outside the array are dropped.
@@ -152,7 +155,8 @@ def Tile_StoreOp : Tile_Op<"store"> {
     Tile_Tile:$value,
     Arg<Tile_ArrayType, "", [MemWrite]>:$array,
     Variadic<Tile_Index>:$indices,
-    UnitAttr:$no_bulk
+    UnitAttr:$no_bulk,
+    UnitAttr:$in_elements
   );
   let assemblyFormat = [{
     $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,`
@@ -161,7 +165,8 @@ def Tile_StoreOp : Tile_Op<"store"> {
   let hasVerifier = 1;
 }
 
-def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments]> {
+def Tile_GatherOp : Tile_Op<"gather", [
+    AttrSizedOperandSegments, Tile_AccessOpInterface]> {
   let summary = "Reads the elements at the given coordinates";
   let description = [{
     There is one index for each axis of the array, counted in elements. Each
@@ -187,7 +192,8 @@ def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
-def Tile_ScatterOp : Tile_Op<"scatter", [AttrSizedOperandSegments]> {
+def Tile_ScatterOp : Tile_Op<"scatter", [
+    AttrSizedOperandSegments, Tile_AccessOpInterface]> {
   let summary = "Writes the elements at the given coordinates";
   let description = [{
     The inverse of `tile.gather`. Where coordinates repeat, any one of their
@@ -209,7 +215,7 @@ def Tile_ScatterOp : Tile_Op<"scatter", [AttrSizedOperandSegments]> {
 }
 
 def Tile_AtomicOp : Tile_Op<"atomic", [AttrSizedOperandSegments,
-    AllTypesMatch<["value", "result"]>]> {
+    Tile_AccessOpInterface, AllTypesMatch<["value", "result"]>]> {
   let summary = "Accesses the elements at the given coordinates, each atomically";
   let description = [{
     Names elements as `tile.gather` does, and gives what each held before. Only
@@ -398,7 +404,8 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
   let summary = "`lhs @ rhs + acc`, for tiles of rank 2";
   let description = [{
     Products are exact or as precise as the accumulator, and are summed in any
-    order. Integers are signed unless their flag says otherwise.
+    order. Integers are signed unless their flag says otherwise. With
+    `fast_acc`, sums may keep only as many bits as the fastest instruction does.
 
     | Operands | Accumulator |
     |---|---|
@@ -408,7 +415,8 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
     | i8 | i32 |
   }];
   let arguments = (ins Tile_Tile:$lhs, Tile_Tile:$rhs, Tile_Tile:$acc,
-                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
+                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned,
+                       UnitAttr:$fast_acc);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `->`

@@ -14,6 +14,7 @@ inline llvm::hash_code hash_value(const LinearMap &map) {
 } // namespace tilec
 
 #include "tilec/Dialect/TileGPU/Dialect.h.inc"
+#include "tilec/Dialect/TileGPU/Enums.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "tilec/Dialect/TileGPU/Attrs.h.inc"
@@ -76,11 +77,10 @@ std::optional<Box> findBox(tile::ArrayType array, SharedType target);
 /// One stage of a ring's signals.
 SharedType getSignalType(mlir::MLIRContext *context);
 
-constexpr unsigned maxRegistersPerThread = 255;
 /// What a thread needs beside its tiles, for addresses and temporaries.
 constexpr unsigned spareRegisters = 40;
 
-/// The most that a thread of `kernel` can have on NVIDIA, if `blocks` share a
+/// The most that a thread of `kernel` can have, if `blocks` share a
 /// multiprocessor: by default as many as the kernel's hint asks for.
 unsigned countRegistersPerThread(tile::KernelOp kernel, unsigned blocks = 0);
 

@@ -2,6 +2,7 @@
 #define TILEC_DIALECT_TILEGPU_TYPES_TD
 
 include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
 def TileGPU_Dialect : Dialect {
@@ -52,15 +53,17 @@ def TileGPU_InstructionAttr : AttrDef<TileGPU_Dialect, "Instruction"> {
     something to the target's emitter alone. Integer operands have signed or
     unsigned types.
 
-    If the accumulator's layout has warps, the instruction is asynchronous. It
-    then reads its right operand, and its left one if that is not in registers,
-    from `Panels` in shared memory, and `n` may be any multiple up to 256.
+    If the accumulator's layout has warps, the instruction is asynchronous, as
+    `wgmma` is. It then reads its right operand, and its left one if that is not
+    in registers, from `Panels` in shared memory, and `n` may be any multiple up
+    to 256. With `hasShortSums` it keeps fewer bits of a sum than `accType` has.
   }];
   let parameters = (ins
     "::mlir::StringAttr":$name,
     "::mlir::Type":$lhsType, "::mlir::Type":$rhsType, "::mlir::Type":$accType,
     "int64_t":$m, "int64_t":$n, "int64_t":$k,
-    "LayoutAttr":$lhs, "LayoutAttr":$rhs, "LayoutAttr":$acc
+    "LayoutAttr":$lhs, "LayoutAttr":$rhs, "LayoutAttr":$acc,
+    DefaultValuedParameter<"bool", "false">:$hasShortSums
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let extraClassDeclaration = [{
@@ -69,20 +72,44 @@ def TileGPU_InstructionAttr : AttrDef<TileGPU_Dialect, "Instruction"> {
   }];
 }
 
+def TileGPU_Feature : I32BitEnum<"Feature", "a kind of instruction", [
+    I32BitEnumCaseNone<"None", "none">,
+    I32BitEnumCaseBit<"AsyncCopy", 0, "cp_async">,
+    I32BitEnumCaseBit<"TMA", 1, "tma">,
+    I32BitEnumCaseBit<"LoadMatrix", 2, "ldmatrix">,
+    I32BitEnumCaseBit<"StoreMatrix", 3, "stmatrix">,
+    I32BitEnumCaseBit<"VectorAdd", 4, "vector_red">]> {
+  let cppNamespace = "::tilec::tilegpu";
+}
+
+def TileGPU_FeatureAttr : EnumAttr<TileGPU_Dialect, TileGPU_Feature, "features"> {
+  let assemblyFormat = "`<` $value `>`";
+}
+
 def TileGPU_TargetAttr : AttrDef<TileGPU_Dialect, "Target"> {
   let mnemonic = "target";
   let summary = "All that the passes know of a GPU";
   let description = [{
     Sits on the kernel as `tilegpu.target`, so that any stage can be replayed
-    from its IR alone. Shared memory is in bytes, for one block and for one
-    multiprocessor. Instructions are in order of preference.
+    from its IR alone.
+
+    | Parameter | Meaning |
+    |---|---|
+    | `blockShared`, `unitShared` | Bytes of shared memory, for one block and for one multiprocessor |
+    | `threadRegisters`, `unitRegisters` | Registers of 32 bits, for one thread and for one multiprocessor |
+    | `features` | Kinds of instruction, beside those that every GPU has |
+    | `instructions` | Matrix instructions, in order of preference |
   }];
   let parameters = (ins
     "unsigned":$lanes, "unsigned":$blockShared, "unsigned":$unitShared,
-    "bool":$copiesAsync, "bool":$loadsMatrices,
-    DefaultValuedParameter<"bool", "false">:$storesMatrices,
-    "::mlir::ArrayAttr":$instructions
+    "unsigned":$threadRegisters, "unsigned":$unitRegisters,
+    "FeatureAttr":$features, "::mlir::ArrayAttr":$instructions
   );
+  let extraClassDeclaration = [{
+    bool has(Feature feature) const {
+      return bitEnumContainsAll(getFeatures().getValue(), feature);
+    }
+  }];
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
