@@ -19,8 +19,9 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
-  test-frameworks-long test-language-long test-model-long test-processors-long test-ray-long \
-  test-remote-long test-report-long test-service-long lint format bench wheel gpu-check packages clean
+  test-frameworks-long test-language-long test-model-long test-processors-long test-products-long \
+  test-ray-long test-remote-long test-report-long test-service-long lint format bench fast-path wheel \
+  gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -44,8 +45,8 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long \
-  test-language-long test-model-long test-processors-long test-ray-long test-remote-long \
-  test-report-long test-service-long
+  test-language-long test-model-long test-processors-long test-products-long test-ray-long \
+  test-remote-long test-report-long test-service-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -83,6 +84,9 @@ test-processors-long: build .venv/test.stamp
 	RUN_AARCH64="qemu-aarch64 -L /usr/aarch64-linux-gnu build/run-entry" \
 	  .venv/bin/python -m pytest -q -n $(JOBS) -k 'aarch64 or v4'
 
+test-products-long: build .venv/test.stamp .venv/ptxas.stamp
+	WHOLE_CORPUS=1 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_corpus.py
+
 test-ray-long: build .venv/test.stamp .venv/ptxas.stamp .venv/ray.stamp
 	.venv/bin/python -m pytest -q python/tests/long_ray.py
 
@@ -114,6 +118,9 @@ bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp build-servers
 	cmake --build build --target bundle-bench cache-scale
 	.venv/bin/python benchmarks/run.py
 
+fast-path: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp
+	.venv/bin/python benchmarks/fast_path.py
+
 wheel: .venv/build.stamp
 	rm -f dist/tilec-*.whl
 	scripts/build-wheel.sh "$(WHEEL_PYTHON)" dist
@@ -123,8 +130,8 @@ gpu-check: .venv/build.stamp $(PYTHON312)
 	rm -rf dist/gpu-check
 	scripts/build-wheel.sh "$(PYTHON312)" dist/gpu-check cmake.define.TILEC_ASSERTIONS=ON \
 	  build-dir=build-gpu-check
-	cp --parents pyproject.toml benchmarks/*.py examples/*.py examples/gpt2/*.py \
-	  python/tests/*.py dist/gpu-check
+	cp --parents pyproject.toml benchmarks/*.py benchmarks/corpus/*.py examples/*.py \
+	  examples/gpt2/*.py python/tests/*.py dist/gpu-check
 	cp scripts/gpu_check.py dist/gpu-check/run.py
 	@echo "Copy dist/gpu-check to the GPU machine, and run: python3 gpu-check/run.py"
 
