@@ -51,7 +51,8 @@ void Translator::translateFailure(tile::FailOp op) {
     Values ids = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
       return emitter.emitBlockId(axis);
     });
-    emitter.emitPrint(getFailureMessage(b, op, ids));
+    if (!op.getTerse())
+      emitter.emitPrint(getFailureMessage(b, op, ids));
     b.CreateIntrinsic(llvm::Intrinsic::trap, {});
     return Values();
   });

@@ -452,10 +452,12 @@ def Tile_PrintOp : Tile_Op<"print", [MemoryEffects<[MemWrite]>]> {
 def Tile_FailOp : Tile_Op<"fail", [MemoryEffects<[MemWrite]>]> {
   let summary = "Ends the launch with an error";
   let description = [{
-    Prints `message` as a line first, on a target that can print.
+    Prints `message` as a line first, on a target that can print. With `terse` a
+    GPU only traps, since a kernel that can print is slower even if it never
+    does.
   }];
-  let arguments = (ins StrAttr:$message);
-  let assemblyFormat = "$message attr-dict";
+  let arguments = (ins StrAttr:$message, UnitAttr:$terse);
+  let assemblyFormat = "$message (`terse` $terse^)? attr-dict";
 }
 
 def Tile_ProbeOp : Tile_Op<"probe", [MemoryEffects<[MemWrite]>]> {
