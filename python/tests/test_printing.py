@@ -83,7 +83,13 @@ def test_an_assertion_that_fails_stops_the_block(device, printed):
     error = ct.TileSimulationError if device.simulated else ct.TileDeviceError
     with pytest.raises(error, match="trapped" if device.simulated else "no divisor$"):
         device.launch((2,), invert, (x,))
-    assert (set(x[256:]), printed()) == ({0, 4}, message + "\n")
+    assert set(x[256:]) == {0, 4}
+    assert printed() == ("" if device.name.startswith("gfx") else message + "\n")
+
+
+def test_an_assertion_does_not_make_hip_wait_for_each_launch():
+    """HIP does that for a kernel whose metadata lists a format of printf."""
+    assert b"printf" not in ct.compile(invert, "float32[::1]", "gfx942").binary
 
 
 def test_print_shows_values_as_python_does(device, printed):

@@ -48,6 +48,9 @@ def test_every_matrix_instruction(tiles, dtype, target):
         ("gfx90a", np.int8, "32x32x8i8"),
         ("gfx942", np.int8, "32x32x16.i8"),
         ("gfx950", float8_e4m3fn, "32x32x16.fp8.fp8"),
+        ("gfx950", float8_e5m2, "32x32x64.f8f6f4"),
+        ("gfx950", np.int8, "32x32x32.i8"),
+        ("gfx950", bfloat16, "32x32x16.bf16"),
         ("gfx1100", np.float16, "wmma.f32.16x16x16.f16"),
         ("gfx1100", np.int8, "wmma.i32.16x16x16.iu8"),
         ("gfx1201", bfloat16, "wmma.f32.16x16x16.bf16"),
@@ -57,9 +60,12 @@ def test_every_matrix_instruction(tiles, dtype, target):
 def test_instructions_of_other_types_and_targets(target, dtype, instruction):
     import triton_extra_kernels
 
-    a, b = np.random.default_rng(0).integers(-4, 5, (2, 64, 32))
+    depth = 64 if "x64" in instruction else 32
+    a, b = np.random.default_rng(0).integers(-4, 5, (2, 64, depth))
     out = np.empty((64, 64), np.int32 if dtype is np.int8 else np.float32)
-    case = Case("product", (1,), (a.astype(dtype), b.astype(dtype), out), {}, out, a @ b.T)
+    case = Case(
+        "product", (1,), (a.astype(dtype), b.astype(dtype), out), {"K": depth}, out, a @ b.T
+    )
     compiled = compile_case(case, target, triton_extra_kernels)
     assert instruction in compiled.code
     compiled.run()

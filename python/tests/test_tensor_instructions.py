@@ -66,3 +66,45 @@ def test_instructions(types, target):
     is_converted = types == "tfloat32" or (target == "sm_80" and types in ("e4m3", "e5m2"))
     if target in NVIDIA and not is_converted:
         assert counters.async_copies + counters.tensor_copies > 0
+
+
+@ct.kernel
+def multiply_deep(a, b, out, SIDE: Int, FAST: ct.Constant[bool]):
+    acc = ct.load(out, (0, 0), (SIDE, SIDE))
+    for k in range(a.shape[1] // 128):
+        left, right = ct.load(a, (0, k), (SIDE, 128)), ct.load(b, (k, 0), (128, SIDE))
+        acc = ct.mma(left, right, acc, use_fast_acc=FAST)
+    ct.store(out, (0, 0), acc)
+
+
+@on(
+    "types, side, instruction",
+    [
+        ("float16", 64, "v_mfma_f32_32x32x16_f16"),
+        ("float16", 32, "v_mfma_f32_16x16x32_f16"),
+        ("bfloat16", 64, "v_mfma_f32_32x32x16_bf16"),
+        ("int8", 64, "v_mfma_i32_32x32x32_i8"),
+        ("int8", 32, "v_mfma_i32_16x16x64_i8"),
+        ("e4m3", 64, "v_mfma_f32_32x32x64_f8f6f4"),
+        ("e5m2", 32, "v_mfma_f32_16x16x128_f8f6f4"),
+    ],
+)
+def test_gfx950_multiplies_at_double_rate(types, side, instruction):
+    a, b = np.random.default_rng(0).integers(-3, 4, (2, side, 256))
+    dtype, out = TYPES[types][0], np.zeros((side, side), np.int32 if types == "int8" else "f")
+    args = (a.astype(dtype), b.T.astype(dtype), out, side, False)
+    assert instruction in ct.compile(multiply_deep, args, "gfx950").asm
+    with ct.simulate("gfx950"):
+        ct.launch(None, (1,), multiply_deep, args)
+    np.testing.assert_array_equal(out, a @ b.T)
+
+
+@on("target", ["sm_89", "sm_90", "sm_120", "gfx950"])
+@on("is_fast", [False, True])
+def test_only_fast_sums_of_8_bit_floats_lose_bits(target, is_fast):
+    """An instruction adds 32, which is less than the 13th bit of 2^20."""
+    a, out = np.ones((64, 256), float8_e4m3fn), np.full((64, 64), 2**20, np.float32)
+    with ct.simulate(target):
+        ct.launch(None, (1,), multiply_deep, (a, a.T, out, 64, is_fast))
+    is_lost = is_fast and target in ("sm_89", "sm_90")
+    assert (out == 2**20 + (0 if is_lost else 256)).all()

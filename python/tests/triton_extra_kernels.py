@@ -40,8 +40,8 @@ def attention(q, k, v, out, length, scale):
 
 
 @triton.jit
-def product(a, b, out):
-    """out = a @ b.T, for operands of 64 x 32."""
+def product(a, b, out, K: tl.constexpr):
+    """out = a @ b.T, for operands of 64 x K."""
     i = tl.arange(0, 64)
-    at = i[:, None] * 32 + tl.arange(0, 32)[None, :]
+    at = i[:, None] * K + tl.arange(0, K)[None, :]
     tl.store(out + i[:, None] * 64 + i[None, :], tl.dot(tl.load(a + at), tl.load(b + at).T))

@@ -51,7 +51,7 @@ void Translator::translateFailure(tile::FailOp op) {
     Values ids = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
       return emitter.emitBlockId(axis);
     });
-    if (!op.getTerse())
+    if (!op.getTerse() && emitter.printsFailures())
       emitter.emitPrint(getFailureMessage(b, op, ids));
     b.CreateIntrinsic(llvm::Intrinsic::trap, {});
     return Values();

@@ -82,6 +82,16 @@ static std::pair<const MatrixLayout *, Type> findInstruction(Intrinsic::ID id,
     return {layoutOf<16, 32>(), s8};
   case Intrinsic::amdgcn_mfma_i32_32x32x16_i8:
     return {layoutOf<32, 16>(), s8};
+  case Intrinsic::amdgcn_mfma_i32_16x16x64_i8:
+    return {layoutOf<16, 64>(), s8};
+  case Intrinsic::amdgcn_mfma_i32_32x32x32_i8:
+    return {layoutOf<32, 32>(), s8};
+  // Without scales, only the pairing of A's elements with B's can be observed,
+  // and not their order along k.
+  case Intrinsic::amdgcn_mfma_scale_f32_16x16x128_f8f6f4:
+    return {layoutOf<16, 128>(), e4m3};
+  case Intrinsic::amdgcn_mfma_scale_f32_32x32x64_f8f6f4:
+    return {layoutOf<32, 64>(), e4m3};
   case Intrinsic::amdgcn_mfma_f32_16x16x32_fp8_fp8:
     return {layoutOf<16, 32>(), e4m3};
   case Intrinsic::amdgcn_mfma_f32_32x32x16_fp8_fp8:
@@ -139,10 +149,19 @@ Regs translateMatrixProduct(Translator &t, const llvm::CallInst &call) {
     inputs.append(t.read(*next++));
   }
   inputs.append(t.read(*next++));
+  // The formats of an f8f6f4 instruction follow its accumulator.
+  if (call.getCalledFunction()->getName().contains("f8f6f4")) {
+    for (Type *type : {&product.a, &product.b}) {
+      const auto *format = llvm::cast<llvm::ConstantInt>(*next++);
+      if (format->getZExtValue() > 1)
+        t.fail("unsupported: a product of 6-bit or 4-bit floats");
+      *type = format->isOne() ? e5m2 : e4m3;
+    }
+  }
   for (; next != call.arg_end(); ++next)
     if (t.readScalar(*next) != reg::zero)
-      t.fail("unsupported: a product that clamps, or broadcasts or swizzles "
-             "its operands");
+      t.fail("unsupported: a product that clamps, or broadcasts, swizzles or "
+             "scales its operands");
 
   Regs results = t.temporaries(call.getType());
   if (layout->c.positions.size() != results.size() * t.program.warpSize ||

@@ -15,11 +15,13 @@ MatrixLayout::Fragment::Fragment(unsigned elements, unsigned lanes,
 namespace {
 
 constexpr unsigned maxSide = 32;
+constexpr unsigned maxDepth = 128;
 
+/// A is held transposed, so that k is the row of both operands.
 struct Matrix {
-  std::array<std::array<double, maxSide>, maxSide> values;
+  std::array<std::array<double, maxSide>, maxDepth> values;
   /// For each row, a bit for each poisoned column.
-  std::array<uint32_t, maxSide> poison{};
+  std::array<uint32_t, maxDepth> poison{};
 };
 
 /// The registers that hold one operand.
@@ -29,7 +31,7 @@ struct Operand {
       : fragment(fragment), type(type), perRegister(registerBits / type.bits),
         regs(from.take_front(fragment.elementsPerLane / perRegister)) {}
 
-  void read(const Warp &warp, Matrix &matrix) const;
+  void read(const Warp &warp, Matrix &matrix, bool transposes) const;
   void write(Warp &warp, const Matrix &matrix) const;
 
   const MatrixLayout::Fragment &fragment;
@@ -40,8 +42,8 @@ struct Operand {
 
 } // namespace
 
-void Operand::read(const Warp &warp, Matrix &matrix) const {
-  std::array<uint32_t, maxSide> seen{};
+void Operand::read(const Warp &warp, Matrix &matrix, bool transposes) const {
+  std::array<uint32_t, maxDepth> seen{};
   const MatrixLayout::Position *position = fragment.positions.data();
   for (unsigned element = 0; element < fragment.elementsPerLane; ++element) {
     Reg reg = regs[element / perRegister];
@@ -50,6 +52,8 @@ void Operand::read(const Warp &warp, Matrix &matrix) const {
     for (unsigned lane = 0; lane < warp.size; ++lane, ++position) {
       Word word = warp.regs.get(reg, lane);
       auto [row, column] = *position;
+      if (transposes)
+        std::swap(row, column);
       double value = decodeNumber(word.bits >> shift, type),
              &kept = matrix.values[row][column];
       bool differs =
@@ -86,20 +90,22 @@ void Operand::write(Warp &warp, const Matrix &matrix) const {
 
 static void multiplyAdd(const MatrixLayout &layout, const Matrix &a,
                         const Matrix &b, Matrix &sum) {
-  uint32_t poisonedColumns = 0;
-  for (uint32_t columns : b.poison)
-    poisonedColumns |= columns;
+  uint32_t poisonedRows = 0, poisonedColumns = 0;
+  for (unsigned k = 0; k < layout.k; ++k) {
+    poisonedRows |= a.poison[k];
+    poisonedColumns |= b.poison[k];
+  }
 
   // Eight columns at a time stay in the host's registers.
   constexpr unsigned strip = 8;
   for (unsigned i = 0; i < layout.m; ++i) {
-    sum.poison[i] |= a.poison[i] ? ~0U : poisonedColumns;
+    sum.poison[i] |= (poisonedRows >> i & 1) ? ~0U : poisonedColumns;
     for (unsigned first = 0; first < layout.n; first += strip) {
       std::array<double, strip> partial;
       std::copy_n(&sum.values[i][first], strip, partial.begin());
       for (unsigned k = 0; k < layout.k; ++k)
         for (unsigned j = 0; j < strip; ++j)
-          partial[j] += a.values[i][k] * b.values[k][first + j];
+          partial[j] += a.values[k][i] * b.values[k][first + j];
       llvm::copy(partial, &sum.values[i][first]);
     }
   }
@@ -116,7 +122,7 @@ void executeMatrixProduct(Warp &warp, const Instruction &inst) {
   auto readNext = [&](const MatrixLayout::Fragment &fragment, Type type,
                       unsigned bits, Matrix &matrix) {
     Operand operand(fragment, type, bits, inputs);
-    operand.read(warp, matrix);
+    operand.read(warp, matrix, /*transposes=*/&fragment == &layout.a);
     inputs = inputs.drop_front(operand.regs.size());
   };
   Matrix a;
@@ -130,6 +136,9 @@ void executeMatrixProduct(Warp &warp, const Instruction &inst) {
     for (unsigned j = 0; j < layout.n; ++j)
       sum.values[i][j] =
           std::clamp<double>(sum.values[i][j], INT32_MIN, INT32_MAX);
+  for (unsigned i = 0; product.hasShortSums && i < layout.m; ++i)
+    for (unsigned j = 0; j < layout.n; ++j)
+      sum.values[i][j] = shortenSum(sum.values[i][j]);
   Operand(layout.c, product.result, 32, inst.outputs).write(warp, sum);
 }
 

@@ -8,7 +8,7 @@
 namespace tilec::sim {
 
 /// How the operands of D = A B + C are spread over a warp. A is m x k, B is
-/// k x n, and no side is longer than 32.
+/// k x n, with m and n at most 32 and k at most 128.
 struct MatrixLayout {
   struct Position {
     unsigned row;
@@ -41,6 +41,14 @@ inline double decodeNumber(uint64_t word, Type type) {
              : static_cast<double>(static_cast<int64_t>(extend(word, type)));
 }
 
+/// What the tensor cores of Ada and Hopper keep of a sum of 8-bit floats: 13
+/// bits of its fraction, cut towards zero.
+inline double shortenSum(double sum) {
+  constexpr unsigned lostBits = std::numeric_limits<double>::digits - 1 - 13;
+  return std::bit_cast<double>(std::bit_cast<uint64_t>(sum) &
+                               ~lowMask(lostBits));
+}
+
 /// The `details` of a matrix instruction.
 struct MatrixProduct {
   const MatrixLayout *layout;
@@ -50,6 +58,7 @@ struct MatrixProduct {
   unsigned registerBits = 32;
   /// Whether a sum of integers stops at the limits of 32 bits, or wraps.
   bool saturates = false;
+  bool hasShortSums = false;
 };
 
 /// The inputs are the registers of A, B and C, and the outputs those of D. The

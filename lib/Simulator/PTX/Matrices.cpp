@@ -76,9 +76,12 @@ static void multiplyMatrices(Decoder &d) {
   Instruction &inst =
       d.append(executeMatrixProduct, inputs,
                d.destinationVector(0, registers(layout->c, result)));
-  inst.details =
-      MatrixProduct{layout, operands, typeOfB,
-                    result, 32,       result == s32 && d.take("satfinite")};
+  MatrixProduct product{layout, operands, typeOfB, result};
+  product.saturates = result == s32 && d.take("satfinite");
+  // On Hopper ptxas widens these operands, and Blackwell keeps whole sums.
+  product.hasShortSums =
+      operands.bits == 8 && result == f32 && d.target() == "sm_89";
+  inst.details = product;
 }
 
 // ldmatrix and stmatrix move 8 x 8 matrices of 16-bit elements. Lane 8 m + r

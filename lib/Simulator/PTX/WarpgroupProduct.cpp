@@ -128,6 +128,8 @@ static void readRegisters(Warp &warp, llvm::ArrayRef<Reg> regs,
 static uint64_t addTo(uint64_t bits, double sum,
                       const WarpgroupProduct &product) {
   Type type = product.result;
+  if (type == f32 && product.a.type.bits == 8)
+    return encodeFloat(shortenSum(decodeFloat(bits, type) + sum), type);
   if (type.isFloat())
     return encodeFloat(decodeFloat(bits, type) + sum, type);
   int64_t total = static_cast<int32_t>(bits) + static_cast<int64_t>(sum);

@@ -50,18 +50,34 @@ struct InstructionList {
         {}});
   }
 
-  /// The two sizes of MFMA for one type.
-  void addMFMA(Type operand, Type acc, Index run, StringRef suffix) {
+  /// A lane gives an MFMA `depth` elements of each operand. Any order along k
+  /// will do if both have it, so they are taken in runs of `run`.
+  struct MFMA {
+    Index depth, run;
+    /// What surrounds the type and the shape in the name of LLVM's intrinsic.
+    StringRef suffix, prefix = "";
+  };
+
+  /// Both sizes of each form. `doubleRate` is CDNA 4's, which needs a longer k.
+  void addMFMA(Type operand, Type acc, MFMA plain,
+               std::optional<MFMA> doubleRate = {}) {
     for (Index side : {32, 16}) {
-      Index k = run * chip.lanes / side;
-      std::string name =
-          llvm::formatv("llvm.amdgcn.mfma.{0}.{1}x{1}x{2}{3}",
-                        acc.isF32() ? "f32" : "i32", side, k, suffix);
-      all.push_back(b.getAttr<InstructionAttr>(
-          b.getStringAttr(name), operand, operand, acc, side, side, k,
-          getLayout(side, run, k, k, 1), getLayout(side, run, k, 1, side),
-          getLayout(side, 4, side, side, 1), /*hasShortSums=*/false));
+      if (doubleRate && chip.family == Family::CDNA4)
+        addMFMA(operand, acc, side, *doubleRate);
+      addMFMA(operand, acc, side, plain);
     }
+  }
+
+  void addMFMA(Type operand, Type acc, Index side, MFMA form) {
+    Index k = form.depth * chip.lanes / side;
+    std::string name =
+        llvm::formatv("llvm.amdgcn.mfma.{0}{1}.{2}x{2}x{3}{4}", form.prefix,
+                      acc.isF32() ? "f32" : "i32", side, k, form.suffix);
+    all.push_back(b.getAttr<InstructionAttr>(
+        b.getStringAttr(name), operand, operand, acc, side, side, k,
+        getLayout(side, form.run, k, k, 1),
+        getLayout(side, form.run, k, 1, side),
+        getLayout(side, 4, side, side, 1), /*hasShortSums=*/false));
   }
 
   /// On RDNA 3 both halves of a wave hold all of each operand, and take the
@@ -106,19 +122,20 @@ InstructionList::InstructionList(Builder &b, const Chip &chip)
     }
     return;
   }
-  addMFMA(f16, f32, 4, "f16");
-  addMFMA(bf16, f32, 4, "bf16.1k");
-  addMFMA(f32, f32, 1, "f32");
+  addMFMA(f16, f32, {4, 4, "f16"}, MFMA{8, 4, ".f16"});
+  addMFMA(bf16, f32, {4, 4, "bf16.1k"}, MFMA{8, 4, ".bf16"});
+  addMFMA(f32, f32, {1, 1, "f32"});
   if (chip.family == Family::CDNA2)
-    addMFMA(s8, i32, 4, "i8");
+    addMFMA(s8, i32, {4, 4, "i8"});
   else
-    addMFMA(s8, i32, 8, ".i8");
+    addMFMA(s8, i32, {8, 8, ".i8"}, MFMA{16, 16, ".i8"});
   if (chip.family == Family::CDNA3)
-    addMFMA(b.getTF32Type(), f32, 2, ".xf32");
+    addMFMA(b.getTF32Type(), f32, {2, 2, ".xf32"});
   // The 8-bit floats of CDNA 3 are other formats.
   if (chip.family == Family::CDNA4) {
-    addMFMA(e4m3, f32, 8, ".fp8.fp8");
-    addMFMA(e5m2, f32, 8, ".bf8.bf8");
+    MFMA scaled{32, 16, ".f8f6f4", "scale."};
+    addMFMA(e4m3, f32, {8, 8, ".fp8.fp8"}, scaled);
+    addMFMA(e5m2, f32, {8, 8, ".bf8.bf8"}, scaled);
   }
 }
 

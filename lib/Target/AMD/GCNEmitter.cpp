@@ -104,6 +104,10 @@ public:
     emitGCNPrint(b, call(Intrinsic::amdgcn_implicitarg_ptr), message);
   }
 
+  /// HIP waits for each launch of a kernel that can print, and reads its buffer
+  /// only if it has not trapped.
+  bool printsFailures() const override { return false; }
+
   Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
                  ValuesRef rhs, ValuesRef acc) override;
 
@@ -190,7 +194,8 @@ Values GCNEmitter::locateInBuffer(Value *origin, Value *offset,
           b.getInt32(0), b.getInt32(0)};
 }
 
-/// As WMMA takes it: bfloat16 as 16-bit integers, and bytes in words.
+/// As the overloaded intrinsics take it: bfloat16 as 16-bit integers, and bytes
+/// in words.
 Value *GCNEmitter::packOperand(ValuesRef elements) {
   Type *element = elements[0]->getType();
   unsigned bits = element->getScalarSizeInBits();
@@ -208,7 +213,13 @@ Values GCNEmitter::emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
   Type *element = acc[0]->getType();
   Value *sums = pack(b, acc, FixedVectorType::get(element, acc.size()));
   Values arguments;
-  if (waveLanes == 64) {
+  if (instruction.getName().getValue().ends_with("f8f6f4")) {
+    Value *format =
+        b.getInt32(isa<mlir::Float8E5M2Type>(instruction.getLhsType()));
+    arguments = {packOperand(rhs), packOperand(lhs), sums, format, format};
+    // Scales that are the constant 0 select the instruction without any.
+    arguments.append(4, b.getInt32(0));
+  } else if (waveLanes == 64) {
     ArrayRef<Type *> types =
         Intrinsic::getType(b.getContext(), intrinsic)->params();
     arguments = {pack(b, rhs, types[0]), pack(b, lhs, types[1]), sums};

@@ -67,6 +67,9 @@ public:
   /// Prints from the calling thread.
   virtual void emitPrint(const Message &message) = 0;
 
+  /// Whether a failed assertion prints its message before it traps.
+  virtual bool printsFailures() const { return true; }
+
   /// One matrix instruction, on the elements that its layouts name.
   virtual Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
                          ValuesRef rhs, ValuesRef acc) = 0;
