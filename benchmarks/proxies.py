@@ -50,7 +50,8 @@ def compare(workload: Workload, target: str) -> dict[str, dict[str, int]]:
         ct.launch(None, *launch)
 
     launch = getattr(triton_launches, workload.kernel)(*arguments)
-    options = {"enable_reflect_ftz": False} if target.startswith("sm_") else {}
+    # tilec keeps denormals in the row kernels, and flushes them in attention's exp2.
+    options = {"enable_reflect_ftz": bool(workload.flops)} if target.startswith("sm_") else {}
     warps = ours.threads // describe(target).warp_size
     peer = compile_launch(launch, target, num_warps=warps, **options)
     peer_counters = ct.simulator.run(

@@ -25,8 +25,8 @@ def causal_attention(q, k, v, out, scale: float, BM: Int, BN: Int, D: Int):
         if (j + 1) * BN > i * BM:
             scores = ct.where(lead >= j * BN, scores, -math.inf)
         new_peak = ct.maximum(peak, ct.max(scores, axis=1, keepdims=True) * (scale * LOG2_E))
-        weights = ct.exp2(scores * (scale * LOG2_E) - new_peak)
-        decay = ct.exp2(peak - new_peak)
+        weights = ct.exp2(scores * (scale * LOG2_E) - new_peak, flush_to_zero=True)
+        decay = ct.exp2(peak - new_peak, flush_to_zero=True)
         mass = mass * decay + ct.sum(weights, axis=1, keepdims=True)
         acc = ct.mma(weights.astype(v.dtype), values, acc * decay)
         peak = new_peak
