@@ -1,5 +1,8 @@
 #include "tilec/Dialect/Tile/Ops.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 using namespace mlir;
 using namespace tilec;
 
@@ -74,12 +77,46 @@ static bool isAtomicLoad(Operation *op) {
   return atomic && atomic.getKind() == tile::AtomicKind::Load;
 }
 
+/// The values that `array` may be, or be a part of, one step back.
+static SmallVector<Value> getSources(Value array) {
+  if (auto part = array.getDefiningOp<tile::SubarrayOp>())
+    return {part.getSource()};
+  if (auto select = array.getDefiningOp<arith::SelectOp>())
+    return {select.getTrueValue(), select.getFalseValue()};
+
+  auto argument = dyn_cast<BlockArgument>(array);
+  unsigned index = argument ? argument.getArgNumber()
+                            : cast<OpResult>(array).getResultNumber();
+  Operation *op =
+      argument ? argument.getOwner()->getParentOp() : array.getDefiningOp();
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return {branch.thenYield().getOperand(index),
+            branch.elseYield().getOperand(index)};
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    index -= argument ? 1 : 0;
+    return {loop.getInitArgs()[index], loop.getYieldedValues()[index]};
+  }
+  auto loop = dyn_cast<scf::WhileOp>(op);
+  if (!loop)
+    return llvm::filter_to_vector(
+        ValueRange(op->getParentOfType<tile::KernelOp>().getArguments()),
+        [&](Value other) { return mayBeSame(other, array); });
+  if (argument && argument.getOwner() == loop.getBeforeBody())
+    return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
+  return {loop.getConditionOp().getArgs()[index]};
+}
+
 SmallVector<bool> tile::getWrittenArguments(KernelOp kernel) {
-  return llvm::to_vector(
-      llvm::map_range(kernel.getArguments(), [&](Value argument) {
-        return hasAny(kernel, [&](Operation *op) {
-          Value written = getWrittenArray(op);
-          return written && !isAtomicLoad(op) && mayBeSame(argument, written);
-        });
-      }));
+  SetVector<Value> written;
+  kernel.walk([&](Operation *op) {
+    if (Value array = getWrittenArray(op); array && !isAtomicLoad(op))
+      written.insert(array);
+  });
+  for (size_t i = 0; i < written.size(); ++i)
+    if (!isKernelArgument(written[i]))
+      written.insert_range(getSources(written[i]));
+  SmallVector<bool> flags;
+  for (Value argument : kernel.getArguments())
+    flags.push_back(written.contains(argument));
+  return flags;
 }
