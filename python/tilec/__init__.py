@@ -6,7 +6,7 @@
 # Python has not already loaded: `typing` and `enum` alone would take as long as the compiler.
 from __future__ import annotations
 
-from . import _native
+from . import _fork, _native  # noqa: F401 (it registers a hook)
 from . import cache as cache
 from . import simulator as simulator
 from ._annotations import *
