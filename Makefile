@@ -19,9 +19,9 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
-  test-frameworks-long test-language-long test-model-long test-processors-long test-products-long \
-  test-ray-long test-remote-long test-report-long test-service-long lint format bench fast-path wheel \
-  gpu-check packages clean
+  test-frameworks-long test-kernels-long test-language-long test-model-long test-processors-long \
+  test-products-long test-ray-long test-remote-long test-report-long test-service-long lint format \
+  bench fast-path wheel gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -45,8 +45,8 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long \
-  test-language-long test-model-long test-processors-long test-products-long test-ray-long \
-  test-remote-long test-report-long test-service-long
+  test-kernels-long test-language-long test-model-long test-processors-long test-products-long \
+  test-ray-long test-remote-long test-report-long test-service-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -67,6 +67,9 @@ test-cache-long: build .venv/test.stamp
 
 test-frameworks-long: build .venv/test.stamp
 	.venv/bin/python -m pytest -q -n $(JOBS) python/tests/long_frameworks.py
+
+test-kernels-long: build .venv/test.stamp
+	.venv/bin/python -m pytest -q python/tests/long_kernels.py
 
 test-language-long: build .venv/test.stamp .venv/ptxas.stamp
 	SANITIZE_TESTS=1 .venv/bin/python -m pytest -q -n $(JOBS) --devices=sm_80

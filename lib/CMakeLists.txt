@@ -22,7 +22,7 @@ add_subdirectory(Simulator)
 # libtilec holds every layer, with LLVM, MLIR and lld hidden inside, so that it
 # can share a process with another LLVM. Its users see only tilec's own names.
 get_property(layers GLOBAL PROPERTY TILEC_LAYERS)
-add_library(tilec SHARED "${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp")
+add_library(tilec SHARED Exit.cpp)
 foreach(layer IN LISTS layers)
   target_sources(tilec PRIVATE $<TARGET_OBJECTS:${layer}>)
 endforeach()
@@ -30,4 +30,5 @@ target_link_libraries(tilec PRIVATE ${layers})
 target_include_directories(tilec INTERFACE "${PROJECT_SOURCE_DIR}/include")
 target_link_options(tilec PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+  LINKER:--wrap=__cxa_atexit
   LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,pack-relative-relocs)

@@ -25,6 +25,7 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   bindings/ReadLog.cpp
   bindings/Session.cpp
   bindings/Signatures.cpp
+  bindings/Tensors.cpp
   bindings/Tuning.cpp)
 target_link_libraries(TilecPython PRIVATE tilec)
 

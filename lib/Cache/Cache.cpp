@@ -6,6 +6,7 @@
 #include "tilec/Cache/Root.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Interrupt.h"
 
 #include <algorithm>
 #include <cstring>
@@ -78,6 +79,13 @@ Cache::Found Cache::lookUp(const Key &key, Reach reach,
 
 Cache::Found Cache::find(const Key &key) {
   return lookUp(key, Reach::Everywhere, getSettings());
+}
+
+Cache::Found Cache::findOnThisMachine(const Entry &wanted) {
+  Found found = lookUp(wanted.key, Reach::ThisMachine, getSettings());
+  if (found.entry)
+    log(wanted, std::string(getName(found.status)) + " hit");
+  return found;
 }
 
 Cache::Found Cache::store(Entry entry, const CacheSettings &settings) {
@@ -166,8 +174,11 @@ static std::unique_ptr<LockFile> lockKey(const Entry &wanted,
   auto file = std::make_unique<LockFile>(root->getLockPath());
   if (!file->lock(byte)) {
     log(wanted, "waiting for another process");
-    if (!file->lock(byte, deadline))
-      log(wanted, "done with waiting");
+    while (!file->lock(byte, std::min(deadline, steady_clock::now() + 200ms)))
+      if (steady_clock::now() >= deadline || isInterrupted()) {
+        log(wanted, "done with waiting");
+        break;
+      }
   }
   return file;
 }
@@ -180,6 +191,8 @@ Result<Cache::Found> Cache::awaitOrMake(const Entry &wanted, const Maker &maker,
   if (std::shared_ptr<const Entry> entry = flight.awaitOthers(deadline))
     return Found{CacheStatus::Memory, entry};
   std::unique_ptr<LockFile> lock = lockKey(wanted, deadline, settings);
+  if (isInterrupted())
+    return makeInterruptedError();
 
   // The remote is asked only now, so that a machine downloads an entry once.
   Result<Found> found = lookUp(wanted.key, Reach::Everywhere, settings);

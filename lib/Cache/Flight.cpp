@@ -1,11 +1,13 @@
 #include "Flight.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Interrupt.h"
 
 #include <map>
 
 #include <pthread.h>
 
 using namespace tilec;
+using namespace std::chrono;
 
 using Outcome = std::shared_future<std::shared_ptr<const Entry>>;
 
@@ -18,7 +20,7 @@ static auto &flights = *new std::map<Key, Outcome>;
     pthread_atfork(nullptr, nullptr, [] { flights.clear(); });
 
 std::shared_ptr<const Entry>
-Flight::awaitOthers(std::chrono::steady_clock::time_point deadline) {
+Flight::awaitOthers(steady_clock::time_point deadline) {
   while (true) {
     Outcome other;
     {
@@ -30,8 +32,9 @@ Flight::awaitOthers(std::chrono::steady_clock::time_point deadline) {
       }
       other = current;
     }
-    if (other.wait_until(deadline) == std::future_status::timeout)
-      return nullptr;
+    while (other.wait_for(25ms) == std::future_status::timeout)
+      if (steady_clock::now() >= deadline || isInterrupted())
+        return nullptr;
     if (other.get())
       return other.get();
   }

@@ -17,8 +17,8 @@ public:
   Flight(const Flight &) = delete;
   Flight &operator=(const Flight &) = delete;
 
-  /// What another thread made of the key. Null if it is this one's turn, or if
-  /// `deadline` has passed.
+  /// What another thread made of the key. Null if it is this one's turn, if
+  /// `deadline` has passed, or if the thread is interrupted.
   std::shared_ptr<const Entry>
   awaitOthers(std::chrono::steady_clock::time_point deadline);
 

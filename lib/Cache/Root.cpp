@@ -2,6 +2,7 @@
 #include "tilec/Cache/Eviction.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Spellings.h"
 
 #include <cerrno>
 #include <filesystem>
@@ -33,7 +34,7 @@ tilec::getPreferredRoot(const CacheSettings &settings) {
     return PreferredRoot{makeAbsolute(settings.directory), true};
 
   // The XDG specification says to ignore a relative path.
-  if (fs::path caches = getEnv("XDG_CACHE_HOME").value_or("");
+  if (fs::path caches = getEnvPath("XDG_CACHE_HOME").value_or("");
       caches.is_absolute())
     return PreferredRoot{caches / "tilec", false};
   // Accounts with no home have one like /nonexistent, which root could create.
@@ -50,7 +51,7 @@ static bool needsPrivateFolder(const std::optional<PreferredRoot> &root) {
 
 std::string tilec::getPrivateFolderPath(const CacheSettings &settings) {
   fs::path parent = settings.temporaryDirectory.empty()
-                        ? getEnv("TMPDIR").value_or("/tmp")
+                        ? getEnvPath("TMPDIR").value_or("/tmp")
                         : settings.temporaryDirectory;
   return makeAbsolute(parent / ("tilec-" + std::to_string(geteuid())));
 }

@@ -1,6 +1,7 @@
 #include "tilec/Cache/Settings.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/Quantities.h"
+#include "tilec/Support/Spellings.h"
 
 #include <algorithm>
 #include <array>
@@ -26,24 +27,29 @@ std::string_view tilec::getName(EvictionPolicy policy) {
 template <typename T>
 static bool parseChoice(std::string_view text, T &value,
                         std::initializer_list<std::string_view> names) {
-  const auto *found = std::ranges::find(names, text);
+  const auto *found = std::ranges::find(names, toLowerCase(text));
   if (found != names.end())
     value = T(found - names.begin());
   return found != names.end();
 }
 
-static bool parsePaths(std::string_view text, std::vector<std::string> &value) {
-  value.clear();
-  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    end = std::min(text.find(':', start), text.size());
-    if (end > start)
-      value.emplace_back(text.substr(start, end - start));
-  }
+static bool parseMode(std::string_view text, CacheMode &value) {
+  bool isOn = false;
+  if (!parseFlag(text, isOn))
+    return parseChoice(text, value, {"off", "memory", "disk"});
+  value = isOn ? CacheMode::Disk : CacheMode::Off;
   return true;
 }
 
-static bool parseText(std::string_view text, std::string &value) {
-  value = text;
+static bool parsePaths(std::string_view text, std::vector<std::string> &value) {
+  std::vector<std::string> paths;
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find(':', start), text.size());
+    if (end > start &&
+        !parsePath(text.substr(start, end - start), paths.emplace_back()))
+      return false;
+  }
+  value = std::move(paths);
   return true;
 }
 
@@ -53,19 +59,20 @@ struct Setting {
   const char *variable;
   std::string_view expected;
   bool (*parse)(std::string_view text, CacheSettings &settings);
+  /// Replaces a value that is not understood, where the default would do what
+  /// the user may have meant to forbid.
+  std::string_view safeSide;
 };
 } // namespace
 
 static constexpr Setting allSettings[] = {
     {"mode", "TILEC_CACHE", "off, memory or disk",
-     [](auto text, auto &to) {
-       return parseChoice(text, to.mode, {"off", "memory", "disk"});
-     }},
+     [](auto text, auto &to) { return parseMode(text, to.mode); }, "off"},
     {"directory", "TILEC_CACHE_DIR", "a path",
-     [](auto text, auto &to) { return parseText(text, to.directory); }},
+     [](auto text, auto &to) { return parsePath(text, to.directory); }},
     {"tmp_directory", "TILEC_TMP_DIR", "a path",
      [](auto text, auto &to) {
-       return parseText(text, to.temporaryDirectory);
+       return parsePath(text, to.temporaryDirectory);
      }},
     {"max_size", "TILEC_CACHE_MAX_SIZE", "a size such as 500M or 2G",
      [](auto text, auto &to) { return parseSize(text, to.bounds.maxBytes); }},
@@ -73,7 +80,8 @@ static constexpr Setting allSettings[] = {
      [](auto text, auto &to) { return parseCount(text, to.bounds.maxFiles); }},
     {"policy", "TILEC_CACHE_POLICY", "lru, fifo, version or never",
      [](auto text, auto &to) {
-       return parseChoice(text, to.bounds.policy, policyNames);
+       return parseChoice(meansOff(text) ? "never" : text, to.bounds.policy,
+                          policyNames);
      }},
     {"factor", "TILEC_CACHE_FACTOR", "a number from 0 to 1",
      [](auto text, auto &to) {
@@ -84,16 +92,19 @@ static constexpr Setting allSettings[] = {
     {"lock_timeout", "TILEC_CACHE_LOCK_TIMEOUT", "a number of seconds",
      [](auto text, auto &to) { return parseSeconds(text, to.lockTimeout); }},
     {"layers", "TILEC_CACHE_LAYERS", "a list of paths",
-     [](auto text, auto &to) { return parsePaths(text, to.layers); }},
+     [](auto text, auto &to) {
+       return parsePaths(meansOff(text) ? "" : text, to.layers);
+     }},
     {"remote", "TILEC_CACHE_REMOTE", "a URL",
-     [](auto text, auto &to) { return parseText(text, to.remote); }},
+     [](auto text, auto &to) {
+       to.remote = meansOff(text) ? "" : text;
+       return true;
+     }},
     {"remote_timeout", "TILEC_CACHE_REMOTE_TIMEOUT", "a number of seconds",
      [](auto text, auto &to) { return parseSeconds(text, to.remoteTimeout); }},
-    {"remote_read_only", "TILEC_CACHE_REMOTE_READ_ONLY", "0 or 1",
-     [](auto text, auto &to) {
-       return parseChoice(text, to.isRemoteReadOnly, {"0", "1"}) ||
-              parseChoice(text, to.isRemoteReadOnly, {"false", "true"});
-     }},
+    {"remote_read_only", "TILEC_CACHE_REMOTE_READ_ONLY", "true or false",
+     [](auto text, auto &to) { return parseFlag(text, to.isRemoteReadOnly); },
+     "true"},
 };
 
 Result<> tilec::checkCacheOverrides(const CacheOverrides &overrides) {
@@ -114,11 +125,19 @@ CacheSettings tilec::readCacheSettings(const CacheOverrides &overrides) {
   CacheSettings settings;
   for (const Setting &setting : allSettings) {
     if (auto given = overrides.find(std::string(setting.name));
-        given != overrides.end())
+        given != overrides.end()) {
       setting.parse(given->second, settings);
-    else if (std::optional<std::string> text = getEnv(setting.variable);
-             text && !setting.parse(*text, settings))
+      continue;
+    }
+    std::optional<std::string> text = getEnv(setting.variable);
+    if (!text || setting.parse(*text, settings))
+      continue;
+    if (setting.safeSide.empty()) {
       warnAboutEnv(setting.variable, setting.expected);
+    } else {
+      warnAboutEnv(setting.variable, setting.expected, setting.safeSide);
+      setting.parse(setting.safeSide, settings);
+    }
   }
   return settings;
 }

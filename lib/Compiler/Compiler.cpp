@@ -3,8 +3,10 @@
 #include "Job.h"
 #include "ProcessCache.h"
 #include "Source.h"
+#include "tilec/Compiler/Supplier.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Interrupt.h"
 #include "tilec/Target/Ptxas.h"
 #include "tilec/Target/Targets.h"
 
@@ -58,22 +60,34 @@ static std::string printWithLocations(tile::KernelOp kernel) {
   return text;
 }
 
-static Result<Compilation> runJob(tile::KernelOp kernel,
-                                  const Signature &signature,
-                                  const Backend &backend,
-                                  const CompileOptions &options) {
-  Result<Compilation> result =
-      Error{ErrorKind::Internal, "runWithoutHost did not run the compile"};
-  auto work = [&] {
-    result =
-        Job(kernel, signature.parametersStr(), backend, options, state.cache)
-            .run(getAssemblerDirectories());
-  };
-  if (options.runWithoutHost)
-    options.runWithoutHost(work);
-  else
-    work();
-  return result;
+namespace {
+/// All that the slow part of a compile uses, since that may outlive the call.
+struct Work {
+  explicit Work(CompileOptions options) : options(std::move(options)) {}
+
+  CompileOptions options;
+  PooledContext context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  std::optional<Job> job;
+};
+
+struct Uninterrupted final : InterruptScope {
+  bool shouldEnd() override { return false; }
+};
+} // namespace
+
+static Result<Compilation> runJob(const std::shared_ptr<Work> &work) {
+  std::vector<std::string> directories = getAssemblerDirectories();
+  // A hit is not worth a thread.
+  if (std::optional<Compilation> found = work->job->find(directories))
+    return std::move(*found);
+  // A supplier belongs to this thread.
+  if (ScopedSupplier::isActive()) {
+    Uninterrupted scope;
+    return work->job->run(directories);
+  }
+  return obtainAbandonably<Compilation>(
+      [=] { return work->job->run(directories); });
 }
 
 Result<Compilation> tilec::compile(const KernelSource &source,
@@ -83,11 +97,12 @@ Result<Compilation> tilec::compile(const KernelSource &source,
   if (!backend)
     return backend.error();
 
-  PooledContext context;
-  auto module = loadModule(*context, source, options.target);
+  auto work = std::make_shared<Work>(options);
+  auto module = loadModule(*work->context, source, options.target);
   if (!module)
     return module.error();
-  auto kernel = mlir::cast<tile::KernelOp>((*module)->getBody()->front());
+  work->module = std::move(*module);
+  auto kernel = mlir::cast<tile::KernelOp>(work->module->getBody()->front());
   // With no bulk load there is no bulk store either.
   if (!options.allowsTensorMaps)
     kernel.walk([](tile::LoadOp load) { load.setNoBulk(true); });
@@ -99,7 +114,17 @@ Result<Compilation> tilec::compile(const KernelSource &source,
     kernel.setLineInfo(true);
   std::string tileIR = options.keepsTileIR ? printWithLocations(kernel) : "";
 
-  Result<Compilation> result = runJob(kernel, signature, **backend, options);
+  Result<Compilation> result =
+      Error{ErrorKind::Internal, "runWithoutHost did not run the compile"};
+  auto finish = [&] {
+    work->job.emplace(kernel, signature.parametersStr(), **backend,
+                      work->options, state.cache);
+    result = runJob(work);
+  };
+  if (options.runWithoutHost)
+    options.runWithoutHost(finish);
+  else
+    finish();
   if (!result)
     return quoteSource(result.error(), source);
 
@@ -125,19 +150,21 @@ Result<std::string> tilec::linkCubin(const std::vector<std::string> &modules,
   if (!ptxas)
     return Error{ErrorKind::Unsupported,
                  "a cubin needs ptxas, which was not found"};
-  Result<std::string> text = [&] {
-    ForkGuard guard;
-    return generateTogether(modules, **backend);
-  }();
-  if (!text)
-    return text;
-  Artifact ptx{ImageFormat::PTX};
-  ptx.image = std::move(*text);
-  Result<Artifact> cubin =
-      ptxas->assemble(std::move(ptx), (*backend)->getMachine().cpu);
-  if (!cubin)
-    return cubin.error();
-  return std::move(cubin->image);
+  return obtainAbandonably<std::string>([=]() -> Result<std::string> {
+    Result<std::string> text = [&] {
+      ForkGuard guard;
+      return generateTogether(modules, **backend);
+    }();
+    if (!text)
+      return text;
+    Artifact ptx{ImageFormat::PTX};
+    ptx.image = std::move(*text);
+    Result<Artifact> cubin =
+        ptxas->assemble(std::move(ptx), (*backend)->getMachine().cpu);
+    if (!cubin)
+      return cubin.error();
+    return std::move(cubin->image);
+  });
 }
 
 Result<> tilec::checkTarget(std::string_view target) {

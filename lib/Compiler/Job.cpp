@@ -3,6 +3,7 @@
 #include "tilec/Support/Bytes.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Spellings.h"
 #include "tilec/Target/Ptxas.h"
 
 #include <chrono>
@@ -50,13 +51,19 @@ std::string tilec::digestAssembler(std::string_view identity) {
   return toHex(KeyBuilder().add("assembler", identity, "").getKey());
 }
 
+static std::string getDumpDirectory(const CompileOptions &options) {
+  if (!options.dumpDirectory.empty())
+    return options.dumpDirectory;
+  std::string path = getEnvPath("TILEC_DUMP_DIR").value_or("");
+  return meansOff(path) ? "" : path;
+}
+
 Job::Job(tile::KernelOp kernel, std::string_view parameters,
          const Backend &backend, const CompileOptions &options, Cache &cache)
     : kernel(kernel), backend(backend), options(options), cache(cache),
       ir(printForKey(kernel)),
       baseKey(makeBaseKey(ir, parameters, backend, options)),
-      dump(options.dumpDirectory.empty() ? getEnv("TILEC_DUMP_DIR").value_or("")
-                                         : options.dumpDirectory,
+      dump(getDumpDirectory(options),
            getEntryName(kernel.getName()) + "." + options.target + "." +
                toHex(baseKey.getKey()).substr(0, 8)) {}
 
@@ -120,6 +127,12 @@ Job::findOrMake(const KeyBuilder &key, ImageFormat format,
                        wasServed ? CacheStatus::Remote : found->status};
   };
 
+  if (onlyFinds) {
+    Cache::Found found = cache.findOnThisMachine(wanted);
+    if (!found.entry)
+      return Error{ErrorKind::Internal, "the entry is not in the cache"};
+    return unpack(found);
+  }
   // A hit would leave no stages to dump.
   if (!dump.isEnabled()) {
     Result<Cache::Found> found = cache.findOrMake(wanted, makePayload, start);
@@ -154,9 +167,12 @@ Result<Compilation> Job::generate(ImageFormat format) {
 }
 
 Result<Compilation> Job::assemble(const Ptxas &ptxas) {
-  Result<std::string> identity = ptxas.getIdentity();
+  // Asking may start a program, so a job does so once.
+  Result<std::string> identity =
+      assemblerIdentity.empty() ? ptxas.getIdentity() : assemblerIdentity;
   if (!identity)
     return identity.error();
+  assemblerIdentity = *identity;
   assembler = digestAssembler(*identity);
   std::chrono::duration<double> spent{};
   // The PTX has an entry of its own, for other assemblers and for none, so the
@@ -209,4 +225,17 @@ Job::run(const std::vector<std::string> &assemblerDirectories) {
     if (std::optional<Ptxas> ptxas = Ptxas::find(assemblerDirectories))
       return assemble(*ptxas);
   return generate(format);
+}
+
+std::optional<Compilation>
+Job::find(const std::vector<std::string> &assemblerDirectories) {
+  if (dump.isEnabled())
+    return std::nullopt;
+  onlyFinds = true;
+  Result<Compilation> found = run(assemblerDirectories);
+  onlyFinds = false;
+  if (found)
+    return std::move(*found);
+  entries.clear();
+  return std::nullopt;
 }

@@ -30,6 +30,10 @@ public:
   /// source line. ptxas is also searched for in `assemblerDirectories`.
   Result<Compilation> run(const std::vector<std::string> &assemblerDirectories);
 
+  /// What `run` would give, if that takes no compile and no wait.
+  std::optional<Compilation>
+  find(const std::vector<std::string> &assemblerDirectories);
+
   /// The text that the key digests.
   const std::string &getIR() const { return ir; }
   /// Those that `run` found or made.
@@ -57,8 +61,11 @@ private:
   std::string ir;
   KeyBuilder baseKey;
   StageDump dump;
+  /// In `find`, where a miss is a failure.
+  bool onlyFinds = false;
   /// A digest, if a cubin is wanted.
   std::string assembler;
+  std::string assemblerIdentity;
   std::optional<ServiceAnswer> served;
   std::vector<std::shared_ptr<const Entry>> entries;
   /// A cubin and its PTX share one allowance of waiting for others.

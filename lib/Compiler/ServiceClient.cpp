@@ -4,6 +4,7 @@
 #include "tilec/Support/Bytes.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/Quantities.h"
+#include "tilec/Support/Spellings.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -160,7 +161,7 @@ static Client *getClient(const ClientSettings &settings) {
 
 ServiceAnswer tilec::askService(const KeyedRequest &request) {
   std::optional<std::string> url = getEnv("TILEC_SERVER");
-  if (!url)
+  if (!url || meansOff(*url))
     return {};
   ClientSettings settings{*url};
   if (std::optional<std::string> text = getEnv("TILEC_SERVER_TIMEOUT");

@@ -11,6 +11,8 @@ ScopedSupplier::ScopedSupplier(Supplier supplier)
 
 ScopedSupplier::~ScopedSupplier() { innermost = outer; }
 
+bool ScopedSupplier::isActive() { return innermost != nullptr; }
+
 Result<std::optional<std::string>> ScopedSupplier::ask(const std::string &key,
                                                        const std::string &ir) {
   if (!innermost)

@@ -1,6 +1,8 @@
 #include "CheckedRun.h"
 
 #include "Races.h"
+#include "tilec/Runtime/BlockScheduler.h"
+#include "tilec/Support/Interrupt.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -11,10 +13,6 @@ using llvm::ArrayRef;
 using llvm::formatv;
 
 namespace tilec::inspect {
-
-/// A block that decides this often may be waiting for one that has not run. The
-/// simulator is left to say so.
-constexpr uint64_t maxDecisions = 1 << 20;
 
 namespace {
 /// An argument, or an item of a list.
@@ -32,7 +30,7 @@ struct NamedArray {
   uint64_t high;
 };
 
-class CheckedRun {
+class CheckedRun final : runtime::BlockScheduler {
 public:
   CheckedRun(const CheckedKernel &kernel, const runtime::Grid &grid,
              runtime::Arguments arguments);
@@ -40,12 +38,14 @@ public:
   Result<> run();
 
 private:
-  /// TileToCPU.h describes this. The kernel neither prints nor fails.
-  struct Host {
-    void *unused[3];
-    int32_t (*probe)(Host *, int32_t site, const int64_t *words);
+  /// The kernel neither prints nor fails.
+  struct Host : runtime::KernelHost {
     CheckedRun *run;
+    int64_t block;
   };
+
+  void runBlock(int64_t number, void *arena) override;
+  bool shouldStop() override;
 
   // Each of these returns whether the kernel may go on.
   bool check(const Site &site, const int64_t *words);
@@ -65,6 +65,9 @@ private:
   std::vector<uint64_t> slots;
   std::vector<NamedArray> arrays;
   RaceDetector races;
+  /// The array that `findArray` gave last, which it is likely to give again.
+  mutable size_t latestArray = 0;
+  std::atomic<int64_t> nextBlock = 0;
   int64_t block = 0;
   uint64_t decisions = 0;
   bool hasStopped = false;
@@ -88,7 +91,8 @@ NamedArray::NamedArray(std::string name, unsigned parameter,
 
 CheckedRun::CheckedRun(const CheckedKernel &kernel, const runtime::Grid &grid,
                        runtime::Arguments arguments)
-    : kernel(kernel), grid(grid), slots(runtime::packArguments(arguments)) {
+    : BlockScheduler(nextBlock, grid[0] * grid[1] * grid[2], kernel.arenaBytes),
+      kernel(kernel), grid(grid), slots(runtime::packArguments(arguments)) {
   unsigned next = 0;
   for (const runtime::Argument &argument : arguments) {
     if (const auto *array = std::get_if<runtime::ArrayArgument>(&argument)) {
@@ -117,11 +121,16 @@ static std::string spell(ArrayRef<int64_t> numbers) {
 
 const NamedArray *CheckedRun::findArray(const Site &site,
                                         uint64_t address) const {
-  auto found = llvm::find_if(arrays, [&](const NamedArray &array) {
-    return site.parameter.value_or(array.parameter) == array.parameter &&
-           array.spans(address);
-  });
-  return found == arrays.end() ? nullptr : &*found;
+  for (size_t step = 0; step < arrays.size(); ++step) {
+    size_t index = (latestArray + step) % arrays.size();
+    const NamedArray &array = arrays[index];
+    if (site.parameter.value_or(array.parameter) == array.parameter &&
+        array.spans(address)) {
+      latestArray = index;
+      return &array;
+    }
+  }
+  return nullptr;
 }
 
 std::string CheckedRun::nameArray(const Site &site, uint64_t start) const {
@@ -164,7 +173,7 @@ bool CheckedRun::checkRace(const Site &site, const Probe &probe,
                  (site.isAtomic ||
                   std::memcmp(element, &probe.value, site.elementBytes) != 0);
   std::optional<RaceDetector::Access> other =
-      races.record(site, element, changes);
+      races.record(block, site, element, changes);
   if (!other)
     return true;
   auto getVerb = [](const Site &of) { return of.writes ? "writes" : "reads"; };
@@ -222,30 +231,41 @@ bool CheckedRun::check(const Site &site, const int64_t *words) {
     return checkAccess(site, Probe(words, site.rank));
   if (site.kind == Site::Decision && *words)
     return failUndefined(site, "decides a branch or a loop", *words);
-  return site.kind == Site::Decision && ++decisions < maxDecisions;
+  return site.kind == Site::Decision && ++decisions < kernel.maxDecisions;
+}
+
+bool CheckedRun::shouldStop() {
+  if (!hasStopped && isInterrupted()) {
+    races.undoWrites();
+    verdict = makeInterruptedError();
+    hasStopped = true;
+  }
+  return hasStopped;
+}
+
+void CheckedRun::runBlock(int64_t number, void *arena) {
+  auto probe = [](runtime::KernelHost *base, int32_t site,
+                  const int64_t *words) -> int32_t {
+    const Host &host = *static_cast<Host *>(base);
+    CheckedRun &run = *host.run;
+    if (site < 0)
+      return run.pause(site);
+    run.block = host.block;
+    return run.hasStopped = !run.check(run.kernel.sites[site], words);
+  };
+  Host host{{.probe = probe}, this, number};
+  std::array extents = {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])};
+  races.beginBlock();
+  kernel.code.entry(slots.data(), arena, extents.data(), number, number + 1,
+                    &host);
+  decisions = 0;
 }
 
 Result<> CheckedRun::run() {
-  using Entry =
-      void(const uint64_t *, void *, const int32_t *, int64_t, int64_t, Host *);
-  auto probe = [](Host *host, int32_t site, const int64_t *words) -> int32_t {
-    CheckedRun &run = *host->run;
-    return run.hasStopped = !run.check(run.kernel.sites[site], words);
-  };
-  Host host{{}, probe, this};
   auto arena = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
       kernel.arenaBytes, "", llvm::Align(64));
-  if (!arena)
+  if (!arena || !runAll(arena->getBufferStart()))
     return Error{ErrorKind::Device, "cannot allocate the kernel's tiles"};
-
-  std::array extents = {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])};
-  for (; block < grid[0] * grid[1] * grid[2] && !hasStopped; ++block) {
-    races.beginBlock();
-    decisions = 0;
-    reinterpret_cast<Entry *>(kernel.entry.get())(
-        slots.data(), arena->getBufferStart(), extents.data(), block, block + 1,
-        &host);
-  }
   if (verdict)
     races.undoWrites();
   return verdict;

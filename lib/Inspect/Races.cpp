@@ -6,22 +6,25 @@ namespace tilec::inspect {
 
 void RaceDetector::beginBlock() {
   releases.push_back(0);
-  hasAcquired = false;
+  hasAcquired.push_back(false);
 }
 
-std::optional<RaceDetector::Access>
-RaceDetector::record(const Site &site, char *element, bool changes) {
+std::optional<RaceDetector::Access> RaceDetector::record(uint32_t block,
+                                                         const Site &site,
+                                                         char *element,
+                                                         bool changes) {
   History &history = histories[element];
-  Access now{uint32_t(releases.size() - 1), releases.back(), &site};
-  hasAcquired |= site.acquires && history.isReleased;
+  Access now{block, releases[block], &site};
+  if (site.acquires && history.isReleased)
+    hasAcquired[block] = true;
   history.isReleased |= site.releases;
-  releases.back() += site.releases;
+  releases[block] += site.releases;
 
   auto findRace = [&](const History::Pair &pair) -> std::optional<Access> {
     for (const Access &other : {pair.latest, pair.earlier})
       if (other.site && other.block != now.block &&
           !(other.site->isAtomic && site.isAtomic) &&
-          !(hasAcquired && isReleased(other)))
+          !(hasAcquired[block] && isReleased(other)))
         return other;
     return std::nullopt;
   };

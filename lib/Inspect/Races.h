@@ -6,7 +6,7 @@
 namespace tilec::inspect {
 
 /// Finds accesses of two blocks to one element that nothing orders, while the
-/// blocks run one after another.
+/// blocks take turns on one thread.
 ///
 /// Once a block has acquired any element that was released, it counts as being
 /// after every release so far. That takes constant time, and errs only by
@@ -21,12 +21,14 @@ public:
     const Site *site = nullptr;
   };
 
+  /// Blocks are numbered in the order in which they begin.
   void beginBlock();
 
-  /// Records the current block's access to `element`, before it is made, and
+  /// Records the access of `block` to `element`, before it is made, and
   /// returns one that it races with. `changes` is false for a read, and for a
   /// store of what is there already.
-  std::optional<Access> record(const Site &site, char *element, bool changes);
+  std::optional<Access> record(uint32_t block, const Site &site, char *element,
+                               bool changes);
 
   /// Gives each element that was written its first value.
   void undoWrites() const;
@@ -51,7 +53,7 @@ private:
   std::vector<char *> written;
   /// For each block so far.
   std::vector<uint32_t> releases;
-  bool hasAcquired = false;
+  std::vector<bool> hasAcquired;
 };
 
 } // namespace tilec::inspect

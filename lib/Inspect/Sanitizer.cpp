@@ -2,8 +2,8 @@
 
 #include "CheckedRun.h"
 #include "KernelCopy.h"
-#include "tilec/Runtime/SharedObject.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Interrupt.h"
 #include "tilec/Target/Targets.h"
 
 namespace tilec::inspect {
@@ -49,20 +49,18 @@ static Result<CheckedKernel> compileChecked(std::string_view tileIR) {
   Result<Artifact> code = generate(kernel, "cpu", ImageFormat::SharedObject);
   if (!code)
     return code.error();
-  Result<std::shared_ptr<void>> entry =
-      runtime::loadSymbol(code->image, code->entry);
-  if (!entry)
-    return entry.error();
-  checked.entry = std::move(*entry);
+  Result<runtime::CPUCode> loaded =
+      runtime::CPUCode::load(code->image, code->entry);
+  if (!loaded)
+    return loaded.error();
+  checked.code = std::move(*loaded);
   checked.arenaBytes = code->sharedBytes;
   return checked;
 }
 
-Result<std::unique_ptr<Function>> loadForSimulation(runtime::Device &device,
-                                                    Artifact artifact,
-                                                    std::string_view tileIR,
-                                                    bool sanitizes) {
-  ForkGuard guard;
+static Result<std::unique_ptr<Function>>
+loadWithLines(runtime::Device &device, Artifact artifact,
+              std::string_view tileIR) {
   // Lines change no instruction, so this is still the code that ships.
   KernelCopy copy(tileIR);
   copy.get().setLineInfo(true);
@@ -75,16 +73,36 @@ Result<std::unique_ptr<Function>> loadForSimulation(runtime::Device &device,
   if (!isAMD)
     (artifact.format == ImageFormat::PTX ? artifact.image : artifact.ptx) =
         code->image;
+  return device.load(std::move(artifact), code->image);
+}
 
+static Result<std::unique_ptr<Function>> load(runtime::Device &device,
+                                              const Artifact &artifact,
+                                              std::string_view tileIR,
+                                              bool sanitizes) {
+  ForkGuard guard;
+  bool isCPU = artifact.format == ImageFormat::SharedObject;
   Result<std::unique_ptr<Function>> simulated =
-      device.load(std::move(artifact), code->image);
+      isCPU ? device.load(artifact) : loadWithLines(device, artifact, tileIR);
   if (!simulated || !sanitizes)
     return simulated;
   Result<CheckedKernel> checked = compileChecked(tileIR);
   if (!checked)
     return checked.error();
+  // The simulator is left to report a loop that long as endless.
+  if (!isCPU)
+    checked->maxDecisions = 1 << 27;
   return std::make_unique<SanitizedFunction>(std::move(*simulated),
                                              std::move(*checked));
+}
+
+Result<std::unique_ptr<Function>> loadForSimulation(runtime::Device &device,
+                                                    Artifact artifact,
+                                                    std::string_view tileIR,
+                                                    bool sanitizes) {
+  return obtainAbandonably<std::unique_ptr<Function>>(
+      [&device, artifact = std::move(artifact), text = std::string(tileIR),
+       sanitizes] { return load(device, artifact, text, sanitizes); });
 }
 
 } // namespace tilec::inspect

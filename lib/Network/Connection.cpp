@@ -2,6 +2,7 @@
 #include "Curl.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Spellings.h"
 
 #include <climits>
 
@@ -11,7 +12,7 @@ using namespace tilec;
 using std::chrono::milliseconds;
 
 std::string tilec::getDefaultAuthorities() {
-  return getEnv("SSL_CERT_FILE").value_or("");
+  return getEnvPath("SSL_CERT_FILE").value_or("");
 }
 
 static milliseconds getTimeLeft(Deadline deadline) {

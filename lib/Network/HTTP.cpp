@@ -1,6 +1,7 @@
 #include "tilec/Network/HTTP.h"
 #include "Curl.h"
 #include "tilec/Support/Environment.h"
+#include "tilec/Support/Spellings.h"
 
 using namespace tilec;
 
@@ -9,11 +10,13 @@ Login tilec::chooseLogin(const URL &url, const std::string &token) {
     return BasicLogin{url.user, url.password};
   if (!token.empty())
     return BearerLogin{token};
-  return NetrcLogin{getEnv("NETRC").value_or("")};
+  return NetrcLogin{getEnvPath("NETRC").value_or("")};
 }
 
 std::string tilec::getEnvToken(const char *name) {
-  std::string token = getEnv(name).value_or("");
+  // Spaces and quotes may be part of a password.
+  const char *value = std::getenv(name);
+  std::string token = value ? value : "";
   token.erase(token.find_last_not_of("\r\n") + 1);
   return token;
 }

@@ -23,6 +23,7 @@ static void appendAxes(std::vector<Word> &words, const ArrayArgument &array) {
 
 std::vector<int64_t> ListArgument::describeItems() const {
   std::vector<int64_t> rows;
+  rows.reserve(items.size() * (1 + 2 * items.front().rank));
   for (const ArrayArgument &item : items) {
     rows.push_back((reinterpret_cast<intptr_t>(item.data) -
                     reinterpret_cast<intptr_t>(items.front().data)) /
@@ -109,96 +110,4 @@ bool runtime::fitsIndexType(const ArrayArgument &array) {
         !std::in_range<int32_t>(array.strides[axis]))
       return false;
   return true;
-}
-
-namespace {
-
-/// Products of extents and strides, which a made-up array could overflow in 64
-/// bits.
-using Wide = __int128;
-
-/// The bytes [begin, end) from an array's lowest element to its highest.
-struct ByteRange {
-  Wide begin;
-  Wide end;
-};
-
-} // namespace
-
-static Wide magnitude(Wide value) { return value < 0 ? -value : value; }
-
-static Wide getByteStride(const ArrayArgument &array, unsigned axis) {
-  return Wide(array.strides[axis]) * getByteSize(array.dtype);
-}
-
-/// With a `period`, leaves out the axes that move by a multiple of it, so that
-/// every byte of the array is in the range modulo `period`.
-static ByteRange getByteRange(const ArrayArgument &array, Wide period = 0) {
-  Wide address = reinterpret_cast<uintptr_t>(array.data);
-  Wide size = getByteSize(array.dtype);
-  ByteRange range{address, address + size};
-  for (unsigned axis = 0; axis < array.rank; ++axis) {
-    Wide stride = array.strides[axis] * size;
-    if (period == 0 || stride % period != 0)
-      (stride < 0 ? range.begin : range.end) +=
-          stride * (array.shape[axis] - 1);
-  }
-  return range;
-}
-
-static bool areDisjointModulo(const ArrayArgument &lhs,
-                              const ArrayArgument &rhs, Wide period) {
-  ByteRange a = getByteRange(lhs, period);
-  ByteRange b = getByteRange(rhs, period);
-  Wide gap = ((b.begin - a.begin) % period + period) % period;
-  return gap >= a.end - a.begin && gap + (b.end - b.begin) <= period;
-}
-
-bool runtime::mayOverlap(const ArrayArgument &lhs, const ArrayArgument &rhs) {
-  ByteRange a = getByteRange(lhs);
-  ByteRange b = getByteRange(rhs);
-  if (a.end <= b.begin || b.end <= a.begin || lhs.empty() || rhs.empty())
-    return false;
-  for (const ArrayArgument *array : {&lhs, &rhs})
-    for (unsigned axis = 0; axis < array->rank; ++axis)
-      if (Wide period = magnitude(getByteStride(*array, axis));
-          period != 0 && areDisjointModulo(lhs, rhs, period))
-        return false;
-  return true;
-}
-
-bool runtime::arePlainlyDisjoint(Arguments arguments) {
-  std::array<ByteRange, 16> ranges;
-  size_t count = 0;
-  for (const Argument &argument : arguments) {
-    std::span<const ArrayArgument> arrays = getArrays(argument);
-    if (arrays.empty())
-      continue;
-    if (arrays.size() > 1 || count == ranges.size())
-      return false;
-    ByteRange next = getByteRange(arrays.front());
-    for (const ByteRange &range : std::span(ranges).first(count))
-      if (range.begin < next.end && next.begin < range.end)
-        return false;
-    ranges[count++] = next;
-  }
-  return true;
-}
-
-bool runtime::mayOverlapItself(const ArrayArgument &array) {
-  // Elements are distinct if each axis steps past all that the axes of smaller
-  // stride reach. Of two equal strides, each counts against the other.
-  for (unsigned axis = 0; axis < array.rank; ++axis) {
-    if (array.shape[axis] <= 1)
-      continue;
-    Wide step = magnitude(array.strides[axis]);
-    Wide reach = 0;
-    for (unsigned other = 0; other < array.rank; ++other)
-      if (Wide stride = magnitude(array.strides[other]);
-          other != axis && stride <= step)
-        reach += stride * (array.shape[other] - 1);
-    if (step <= reach)
-      return !array.empty();
-  }
-  return false;
 }

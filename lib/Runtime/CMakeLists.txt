@@ -1,18 +1,21 @@
 tilec_add_layer(TilecRuntime
   Argument.cpp
+  BlockScheduler.cpp
   CPU.cpp
+  CPUCode.cpp
   CUDA.cpp
   Device.cpp
   Driver.cpp
   HIP.cpp
   LoadedBundle.cpp
+  Overlaps.cpp
   Regions.cpp
-  SharedObject.cpp
   Simulation.cpp
   Snapshot.cpp
   Specialization.cpp
   Stopwatch.cpp
   Stream.cpp
+  StreamOwner.cpp
   ThreadPool.cpp
   XLA.cpp
   USES TilecArtifact TilecSupport

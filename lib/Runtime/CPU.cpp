@@ -1,6 +1,8 @@
+#include "tilec/Runtime/BlockScheduler.h"
+#include "tilec/Runtime/CPUCode.h"
 #include "tilec/Runtime/Device.h"
-#include "tilec/Runtime/SharedObject.h"
 #include "tilec/Runtime/ThreadPool.h"
+#include "tilec/Support/Interrupt.h"
 #include "tilec/Support/Printf.h"
 
 #include <atomic>
@@ -20,56 +22,110 @@ using namespace tilec::runtime;
 
 namespace {
 
-/// What a kernel calls, for one launch. Its first members are part of the
-/// interface of compiled code, which TileToCPU.h describes.
-struct Host {
-  using Callback = void(Host *, const char *format, const uint64_t *arguments);
-
-  static void keep(Host *, const char *format, const uint64_t *arguments) {
-    PrintfFormat parsed = *parsePrintf(format);
-    unwritten += parsed.apply({arguments, parsed.conversions.size()});
-  }
-  static void print(Host *host, const char *format, const uint64_t *arguments) {
-    keep(host, format, arguments);
-    writeToStandardOutput(std::exchange(unwritten, {}));
-  }
-  static void fail(Host *host, const char *format, const uint64_t *arguments) {
-    keep(host, format, arguments);
-    if (!host->hasFailed.exchange(true))
-      host->failure = unwritten.substr(0, unwritten.size() - 1);
-    writeToStandardOutput(std::exchange(unwritten, {}));
+/// What the threads of one launch share.
+struct Call {
+  /// Ends the launch. Only the first error is kept.
+  void stop(Error reason) const {
+    if (!hasStopped.exchange(true))
+      error = std::move(reason);
   }
 
-  static inline thread_local std::string unwritten;
+  bool shouldStop() const {
+    if (!hasStopped && isInterrupted())
+      stop(makeInterruptedError());
+    return hasStopped;
+  }
 
-  Callback *callbacks[3] = {keep, print, fail};
-  int32_t (*probe)(Host *, int32_t, const int64_t *) = [](auto...) {
-    return 0;
-  };
-  std::atomic<bool> hasFailed = false;
-  /// The first to be reported.
-  std::string failure;
+  void stopForMemory() const {
+    stop({ErrorKind::Device, "cannot allocate " + std::to_string(arenaBytes) +
+                                 " bytes for the kernel's tiles"});
+  }
+
+  CPUCode::Entry *entry;
+  std::vector<uint64_t> slots;
+  std::array<int32_t, 3> grid;
+  int64_t blocks;
+  uint64_t arenaBytes;
+  /// For a BlockScheduler.
+  mutable std::atomic<int64_t> next = 0;
+  mutable std::atomic<bool> hasStopped = false;
+  mutable std::optional<Error> error;
 };
 
-/// Runs the blocks [first, last), numbered with x fastest.
-using Entry = void(const uint64_t *arguments, void *arena, const int32_t *grid,
-                   int64_t first, int64_t last, Host *host);
+/// For one call of a kernel's entry.
+class Host : KernelHost {
+public:
+  explicit Host(const Call &call, BlockScheduler *scheduler = nullptr)
+      : KernelHost{keepText, printText, failWithText, pause}, call(call),
+        scheduler(scheduler) {}
+
+  void run(void *arena, int64_t first, int64_t last) {
+    call.entry(call.slots.data(), arena, call.grid.data(), first, last, this);
+  }
+
+private:
+  static Host &get(KernelHost *base) { return *static_cast<Host *>(base); }
+
+  static void keepText(KernelHost *host, const char *format,
+                       const uint64_t *arguments) {
+    PrintfFormat parsed = *parsePrintf(format);
+    get(host).unwritten += parsed.apply({arguments, parsed.conversions.size()});
+  }
+  static void printText(KernelHost *host, const char *format,
+                        const uint64_t *arguments) {
+    keepText(host, format, arguments);
+    writeToStandardOutput(std::exchange(get(host).unwritten, {}));
+  }
+  static void failWithText(KernelHost *host, const char *format,
+                           const uint64_t *arguments) {
+    keepText(host, format, arguments);
+    std::string text = std::exchange(get(host).unwritten, {});
+    get(host).call.stop({ErrorKind::Device, text.substr(0, text.size() - 1)});
+    writeToStandardOutput(text);
+  }
+  static int32_t pause(KernelHost *base, int32_t site, const int64_t *) {
+    Host &host = get(base);
+    if (site >= 0)
+      return 0;
+    return host.scheduler ? host.scheduler->pause(site)
+                          : host.call.shouldStop();
+  }
+
+  const Call &call;
+  BlockScheduler *scheduler;
+  std::string unwritten;
+};
+
+class Scheduler final : public BlockScheduler {
+public:
+  explicit Scheduler(const Call &call)
+      : BlockScheduler(call.next, call.blocks, call.arenaBytes), call(call) {}
+
+private:
+  void runBlock(int64_t block, void *arena) override {
+    Host(call, this).run(arena, block, block + 1);
+  }
+  bool shouldStop() override { return call.shouldStop(); }
+
+  const Call &call;
+};
 
 class CPUFunction final : public Function {
 public:
-  CPUFunction(Artifact artifact, std::shared_ptr<void> entry)
+  CPUFunction(Artifact artifact, CPUCode code)
       : Function(std::move(artifact), {INT32_MAX, INT32_MAX, INT32_MAX}),
-        entry(std::move(entry)) {}
+        code(std::move(code)) {}
 
 private:
   Result<> run(const Grid &grid, Arguments arguments, void *stream) override;
 
-  std::shared_ptr<void> entry;
+  CPUCode code;
 };
 
 class CPUStream final : public Stream {
   Result<bool> isCapturing() override { return false; }
   bool isAsynchronous() const override { return false; }
+  Result<> synchronize() override { return {}; }
 
   Result<void *> allocate(size_t bytes) override {
     if (void *memory = std::malloc(bytes))
@@ -111,31 +167,32 @@ Result<> CPUFunction::run(const Grid &grid, Arguments arguments, void *) {
   if (__builtin_mul_overflow(grid[0] * grid[1], grid[2], &blocks))
     return Error{ErrorKind::Argument, "the grid has 2^63 blocks or more"};
 
-  Host host;
-  struct Call {
-    Entry *entry;
-    Host &host;
-    std::vector<uint64_t> slots;
-    std::array<int32_t, 3> grid;
-  } call{reinterpret_cast<Entry *>(entry.get()),
-         host,
-         packArguments(arguments),
-         {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])}};
+  Call call{code.entry,
+            packArguments(arguments),
+            {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])},
+            blocks,
+            getArtifact().sharedBytes};
   auto runBlocks = [](const void *context, void *arena, int64_t first,
                       int64_t last) {
     const auto &call = *static_cast<const Call *>(context);
-    if (!call.host.hasFailed)
-      call.entry(call.slots.data(), arena, call.grid.data(), first, last,
-                 &call.host);
+    if (!call.hasStopped)
+      Host(call).run(arena, first, last);
   };
-  uint64_t arenaBytes = getArtifact().sharedBytes;
-  if (!runInParallel({runBlocks, &call, blocks, arenaBytes}))
-    return Error{ErrorKind::Device, "cannot allocate " +
-                                        std::to_string(arenaBytes) +
-                                        " bytes for the kernel's tiles"};
-  if (host.hasFailed)
-    return Error{ErrorKind::Device, host.failure};
-  return {};
+  auto watch = [](const void *context) {
+    static_cast<const Call *>(context)->shouldStop();
+  };
+  ParallelTask task{runBlocks, &call, blocks, call.arenaBytes, watch};
+  if (code.mayWait && blocks > 1) {
+    task.count = std::min<int64_t>(blocks, getThreadCount());
+    task.run = [](const void *context, void *arena, int64_t, int64_t) {
+      const auto &call = *static_cast<const Call *>(context);
+      if (!Scheduler(call).runAll(arena))
+        call.stopForMemory();
+    };
+  }
+  if (!runInParallel(task))
+    call.stopForMemory();
+  return call.error ? Result<>(*call.error) : Result<>();
 }
 
 std::vector<std::string> CPUDevice::getRunnableTargets() const {
@@ -159,11 +216,10 @@ Result<std::unique_ptr<Function>> CPUDevice::load(Artifact artifact,
                                                   std::string_view) {
   if (artifact.format != ImageFormat::SharedObject)
     return Error{ErrorKind::Argument, "the CPU runs only shared objects"};
-  Result<std::shared_ptr<void>> entry =
-      loadSymbol(artifact.image, artifact.entry);
-  if (!entry)
-    return entry.error();
-  return std::make_unique<CPUFunction>(std::move(artifact), std::move(*entry));
+  Result<CPUCode> code = CPUCode::load(artifact.image, artifact.entry);
+  if (!code)
+    return code.error();
+  return std::make_unique<CPUFunction>(std::move(artifact), std::move(*code));
 }
 
 /// Linux names no model on Arm, where the key of the IR has the processor.

@@ -119,6 +119,7 @@ public:
   Result<void *> allocate(size_t bytes) override;
   void release(void *memory) override;
   Result<> copy(void *to, const void *from, size_t bytes) override;
+  Result<> synchronize() override;
   Result<double> time(const std::function<Result<>()> &work) override;
   bool isAsynchronous() const override { return !driver.simulator; }
 
@@ -439,6 +440,13 @@ Result<> CUDAStream::copy(void *to, const void *from, size_t bytes) {
   });
 }
 
+Result<> CUDAStream::synchronize() {
+  return device.withContext([&](uint64_t) -> Result<> {
+    TILEC_CALL(driver, cuStreamSynchronize, handle);
+    return {};
+  });
+}
+
 Result<double> CUDAStream::time(const std::function<Result<>()> &work) {
   float milliseconds = 0;
   Result<> done = device.withContext([&](uint64_t) -> Result<> {
@@ -470,24 +478,62 @@ Result<Driver *> runtime::createCUDADriver(Library library,
   return driver.release();
 }
 
-static Result<Driver *> openVendorDriver() {
-  Result<Library> library = Library::open("the CUDA driver", {"libcuda.so.1"});
-  return library ? createCUDADriver(*library, nullptr) : library.error();
+static constexpr const char *libraryName = "libcuda.so.1";
+
+static Result<Library> openVendorLibrary() {
+  return Library::open("the CUDA driver", {libraryName});
 }
 
-static const Result<Driver *> &getVendorDriver() {
+static Result<Driver *> getVendorDriver() {
+  static Lazy<Driver> driver;
+  return driver.get([]() -> Result<Driver *> {
+    Result<Library> library = openVendorLibrary();
+    return library ? createCUDADriver(*library, nullptr) : library.error();
+  });
+}
+
+bool runtime::isCUDALoaded() { return Library::isLoaded({libraryName}); }
+
+CUDAState runtime::getCUDAState() {
   ForkGuard guard;
-  static const auto &driver = *new Result<Driver *>(openVendorDriver());
-  return driver;
+  decltype(cuda::API::cuCtxGetCurrent) getContext = nullptr;
+  if (Result<Library> library = openVendorLibrary())
+    library->bind(getContext, "cuCtxGetCurrent");
+  Context context = nullptr;
+  if (!getContext || getContext(&context) != Status::Success)
+    return CUDAState::Stopped;
+  return context ? CUDAState::HasContext : CUDAState::Started;
+}
+
+Result<int> runtime::findCUDAStreamDevice(void *stream) {
+  Result<Driver *> opened = getVendorDriver();
+  if (!opened)
+    return opened.error();
+  auto &driver = static_cast<CUDADriver &>(**opened);
+  Context context = nullptr;
+  // 1 and 2 are the legacy and the per-thread default streams.
+  if (reinterpret_cast<uintptr_t>(stream) > 2) {
+    TILEC_CALL(driver, cuStreamGetCtx, static_cast<cuda::Stream>(stream),
+               &context);
+  } else {
+    TILEC_CALL(driver, cuCtxGetCurrent, &context);
+  }
+  cuda::Device device = 0;
+  if (context) {
+    TILEC_CALL(driver, cuCtxPushCurrent_v2, context);
+    driver.cuCtxGetDevice(&device);
+    driver.cuCtxPopCurrent_v2(&context);
+  }
+  return device;
 }
 
 Result<Device *> runtime::getCUDADevice(int ordinal) {
-  const Result<Driver *> &driver = getVendorDriver();
+  Result<Driver *> driver = getVendorDriver();
   return driver ? (*driver)->getDevice(ordinal) : driver.error();
 }
 
 Result<int> runtime::findCUDADevice(const void *address) {
-  const Result<Driver *> &driver = getVendorDriver();
+  Result<Driver *> driver = getVendorDriver();
   if (!driver)
     return driver.error();
   int ordinal = 0;

@@ -36,25 +36,29 @@ runtime::getWrittenArrays(const Artifact &artifact, Arguments arguments) {
 
 Result<> Function::runWithLists(const Grid &grid, Arguments arguments,
                                 void *stream) {
-  std::vector<Argument> placed(arguments.begin(), arguments.end());
-  std::vector<std::vector<int64_t>> tables;
+  struct Table {
+    const ListArgument &list;
+    /// Set if this launch is a part of another.
+    const void *outer;
+    std::vector<int64_t> words;
+  };
+  std::vector<Table> tables;
   Result<> result = [&]() -> Result<> {
-    for (Argument &argument : placed) {
-      auto *list = std::get_if<ListArgument>(&argument);
+    for (const Argument &argument : arguments) {
+      const auto *list = std::get_if<ListArgument>(&argument);
       if (!list)
         continue;
-      Result<const void *> table =
-          placeTable(tables.emplace_back(list->describeItems()), stream);
+      std::vector<int64_t> words = list->describeItems();
+      Result<const void *> table = placeTable(words, stream);
       if (!table)
         return table.error();
-      list->table = *table;
+      tables.push_back(
+          {*list, std::exchange(list->table, *table), std::move(words)});
     }
-    return run(grid, placed, stream);
+    return run(grid, arguments, stream);
   }();
-  for (const Argument &argument : placed)
-    if (const auto *list = std::get_if<ListArgument>(&argument);
-        list && list->table)
-      releaseTable(list->table, stream);
+  for (const Table &table : tables)
+    releaseTable(std::exchange(table.list.table, table.outer), stream);
   return result;
 }
 

@@ -2,6 +2,7 @@
 #define TILEC_LIB_RUNTIME_DRIVER_H
 
 #include "tilec/Runtime/Device.h"
+#include "tilec/Support/ForkGuard.h"
 #include "tilec/Support/Library.h"
 
 #include <map>
@@ -44,6 +45,41 @@ private:
   std::mutex mutex;
   std::map<int, std::unique_ptr<Device>> devices;
 };
+
+/// Something that is opened at its first use, and never closed. A failure may
+/// pass, so it is not remembered.
+template <typename T>
+class Lazy {
+public:
+  Result<T *> get(Result<T *> (*open)()) {
+    ForkSafeLock lock(mutex);
+    if (!value) {
+      Result<T *> opened = open();
+      if (!opened)
+        return opened;
+      value = *opened;
+    }
+    return value;
+  }
+
+private:
+  std::mutex mutex;
+  T *value = nullptr;
+};
+
+/// Whether the process has loaded the vendor's library. Neither starts it.
+bool isCUDALoaded();
+bool isHIPLoaded();
+
+/// Whether the loaded CUDA driver has been started, and whether this thread has
+/// a context.
+enum class CUDAState : uint8_t { Stopped, Started, HasContext };
+CUDAState getCUDAState();
+
+/// The ordinal of the device of `stream`. For a default stream it is the
+/// thread's current device, or else 0.
+Result<int> findCUDAStreamDevice(void *stream);
+Result<int> findHIPStreamDevice(void *stream);
 
 /// Drivers are never destroyed: at exit, their libraries may have shut down.
 Result<Driver *> createCUDADriver(Library library, SimulatorHooks *simulator);

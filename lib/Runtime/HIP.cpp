@@ -1,7 +1,6 @@
 #include "Driver.h"
 
 #include "tilec/Runtime/HIPDriverAPI.h"
-#include "tilec/Support/ForkGuard.h"
 
 #include <algorithm>
 #include <cstring>
@@ -103,6 +102,7 @@ public:
   Result<void *> allocate(size_t bytes) override;
   void release(void *memory) override;
   Result<> copy(void *to, const void *from, size_t bytes) override;
+  Result<> synchronize() override;
   Result<double> time(const std::function<Result<>()> &work) override;
   bool isAsynchronous() const override { return !driver.simulator; }
 
@@ -264,6 +264,13 @@ Result<> HIPStream::copy(void *to, const void *from, size_t bytes) {
   });
 }
 
+Result<> HIPStream::synchronize() {
+  return device.whileCurrent([&]() -> Result<> {
+    TILEC_CALL(driver, hipStreamSynchronize, handle);
+    return {};
+  });
+}
+
 Result<double> HIPStream::time(const std::function<Result<>()> &work) {
   float milliseconds = 0;
   Result<> done = device.whileCurrent([&]() -> Result<> {
@@ -295,15 +302,34 @@ Result<Driver *> runtime::createHIPDriver(Library library,
   return driver.release();
 }
 
-static Result<Driver *> openVendorDriver() {
-  Result<Library> library = Library::open(
-      "the HIP runtime", {"libamdhip64.so", "libamdhip64.so.7",
-                          "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so"});
-  return library ? createHIPDriver(*library, nullptr) : library.error();
+static std::vector<std::string> listLibraryNames() {
+  return {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6",
+          "/opt/rocm/lib/libamdhip64.so"};
 }
 
+static Result<Driver *> getVendorDriver() {
+  static Lazy<Driver> driver;
+  return driver.get([]() -> Result<Driver *> {
+    Result<Library> library =
+        Library::open("the HIP runtime", listLibraryNames());
+    return library ? createHIPDriver(*library, nullptr) : library.error();
+  });
+}
+
+bool runtime::isHIPLoaded() { return Library::isLoaded(listLibraryNames()); }
+
 Result<Device *> runtime::getHIPDevice(int ordinal) {
-  ForkGuard guard;
-  static const auto &driver = *new Result<Driver *>(openVendorDriver());
+  Result<Driver *> driver = getVendorDriver();
   return driver ? (*driver)->getDevice(ordinal) : driver.error();
+}
+
+Result<int> runtime::findHIPStreamDevice(void *stream) {
+  Result<Driver *> driver = getVendorDriver();
+  if (!driver)
+    return driver.error();
+  int ordinal = static_cast<HIPDriver &>(**driver).hipGetStreamDeviceId(
+      static_cast<hip::Stream>(stream));
+  if (ordinal < 0)
+    return Error{ErrorKind::Device, "the stream is not one of HIP's"};
+  return ordinal;
 }

@@ -3,7 +3,7 @@
 #include "Driver.h"
 
 #include "tilec/Runtime/SimulatorABI.h"
-#include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Interrupt.h"
 
 #include <deque>
 #include <dlfcn.h>
@@ -16,6 +16,7 @@ using namespace tilec::runtime;
   X(tilecSimProvideCode)                                                       \
   X(tilecSimSetArrays)                                                         \
   X(tilecSimSetSeed)                                                           \
+  X(tilecSimSetInterrupt)                                                      \
   X(tilecSimEncodeTensorMap)                                                   \
   X(tilecSimRun)                                                               \
   X(tilecSimLastError)                                                         \
@@ -66,6 +67,11 @@ private:
     return {ErrorKind::Simulation, tilecSimLastError()};
   }
 
+  void prepare(const ArrayList &list) {
+    tilecSimSetArrays(list.arrays.data(), list.arrays.size());
+    tilecSimSetInterrupt([]() -> int { return isInterrupted(); });
+  }
+
 #define TILEC_DECLARE(name) decltype(::name) *name = nullptr;
   TILEC_SIMULATOR_FUNCTIONS(TILEC_DECLARE)
 #undef TILEC_DECLARE
@@ -108,10 +114,8 @@ Result<Simulator *> SimulatorLibrary::open() {
 }
 
 Result<Simulator *> Simulator::get() {
-  ForkGuard guard;
-  static const auto &simulator =
-      *new Result<Simulator *>(SimulatorLibrary::open());
-  return simulator;
+  static Lazy<Simulator> simulator;
+  return simulator.get(SimulatorLibrary::open);
 }
 
 Result<Device *> SimulatorLibrary::getDevice(const std::string &target) {
@@ -129,7 +133,7 @@ void SimulatorLibrary::willLaunch(Arguments arguments) {
     if (const auto *list = std::get_if<ListArgument>(&argument))
       all.add(list->getTable());
   }
-  tilecSimSetArrays(all.arrays.data(), all.arrays.size());
+  prepare(all);
 }
 
 Result<> SimulatorLibrary::run(std::string_view code, const std::string &entry,
@@ -159,7 +163,7 @@ Result<> SimulatorLibrary::run(std::string_view code, const std::string &entry,
       values.push_back({bytes.data(), bytes.size()});
     }
   }
-  tilecSimSetArrays(list.arrays.data(), list.arrays.size());
+  prepare(list);
   if (tilecSimRun(code.data(), code.size(), entry.c_str(), grid.data(),
                   block.data(), sharedBytes, values.data(), values.size()) != 0)
     return getLastError();

@@ -1,5 +1,7 @@
 #include "tilec/Runtime/Specialization.h"
 
+#include "Overlaps.h"
+
 #include "tilec/Artifact/Parameters.h"
 
 #include <algorithm>
@@ -46,14 +48,6 @@ using Arrays = std::span<const ArrayArgument>;
 
 static int64_t getVectorElements(DType dtype) {
   return vectorBytes * 8 / getBitWidth(dtype);
-}
-
-static bool anyTwoOverlap(Arrays arrays) {
-  for (size_t i = 0; i < arrays.size(); ++i)
-    for (const ArrayArgument &later : arrays.subspan(i + 1))
-      if (mayOverlap(arrays[i], later))
-        return true;
-  return false;
 }
 
 /// What holds of all of `arrays`.
@@ -113,26 +107,6 @@ static ArrayConstraint getConstraint(const ArrayClass &array,
   return result;
 }
 
-static bool anyOverlap(Arrays first, Arrays second) {
-  for (const ArrayArgument &lhs : first)
-    for (const ArrayArgument &rhs : second)
-      if (mayOverlap(lhs, rhs))
-        return true;
-  return false;
-}
-
-/// The indices of each two arguments that may overlap, the lower first.
-static std::vector<std::pair<uint32_t, uint32_t>>
-findOverlaps(Arguments arguments) {
-  std::vector<std::pair<uint32_t, uint32_t>> pairs;
-  for (uint32_t i = 0; i < arguments.size(); ++i)
-    if (Arrays arrays = getArrays(arguments[i]); !arrays.empty())
-      for (uint32_t j = i + 1; j < arguments.size(); ++j)
-        if (anyOverlap(arrays, getArrays(arguments[j])))
-          pairs.emplace_back(i, j);
-  return pairs;
-}
-
 /// For each argument, the first of the arrays that a chain of overlaps joins it
 /// to, or -1 if it overlaps none. Empty if no arrays overlap.
 static std::vector<int32_t> findAliasGroups(Arguments arguments) {
@@ -146,7 +120,8 @@ static std::vector<int32_t> findAliasGroups(Arguments arguments) {
         groups[member] = int32_t(member);
     int32_t kept = std::min(groups[i], groups[j]);
     int32_t merged = std::max(groups[i], groups[j]);
-    std::ranges::replace(groups, merged, kept);
+    if (merged != kept)
+      std::ranges::replace(groups, merged, kept);
   }
   return groups;
 }

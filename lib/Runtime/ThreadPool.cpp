@@ -33,8 +33,13 @@ namespace {
 class Arena {
 public:
   Arena() = default;
-  Arena(const Arena &) = delete;
-  Arena &operator=(const Arena &) = delete;
+  Arena(Arena &&other)
+      : data(std::exchange(other.data, nullptr)), size(other.size) {}
+  Arena &operator=(Arena other) {
+    std::swap(data, other.data);
+    std::swap(size, other.size);
+    return *this;
+  }
   ~Arena() { release(); }
 
   /// Null if there is no memory.
@@ -71,8 +76,8 @@ public:
       syscall(SYS_futex, &count, FUTEX_WAKE_PRIVATE, threads);
   }
 
-  /// Returns once the count is no longer `seen`.
-  void wait(uint32_t seen) {
+  /// Returns once the count is no longer `seen`, or after a sleep of `limit`.
+  void wait(uint32_t seen, const timespec *limit = nullptr) {
     auto deadline = std::chrono::steady_clock::now() + pollTime;
     // Yielding keeps a poller from starving the thread that it waits for when
     // other processes take some of the cores.
@@ -80,8 +85,10 @@ public:
       sched_yield();
     while (read() == seen) {
       ++sleepers;
-      syscall(SYS_futex, &count, FUTEX_WAIT_PRIVATE, seen, nullptr);
+      syscall(SYS_futex, &count, FUTEX_WAIT_PRIVATE, seen, limit);
       --sleepers;
+      if (limit)
+        return;
     }
   }
 
@@ -199,8 +206,12 @@ void Pool::run(const ParallelTask &task, void *arena) {
   // Only workers that have found the job are waited for, never one that is
   // still waking up.
   current.store(nullptr);
-  for (uint32_t seen = left.read(); visitors.load() != 0; seen = left.read())
-    left.wait(seen);
+  for (uint32_t seen = left.read(); visitors.load() != 0; seen = left.read()) {
+    constexpr timespec period{.tv_nsec = 50'000'000};
+    left.wait(seen, &period);
+    if (task.watch)
+      task.watch(task.context);
+  }
   taken.store(false, std::memory_order_release);
 }
 
@@ -239,13 +250,17 @@ static Pool &getPool() {
 unsigned runtime::getThreadCount() { return getPool().getThreadCount(); }
 
 bool runtime::runInParallel(const ParallelTask &task) {
+  // Taken away meanwhile, since a handler of a signal may launch too.
   static thread_local Arena callerArena;
-  void *arena = callerArena.reserve(task.arenaBytes);
+  Arena &kept = callerArena;
+  Arena borrowed = std::move(kept);
+  void *arena = borrowed.reserve(task.arenaBytes);
   if (!arena)
     return false;
   if (task.count > 1 && getThreadCount() > 1)
     getPool().run(task, arena);
   else if (task.count > 0)
     task.run(task.context, arena, 0, task.count);
+  kept = std::move(borrowed);
   return true;
 }

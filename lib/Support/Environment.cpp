@@ -1,7 +1,8 @@
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Quantities.h"
+#include "tilec/Support/Spellings.h"
 
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -17,24 +18,22 @@ static void printLine(std::string_view message) {
 
 std::optional<std::string> tilec::getEnv(const char *name) {
   const char *value = std::getenv(name);
-  if (!value || !*value)
-    return std::nullopt;
-  return value;
+  std::string_view text = unwrapSetting(value ? value : "");
+  return text.empty() ? std::nullopt : std::optional<std::string>(text);
 }
 
-void tilec::warnAboutEnv(const char *name, std::string_view expected) {
+void tilec::warnAboutEnv(const char *name, std::string_view expected,
+                         std::string_view instead) {
   warnOnce(name, std::string(name) + " is '" + getEnv(name).value_or("") +
-                     "', which is not " + std::string(expected) +
-                     "; using the default");
+                     "', which is not " + std::string(expected) + "; using " +
+                     std::string(instead));
 }
 
 std::optional<uint64_t> tilec::getEnvCount(const char *name) {
   std::optional<std::string> text = getEnv(name);
   if (!text)
     return std::nullopt;
-  uint64_t count = 0;
-  const char *end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, count).ptr == end && count > 0)
+  if (uint64_t count = 0; parseCount(*text, count) && count > 0)
     return count;
   warnAboutEnv(name, "a positive integer");
   return std::nullopt;
@@ -42,10 +41,8 @@ std::optional<uint64_t> tilec::getEnvCount(const char *name) {
 
 bool tilec::getEnvFlag(const char *name, bool otherwise) {
   std::optional<std::string> text = getEnv(name);
-  if (text == "0" || text == "1")
-    return text == "1";
-  if (text)
-    warnAboutEnv(name, "0 or 1");
+  if (text && !parseFlag(*text, otherwise))
+    warnAboutEnv(name, "true or false");
   return otherwise;
 }
 
@@ -57,7 +54,10 @@ void tilec::warnOnce(std::string_view topic, std::string_view message) {
     printLine("warning: " + std::string(message));
 }
 
-bool tilec::isLogging() { return getEnv("TILEC_LOG").value_or("0") != "0"; }
+bool tilec::isLogging() {
+  std::optional<std::string> text = getEnv("TILEC_LOG");
+  return text && !meansOff(*text);
+}
 
 void tilec::logMessage(std::string_view message) {
   if (isLogging())

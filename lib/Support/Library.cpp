@@ -1,5 +1,7 @@
 #include "tilec/Support/Library.h"
 
+#include <algorithm>
+
 #include <dlfcn.h>
 
 using namespace tilec;
@@ -18,6 +20,12 @@ Result<Library> Library::open(std::string what,
       reason = dlerror();
   }
   return Error{ErrorKind::Device, "cannot load " + what + ": " + reason};
+}
+
+bool Library::isLoaded(const std::vector<std::string> &names) {
+  return std::ranges::any_of(names, [](const std::string &name) {
+    return dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr;
+  });
 }
 
 void *Library::find(const char *name) {

@@ -1,5 +1,6 @@
 #include "tilec/Support/Process.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Interrupt.h"
 
 #include <algorithm>
 #include <array>
@@ -44,16 +45,16 @@ static Result<pid_t> spawn(const std::vector<std::string> &arguments,
                                     std::generic_category().message(cause)};
 }
 
-/// Reads until the pipe is closed or the deadline passes.
+/// Reads until the pipe is closed, the deadline passes or it is interrupted.
 static std::string drain(int fd, steady_clock::time_point deadline) {
   std::string output;
   std::array<char, 4096> buffer;
   while (true) {
     int64_t left = ceil<milliseconds>(deadline - steady_clock::now()).count();
-    if (left <= 0)
+    if (left <= 0 || isInterrupted())
       return output;
     pollfd request{fd, POLLIN};
-    if (poll(&request, 1, int(std::min<int64_t>(left, 1000))) <= 0)
+    if (poll(&request, 1, int(std::min<int64_t>(left, 50))) <= 0)
       continue;
     ssize_t count = TEMP_FAILURE_RETRY(read(fd, buffer.data(), buffer.size()));
     if (count <= 0)
@@ -68,7 +69,7 @@ static std::string drain(int fd, steady_clock::time_point deadline) {
 static std::optional<int> reap(pid_t pid, steady_clock::time_point deadline) {
   int status = 0;
   for (microseconds pause(50); waitpid(pid, &status, WNOHANG) == 0;) {
-    if (steady_clock::now() >= deadline) {
+    if (steady_clock::now() >= deadline || isInterrupted()) {
       kill(pid, SIGKILL);
       TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
       return std::nullopt;
@@ -98,6 +99,8 @@ Result<std::string> tilec::runProcess(const std::vector<std::string> &arguments,
   std::optional<int> status = reap(*pid, deadline);
   if (status == 0)
     return output;
+  if (isInterrupted())
+    return makeInterruptedError();
 
   std::string outcome;
   if (!status)

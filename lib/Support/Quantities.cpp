@@ -1,4 +1,5 @@
 #include "tilec/Support/Quantities.h"
+#include "tilec/Support/Spellings.h"
 
 #include <cctype>
 #include <charconv>
@@ -6,10 +7,13 @@
 #include <string>
 
 bool tilec::parseNumber(std::string_view text, double &value, double limit) {
+  std::string digits(text);
+  std::erase(digits, '_');
+  const char *last = digits.data() + digits.size();
   double number = 0;
-  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  bool isValid = error == std::errc() && end == text.end() && number >= 0 &&
-                 number <= limit;
+  auto [end, error] = std::from_chars(digits.data(), last, number);
+  bool isValid =
+      error == std::errc() && end == last && number >= 0 && number <= limit;
   if (isValid)
     value = number;
   return isValid;
@@ -51,9 +55,19 @@ bool tilec::parseSize(std::string_view text, uint64_t &value) {
 
 bool tilec::parseSeconds(std::string_view text,
                          std::chrono::milliseconds &value) {
-  double seconds = 0;
-  if (!parseNumber(text, seconds, 1e8))
-    return false;
-  value = std::chrono::milliseconds(std::llround(seconds * 1e3));
-  return true;
+  constexpr std::pair<std::string_view, double> units[] = {
+      {"", 1e3},       {"ms", 1},        {"s", 1e3},   {"sec", 1e3},
+      {"second", 1e3}, {"seconds", 1e3}, {"m", 6e4},   {"min", 6e4},
+      {"minute", 6e4}, {"minutes", 6e4}, {"h", 3.6e6}, {"hour", 3.6e6},
+      {"hours", 3.6e6}};
+  size_t end = text.find_last_of("0123456789.") + 1;
+  std::string unit = toLowerCase(unwrapSetting(text.substr(end)));
+  for (auto [name, milliseconds] : units)
+    if (double count = 0;
+        unit == name &&
+        parseNumber(text.substr(0, end), count, 1e11 / milliseconds)) {
+      value = std::chrono::milliseconds(std::llround(count * milliseconds));
+      return true;
+    }
+  return false;
 }

@@ -1,6 +1,7 @@
 #include "LLVMJob.h"
 #include "LLVMPasses.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/Interrupt.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -20,9 +21,21 @@
 using namespace tilec;
 
 namespace {
+/// Where `report_fatal_error` goes on this thread in place of `abort`.
+struct Recovery {
+  std::jmp_buf point;
+  std::string &reason;
+};
+} // namespace
+static thread_local Recovery *recovery = nullptr;
+
+namespace {
 struct PassFilter final : llvm::OptPassGate {
-  bool isEnabled() const override { return !skipped.empty(); }
+  bool isEnabled() const override { return true; }
   bool shouldRunPass(llvm::StringRef name, llvm::StringRef) const override {
+    // LLVM has no way to stop, so it is left as after a fatal error.
+    if (recovery && isInterrupted())
+      std::longjmp(recovery->point, 1);
     return !llvm::is_contained(skipped, name);
   }
 
@@ -43,15 +56,6 @@ std::mutex &tilec::getLLVMRegistryMutex() {
   static std::mutex mutex;
   return mutex;
 }
-
-namespace {
-/// Where `report_fatal_error` goes on this thread in place of `abort`.
-struct Recovery {
-  std::jmp_buf point;
-  std::string &reason;
-};
-} // namespace
-static thread_local Recovery *recovery = nullptr;
 
 static void handleFatalError(void *, const char *reason, bool) {
   if (!recovery) {
@@ -155,6 +159,8 @@ Result<> LLVMJob::runChecked(llvm::function_ref<void()> work) {
   else
     isAbandoned = true;
   recovery = nullptr;
+  if (isInterrupted())
+    return makeInterruptedError();
   if (isAbandoned || !state->error.empty())
     return makeInternalError("LLVM failed: " + state->error);
   return {};

@@ -44,7 +44,8 @@ private:
 
   struct State;
   std::unique_ptr<State> state;
-  /// Set by a fatal error, after which the state is not fit to be destroyed.
+  /// Set by a fatal error or an interrupt, after which the state is not fit to
+  /// be destroyed.
   bool isAbandoned = false;
 };
 

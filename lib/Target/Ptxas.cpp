@@ -2,6 +2,8 @@
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/Pipes.h"
 #include "tilec/Support/Process.h"
+#include "tilec/Support/Quantities.h"
+#include "tilec/Support/Spellings.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
@@ -31,11 +33,16 @@ double Ptxas::exchangeTimeout(double seconds) {
 
 static std::chrono::milliseconds getTimeout() {
   constexpr double year = 365 * 24 * 60 * 60;
-  double seconds = timeoutOverride;
-  if (seconds == 0)
-    seconds = double(getEnvCount("TILEC_PTXAS_TIMEOUT").value_or(300));
-  return std::chrono::ceil<std::chrono::milliseconds>(
-      std::chrono::duration<double>(std::min(seconds, year)));
+  if (double seconds = timeoutOverride; seconds != 0)
+    return std::chrono::ceil<std::chrono::milliseconds>(
+        std::chrono::duration<double>(std::min(seconds, year)));
+  if (std::optional<std::string> text = getEnv("TILEC_PTXAS_TIMEOUT")) {
+    if (std::chrono::milliseconds asked{};
+        parseSeconds(*text, asked) && asked.count() > 0)
+      return asked;
+    warnAboutEnv("TILEC_PTXAS_TIMEOUT", "a positive number of seconds");
+  }
+  return std::chrono::seconds(300);
 }
 
 std::optional<Ptxas> Ptxas::find(const std::vector<std::string> &directories) {
@@ -51,8 +58,8 @@ std::optional<Ptxas> Ptxas::find(const std::vector<std::string> &directories) {
     return std::nullopt;
   };
 
-  if (std::optional<std::string> name = getEnv("TILEC_PTXAS")) {
-    if (name == "none")
+  if (std::optional<std::string> name = getEnvPath("TILEC_PTXAS")) {
+    if (meansOff(*name))
       return std::nullopt;
     if (isProgram(*name))
       return Ptxas(*name);
@@ -60,7 +67,7 @@ std::optional<Ptxas> Ptxas::find(const std::vector<std::string> &directories) {
       return found;
     warnAboutEnv("TILEC_PTXAS", "a program or 'none'");
   }
-  if (std::optional<std::string> home = getEnv("CUDA_HOME"))
+  if (std::optional<std::string> home = getEnvPath("CUDA_HOME"))
     searchPath.push_back(*home + "/bin");
   searchPath.emplace_back("/usr/local/cuda/bin");
   llvm::append_range(searchPath, directories);

@@ -170,9 +170,13 @@ static void merge(std::optional<Location> &all, const Location &next) {
 bool LaunchArguments::readArray(const ParameterInfo &parameter,
                                 nb::handle object, ArrayArgument &array) {
   array.indexType = parameter.indexType;
-  std::optional<Location> found = python::readArray(object, array, keepAlive);
+  std::optional<TensorType> tensorType;
+  std::optional<Location> found =
+      python::readArray(object, array, keepAlive, tensorType);
   if (!found)
     return false;
+  if (tensorType)
+    tensors.push_back({object, *tensorType, position});
   checkArray(parameter, array);
   merge(common, *found);
   if (parameter.staticExtents.empty() && parameter.staticStrides.empty())
@@ -203,6 +207,8 @@ void LaunchArguments::readList(const ParameterInfo &parameter,
     raise(PyExc_TypeError, "an empty list has no dtype");
   keepAlive.push_back(items);
   runtime::ListArgument list;
+  list.items.reserve(items.size());
+  ++position; // Its table comes first.
   for (nb::handle item : items) {
     if (!readArray(parameter, item, list.items.emplace_back()))
       raise(PyExc_TypeError, "a list holds only arrays, not " +
@@ -210,6 +216,7 @@ void LaunchArguments::readList(const ParameterInfo &parameter,
     checkAlike(list.items.front(), list.items.back());
   }
   values.emplace_back(std::move(list));
+  ++position;
 }
 
 void LaunchArguments::readItems(const ParameterInfo &parameter,
@@ -245,8 +252,10 @@ void LaunchArguments::read(const ParameterInfo &parameter, nb::handle object,
                                " to a plain tuple, or use a frozen dataclass");
   if (!isNumber(object) && !object.is_none()) {
     Argument &slot = values.emplace_back(std::in_place_type<ArrayArgument>);
-    if (readArray(parameter, object, std::get<ArrayArgument>(slot)))
+    if (readArray(parameter, object, std::get<ArrayArgument>(slot))) {
+      ++position;
       return;
+    }
     values.pop_back();
     if (nb::hasattr(object.type(), "__dataclass_fields__")) {
       nb::object parts = getHelper("_dataclasses", "split_argument")(object);
@@ -255,6 +264,7 @@ void LaunchArguments::read(const ParameterInfo &parameter, nb::handle object,
     }
   }
   values.push_back(readValue(parameter, object));
+  position += std::holds_alternative<ScalarArgument>(values.back());
 }
 
 LaunchArguments::LaunchArguments(const ParameterList &list,
@@ -270,6 +280,7 @@ LaunchArguments::LaunchArguments(const ParameterList &list,
     keepAlive.push_back(items);
 
   values.reserve(count);
+  tensors.reserve(count);
   size_t index = 0;
   try {
     for (nb::handle object : items) {
@@ -281,6 +292,13 @@ LaunchArguments::LaunchArguments(const ParameterList &list,
   }
   location = common.value_or(Location{});
   location.ordinal = std::max(location.ordinal, 0);
+}
+
+void LaunchArguments::noteWrites(const Artifact &artifact) const {
+  const std::vector<bool> &written = artifact.writtenArguments;
+  for (const Tensor &tensor : tensors)
+    if (tensor.position < written.size() && written[tensor.position])
+      noteWrite(tensor.object, tensor.type);
 }
 
 runtime::Grid python::readGrid(nb::handle object) {

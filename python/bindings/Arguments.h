@@ -40,7 +40,7 @@ struct ParameterList {
 class LaunchArguments {
   /// Holds `values` for most kernels. They are too large for malloc's quickest
   /// path.
-  alignas(runtime::Argument) std::byte space[16 * sizeof(runtime::Argument)];
+  alignas(runtime::Argument) std::byte space[18 * sizeof(runtime::Argument)];
   std::pmr::monotonic_buffer_resource memory{space, sizeof(space)};
 
 public:
@@ -51,6 +51,11 @@ public:
   std::pmr::vector<runtime::Argument> values{&memory};
   /// Of the arrays; the host if there are none.
   Location location;
+
+  bool hasArrays() const { return common.has_value(); }
+
+  /// Tells the arrays' frameworks which of them `artifact` may have written.
+  void noteWrites(const Artifact &artifact) const;
 
 private:
   /// Appends to `values`. `depth` counts the tuples around `object`.
@@ -64,6 +69,16 @@ private:
 
   /// Of the arrays so far.
   std::optional<Location> common;
+
+  struct Tensor {
+    nb::handle object;
+    TensorType type;
+    /// Among the arguments in the kernel's IR.
+    size_t position;
+  };
+  std::pmr::vector<Tensor> tensors{&memory};
+  /// The position in the IR of the next argument.
+  size_t position = 0;
   KeepAlive keepAlive;
 };
 

@@ -6,6 +6,7 @@
 
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <bit>
 #include <unordered_map>
 
@@ -55,14 +56,17 @@ private:
 
 /// The fast ways in that a type offers.
 struct TypeTraits {
-  bool isNumPyArray = false;
-  bool isNumPyScalar = false;
+  /// In the order of `kindNames`.
+  enum Kind : uint8_t { NumPy, Masked, Scalar, Torch, Immutable, Other };
+
+  Kind kind = Other;
   const dlpack::ExchangeAPI *exchange = nullptr;
-  /// PyTorch negates a view by setting a bit, which DLPack does not carry.
-  bool hasNegativeBit = false;
-  /// The method that reads it, unless a subclass has put its own in its place.
-  PyCFunction readNegativeBit = nullptr;
+  TensorType tensor;
 };
+
+/// What _interop.py calls each kind.
+constexpr std::array kindNames = {"numpy", "masked",    "scalar",
+                                  "torch", "immutable", "other"};
 
 /// How every `numpy.ndarray` begins, in NumPy's C ABI 1 and 2. The buffer
 /// protocol is slower, and does not carry bfloat16.
@@ -94,29 +98,21 @@ static const dlpack::ExchangeAPI *findExchangeAPI(nb::handle type) {
   return api && api->describe ? api : nullptr;
 }
 
-/// The C function behind a method of `object` that takes no arguments, if any.
-static PyCFunction findNativeMethod(nb::handle object, const char *name) {
-  nb::object method = nb::getattr(object, name, nb::none());
-  if (!PyCFunction_Check(method.ptr()) ||
-      PyCFunction_GetFlags(method.ptr()) != METH_NOARGS ||
-      PyCFunction_GetSelf(method.ptr()) != object.ptr())
-    return nullptr;
-  return PyCFunction_GetFunction(method.ptr());
-}
-
 static TypeTraits getTraits(nb::handle object) {
   static auto &memo = *new ObjectMemo<TypeTraits>;
   return memo.get(object.type().ptr(), [&](nb::handle type) {
-    Helper isNumPy = getHelper("_interop", "is_numpy_subclass");
-    return TypeTraits{nb::cast<bool>(isNumPy(type, "ndarray")),
-                      nb::cast<bool>(isNumPy(type, "generic")),
-                      findExchangeAPI(type), nb::hasattr(type, "is_neg"),
-                      findNativeMethod(object, "is_neg")};
+    std::string name =
+        readString(getHelper("_interop", "classify_array_type")(type));
+    auto kind = TypeTraits::Kind(std::ranges::find(kindNames, name) -
+                                 kindNames.begin());
+    return TypeTraits{kind, findExchangeAPI(type),
+                      kind == TypeTraits::Torch ? TensorType::of(object)
+                                                : TensorType()};
   });
 }
 
 bool python::isNumPyScalar(nb::handle object) {
-  return getTraits(object).isNumPyScalar;
+  return getTraits(object).kind == TypeTraits::Scalar;
 }
 
 static DType parseElementType(const std::string &name) {
@@ -290,33 +286,25 @@ static Location readBuffer(nb::handle view, ArrayArgument &array) {
   return {};
 }
 
-static bool isNegated(nb::handle object, const TypeTraits &traits) {
-  if (!traits.readNegativeBit)
-    return traits.hasNegativeBit && object.attr("is_neg")().is(Py_True);
-  PyObject *answer = traits.readNegativeBit(object.ptr(), nullptr);
-  if (!answer)
-    throw nb::python_error();
-  bool result = answer == Py_True;
-  Py_DECREF(answer);
-  return result;
-}
-
-std::optional<Location> python::readArray(nb::handle object,
-                                          ArrayArgument &array,
-                                          KeepAlive &keepAlive) {
-  TypeTraits traits = getTraits(object);
-  if (traits.isNumPyArray)
-    return readNumPy(object, array);
-  if (isNegated(object, traits))
-    raise(PyExc_ValueError, "it is a negated view, whose memory has the "
-                            "opposite sign; call resolve_neg() first");
+/// By the first protocol that `object` has.
+static std::optional<Location> readExported(nb::handle object,
+                                            const TypeTraits &traits,
+                                            ArrayArgument &array,
+                                            KeepAlive &keepAlive) {
   if (traits.exchange) {
     dlpack::Tensor tensor;
-    if (traits.exchange->describe(object.ptr(), &tensor) != 0)
-      throw nb::python_error();
-    return readTensor(tensor, array);
+    if (traits.exchange->describe(object.ptr(), &tensor) == 0)
+      return readTensor(tensor, array);
+    nb::python_error error;
+    if (traits.kind == TypeTraits::Torch)
+      checkTensor(object, traits.tensor, nullptr);
+    if (!error.matches(PyExc_Exception))
+      throw std::move(error);
+    std::string cause = nb::str(error.value()).c_str();
+    raise(PyExc_ValueError,
+          "it cannot lend its memory: " + cause.substr(0, cause.find('\n')));
   }
-  if (traits.isNumPyScalar || PyType_Check(object.ptr()))
+  if (traits.kind == TypeTraits::Scalar || PyType_Check(object.ptr()))
     return std::nullopt;
 
   if (nb::hasattr(object, "__dlpack__"))
@@ -334,4 +322,26 @@ std::optional<Location> python::readArray(nb::handle object,
   if (nb::hasattr(object.type(), "_tilec_stand_in"))
     return readStandIn(object.attr("_tilec_stand_in"), array);
   return std::nullopt;
+}
+
+std::optional<Location>
+python::readArray(nb::handle object, ArrayArgument &array, KeepAlive &keepAlive,
+                  std::optional<TensorType> &tensorType) {
+  TypeTraits traits = getTraits(object);
+  if (traits.kind == TypeTraits::NumPy)
+    return readNumPy(object, array);
+  if (traits.kind == TypeTraits::Masked)
+    raise(PyExc_ValueError, "it is masked; pass its data and its mask apart");
+  if (traits.kind == TypeTraits::Torch) {
+    tensorType = traits.tensor;
+    // Some subclasses warn when they are asked for an address.
+    if (!traits.tensor.offset)
+      checkTensor(object, traits.tensor, nullptr);
+  }
+  std::optional<Location> location =
+      readExported(object, traits, array, keepAlive);
+  if (traits.tensor.offset)
+    checkTensor(object, traits.tensor, &array);
+  array.readOnly |= traits.kind == TypeTraits::Immutable;
+  return location;
 }

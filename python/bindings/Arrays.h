@@ -1,9 +1,7 @@
 #ifndef TILEC_PYTHON_ARRAYS_H
 #define TILEC_PYTHON_ARRAYS_H
 
-#include "Errors.h"
-
-#include "tilec/Runtime/Argument.h"
+#include "Tensors.h"
 
 namespace tilec::python {
 
@@ -25,9 +23,11 @@ using KeepAlive = std::vector<nb::object>;
 /// NumPy array or offers DLPack, `__cuda_array_interface__` or a buffer.
 /// Returns nothing if it does not. An array that tilec cannot take raises a
 /// TypeError or a ValueError whose message goes on from the argument's name.
+/// `tensorType` is set if `object` is PyTorch's.
 std::optional<Location> readArray(nb::handle object,
                                   runtime::ArrayArgument &array,
-                                  KeepAlive &keepAlive);
+                                  KeepAlive &keepAlive,
+                                  std::optional<TensorType> &tensorType);
 
 /// Whether `object` is a scalar such as `numpy.float32(1)`.
 bool isNumPyScalar(nb::handle object);

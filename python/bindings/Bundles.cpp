@@ -30,8 +30,8 @@ struct tilec::python::OpenBundle {
 };
 
 struct BundledKernel::Call {
-  Call(const Form &form, nb::handle objects)
-      : given(form.passed, objects), placement(given.location) {}
+  Call(const Form &form, nb::handle stream, nb::handle objects)
+      : given(form.passed, objects), placement(given, stream) {}
 
   LaunchArguments given;
   Placement placement;
@@ -76,8 +76,9 @@ static void appendOpen(const Parameter &parameter,
 }
 
 std::unique_ptr<BundledKernel::Call>
-BundledKernel::prepare(const Form &form, nb::handle objects) {
-  auto call = std::make_unique<Call>(form, objects);
+BundledKernel::prepare(const Form &form, nb::handle stream,
+                       nb::handle objects) {
+  auto call = std::make_unique<Call>(form, stream, objects);
   auto next = call->given.values.begin();
   std::vector<size_t> open;
   call->arguments.reserve(call->given.values.size() + form.isTuned.size());
@@ -111,7 +112,7 @@ void BundledKernel::launch(nb::handle stream, nb::handle grid,
   std::optional<nb::python_error> refusal;
   for (auto form = forms.begin(); !call && form != forms.end(); ++form) {
     try {
-      call = prepare(*form, objects);
+      call = prepare(*form, stream, objects);
     } catch (nb::python_error &error) {
       if (!error.matches(PyExc_Exception))
         throw;
@@ -132,8 +133,8 @@ void BundledKernel::launch(nb::handle stream, nb::handle grid,
                              ? readGrid(Helper{nb::borrow(grid)}(
                                    describeConfig(*call->choice.variant)))
                              : readGrid(grid);
-  call->placement.launch(*call->choice.function, blocks, call->arguments,
-                         call->placement.readQueue(stream));
+  call->placement.launch(*call->choice.function, blocks, call->given,
+                         call->arguments);
 }
 
 static std::shared_ptr<OpenBundle> openBundle(const nb::bytes &source,

@@ -34,7 +34,8 @@ private:
   struct Call;
 
   /// Raises if `objects` do not suit `form`, or no variant takes them.
-  std::unique_ptr<Call> prepare(const Form &form, nb::handle objects);
+  std::unique_ptr<Call> prepare(const Form &form, nb::handle stream,
+                                nb::handle objects);
 
   std::shared_ptr<OpenBundle> owner;
   std::string name;

@@ -73,9 +73,10 @@ static nb::bytes takeSnapshot(const CompiledKernel &kernel, nb::handle stream,
   LaunchArguments arguments(kernel.getExpectedParameters(), objects);
   unwrap(runtime::checkArguments(kernel.getCompilation().artifact.signature,
                                  arguments.values));
-  Placement placement(arguments.location);
+  Placement placement(arguments, stream);
+  placement.awaitStream();
   std::unique_ptr<runtime::Stream> queue =
-      placement.getDevice().openStream(placement.readQueue(stream));
+      placement.getDevice().openStream(placement.getQueue());
   return toBytes(unwrap(callWithoutGIL(
       [&] { return runtime::takeSnapshot(arguments.values, *queue); })));
 }

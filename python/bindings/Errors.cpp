@@ -44,6 +44,8 @@ static nb::object decode(std::string_view text) {
 }
 
 void python::raise(const Error &error) {
+  if (PyErr_Occurred())
+    throw nb::python_error();
   nb::object location = nb::none();
   if (error.location)
     location = getHelper("_errors", "Loc")(

@@ -11,7 +11,8 @@ namespace tilec::python {
 
 namespace nb = nanobind;
 
-/// Raises the subclass of TileError that stands for `error`.
+/// Raises the subclass of TileError that stands for `error`, or else the
+/// exception that has interrupted the work.
 [[noreturn]] void raise(const Error &error);
 
 /// Raises one of Python's own exceptions, such as PyExc_TypeError.

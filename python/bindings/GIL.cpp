@@ -1,8 +1,7 @@
 #include "GIL.h"
 
-#include <atomic>
+#include <utility>
 
-#include <pthread.h>
 #include <unistd.h>
 
 using namespace tilec;
@@ -12,23 +11,27 @@ void python::sleepForever() {
     pause();
 }
 
-static std::atomic<unsigned> runningCompiles = 0;
+static thread_local PyObject *threadCheck = nullptr;
 
-/// Runs when no thread can take the GIL any more, so no compile can start.
-static void awaitCompiles() {
-  while (runningCompiles != 0)
-    usleep(1000);
+bool python::SignalScope::shouldEnd() {
+  return callWithGIL([] {
+    return callIntoPython([] {
+      if (PyErr_CheckSignals() == 0 && threadCheck)
+        Py_XDECREF(PyObject_CallNoArgs(threadCheck));
+      return PyErr_Occurred() != nullptr;
+    });
+  });
+}
+
+nanobind::object python::callWithCheck(const nanobind::callable &job,
+                                       const nanobind::callable &check) {
+  struct Checked {
+    PyObject *outer;
+    ~Checked() { threadCheck = outer; }
+  } checked{std::exchange(threadCheck, check.ptr())};
+  return callIntoPython([&] { return job(); });
 }
 
 void python::compileWithoutGIL(const std::function<void()> &work) {
-  [[maybe_unused]] static const bool registered =
-      Py_AtExit(awaitCompiles) == 0 &&
-      pthread_atfork(nullptr, nullptr, [] { runningCompiles = 0; }) == 0;
-  ++runningCompiles;
-  callWithoutGIL([&] {
-    struct Finish {
-      ~Finish() { --runningCompiles; }
-    } finish;
-    work();
-  });
+  callWithoutGIL([&] { work(); });
 }

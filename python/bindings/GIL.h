@@ -1,6 +1,8 @@
 #ifndef TILEC_PYTHON_GIL_H
 #define TILEC_PYTHON_GIL_H
 
+#include "tilec/Support/Interrupt.h"
+
 #include <nanobind/nanobind.h>
 
 #include <cxxabi.h>
@@ -24,6 +26,17 @@ auto callIntoPython(Work work) {
   }
 }
 
+/// Runs Python's handlers of signals, and ends the work if one raises. The
+/// exception then stays set, for `raise` to find.
+class SignalScope final : public InterruptScope {
+  bool shouldEnd() override;
+};
+
+/// Calls `job`. While that has released the GIL, `check` is called as a handler
+/// of a signal would be; only the main thread runs those.
+nanobind::object callWithCheck(const nanobind::callable &job,
+                               const nanobind::callable &check);
+
 /// Calls `work`, which touches no Python object, while other threads run.
 template <typename Work>
 auto callWithoutGIL(Work work) {
@@ -33,6 +46,7 @@ auto callWithoutGIL(Work work) {
       callIntoPython([&] { PyEval_RestoreThread(state); });
     }
   } released;
+  SignalScope scope;
   return work();
 }
 
@@ -46,9 +60,7 @@ auto callWithGIL(Work work) {
   return work();
 }
 
-/// `callWithoutGIL` for the slow part of a compile, which the process then
-/// waits for before it exits: LLVM's globals must not be destroyed under a
-/// daemon thread.
+/// `callWithoutGIL`, as CompileOptions takes it.
 void compileWithoutGIL(const std::function<void()> &work);
 
 } // namespace tilec::python

@@ -125,9 +125,8 @@ void CompiledKernel::launch(nb::handle stream, nb::handle grid,
   LaunchArguments arguments(expected, objects);
   unwrap(runtime::checkArguments(compilation.artifact.signature,
                                  arguments.values));
-  Placement placement(arguments.location);
-  void *queue = placement.readQueue(stream);
-  placement.launch(*load(placement), blocks, arguments.values, queue);
+  Placement placement(arguments, stream);
+  placement.launch(*load(placement), blocks, arguments, arguments.values);
   reportLaunch(kernel, {}, origin, arguments.values);
 }
 
@@ -187,8 +186,7 @@ void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
                         nb::handle objects) {
   runtime::Grid blocks = readGrid(grid);
   LaunchArguments arguments(parameters, objects);
-  Placement placement(arguments.location);
-  void *queue = placement.readQueue(stream);
+  Placement placement(arguments, stream);
 
   std::string key = runtime::getSpecializationKey(arguments.values);
   placement.appendTo(key);
@@ -200,7 +198,7 @@ void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
         {placement.getDevice().getTarget()});
     row = table.add(key, compiled, placement);
   }
-  placement.launch(*row->function, blocks, arguments.values, queue);
+  placement.launch(*row->function, blocks, arguments, arguments.values);
   reportLaunch(self, {}, row->origin, arguments.values);
 }
 
@@ -247,7 +245,7 @@ static nb::tuple toTuple(std::span<const int64_t> numbers) {
   return nb::tuple(items);
 }
 
-nb::tuple Dispatcher::describe(nb::handle objects) const {
+nb::tuple Dispatcher::describe(nb::handle objects, nb::handle stream) const {
   LaunchArguments arguments(parameters, objects);
   nb::list shapes, strides, scalars;
   for (const runtime::Argument &argument : arguments.values) {
@@ -258,12 +256,16 @@ nb::tuple Dispatcher::describe(nb::handle objects) const {
       strides.append(toTuple(std::span(array.strides).first(array.rank)));
     }
   }
-  Placement placement(arguments.location);
+  Placement placement = stream.is_none() ? Placement(arguments.location)
+                                         : Placement(arguments, stream);
   runtime::Device &device = placement.getDevice();
+  // Or the sanitizer's times would be stored as the processor's.
+  bool isSimulatedCPU =
+      placement.isSimulated() && &device == &runtime::getCPUDevice();
   return nb::make_tuple(
       runtime::deriveSignature({}, arguments.values).parametersStr(),
-      device.getTarget(), device.getModel(), placement.isSimulated(), shapes,
-      strides, scalars);
+      device.getTarget(), isSimulatedCPU ? "simulated cpu" : device.getModel(),
+      placement.isSimulated(), shapes, strides, scalars);
 }
 
 std::pair<Origin, std::vector<bool>>
@@ -276,9 +278,10 @@ Dispatcher::lower(nb::handle self, nb::handle objects,
       {target, Emit::Tile});
   std::vector<const runtime::ArrayArgument *> written =
       runtime::getWrittenArrays(ir.getCompilation().artifact, arguments.values);
+  std::ranges::sort(written);
   std::vector<bool> isWritten;
   for (const runtime::Argument &argument : arguments.values)
     for (const runtime::ArrayArgument &array : runtime::getArrays(argument))
-      isWritten.push_back(std::ranges::count(written, &array) != 0);
+      isWritten.push_back(std::ranges::binary_search(written, &array));
   return {ir.getOrigin(), isWritten};
 }

@@ -108,7 +108,7 @@ public:
                               const std::string &target) const;
 
   /// The fields of the Launch of tune/_engine.py.
-  nb::tuple describe(nb::handle objects) const;
+  nb::tuple describe(nb::handle objects, nb::handle stream) const;
 
   /// Runs the frontend alone. Gives the origin of the IR, and for each array,
   /// in order, whether the kernel may write it.

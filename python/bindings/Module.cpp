@@ -113,7 +113,8 @@ static void bindLaunch(nb::module_ &module) {
               const std::string &target) {
              return self.p->compileAgain(self.h, origin, target);
            })
-      .def("_describe", &Dispatcher::describe, nb::arg().none())
+      .def("_describe", &Dispatcher::describe, "arguments"_a.none(),
+           "stream"_a = nb::none())
       .def("_lower",
            [](nb::pointer_and_handle<Dispatcher> self, nb::handle arguments,
               const std::string &target) {
@@ -148,8 +149,9 @@ static void bindLaunch(nb::module_ &module) {
               "programmatic_dependent_launch=False) -> None"),
       "Runs `kernel` on `args` once for each block of `grid`, where the arrays "
       "are.\n\n"
-      "On the CPU it has finished on return, and `stream` is ignored. On a GPU "
-      "it is\nqueued on `stream`.");
+      "On a GPU it is queued on `stream`. On the CPU it has finished on "
+      "return, "
+      "and\n`stream` may be None.");
 }
 
 static void bindCompiledKernel(nb::module_ &module) {
@@ -257,6 +259,7 @@ NB_MODULE(_native, module) {
     std::string cubin = unwrap(std::move(result));
     return nb::bytes(cubin.data(), cubin.size());
   });
+  module.def("call_with_check", callWithCheck);
   module.def("exchange_assembler_timeout", exchangeAssemblerTimeout);
   bindCompiledKernel(module);
   bindLaunch(module);

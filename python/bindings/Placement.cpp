@@ -2,7 +2,9 @@
 
 #include "GIL.h"
 
+#include "tilec/Runtime/StreamOwner.h"
 #include "tilec/Support/Environment.h"
+#include "tilec/Support/Spellings.h"
 
 #include <nanobind/stl/string_view.h>
 
@@ -30,7 +32,9 @@ static void addCounters(Simulator::CountersByLine &sums,
 
 Simulation::Simulation(const std::string &target, uint64_t seed,
                        std::optional<bool> sanitizes)
-    : device(unwrap(getSimulator().getDevice(target))), seed(seed),
+    : device(target == "cpu" ? &runtime::getCPUDevice()
+                             : unwrap(getSimulator().getDevice(target))),
+      seed(seed),
       sanitizes(sanitizes.value_or(getEnvFlag("TILEC_SANITIZE", true))),
       // Every run takes its counts, so these are the names with zeros.
       counters(getSimulator().takeCounters()) {}
@@ -44,20 +48,68 @@ python::exchangeSimulation(std::shared_ptr<Simulation> simulation) {
 
 static std::shared_ptr<Simulation> readSimulationSetting() {
   std::optional<std::string> target = getEnv("TILEC_SIMULATE");
-  if (!target)
+  if (!target || meansOff(*target))
     return nullptr;
-  if (getSimulator().getDevice(*target))
-    return std::make_shared<Simulation>(*target, 0, std::nullopt);
-  warnAboutEnv("TILEC_SIMULATE", "a simulated target, such as sm_80 or gfx942");
-  return nullptr;
+  // To go on unsimulated would pass tests that have checked nothing.
+  std::string name = toLowerCase(*target);
+  if (Result<runtime::Device *> device = getSimulator().getDevice(name);
+      !device && name != "cpu")
+    raise(Error{ErrorKind::Argument,
+                "TILEC_SIMULATE: " + device.error().message});
+  return std::make_shared<Simulation>(name, 0, std::nullopt);
 }
 
 Placement::Placement(const Location &location) : location(location) {
   if (isRealGPU())
     return;
-  static const auto &processSimulation =
-      *new std::shared_ptr<Simulation>(readSimulationSetting());
-  simulation = threadSimulation ? threadSimulation : processSimulation;
+  // Not a static that reads it, whose lock a raise would hold while other
+  // threads run. The GIL is the lock.
+  static const std::shared_ptr<Simulation> *processSimulation = nullptr;
+  if (!processSimulation)
+    processSimulation = new std::shared_ptr(readSimulationSetting());
+  simulation = threadSimulation ? threadSimulation : *processSimulation;
+}
+
+Placement::Placement(const LaunchArguments &arguments, nb::handle stream)
+    : Placement(arguments.location) {
+  if (isRealGPU())
+    this->stream = readStream(stream);
+  else if (!stream.is_none())
+    followStream(stream, arguments.hasArrays());
+}
+
+void Placement::followStream(nb::handle object, bool hasArrays) {
+  if (hasArrays ? !runtime::isGPUDriverLoaded() : isSimulated())
+    return;
+  nb::object described = getHelper("_interop", "describe_stream")(object);
+  if (described.is_none())
+    return;
+  stream = readStream(described[0]);
+  // A bare 0 is also what programs pass that have no use for a stream.
+  bool mayStartDriver = !hasArrays && (stream || !PyLong_Check(object.ptr()));
+  std::optional<runtime::StreamOwner> owner = unwrap(runtime::findStreamOwner(
+      stream, nb::cast<int>(described[1]), mayStartDriver));
+  if (!owner)
+    return;
+  Location gpu{owner->isCUDA ? Location::Kind::CUDA : Location::Kind::HIP,
+               owner->ordinal};
+  if (hasArrays)
+    awaited = gpu;
+  else
+    location = gpu;
+}
+
+void Placement::awaitStream() const {
+  if (!awaited)
+    return;
+  std::unique_ptr<runtime::Stream> queue =
+      Placement(*awaited).getDevice().openStream(stream);
+  if (unwrap(queue->isCapturing()))
+    raise(Error{ErrorKind::Unsupported,
+                "the arrays are on the host, so the kernel would run now and "
+                "not be captured in the graph; pass None as the stream if that "
+                "is what you want"});
+  unwrap(callWithoutGIL([&] { return queue->synchronize(); }));
 }
 
 void Placement::appendTo(std::string &key) const {
@@ -82,21 +134,32 @@ void Placement::discardCounters() const {
 }
 
 void Placement::launch(runtime::Function &function, const runtime::Grid &grid,
-                       runtime::Arguments arguments, void *stream) const {
+                       const LaunchArguments &arguments,
+                       runtime::Arguments values) const {
+  awaitStream();
   if (simulation)
     getSimulator().setSeed(simulation->seed);
   Result<> result =
-      callWithoutGIL([&] { return function.launch(grid, arguments, stream); });
+      callWithoutGIL([&] { return function.launch(grid, values, getQueue()); });
   if (simulation)
     addCounters(simulation->counters, getSimulator().takeCounters());
-  if (!result)
+  if (result)
+    return arguments.noteWrites(function.getArtifact());
+  try {
     raise(result.error());
+  } catch (const nb::python_error &) {
+    // A launch that was not refused may have written some of its arrays.
+    if (result.error().kind != ErrorKind::Argument)
+      arguments.noteWrites(function.getArtifact());
+    throw;
+  }
 }
 
 static runtime::ArrayArgument readHostArray(nb::handle object,
                                             KeepAlive &keepAlive) {
   runtime::ArrayArgument array;
-  if (readArray(object, array, keepAlive) != Location{})
+  if (std::optional<TensorType> type;
+      readArray(object, array, keepAlive, type) != Location{})
     raise(PyExc_TypeError,
           "the simulator takes host arrays, NumPy scalars and None, not " +
               quoteTypeName(object));

@@ -25,10 +25,12 @@ std::shared_ptr<Simulation>
 exchangeSimulation(std::shared_ptr<Simulation> simulation);
 
 /// Where a launch runs: where its arrays are, or for host arrays in the
-/// thread's simulation, or else in that of TILEC_SIMULATE.
+/// thread's simulation, or else in that of TILEC_SIMULATE. With no arrays and
+/// no simulation, it runs on the GPU of its stream, if it has one.
 class Placement {
 public:
   explicit Placement(const Location &location);
+  Placement(const LaunchArguments &arguments, nb::handle stream);
 
   /// Appends bytes that tell this from every other placement.
   void appendTo(std::string &key) const;
@@ -38,20 +40,29 @@ public:
   bool isSanitized() const { return simulation && simulation->sanitizes; }
   bool isRealGPU() const { return location.kind != Location::Kind::Host; }
 
-  /// The vendor's handle of `stream`, which only a real GPU looks at.
-  void *readQueue(nb::handle stream) const {
-    return isRealGPU() ? readStream(stream) : nullptr;
-  }
+  /// The vendor's handle of the stream; null unless this is a real GPU.
+  void *getQueue() const { return isRealGPU() ? stream : nullptr; }
+
+  /// Host arrays may be pinned, and a GPU's stream may still be copying to or
+  /// from them. Waits for it, if it was given with such arrays.
+  void awaitStream() const;
 
   /// Keeps the runs since the last `launch` out of the simulation's counters.
   void discardCounters() const;
 
-  /// Lets other threads run meanwhile.
+  /// Lets other threads run meanwhile. `values` are those of `arguments`, with
+  /// any constants added.
   void launch(runtime::Function &function, const runtime::Grid &grid,
-              runtime::Arguments arguments, void *stream) const;
+              const LaunchArguments &arguments,
+              runtime::Arguments values) const;
 
 private:
+  void followStream(nb::handle object, bool hasArrays);
+
   Location location;
+  void *stream = nullptr;
+  /// The GPU of `stream`, if the launch is not there.
+  std::optional<Location> awaited;
   std::shared_ptr<Simulation> simulation;
 };
 

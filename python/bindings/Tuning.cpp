@@ -26,8 +26,7 @@ static void appendShapeClass(std::string &key, runtime::Arguments arguments) {
 void TunedDispatcher::launch(nb::handle self, nb::handle stream,
                              nb::handle grid, nb::handle objects) {
   LaunchArguments arguments(parameters, objects);
-  Placement placement(arguments.location);
-  void *queue = placement.readQueue(stream);
+  Placement placement(arguments, stream);
 
   std::string key = runtime::getSpecializationKey(arguments.values);
   placement.appendTo(key);
@@ -45,7 +44,7 @@ void TunedDispatcher::launch(nb::handle self, nb::handle stream,
   runtime::Grid blocks = PyCallable_Check(grid.ptr())
                              ? readGrid(Helper{nb::borrow(grid)}(row->config))
                              : readGrid(grid);
-  placement.launch(*row->function, blocks, arguments.values, queue);
+  placement.launch(*row->function, blocks, arguments, arguments.values);
   reportLaunch(self, row->config, row->origin, arguments.values);
 }
 
@@ -73,17 +72,21 @@ public:
     LaunchArguments arguments(kernel.getExpectedParameters(), objects);
     unwrap(runtime::checkArguments(kernel.getCompilation().artifact.signature,
                                    arguments.values));
-    Placement placement(arguments.location);
+    Placement placement(arguments, stream);
+    placement.awaitStream();
     std::shared_ptr<runtime::Function> function = kernel.load(placement);
     runtime::Device &device = placement.getDevice();
     runtime::Stopwatch &watch =
-        watches.try_emplace(&device, device, placement.readQueue(stream))
+        watches.try_emplace(&device, device, placement.getQueue())
             .first->second;
     Result<double> result = callWithoutGIL([&] {
       return watch.time(*function, blocks, arguments.values, writes);
     });
     placement.discardCounters();
-    return unwrap(std::move(result));
+    double microseconds = unwrap(std::move(result));
+    if (writes == Writes::InPlace)
+      arguments.noteWrites(function->getArtifact());
+    return microseconds;
   }
 
   /// An exception may keep this object alive, but not the memory of its copies.

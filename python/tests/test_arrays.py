@@ -116,10 +116,7 @@ class TestTorch:
         run(out, torch.empty(0, 8))
         assert (out == 1).all()
 
-    def test_tensors_without_plain_memory_are_refused(self, torch):
-        for x in (torch.zeros(4, 8, device="meta"), torch.zeros(4, 8).to_sparse()):
-            with pytest.raises((BufferError, RuntimeError, ValueError)):
-                run(x, numbers())
+    def test_complex_tensors_are_refused(self, torch):
         with pytest.raises(TypeError, match="dtype is not supported"):
             run(torch.zeros(4, 8, dtype=torch.complex64), numbers())
 

@@ -69,9 +69,24 @@ def test_a_wrong_setting_in_code_is_refused(settings):
 
 
 def test_a_setting_that_is_not_understood_costs_one_warning(site):
-    assert site.run(TILEC_CACHE="sometimes", warnings=1) == "miss"
-    for name in ("TILEC_CACHE_MAX_SIZE", "TILEC_CACHE_POLICY", "TILEC_SIMULATE"):
+    assert site.run(TILEC_CACHE="sometimes", warnings=1) == "off"
+    assert site.run() == "miss"
+    for name in ("TILEC_CACHE_MAX_SIZE", "TILEC_CACHE_POLICY", "TILEC_LINE_INFO"):
         assert site.run(warnings=1, **{name: "sm_1"}) == "disk"
+
+
+@pytest.mark.parametrize("word", ["0", "False", "off", "none\r"])
+def test_a_word_for_off_turns_any_optional_setting_off(site, word):
+    names = ("LOG", "DUMP_DIR", "SERVER", "SIMULATE", "CACHE_REMOTE", "CACHE_LAYERS", "LINE_INFO")
+    site.run()
+    assert site.run(**{f"TILEC_{name}": word for name in names}) == "disk"
+
+
+def test_a_tilde_is_the_home_folder(site):
+    home = {"HOME": site.folder / "home"}
+    site.run(TILEC_CACHE_DIR="~/kernels", **home)
+    assert site.run(SETUP="ct.cache.configure(directory='~/kernels')", **home) == "disk"
+    assert site.run(TILEC_CACHE_DIR=site.folder / "home" / "kernels") == "disk"
 
 
 def test_the_default_root_is_in_the_home_folder(site):

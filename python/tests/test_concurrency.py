@@ -111,3 +111,42 @@ def test_the_environment_simulates_in_every_thread(tmp_path):
     """
     script = processes.write(tmp_path / "main.py", PRELUDE + body)
     assert processes.run(script, TILEC_SIMULATE="gfx942")[0] == [True, "gfx942"]
+
+
+def test_a_target_that_cannot_be_simulated_is_not_left_to_the_cpu(tmp_path):
+    body = """
+    try:
+        works(1)
+    except ct.TileArgumentError as error:
+        print(json.dumps(str(error)))
+    """
+    script = processes.write(tmp_path / "main.py", PRELUDE + body)
+    assert "cannot simulate 'sm_1'" in processes.run(script, TILEC_SIMULATE="sm_1")[0]
+
+
+FORK_IN_IMPORT = """
+    import sys
+
+    def hold(frame, event, argument):
+        if frame.f_globals.get("__name__") == "tilec._host" and not is_importing.is_set():
+            is_importing.set()
+            has_forked.wait()
+
+    def launch_first():
+        sys.setprofile(hold)
+        works(1)
+
+    is_importing, has_forked = threading.Event(), threading.Event()
+    threading.Thread(target=launch_first).start()
+    is_importing.wait()
+    if (child := os.fork()) == 0:
+        signal.alarm(120)
+        os._exit(0 if works(1) else 1)
+    has_forked.set()
+    print(json.dumps(os.waitpid(child, 0)[1]))
+"""
+
+
+def test_a_child_forked_during_the_first_launch_can_launch(tmp_path):
+    script = processes.write(tmp_path / "main.py", PRELUDE + FORK_IN_IMPORT)
+    assert processes.run(script, "-Wignore::DeprecationWarning") == (0, [])

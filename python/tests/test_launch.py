@@ -202,6 +202,26 @@ def test_a_read_only_array_can_be_read_but_not_written():
     assert (frozen == 1).all()
 
 
+def test_an_array_that_control_flow_chooses_is_written_and_no_other():
+    @ct.kernel
+    def alternate(x, a, b, c, steps):
+        source, target = x, a if ct.bid(0) == 0 else b
+        for _ in range(steps):
+            ct.store(target, 0, ct.load(source, 0, 8))
+            source, target = target, c
+        while steps < 0:
+            source, target, steps = x, target.slice(0, 0, 8), steps + 1
+        ct.store(target, 0, ct.load(source, 0, 8))
+
+    frozen = np.broadcast_to(np.float32(1), 8)
+    args = [frozen, floats(), floats(), floats()]
+    ct.launch(None, (1,), alternate, (*args, 1))
+    assert [array[0] for array in args] == [1, 1, 0, 1]
+    for i in (1, 2, 3):
+        with pytest.raises(ValueError, match=f"argument {i + 1} is read-only"):
+            ct.launch(None, (1,), alternate, (*args[:i], frozen, *args[i + 1 :], 1))
+
+
 def test_a_gpu_has_a_smaller_grid():
     with ct.simulate("sm_80"), pytest.raises(ValueError, match="sm_80 takes 0 to 65535"):
         ct.launch(None, (1, 65536), fill, (floats(), 1.0, 8))
@@ -226,4 +246,29 @@ def test_simulations_nest_and_count_their_own_launches():
 
 def test_an_unknown_target_cannot_be_simulated():
     with pytest.raises(ValueError, match="sm_80"):
-        ct.simulate("cpu")
+        ct.simulate("sm_1")
+
+
+def test_kernels_past_the_first_thousand_share_their_mappings():
+    @ct.kernel
+    def swap_in_turn(x, turn):
+        while ct.atomic_add(turn, 0, 0) != ct.num_blocks(0) - 1 - ct.bid(0):
+            pass
+        ct.store(x, 0, ct.exp(-ct.load(x, 0, 4)))
+        ct.atomic_add(turn, 0, 1)
+
+    def load():
+        x, turn = np.zeros(4, np.float32), np.zeros(1, np.int32)
+        code = ct.compile(swap_in_turn, (x, turn))
+        ct.launch(None, (3,), code, (x, turn))
+        assert x == pytest.approx(np.exp(-np.exp(-1)))
+        return code
+
+    def count_mappings():
+        with open("/proc/self/maps") as maps:
+            return len(maps.readlines())
+
+    kept = [load() for _ in range(1024)]
+    before = count_mappings()
+    kept += [load() for _ in range(400)][::2]
+    assert count_mappings() - before < 50

@@ -242,3 +242,14 @@ def test_counters_print_by_line(target):
     assert load.startswith(f"kernels.py:{line_of(kernels.softmax, 'ct.load')} ")
     assert load[: heading.index("sectors") + len("sectors")].split()[-1] == "64"
     assert rows[-1].split()[:2] == ["total", f"{counters['instructions']:,}"]
+
+
+def test_the_cpu_runs_its_own_code_after_the_checks():
+    @ct.kernel
+    def spread(x, n):
+        ct.scatter(x, ct.arange(8, dtype=ct.int32) * n, 2.0, check_bounds=False)  # Here
+
+    x = ones(8)
+    assert "reaches x[8]" in fault(spread, (1,), x, 2, target="cpu").message
+    assert run(spread, (1,), x, 1, target="cpu")["instructions"] == 0
+    assert_array_equal(x, 2)

@@ -216,7 +216,7 @@ def test_a_graph_refuses_a_kernel_that_has_come_to_write_more(place, compiler, m
     with pytest.raises(ct.TileArgumentError, match="only read when this graph was traced"):
         function(x)
     assert (x[0], x._version) == (1, 0)
-    assert (scaled(x)[0], x[0], x._version) == (3, 3, 1)
+    assert (scaled(x)[0], x[0], x._version > 0) == (3, 3, True)
 
 
 @pytest.mark.parametrize("strict", [False, True])

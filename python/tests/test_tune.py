@@ -150,6 +150,19 @@ def test_an_interrupted_search_stores_nothing_and_holds_no_lock(clock):
     assert (result.cache, result.best.config) == ("miss", {"BLOCK": 64})
 
 
+@pytest.mark.parametrize(
+    "error", [ct.TileDeviceError("out of memory"), MemoryError(), ct.TileCompilerTimeoutError("")]
+)
+def test_a_failure_that_may_pass_is_not_stored(clock, error):
+    clock.times[32] = error
+    result = launch(ct.autotune(BLOCKS)(increment))
+    assert (result.best.config, result.cache) == ({"BLOCK": 64}, "off")
+    assert [failure[1] for failure in result.failures] == [type(error)]
+    clock.times[32] = 10.0
+    result = launch(ct.autotune(BLOCKS)(increment))
+    assert (result.best.config, result.cache) == ({"BLOCK": 32}, "miss")
+
+
 def test_threads_share_one_search(clock):
     results = []
     work = lambda: results.append(launch(ct.autotune(BLOCKS)(increment)).cache)  # noqa: E731

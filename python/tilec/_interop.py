@@ -16,12 +16,27 @@ if TYPE_CHECKING:
 # DLPack's device types: CUDA, ROCm and CUDA's managed memory.
 _DEVICES_WITH_STREAMS = (2, 10, 13)
 
+# Their arrays never change, though the memory that they export is not marked as read-only.
+_IMMUTABLE_PACKAGES = {"jax", "jaxlib", "tensorflow", "pyarrow"}
+
 _TYPESTR_KINDS = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
 _BUFFER_KINDS = {"bhilqn": "int", "BHILQN": "uint", "efd": "float"}
 
 
 def is_numpy_subclass(cls: type, base: str) -> bool:
     return issubclass(cls, getattr(sys.modules.get("numpy"), base, ()))
+
+
+def classify_array_type(cls: type) -> str:
+    """`numpy`, `masked`, `scalar`, `torch`, `immutable`, or `other`."""
+    if is_numpy_subclass(cls, "ndarray"):
+        return "masked" if hasattr(cls, "mask") else "numpy"
+    if is_numpy_subclass(cls, "generic"):
+        return "scalar"
+    if issubclass(cls, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return "torch"
+    packages = {str(base.__module__).partition(".")[0] for base in cls.__mro__}
+    return "immutable" if packages & _IMMUTABLE_PACKAGES else "other"
 
 
 def name_dtype(value: Any) -> str | None:
@@ -73,14 +88,20 @@ def name_enum_member(value: Any) -> tuple[str, str] | None:
 
 
 def export_dlpack(array: Any) -> object:
-    """A capsule for `array`. Ordering is up to the launch's stream, so nothing is synchronised."""
+    """A capsule for `array`. Ordering is up to the launch's stream."""
     if getattr(array, "requires_grad", False):
         array = array.detach()
-    stream = -1 if array.__dlpack_device__()[0] in _DEVICES_WITH_STREAMS else None
     try:
-        return array.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # A producer from before DLPack 1.
-        return array.__dlpack__(stream=stream)
+        # JAX computes on streams that no caller can name.
+        if hasattr(array, "block_until_ready"):
+            array.block_until_ready()
+        stream = -1 if array.__dlpack_device__()[0] in _DEVICES_WITH_STREAMS else None
+        try:
+            return array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # A producer from before DLPack 1.
+            return array.__dlpack__(stream=stream)
+    except (AttributeError, BufferError, RuntimeError) as error:
+        raise ValueError(f"it cannot lend its memory: {error}") from error
 
 
 def describe_cuda_array(array: Any) -> tuple[str, int, bool, list[int], list[int]]:
@@ -115,19 +136,35 @@ def name_buffer_dtype(view: memoryview) -> str:
     return "bool" if code == "?" else f"format {view.format!r}"
 
 
-def find_stream_handle(stream: Any) -> int:
-    """The driver's handle of a stream object that has no `cuda_stream`."""
+def _find_handle(stream: Any) -> int | None:
+    if isinstance(stream, int):
+        return stream
     if (protocol := getattr(stream, "__cuda_stream__", None)) is not None:
         # A version and the handle; early implementers made it a property.
         return int((protocol() if callable(protocol) else protocol)[1])
-    # CuPy's name for it, and that of torch.Stream.
-    for name in ("ptr", "native_handle"):
+    # PyTorch's name for it, CuPy's, and that of torch.Stream.
+    for name in ("cuda_stream", "ptr", "native_handle"):
         if isinstance(handle := getattr(stream, name, None), int):
             return handle
     # A CUstream of cuda.bindings.
-    if type(stream).__name__ == "CUstream":
-        return int(stream)
-    raise TypeError(
-        "arrays on a GPU need a stream, such as torch.cuda.current_stream() or 0 for the "
-        f"default one, not {type(stream).__name__!r}"
-    )
+    return int(stream) if type(stream).__name__ == "CUstream" else None
+
+
+def find_stream_handle(stream: Any) -> int:
+    """The driver's handle of a stream object."""
+    if (handle := _find_handle(stream)) is None:
+        raise TypeError(
+            "arrays on a GPU need a stream, such as torch.cuda.current_stream() or 0 for the "
+            f"default one, not {type(stream).__name__!r}"
+        )
+    return handle
+
+
+def describe_stream(stream: Any) -> tuple[int, int] | None:
+    """The handle of a GPU's stream, and its device or else -1. None for any other object."""
+    device = getattr(stream, "device", None)
+    if getattr(device, "type", "cuda") != "cuda" or (handle := _find_handle(stream)) is None:
+        return None
+    # As PyTorch and CuPy name it.
+    ordinal = getattr(device, "index", getattr(stream, "device_id", None))
+    return handle, ordinal if isinstance(ordinal, int) else -1

@@ -6,8 +6,11 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from functools import partial
 from typing import TypeVar
+
+from . import _native
 
 T = TypeVar("T")
 
@@ -36,11 +39,18 @@ def run_all(
 ) -> list[T | Exception]:
     """What each job returns or raises, in order. The default is a thread for each core."""
     pool = ThreadPoolExecutor(threads or len(os.sched_getaffinity(0)), "tilec")
+    is_wanted = True
+
+    def check() -> None:
+        if not is_wanted:
+            raise CancelledError
+
     try:
-        futures = [pool.submit(attempt, job) for job in jobs]
+        futures = [pool.submit(_native.call_with_check, partial(attempt, j), check) for j in jobs]
         for _ in as_completed(futures):
             advance()
         return [future.result() for future in futures]
     finally:
-        # An interrupt waits only for the jobs that have started.
+        # An interrupt reaches only this thread, and must end the compiles of the others.
+        is_wanted = False
         pool.shutdown(cancel_futures=True)

@@ -45,8 +45,8 @@ def configure(
     """
     settings = {
         "mode": mode,
-        "directory": None if directory is None else os.path.abspath(directory),
-        "tmp_directory": None if tmp_directory is None else os.path.abspath(tmp_directory),
+        "directory": None if directory is None else _make_absolute(directory),
+        "tmp_directory": None if tmp_directory is None else _make_absolute(tmp_directory),
         "max_size": max_size,
         "max_files": max_files,
         "policy": policy,
@@ -56,17 +56,23 @@ def configure(
         "layers": None if layers is None else _join_paths(layers),
         "remote": remote,
         "remote_timeout": remote_timeout,
-        "remote_read_only": None if remote_read_only is None else str(remote_read_only).lower(),
+        "remote_read_only": remote_read_only,
     }
     _native.configure_cache(
         {name: os.fsencode(str(value)) for name, value in settings.items() if value is not None}
     )
 
 
+def _make_absolute(path: str | os.PathLike[str]) -> str:
+    """One that starts with `~` or a variable is expanded later, as in the environment."""
+    text = os.fspath(path)
+    return text if text[:1] in ("~", "$") else os.path.abspath(text)
+
+
 def _join_paths(layers: Sequence[str | os.PathLike[str]]) -> str:
     if isinstance(layers, str):
         raise TypeError("layers is a list of paths, not a string")
-    paths = [os.path.abspath(layer) for layer in layers]
+    paths = [_make_absolute(layer) for layer in layers]
     for path in paths:
         if ":" in path:
             raise ValueError(f"a layer's path cannot hold a colon: {path!r}")

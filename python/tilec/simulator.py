@@ -53,7 +53,7 @@ class Counters:
 
 class simulate:
     """In `with simulate("sm_90") as counters:`, this thread's launches on host arrays run that
-    GPU's code in the simulator.
+    GPU's code in the simulator. With `"cpu"` they run the CPU's code, and nothing is counted.
 
     A fault raises `TileSimulationError`. `seed` chooses the order in which blocks and warps run.
     Unless `sanitize` is false, each launch is first checked for accesses out of bounds, for uses of

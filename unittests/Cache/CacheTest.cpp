@@ -66,11 +66,10 @@ TEST_F(Tiers, OffAndMemoryLeaveTheDiskAlone) {
   EXPECT_EQ(listAll(), nothing);
 }
 
-TEST_F(Tiers, AnUnknownModeWarnsOnceAndMeansDisk) {
-  setEnv("TILEC_CACHE", "yes");
-  EXPECT_IN_CHILD(insertTwo, "tilec: warning: TILEC_CACHE is 'yes'[^\n]*\n");
-  setEnv("TILEC_CACHE", "");
-  EXPECT_EQ(Cache().find({1}).status, Disk);
+TEST_F(Tiers, AnUnknownModeWarnsOnceAndStoresNothing) {
+  setEnv("TILEC_CACHE", "of");
+  EXPECT_IN_CHILD(insertTwo, "tilec: warning: TILEC_CACHE is 'of'[^\n]*\n");
+  EXPECT_EQ(listAll(), nothing);
 }
 
 TEST_F(Tiers, RootsHaveAnOrder) {
@@ -103,11 +102,49 @@ TEST(Settings, SizesTakeTheUsualSuffixes) {
     EXPECT_FALSE(checkCacheOverrides({{"max_size", text}})) << text;
 }
 
+TEST(Settings, TimesTakeTheUsualSuffixes) {
+  std::pair<const char *, int> times[] = {{"1.5", 1500},   {"500ms", 500},
+                                          {"30s", 30000},  {"2 Min", 120000},
+                                          {"1h", 3600000}, {"1_000", 1000000}};
+  for (auto [text, milliseconds] : times)
+    EXPECT_EQ(readCacheSettings({{"lock_timeout", text}}).lockTimeout.count(),
+              milliseconds);
+  for (const char *text : {"", "s", "-1s", "1 day", "1s1", "inf"})
+    EXPECT_FALSE(checkCacheOverrides({{"lock_timeout", text}})) << text;
+}
+
+TEST_F(Tiers, FlagsAreReadAsPeopleTypeThem) {
+  auto read = [&](const char *text) {
+    setEnv("TILEC_CACHE", text);
+    setEnv("TILEC_CACHE_REMOTE_READ_ONLY", text);
+    CacheSettings settings = readCacheSettings();
+    return std::pair(settings.mode, settings.isRemoteReadOnly);
+  };
+  for (const char *text : {"1", "True", "YES", "on", " true\r", "\"1\"", "'y'"})
+    EXPECT_EQ(read(text), std::pair(CacheMode::Disk, true)) << text;
+  for (const char *text : {"0", "False", "no", "OFF", "None", "disabled\n"})
+    EXPECT_EQ(read(text), std::pair(CacheMode::Off, false)) << text;
+  auto body = [&] { EXPECT_EQ(read("ture"), std::pair(CacheMode::Off, true)); };
+  EXPECT_IN_CHILD(body, "[^\n]*using off\n[^\n]*using true\n");
+}
+
+TEST_F(Tiers, PathsAreExpandedAsAShellWould) {
+  setEnv("HOME", "/home/me");
+  for (const char *text : {"~/a b", "$HOME/a b", "${HOME}/a b", "'~/a b'\r"}) {
+    setEnv("TILEC_CACHE_DIR", text);
+    EXPECT_EQ(readCacheSettings().directory, "/home/me/a b") << text;
+  }
+  EXPECT_EQ(readCacheSettings({{"layers", "~:a/~:~/b"}}).layers,
+            (std::vector<std::string>{"/home/me", "a/~", "/home/me/b"}));
+  for (const char *text : {"~no such user/a", "$TILEC_UNSET/a"})
+    EXPECT_FALSE(checkCacheOverrides({{"directory", text}})) << text;
+}
+
 TEST_F(Tiers, ARefusedOverrideChangesNothing) {
   Cache cache(CacheOverrides{{"policy", "fifo"}});
   for (auto [name, text] : {std::pair{"factor", "1.1"},
                             {"max_files", "1.5"},
-                            {"policy", "LRU"},
+                            {"policy", "oldest"},
                             {"lock_timeout", "-1"},
                             {"colour", "red"}})
     EXPECT_FALSE(cache.configure({{name, text}})) << name;

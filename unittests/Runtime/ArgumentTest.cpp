@@ -1,3 +1,5 @@
+#include "tilec/Runtime/Specialization.h"
+
 #include "TestArrays.h"
 
 #include <gtest/gtest.h>
@@ -98,4 +100,52 @@ TEST(Overlap, IsNeverMissed) {
     ASSERT_TRUE(!repeats || mayOverlapItself(a)) << trial;
     ASSERT_TRUE(!shares || mayOverlap(a, b)) << trial;
   }
+}
+
+TEST(Overlap, IsNeverMissedAmongManyArrays) {
+  std::mt19937 random(2);
+  auto draw = [&](int low, int high) {
+    return std::uniform_int_distribution(low, high)(random);
+  };
+  std::array<int, 2> outcomes{};
+  for (int trial = 0; trial < 5000; ++trial) {
+    // Pieces of a few matrices, whose rows need not start at address 0.
+    int64_t pitch = draw(20, 90);
+    std::vector<Argument> arguments{ListArgument{}, ListArgument{}};
+    std::array<std::set<int64_t>, 2> bytes;
+    bool repeats = false;
+    for (int item = 0; item < 20; ++item) {
+      ArrayArgument array =
+          makeArray(DType::Int8, 4096 + draw(0, 400), {draw(1, 3), draw(0, 2)},
+                    {draw(0, 9) ? pitch : -pitch, 1});
+      std::get<ListArgument>(arguments[item % 2]).items.push_back(array);
+      for (int64_t byte : listBytes(array))
+        repeats |= !bytes[item % 2].insert(byte).second && item % 2 == 0;
+    }
+    bool shares =
+        std::ranges::find_first_of(bytes[0], bytes[1]) != bytes[0].end();
+    Signature signature = deriveSignature("", arguments);
+    const auto &list = *signature.parameters[0].as<ListConstraint>();
+    ASSERT_TRUE(!repeats || list.elementsMayAlias) << trial;
+    ASSERT_TRUE(!shares || !list.element.aliasGroups.empty()) << trial;
+    ++outcomes[list.element.aliasGroups.empty()];
+  }
+  EXPECT_GT(std::ranges::min(outcomes), 500);
+}
+
+/// To compare each two would take minutes.
+TEST(Overlap, IsFoundAmongTheColumnsOfAWideMatrix) {
+  constexpr int64_t width = 200000;
+  std::vector<Argument> arguments{ListArgument{}, ListArgument{}};
+  for (int64_t column = 0; column < width; ++column)
+    std::get<ListArgument>(arguments[column % 2])
+        .items.push_back(floats(4096 + 4 * column, {3}, {width}));
+  auto derive = [&] {
+    return *deriveSignature("", arguments).parameters[0].as<ListConstraint>();
+  };
+  EXPECT_TRUE(derive().element.aliasGroups.empty());
+  std::get<ListArgument>(arguments[0])
+      .items.push_back(floats(4096 + 4 * 777, {3}, {width}));
+  EXPECT_FALSE(derive().element.aliasGroups.empty());
+  EXPECT_FALSE(derive().elementsMayAlias);
 }

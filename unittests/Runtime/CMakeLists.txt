@@ -49,7 +49,8 @@ endforeach()
 tilec_add_fuzzer(bundle-fuzzer BundleFuzzer.cpp
   READERS Artifact/Artifact.cpp Artifact/BundleReader.cpp Artifact/CSource.cpp
           Artifact/Signature.cpp Artifact/SignatureParser.cpp Runtime/Device.cpp
-          Runtime/LoadedBundle.cpp Runtime/Specialization.cpp Support/Bytes.cpp
+          Runtime/LoadedBundle.cpp Runtime/Overlaps.cpp Runtime/Specialization.cpp
+          Support/Bytes.cpp
   USES TilecRuntime)
 
 # For `make bench`.

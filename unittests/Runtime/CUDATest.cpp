@@ -1,4 +1,5 @@
 #include "tilec/Runtime/Stopwatch.h"
+#include "tilec/Runtime/StreamOwner.h"
 
 #include "Inputs/FakeCUDA.h"
 #include "TestArrays.h"
@@ -125,4 +126,17 @@ TEST_F(CUDA, NamesTheDriversErrorAndRestoresTheContext) {
       (*load())->launch({1, 1, 1}, arguments).error().message,
       "cuLaunchKernel failed with CUDA_ERROR_LAUNCH_FAILED: it went wrong");
   EXPECT_TRUE(fake.contextStack.empty());
+}
+
+TEST_F(CUDA, FindsTheDeviceOfAStream) {
+  auto find = [](void *stream) {
+    std::optional<StreamOwner> owner = *findStreamOwner(stream, -1, false);
+    return owner ? owner->ordinal : -1;
+  };
+  CUctx_st *second = &fake.primaryContexts[1];
+  EXPECT_EQ(find(second), 1);
+  EXPECT_EQ(find(nullptr), -1);
+  EXPECT_TRUE(fake.contextStack.empty());
+  fake.contextStack.push_back(second);
+  EXPECT_EQ(find(nullptr), 1);
 }

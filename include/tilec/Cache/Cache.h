@@ -26,7 +26,8 @@ public:
   using Maker = std::function<Result<std::string>()>;
 
   /// The entry under `wanted`'s key; or else `wanted`, stored with the payload
-  /// from `maker`. It fails only if that does, and then stores nothing.
+  /// from `maker`. It fails only if that does or a wait is interrupted, and
+  /// then stores nothing.
   ///
   /// Of the threads and processes that want one key from one root, one makes it
   /// and the others wait, until the lock timeout has passed since `start`.
@@ -45,6 +46,8 @@ public:
   /// Gives no entry if the status is Off or Miss. Creates nothing on disk,
   /// unless the remote has the entry.
   Found find(const Key &key);
+  /// The first step of `findOrMake`, which waits for nothing.
+  Found findOnThisMachine(const Entry &wanted);
 
   void insert(Entry entry);
 

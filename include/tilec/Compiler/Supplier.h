@@ -24,6 +24,8 @@ public:
   ScopedSupplier(const ScopedSupplier &) = delete;
   ScopedSupplier &operator=(const ScopedSupplier &) = delete;
 
+  static bool isActive();
+
   /// Gives nothing if the thread has no supplier.
   static Result<std::optional<std::string>> ask(const std::string &key,
                                                 const std::string &ir);

@@ -6,7 +6,8 @@
 namespace tilec::inspect {
 
 /// Loads `artifact` on a simulated GPU, whose faults and counters then have
-/// source lines. `tileIR` is what it was compiled from, with locations.
+/// source lines, or on the CPU. `tileIR` is what it was compiled from, with
+/// locations.
 ///
 /// With `sanitizes`, each launch is first checked for the mistakes of the
 /// kernel's author that docs/debugging.md lists.

@@ -39,8 +39,8 @@ struct ScalarArgument {
 /// static extents and strides.
 struct ListArgument {
   std::vector<ArrayArgument> items;
-  /// Where the kernel finds `describeItems()`. The launch sets it.
-  const void *table = nullptr;
+  /// Where the kernel finds `describeItems()`. A launch sets it while it runs.
+  mutable const void *table = nullptr;
 
   /// A row for each item: how many elements it starts after the first item, its
   /// extents, then its strides.

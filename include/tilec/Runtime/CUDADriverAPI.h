@@ -111,6 +111,8 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
   X(cuPointerGetAttribute,                                                     \
     (void *value, PointerAttribute attribute, DevicePointer pointer))          \
   X(cuStreamIsCapturing, (Stream stream, CaptureStatus * status))              \
+  X(cuStreamGetCtx, (Stream stream, Context * context))                        \
+  X(cuStreamSynchronize, (Stream stream))                                      \
   X(cuMemAllocAsync, (DevicePointer * pointer, size_t size, Stream stream))    \
   X(cuMemcpyHtoDAsync_v2,                                                      \
     (DevicePointer to, const void *from, size_t size, Stream stream))          \

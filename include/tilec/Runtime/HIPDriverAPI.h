@@ -71,6 +71,8 @@ struct DeviceProperties {
   X(Status, hipGetDevicePropertiesR0600,                                       \
     (DeviceProperties * properties, int ordinal))                              \
   X(Status, hipStreamIsCapturing, (Stream stream, CaptureStatus * status))     \
+  X(int, hipGetStreamDeviceId, (Stream stream))                                \
+  X(Status, hipStreamSynchronize, (Stream stream))                             \
   X(Status, hipMallocAsync, (void **pointer, size_t size, Stream stream))      \
   X(Status, hipMemcpyWithStream,                                               \
     (void *to, const void *from, size_t size, CopyKind kind, Stream stream))   \

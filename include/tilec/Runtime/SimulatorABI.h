@@ -61,6 +61,10 @@ void tilecSimSetArrays(const TilecSimArray *arrays, size_t count);
 /// Chooses the order in which blocks and warps run. The default is 0.
 void tilecSimSetSeed(uint64_t seed);
 
+/// Has launches call `shouldStop` often, and fail once that gives anything but
+/// 0. The default is null, for none.
+void tilecSimSetInterrupt(int (*shouldStop)());
+
 /// Writes the 128 bytes of a tensor map for `array` to `map`, as
 /// cuTensorMapEncodeTiled would. `box` has an extent for each axis of the
 /// array, in the same order, and `swizzleBytes` is 0, 32, 64 or 128. Returns 0,

@@ -22,6 +22,9 @@ public:
   /// Either side may be the host's, and is then in use until `time` returns.
   virtual Result<> copy(void *to, const void *from, size_t bytes) = 0;
 
+  /// Waits for all that has been queued.
+  virtual Result<> synchronize() = 0;
+
   /// Waits for what `work` queues, and gives the microseconds that it ran for.
   virtual Result<double> time(const std::function<Result<>()> &work) = 0;
 

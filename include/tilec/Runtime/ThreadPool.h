@@ -14,14 +14,16 @@ struct ParallelTask {
   const void *context;
   int64_t count;
   size_t arenaBytes;
+  /// If set, the caller calls it 20 times a second while it waits for workers.
+  void (*watch)(const void *context) = nullptr;
 };
 
 /// Does all of `task`, on the calling thread and the process's pool of workers.
 /// Returns false, with nothing done, if there is no memory for an arena.
 ///
-/// A task of one item wakes no worker. The pool serves one caller at a time;
-/// the others work alone until it is free. The child of a `fork` starts a pool
-/// of its own.
+/// A task may start another. One of one item wakes no worker. The pool serves
+/// one caller at a time; the others work alone until it is free. The child of a
+/// `fork` starts a pool of its own.
 [[nodiscard]] bool runInParallel(const ParallelTask &task);
 
 /// The most threads that a task runs on: TILEC_NUM_THREADS, or else the cores

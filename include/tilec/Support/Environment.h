@@ -8,25 +8,28 @@
 
 namespace tilec {
 
-/// The value of a variable. An empty value is the same as none.
+/// The value of a variable, without white space or quotes around it. An empty
+/// value is the same as none.
 std::optional<std::string> getEnv(const char *name);
 
 /// Warns, once for each variable, that `name` is not `expected` ("a positive
-/// integer") and that the default is used.
-void warnAboutEnv(const char *name, std::string_view expected);
+/// integer") and says what is used in its place.
+void warnAboutEnv(const char *name, std::string_view expected,
+                  std::string_view instead = "the default");
 
 /// The value of a variable that holds a positive integer. Anything else gets
 /// one warning, and counts as unset.
 std::optional<uint64_t> getEnvCount(const char *name);
 
-/// The value of a variable that holds 0 or 1. Anything else gets one warning.
+/// The value of a variable that holds a flag of Spellings.h. Anything else gets
+/// one warning.
 bool getEnvFlag(const char *name, bool otherwise);
 
 /// Prints `tilec: warning: message` to standard error, unless this process has
 /// already warned about `topic`.
 void warnOnce(std::string_view topic, std::string_view message);
 
-/// Whether TILEC_LOG is set and not 0.
+/// Whether TILEC_LOG is set, and not to a false flag.
 bool isLogging();
 
 /// Prints `tilec: message` to standard error if `isLogging`.

@@ -16,6 +16,9 @@ public:
   static Result<Library> open(std::string what,
                               const std::vector<std::string> &names);
 
+  /// Whether the process already has one of `names`.
+  static bool isLoaded(const std::vector<std::string> &names);
+
   /// Sets `function` to the symbol called `name`. `checkBound` reports failure.
   template <typename T>
   void bind(T *&function, const char *name) {

@@ -2,6 +2,7 @@
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/File.h"
 #include "tilec/Support/Percent.h"
+#include "tilec/Support/Spellings.h"
 
 #include <algorithm>
 #include <sstream>
@@ -89,10 +90,8 @@ static std::string getVariable(const char *name) {
 static AWSProfile findProfile() {
   std::string home = getVariable("HOME");
   auto findFile = [&](const char *variable, const std::string &name) {
-    std::string path = choose({getVariable(variable), "~/.aws/" + name});
-    if (!path.starts_with("~/"))
-      return path;
-    return home.empty() ? "" : home + path.substr(1);
+    return getEnvPath(variable).value_or(home.empty() ? ""
+                                                      : home + "/.aws/" + name);
   };
   return {choose({getVariable("AWS_PROFILE"), "default"}),
           findFile("AWS_CONFIG_FILE", "config"),
@@ -184,7 +183,7 @@ Result<S3Settings> S3Settings::read(const URL &url) {
 
   settings.login = *login;
   settings.baseURL = *bucket + encodePath(url.path);
-  settings.authorities = choose({getVariable("AWS_CA_BUNDLE"),
+  settings.authorities = choose({getEnvPath("AWS_CA_BUNDLE").value_or(""),
                                  values["ca_bundle"], getDefaultAuthorities()});
   return settings;
 }

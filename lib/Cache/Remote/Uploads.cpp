@@ -103,9 +103,12 @@ static const pid_t queueOwner = getpid();
 void remote::startUpload(Upload upload) {
   if (getpid() != queueOwner)
     return upload.send();
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    if (getpid() == queueOwner)
-      queue.finish();
-  });
+  // Not `atexit`, whose functions lib/Exit.cpp may skip.
+  [[maybe_unused]] static const int registered = on_exit(
+      [](int, void *) {
+        if (getpid() == queueOwner)
+          queue.finish();
+      },
+      nullptr);
   queue.add(std::move(upload));
 }

@@ -5,6 +5,7 @@ tilec_add_layer(TilecTileToCPU
   FusionPlan.cpp
   Loops.cpp
   Outliner.cpp
+  Pauses.cpp
   Position.cpp
   Prefetch.cpp
   Product.cpp

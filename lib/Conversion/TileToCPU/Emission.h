@@ -78,6 +78,8 @@ struct Emission {
   llvm::Value *arenaPointer = nullptr;
   /// The last parameter of the entry point.
   llvm::Value *host = nullptr;
+  /// The address of how much work is left until the next pause.
+  llvm::Value *fuel = nullptr;
   Values blockIds;
   Values grid;
   llvm::DenseMap<mlir::Value, llvm::Value *> scalars;

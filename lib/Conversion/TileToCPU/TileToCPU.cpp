@@ -1,5 +1,6 @@
 #include "Addressing.h"
 #include "Loops.h"
+#include "Pauses.h"
 #include "Streaming.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -137,6 +138,7 @@ void emitBlock(Emission &e, mlir::Block &block) {
   auto getLength = [&](auto from, auto to) {
     return e.plan.getTime(&*to) - e.plan.getTime(&*from);
   };
+  emitPause(e, block);
   bool isLong = getLength(next, end) > longestWholeBlock;
   while (isLong && next != end) {
     mlir::Block::iterator first = next;
@@ -226,6 +228,7 @@ mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel, StringRef entry,
   Emission e(b, elements, unit, kernel);
   e.lines.begin(kernel, *function);
   e.lines.enter(b, kernel);
+  beginPauses(e, kernel, *function);
   loadArguments(e, kernel, function);
   // An empty grid has an extent of zero, which must not be divided by.
   Value *first = function->getArg(3);

@@ -83,6 +83,8 @@ static void executeAtomic(Warp &warp, const Instruction &inst) {
   for (Reg input : inst.inputs)
     if (!warp.requireDefined(input, "an operand of an atomic"))
       return;
+  std::optional<uint64_t> outcome;
+  bool hasChanged = false;
   for (unsigned lane : Lanes{warp.active}) {
     auto input = [&](unsigned i) {
       return warp.regs.data(inst.inputs[i])[lane];
@@ -102,7 +104,14 @@ static void executeAtomic(Warp &warp, const Instruction &inst) {
     if (!old)
       return;
     warp.regs.set(inst.outputs[0], lane, *old);
+    if (at.space != Space::Shared) {
+      outcome = llvm::hash_combine(outcome.value_or(0), at.address, old->bits);
+      hasChanged |= op != AtomicOp::Load &&
+                    (next(old->bits) ^ old->bits) & lowMask(8 * size);
+    }
   }
+  if (outcome)
+    warp.block.noteAtomic(warp, *outcome, hasChanged);
 }
 
 Reg emitAtomic(Builder &builder, Space space, AtomicOp op, Mode mode,

@@ -24,8 +24,8 @@ enum class AtomicOp : uint8_t {
 /// each other.
 ///
 /// In global memory a plain load races with one that writes. They order nothing
-/// there, since a block's threads have barriers for that and blocks run one at
-/// a time. In shared memory a plain store races with one, and each passes on to
+/// there, since a block's threads have barriers for that and blocks take
+/// turns. In shared memory a plain store races with one, and each passes on to
 /// the next on its word what its thread has waited for or fenced.
 Reg emitAtomic(Builder &builder, Space space, AtomicOp op, Mode mode,
                Reg address, Reg value = reg::zero, Reg expected = reg::zero,

@@ -7,6 +7,11 @@ namespace tilec::sim {
 /// A block that runs more steps than this is taken to loop for ever.
 constexpr uint64_t stepLimit = uint64_t{1} << 27;
 
+/// A block gives way after this many polls of global memory, or else after so
+/// many steps, in case it waits in a way that does not look like polling.
+constexpr unsigned patience = 8;
+constexpr uint64_t longestRun = uint64_t{1} << 24;
+
 /// A warp runs at most this many steps before another has its chance.
 constexpr unsigned longestTurn = 2048;
 
@@ -15,14 +20,14 @@ constexpr unsigned longestTurn = 2048;
 constexpr unsigned idleLimit = 4096;
 
 Block::Block(const Program &program, const Launch &launch,
-             const GlobalMemory &global,
+             const GlobalMemory &global, SharedState &shared,
              llvm::MutableArrayRef<Counters> countersByLine)
     : program(program), launch(launch), countersByLine(countersByLine),
       counters(countersByLine.data()),
       ordering(llvm::divideCeil(volume(launch.block), program.warpSize),
                program.warpSize),
-      memory(program, launch, global, ordering), barriers(*this),
-      mbarriers(*this) {
+      memory(program, launch, global, ordering, shared.lineUses),
+      barriers(*this), mbarriers(*this), shared(shared) {
   while (warps.size() * program.warpSize < volume(launch.block))
     warps.emplace_back(*this, warps.size());
 }
@@ -92,8 +97,20 @@ void Block::checkExit() {
   }
 }
 
-Result<> Block::run(const Dim3 &where, std::mt19937_64 &random) {
+void Block::noteAtomic(const Warp &warp, uint64_t outcome,
+                       bool hasChangedMemory) {
+  auto [latest, isFirst] = outcomes.try_emplace({warp.index, warp.pc}, outcome);
+  if (hasChangedMemory)
+    shared.idleSteps = 0;
+  else
+    polls += !isFirst && latest->second == outcome;
+  latest->second = outcome;
+}
+
+void Block::restart(const Dim3 &where) {
   position = where;
+  steps = shared.idleSteps = 0;
+  outcomes.clear();
   ordering.restart();
   memory.restart();
   barriers.restart();
@@ -101,9 +118,18 @@ Result<> Block::run(const Dim3 &where, std::mt19937_64 &random) {
   noteProgress();
   for (Warp &warp : warps)
     warp.restart(position);
+}
 
-  uint64_t steps = 0;
-  while (!hasFault() && !llvm::all_of(warps, std::mem_fn(&Warp::isFinished))) {
+Result<bool> Block::run(std::mt19937_64 &random) {
+  polls = 0;
+  uint64_t end = steps + longestRun;
+  for (unsigned turn = 0;
+       !hasFault() && !llvm::all_of(warps, std::mem_fn(&Warp::isFinished));
+       ++turn) {
+    if (turn % 16 == 0 && launch.shouldStop && launch.shouldStop())
+      return Error{ErrorKind::Simulation, "the launch was interrupted"};
+    if (polls >= patience || steps >= end)
+      return false;
     llvm::SmallVector<Warp *, 32> ready;
     for (Warp &warp : warps)
       if (warp.canRun())
@@ -113,8 +139,10 @@ Result<> Block::run(const Dim3 &where, std::mt19937_64 &random) {
       continue;
     }
     Warp &warp = *ready[random() % ready.size()];
-    steps += warp.run(1 + (random() % longestTurn));
-    if (steps > stepLimit)
+    unsigned ran = warp.run(1 + (random() % longestTurn));
+    steps += ran;
+    shared.idleSteps += polls != 0 ? ran : 0;
+    if (steps > stepLimit || shared.idleSteps > stepLimit)
       warp.fault(0, "deadlock or endless loop: the block has not finished "
                     "after " +
                         llvm::Twine(stepLimit) + " steps");
@@ -123,7 +151,8 @@ Result<> Block::run(const Dim3 &where, std::mt19937_64 &random) {
     checkExit();
   if (hasFault())
     return Error{ErrorKind::Simulation, faultMessage};
-  return {};
+  shared.idleSteps = 0;
+  return true;
 }
 
 } // namespace tilec::sim

@@ -12,16 +12,31 @@
 
 namespace tilec::sim {
 
-/// The warps and the memory of one block. One object serves all the blocks of a
+/// What the blocks of a launch have in common.
+struct SharedState {
+  Memory::UsesByLine lineUses;
+  /// Spent polling, since a block began or ended or an atomic changed memory.
+  uint64_t idleSteps = 0;
+};
+
+/// The warps and the memory of one block. One object can serve many blocks of a
 /// launch in turn.
 class Block {
 public:
   Block(const Program &program, const Launch &launch,
-        const GlobalMemory &global,
+        const GlobalMemory &global, SharedState &shared,
         llvm::MutableArrayRef<Counters> countersByLine);
 
-  /// Runs the block at `where`, switching between warps as `random` says.
-  Result<> run(const Dim3 &where, std::mt19937_64 &random);
+  /// Becomes the block at `where`, which has not begun.
+  void restart(const Dim3 &where);
+
+  /// Switches between warps as `random` says. Gives true when the block has
+  /// ended, and false when it seems to wait for another.
+  Result<bool> run(std::mt19937_64 &random);
+
+  /// For each atomic on global memory that a warp runs. `outcome` is a digest
+  /// of its addresses and of what it found there.
+  void noteAtomic(const Warp &warp, uint64_t outcome, bool hasChangedMemory);
 
   /// Ends the launch. Only the first fault is kept.
   void fault(const llvm::Twine &message);
@@ -52,6 +67,12 @@ private:
   void reportDeadlock();
   void checkExit();
 
+  SharedState &shared;
+  uint64_t steps = 0;
+  /// By warp and instruction, the outcome of the latest atomic.
+  llvm::DenseMap<std::pair<unsigned, uint32_t>, uint64_t> outcomes;
+  /// Atomics that have only found the same again, since the block gave way.
+  unsigned polls = 0;
   unsigned idleRounds = 0;
   Dim3 position{};
   std::string faultMessage;

@@ -15,6 +15,8 @@ struct Launch {
   /// The argument buffer, laid out as the program's parameters say.
   std::vector<uint8_t> arguments;
   uint64_t seed = 0;
+  /// Called often, unless it is null. Anything but 0 ends the launch.
+  int (*shouldStop)() = nullptr;
 };
 
 using CountersByLine = std::map<SourceLine, Counters>;
@@ -30,8 +32,9 @@ inline Dim3 delinearize(uint64_t index, const Dim3 &size) {
           static_cast<uint32_t>(index / size[0] / size[1])};
 }
 
-/// Runs every block, one at a time, and stops at the first fault. The shape of
-/// the launch must be one that a device accepts. Adds to `counters`.
+/// Runs every block, and stops at the first fault. A block runs until it ends
+/// or waits for another. The shape of the launch must be one that a device
+/// accepts. Adds to `counters`.
 Result<> runLaunch(const Program &program, const Launch &launch,
                    const GlobalMemory &memory, CountersByLine &counters);
 

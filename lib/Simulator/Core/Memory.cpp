@@ -83,11 +83,13 @@ uint32_t Memory::Scratch::write(uint64_t offset, unsigned size,
 }
 
 Memory::Memory(const Program &program, const Launch &launch,
-               const GlobalMemory &global, const Ordering &ordering)
+               const GlobalMemory &global, const Ordering &ordering,
+               UsesByLine &lineUses)
     : program(program), launch(launch), global(global), ordering(ordering),
       shared(program.staticSharedBytes + launch.dynamicSharedBytes),
       local(program.localBytes * volume(launch.block)), sharedRaces(ordering),
-      sharedHistory(shared.data.size()), globalRaces(ordering) {}
+      sharedHistory(shared.data.size()), globalRaces(ordering),
+      lineUses(lineUses) {}
 
 void Memory::restart() {
   shared.restart();

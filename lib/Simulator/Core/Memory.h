@@ -39,8 +39,16 @@ struct Packet {
 /// alignment and races; one that fails makes the warp fault, and returns false.
 class Memory {
 public:
+  /// For each line, a bit for each byte that any block has used in that way.
+  struct LineUses {
+    uint64_t stored = 0;
+    uint64_t loadedNonCoherently = 0;
+  };
+  using UsesByLine = llvm::DenseMap<uint64_t, LineUses>;
+
   Memory(const Program &program, const Launch &launch,
-         const GlobalMemory &global, const Ordering &ordering);
+         const GlobalMemory &global, const Ordering &ordering,
+         UsesByLine &lineUses);
 
   /// Forgets the previous block, and poisons shared and local memory.
   void restart();
@@ -120,12 +128,7 @@ private:
   llvm::DenseMap<uint64_t, Line *> globalLines;
   std::deque<Line> linePool;
 
-  /// For each line, a bit for each byte that any block has used in that way.
-  struct LineUses {
-    uint64_t stored = 0;
-    uint64_t loadedNonCoherently = 0;
-  };
-  llvm::DenseMap<uint64_t, LineUses> lineUses;
+  UsesByLine &lineUses;
 };
 
 } // namespace tilec::sim

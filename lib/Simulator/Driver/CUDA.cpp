@@ -270,6 +270,15 @@ Status cuStreamIsCapturing(Stream, CaptureStatus *status) {
   return Status::Success;
 }
 
+Status cuStreamGetCtx(Stream, Context *context) {
+  *context = current();
+  return *context ? Status::Success : noContext();
+}
+
+Status cuStreamSynchronize(Stream) {
+  return current() ? Status::Success : noContext();
+}
+
 // A simulated device's memory is the host's.
 
 Status cuMemAllocAsync(DevicePointer *pointer, size_t size, Stream) {

@@ -155,6 +155,14 @@ Status hipStreamIsCapturing(Stream, CaptureStatus *status) {
   return Status::Success;
 }
 
+int hipGetStreamDeviceId(Stream) {
+  int ordinal = -1;
+  hipGetDevice(&ordinal);
+  return ordinal;
+}
+
+Status hipStreamSynchronize(Stream) { return Status::Success; }
+
 // A simulated device's memory is the host's.
 
 Status hipMallocAsync(void **pointer, size_t size, Stream) {

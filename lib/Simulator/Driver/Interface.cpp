@@ -34,6 +34,10 @@ void tilecSimSetArrays(const TilecSimArray *arrays, size_t count) {
 
 void tilecSimSetSeed(uint64_t seed) { ThreadState::get().seed = seed; }
 
+void tilecSimSetInterrupt(int (*shouldStop)()) {
+  ThreadState::get().shouldStop = shouldStop;
+}
+
 const char *tilecSimLastError() { return ThreadState::get().lastError.c_str(); }
 
 /// PTX starts with its version, after any comments; these are not LLVM's.

@@ -16,7 +16,9 @@ std::optional<ProvidedCode> ThreadState::takeCode(const void *image) {
 
 Result<> ThreadState::run(const Program &program, Launch launch) {
   launch.seed = seed;
-  return runLaunch(program, launch, memory, counters);
+  launch.shouldStop = shouldStop;
+  // A copy, since `shouldStop` may launch on other arrays.
+  return runLaunch(program, launch, GlobalMemory(memory), counters);
 }
 
 std::vector<uint8_t> packArguments(llvm::ArrayRef<Parameter> parameters,

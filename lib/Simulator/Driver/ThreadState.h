@@ -27,6 +27,7 @@ struct ThreadState {
   std::optional<ProvidedCode> provided;
   GlobalMemory memory;
   uint64_t seed = 0;
+  int (*shouldStop)() = nullptr;
   CountersByLine counters;
   std::string lastError;
 };

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+from torch.autograd.forward_ad import _set_fwd_grad_enabled
 
-from .. import _native
+from .. import _native, _tensors
 from .._errors import TileArgumentError
 from . import _names
 from ._forms import Forms
@@ -23,6 +24,14 @@ _SCHEMA = (
 )
 
 _recorded: contextvars.ContextVar[list[torch.Tensor]] = contextvars.ContextVar("recorded")
+
+
+def _find_stream(tensors: Sequence[torch.Tensor]) -> object:
+    if tensors and tensors[0].is_cuda:
+        return torch.cuda.current_stream(tensors[0].device)
+    if torch.cuda.is_initialized() and (not tensors or any(t.is_pinned() for t in tensors)):
+        return torch.cuda.current_stream()
+    return None
 
 
 def _run(
@@ -48,8 +57,7 @@ def _run(
         start = 3 * found.configs.index(config)
         return grids[start : start + 3]
 
-    first = next(iter(written or read), None)
-    stream = None if first is None or first.is_cpu else torch.cuda.current_stream(first.device)
+    stream = _find_stream([*written, *read])
     _native.launch(stream, grids if len(grids) == 3 else get_grid, found, args)
 
 
@@ -77,6 +85,8 @@ def call(name: str, kernel: Any, grids: Sequence[object], args: Sequence[object]
             f"a tensor requires grad, but a launch of {kernel.__name__!r} has no derivative; "
             "launch in a tilec.torch.custom_op or a torch.autograd.Function, or detach the tensor"
         )
+    for tensor in parts.tensors:
+        _tensors.check_no_tangent(tensor, f"a tensor passed to {kernel.__name__!r}")
     is_written = forms[form].find_written()
     read: list[torch.Tensor] = []
     written: list[torch.Tensor] = []
@@ -84,7 +94,11 @@ def call(name: str, kernel: Any, grids: Sequence[object], args: Sequence[object]
         (written if flag else read).append(tensor)
     _recorded.get([]).extend(written)
     sides = [side for grid in grids for side in _read_grid(grid)]
-    _launch(name, form, sides, is_written, written, read, parts.scalars)
+    # The operator could not tell that its tensors have no tangents.
+    with (
+        _set_fwd_grad_enabled(False) if _tensors.is_in_forward_mode() else contextlib.nullcontext()
+    ):
+        _launch(name, form, sides, is_written, written, read, parts.scalars)
 
 
 @contextlib.contextmanager

@@ -121,7 +121,7 @@ class TunedKernel(_native.TunedDispatcher):
         self, stream: object, grid: Any, args: Sequence[object]
     ) -> tuple[Config, _native.CompiledKernel]:
         """Called by a launch whose class of arguments is new to this object."""
-        launch = Launch(*self._reader._describe(args))
+        launch = Launch(*self._reader._describe(args, stream))
         shapes = self._classify(launch, args)
 
         def make_plan(config: Config) -> Plan:

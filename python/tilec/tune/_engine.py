@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from .. import _native
+from .. import _errors, _native
 from .._errors import TileError
 from .._interop import find_class
 from .._kernel import kernel
@@ -74,6 +74,21 @@ class NothingRan(ValueError):
         self.errors = [error for _, error in failures]
 
 
+# What the compiler or the device says of the code itself, and so will say again.
+_LASTING_ERRORS = (
+    _errors.TileSyntaxError,
+    _errors.TileTypeError,
+    _errors.TileValueError,
+    _errors.TileRecursionError,
+    _errors.TileStaticAssertionError,
+    _errors.TileUnsupportedFeatureError,
+)
+
+
+class _Unsettled(Exception):
+    """Carries a record past the cache, because one of its failures may pass."""
+
+
 def _to_row(name: str, outcome: Timing | Exception) -> Row:
     if isinstance(outcome, Timing):
         return name, *outcome, "", ""
@@ -114,14 +129,17 @@ class Search(Generic[T]):
             raise self._explain_failure()
 
         first = self._candidates[min(self._candidates)]
-        winner, rows, cache = _native.find_or_tune(
-            first.plan.kernel._pyfunc.__name__,
-            first.launch.target,
-            first.launch.device,
-            self.shapes or f"exactly {', '.join(map(str, first.launch.shapes))}",
-            {n: c.identity if isinstance(c, Candidate) else "" for n, c in named.items()},
-            partial(self._tune, first),
-        )
+        try:
+            winner, rows, cache = _native.find_or_tune(
+                first.plan.kernel._pyfunc.__name__,
+                first.launch.target,
+                first.launch.device,
+                self.shapes or f"exactly {', '.join(map(str, first.launch.shapes))}",
+                {n: c.identity if isinstance(c, Candidate) else "" for n, c in named.items()},
+                partial(self._tune, first),
+            )
+        except _Unsettled as unsettled:
+            winner, rows, cache = *unsettled.args, "off"
         return self._report(winner, rows, cache), self._candidates[winner]
 
     def _prepare(self, config: T) -> Candidate | Exception:
@@ -129,7 +147,7 @@ class Search(Generic[T]):
         try:
             plan = self.make_plan(config)
             args = plan.make_args()
-            launch = Launch(*plan.kernel._describe(args))
+            launch = Launch(*plan.kernel._describe(args, self.stream))
             identity: list[object] = [plan.kernel._lower(args, launch.target)[0].key]
             if self.shapes is None:
                 identity += [[int(side) for side in plan.grid], self.timeout_seconds, *launch[2:]]
@@ -158,7 +176,11 @@ class Search(Generic[T]):
             raise self._explain_failure()
         timings.sort(key=lambda pair: pair[1].mean_us)
         ranked: dict[str, Timing | Exception] = {**dict(timings), **self._errors}
-        return timings[0][0], [_to_row(*pair) for pair in ranked.items()]
+        record = timings[0][0], [_to_row(*pair) for pair in ranked.items()]
+        # A candidate that failed before it had an identity is in the key as such.
+        if not all(isinstance(o, (Timing, *_LASTING_ERRORS)) for o in outcomes.values()):
+            raise _Unsettled(*record)
+        return record
 
     def _measure(self, title: str, launch: Launch) -> dict[str, Timing | Exception]:
         # Slow to import, and a kernel that is already tuned does without it.

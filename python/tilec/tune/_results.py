@@ -23,7 +23,8 @@ class Measurement(Generic[T]):
 class TuningResult(Generic[T]):
     """`successes` and `failures` are in the search's order. A failure has its class and text.
 
-    `cache` is where the result was found, or `miss` or `off` if this search timed it.
+    `cache` is where the result was found, `miss` if this search timed and stored it, and `off` if
+    it only timed it.
     """
 
     best: Measurement[T]

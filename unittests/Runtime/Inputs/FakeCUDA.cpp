@@ -77,6 +77,13 @@ Status cuStreamIsCapturing(Stream, CaptureStatus *status) {
   return answer(status, CaptureStatus::Active);
 }
 
+// A stream's handle is its context.
+Status cuStreamGetCtx(Stream stream, Context *context) {
+  return answer(context, reinterpret_cast<Context>(stream));
+}
+
+Status cuStreamSynchronize(Stream) { return Status::InvalidValue; }
+
 Status cuMemAllocAsync(DevicePointer *, size_t, Stream) {
   return Status::InvalidValue;
 }

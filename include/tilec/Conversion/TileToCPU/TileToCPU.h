@@ -30,8 +30,8 @@ struct VectorUnit {
 /// bytes of its own slot. `arena` is aligned to 64 bytes, belongs to the
 /// calling thread, and may hold anything.
 ///
-/// The function calls no other, unless the kernel prints or fails. `host` then
-/// starts with pointers to three functions, each of the type
+/// `host` may be null, unless the kernel prints, fails or has probes. It starts
+/// with pointers to three functions, each of the type
 ///
 ///     void (Host *host, const char *format, const uint64_t *arguments);
 ///
@@ -42,6 +42,11 @@ struct VectorUnit {
 /// and makes `entry` return unless it returns 0:
 ///
 ///     int32_t (Host *host, int32_t site, const int64_t *words);
+///
+/// Every kernel also *pauses*, by calling that with no words. The site is -1
+/// after about a million operations on elements. It is -2 in each turn of a
+/// `scf.while` that reads with an atomic, and so may wait for another block. A
+/// kernel that has such a loop also defines the symbol `<entry>_waits`.
 mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel,
                                          llvm::StringRef entry,
                                          const VectorUnit &unit,

@@ -1,0 +1,65 @@
+#include "tilec/Runtime/StreamOwner.h"
+
+#include "Driver.h"
+
+#include <link.h>
+
+using namespace tilec;
+using namespace tilec::runtime;
+
+namespace {
+struct LoadedDrivers {
+  bool hasCUDA = false;
+  bool hasHIP = false;
+};
+} // namespace
+
+/// Asking by name searches folders, so it is done only when some library is
+/// new.
+static LoadedDrivers findLoadedDrivers() {
+  static thread_local LoadedDrivers drivers;
+  static thread_local uint64_t knownLoads = 0;
+  uint64_t loads = 0;
+  auto count = [](dl_phdr_info *info, size_t, void *loads) {
+    *static_cast<uint64_t *>(loads) = info->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(count, &loads);
+  if (std::exchange(knownLoads, loads) != loads) {
+    ForkGuard guard;
+    drivers = {isCUDALoaded(), isHIPLoaded()};
+  }
+  return drivers;
+}
+
+bool runtime::isGPUDriverLoaded() {
+  LoadedDrivers drivers = findLoadedDrivers();
+  return drivers.hasCUDA || drivers.hasHIP;
+}
+
+Result<std::optional<StreamOwner>>
+runtime::findStreamOwner(void *stream, int ordinal, bool mayStartDriver) {
+  using Answer = Result<std::optional<StreamOwner>>;
+  auto ask = [&](bool isCUDA) -> Answer {
+    Result<int> found = ordinal;
+    if (ordinal < 0)
+      found =
+          isCUDA ? findCUDAStreamDevice(stream) : findHIPStreamDevice(stream);
+    if (!found)
+      return found.error();
+    return StreamOwner{isCUDA, *found};
+  };
+
+  LoadedDrivers drivers = findLoadedDrivers();
+  CUDAState state = drivers.hasCUDA ? getCUDAState() : CUDAState::Stopped;
+  if (state == CUDAState::HasContext ||
+      (state == CUDAState::Started && (stream || ordinal >= 0)))
+    return ask(true);
+  if (drivers.hasHIP && getHIPDevice(0))
+    return ask(false);
+  if (mayStartDriver && getCUDADevice(0))
+    return ask(true);
+  if (mayStartDriver && getHIPDevice(0))
+    return ask(false);
+  return std::nullopt;
+}
