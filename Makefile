@@ -136,7 +136,7 @@ gpu-check: .venv/build.stamp $(PYTHON312)
 	scripts/build-wheel.sh "$(PYTHON312)" dist/gpu-check cmake.define.TILEC_ASSERTIONS=ON \
 	  build-dir=build-gpu-check
 	cp --parents pyproject.toml benchmarks/*.py benchmarks/corpus/*.py examples/*.py \
-	  examples/gpt2/*.py python/tests/*.py dist/gpu-check
+	  examples/gpt2/*.py python/tests/*.py scripts/gpu_*.py dist/gpu-check
 	cp scripts/gpu_check.py dist/gpu-check/run.py
 	@echo "Copy dist/gpu-check to the GPU machine, and run: python3 gpu-check/run.py"
 

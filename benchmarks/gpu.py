@@ -1,21 +1,15 @@
-"""Times the benchmark set on this machine's GPU, in float16, beside Triton and PyTorch.
+"""Times one workload on this machine's GPU, in float16, beside Triton and PyTorch.
 
-Each workload has a process of its own, because a fault on a GPU ruins its process. The processes
-compile and check at the same time, and then take turns to be timed.
+A process takes only one, because a fault on a GPU ruins it. scripts/gpu_check.py drives it.
 """
 
 import argparse
-import contextlib
-import fcntl
 import itertools
 import json
 import math
 import os
-import signal
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -24,6 +18,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+if "--simulate" in sys.argv:
+    os.environ["TRITON_INTERPRET"] = "1"
+
 import torch
 import triton.testing
 
@@ -31,15 +28,11 @@ import charts
 import launches
 import tilec as ct
 import torch_kernels
-from workloads import WORKLOADS, Arrays, Workload, product
+import triton_launches
+from workloads import CONTESTS, Arrays, Workload
 
-CONTESTS = {**WORKLOADS, "matmul_8192": product("matmul", 8192), "launch": WORKLOADS["add"]}
-SIDES = ("tilec", "Triton", "PyTorch", "copy")
-OURS = ("tilec", "worker")
 # Of the norm of the error over the norm of PyTorch's result in float32.
 TOLERANCE = 2e-3
-# The longest that a process may hold the GPU, so that a hung kernel cannot stop the others.
-TURN_SECONDS = 90
 FINAL_ROUNDS = 3
 
 Record = dict[str, Any]
@@ -80,20 +73,18 @@ class Contest:
             ct.launch(torch.cuda.current_stream(), *launch)
         return self.out
 
-    def run_triton(self, launch: launches.Launch, warps: int, stages: int) -> Any:
+    def run_triton(self, launch: launches.Launch, warps: int | None, stages: int) -> Any:
         launch.kernel[launch.grid](*launch.args, num_warps=warps, num_stages=stages)
         return self.out
 
     def candidates(self) -> Iterator[Candidate]:
-        import triton_launches  # Reads TRITON_INTERPRET.
-
         workload = self.workload
         yield Candidate("PyTorch", "", partial(self.twin, *self.inputs))
         if not workload.flops:
             source = self.out.new_zeros(self.bytes // 2, dtype=torch.uint8)
             yield Candidate("copy", "", partial(torch.empty_like(source).copy_, source))
         for tiles, warps in itertools.product(workload.tiles, workload.warps):
-            name = f"{'x'.join(map(str, tiles))} w{warps}".strip()
+            name = f"{'x'.join(map(str, tiles))} {f'w{warps}' if warps else ''}".strip()
             launch = getattr(launches, workload.kernel)(*self.inputs, self.out, *tiles)
             launch = launch._replace(kernel=launch.kernel.replace_hints(num_worker_warps=warps))
             yield Candidate("tilec", name, partial(self.run_tilec, launch))
@@ -132,8 +123,6 @@ class LaunchContest(Contest):
         super().__init__(replace(workload, sizes=(16,), small=(16,)), simulate, skip_triton)
 
     def candidates(self) -> Iterator[Candidate]:
-        import triton_launches
-
         ours, peer = (
             side.add(*self.inputs, self.out, 1024) for side in (launches, triton_launches)
         )
@@ -156,134 +145,95 @@ class LaunchContest(Contest):
         return "on the host"
 
 
-@contextlib.contextmanager
-def turn(lock: Path, mode: int) -> Iterator[None]:
-    with lock.open("w") as file:
-        fcntl.flock(file, mode)
-        signal.alarm(TURN_SECONDS)
-        yield
-        signal.alarm(0)
+def compete(contest: Contest) -> Iterator[Record]:
+    """Gives a record for each candidate, and then one marked `best` for each side."""
+    best: dict[str, Candidate] = {}
+    for candidate in contest.candidates():
+        record: Record = {"side": candidate.side, "config": candidate.config}
+        try:
+            candidate.error = contest.error(candidate)
+        except Exception as error:
+            yield {**record, "failure": f"{type(error).__name__}: {error}"[:400]}
+            continue
+        if not candidate.error <= TOLERANCE:
+            yield {**record, "failure": f"wrong result: the error is {candidate.error:.3g}"}
+            continue
+        candidate.microseconds = contest.microseconds(candidate)
+        yield {**record, "us": round(candidate.microseconds, 1), "error": candidate.error}
+        if candidate.microseconds <= best.get(candidate.side, candidate).microseconds:
+            best[candidate.side] = candidate
+
+    # The winners are timed afresh and in turn: the least of many times is biased, and a GPU's
+    # clock drifts as it warms.
+    rounds = [[contest.microseconds(c) for c in best.values()] for _ in range(FINAL_ROUNDS)]
+    for candidate, times in zip(best.values(), zip(*rounds, strict=True), strict=True):
+        median = statistics.median(times)
+        record = {"side": candidate.side, "config": candidate.config, "best": True}
+        yield {**record, "us": round(median, 2), "rate": contest.rate(median)}
 
 
-def compete(name: str, options: argparse.Namespace) -> None:
-    """Prints a JSON record for each candidate, and one marked `best` for each side."""
-
-    def report(candidate: Candidate, **facts: Any) -> None:
-        record = {"workload": name, "side": candidate.side, "config": candidate.config, **facts}
-        print(json.dumps(record), flush=True)
-
-    right = []
-    with turn(options.lock, fcntl.LOCK_SH):
-        kind = LaunchContest if name == "launch" else Contest
-        contest = kind(CONTESTS[name], options.simulate, options.no_triton)
-        for candidate in contest.candidates():
-            try:
-                candidate.error = contest.error(candidate)
-            except Exception as error:
-                report(candidate, failure=f"{type(error).__name__}: {error}"[:400])
-                continue
-            if candidate.error <= TOLERANCE:
-                right.append(candidate)
-            else:
-                report(candidate, failure=f"wrong result: the error is {candidate.error:.3g}")
-
-    with turn(options.lock, fcntl.LOCK_EX):
-        best: dict[str, Candidate] = {}
-        for candidate in right:
-            candidate.microseconds = contest.microseconds(candidate)
-            report(candidate, us=round(candidate.microseconds, 1), error=candidate.error)
-            if candidate.microseconds <= best.get(candidate.side, candidate).microseconds:
-                best[candidate.side] = candidate
-
-        # The winners are timed afresh and in turn: the least of many times is biased, and a
-        # GPU's clock drifts as it warms.
-        rounds = [[contest.microseconds(c) for c in best.values()] for _ in range(FINAL_ROUNDS)]
-        for candidate, times in zip(best.values(), zip(*rounds, strict=True), strict=True):
-            median = statistics.median(times)
-            report(candidate, us=round(median, 2), rate=contest.rate(median), best=True)
+def describe_failures(records: list[Record]) -> Iterator[str]:
+    """Some of Triton's configurations do not fit, so a peer's is shown only if it has no result."""
+    quiet = {record["side"] for record in records if "best" in record}
+    for record in records:
+        side = record["side"]
+        if "failure" in record and (side == "tilec" or side not in quiet):
+            quiet.add(side)
+            yield f"{side} failed {record['config']}: {record['failure'].splitlines()[0]}"
 
 
-def run_all(options: argparse.Namespace) -> list[Record]:
-    records: list[Record] = []
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [sys.executable, __file__, *sys.argv[1:], "--lock", f"{scratch}/lock", "--worker"]
-        environment = {**os.environ, "TRITON_INTERPRET": "1" if options.simulate else "0"}
-        workers = {
-            name: subprocess.Popen([*command, name], stdout=subprocess.PIPE, env=environment)
-            for name in options.kernels
-        }
-        for name, worker in workers.items():
-            lines = worker.communicate()[0].splitlines()
-            records += [json.loads(line) for line in lines if line.startswith(b"{")]
-            if worker.returncode:
-                failure = f"the process ended with status {worker.returncode}"
-                records.append(
-                    {"workload": name, "side": "worker", "config": "", "failure": failure}
-                )
-    return records
+def describe_winners(records: list[Record]) -> Iterator[str]:
+    best = {record["side"]: record for record in records if "best" in record}
+    for side, record in best.items():
+        line = "{side:<8}{us:>10.1f} us  {rate:<14}{config:<22}".format(**record)
+        if side != "tilec" and "tilec" in best:
+            line += f"tilec has {record['us'] / best['tilec']['us']:.2f} of this speed"
+        yield line.rstrip()
 
 
-def remarks(records: list[Record]) -> Iterator[str]:
-    """tilec's times for every tile size, and the failures that matter."""
-    for name, group in itertools.groupby(records, lambda record: record["workload"]):
-        mine = list(group)
-        tried = [r for r in mine if r["side"] == "tilec" and "error" in r and r["config"]]
-        if tried:
-            yield f"tilec's {name} in us: " + ", ".join(f"{r['config']} {r['us']}" for r in tried)
-        # Some of Triton's configurations are expected not to fit, so a peer's failure is shown
-        # only if it has no result, and only once.
-        quiet = {record["side"] for record in mine if "best" in record}
-        for record in mine:
-            side = record["side"]
-            if "failure" in record and (side in OURS or side not in quiet):
-                quiet.add(side)
-                reason = record["failure"].splitlines()[0]
-                yield f"{side} failed {name} {record['config']}: {reason}"
-
-
-def table(records: list[Record]) -> Iterator[str]:
-    yield f"{'':<21}" + "".join(f"{side:<42}" for side in SIDES).rstrip()
-    for name, group in itertools.groupby(records, lambda record: record["workload"]):
-        best = {record["side"]: record for record in group if "best" in record}
-        cells = [
-            "{us:.1f} us, {rate}  {config}".format(**best[side]) if side in best else "-"
-            for side in SIDES
-        ]
-        yield (f"{name:<21}" + "".join(f"{cell:<42}" for cell in cells)).rstrip()
-
-
-def bars(records: list[Record]) -> Iterator[charts.Bar]:
+def draw(path: Path, records: list[Record], device: str) -> None:
     best = {(r["workload"], r["side"]): r["us"] for r in records if "best" in r}
-    for (name, side), time_of_peer in best.items():
-        if side != "tilec" and (name, "tilec") in best:
-            yield charts.Bar(f"{name}, beside {side}", best[name, "tilec"] / time_of_peer, 1.0)
+    bars = [
+        charts.Bar(f"{name}, beside {side}", best[name, "tilec"] / time_of_peer, 1.0)
+        for (name, side), time_of_peer in best.items()
+        if side != "tilec" and (name, "tilec") in best
+    ]
+    path.write_text(charts.draw(f"tilec's time over its peer's: {device}", bars))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernels", nargs="+", choices=CONTESTS, default=list(CONTESTS))
+    parser.add_argument("workload", choices=CONTESTS)
     parser.add_argument("--no-triton", action="store_true", help="skip Triton's slow sweep")
+    parser.add_argument(
+        "--default-hints", action="store_true", help="only the first tiles, and without Triton"
+    )
     parser.add_argument("--simulate", metavar="TARGET", help="rehearse without a GPU")
-    parser.add_argument("--chart", type=Path, default=Path("gpu-check-results.svg"))
-    parser.add_argument("--lock", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--worker", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--results", type=Path, metavar="FOLDER", help="add to its times.jsonl, and draw times.svg"
+    )
     options = parser.parse_args()
-    if options.worker:
-        compete(options.worker, options)
-        return 0
     if not options.simulate and not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU; to rehearse, add --simulate sm_90")
 
-    records = run_all(options)
-    device = "a rehearsal" if options.simulate else torch.cuda.get_device_name()
-    options.chart.write_text(
-        charts.draw(f"tilec's time over its peer's: {device}", [*bars(records)])
-    )
-    for record in records:
-        print(json.dumps(record))
-    print()
-    print("\n".join([*remarks(records), *table(records)]))
-    return 1 if any("failure" in r and r["side"] in OURS for r in records) else 0
+    workload, records = CONTESTS[options.workload], []
+    if options.default_hints:
+        workload = replace(workload, tiles=workload.tiles[:1], warps=(None,))
+    kind = LaunchContest if options.workload == "launch" else Contest
+    times = options.results / "times.jsonl" if options.results else Path(os.devnull)
+    for record in compete(
+        kind(workload, options.simulate, options.no_triton or options.default_hints)
+    ):
+        records.append({"workload": options.workload, **record})
+        print(json.dumps(records[-1]), flush=True)
+        with times.open("a") as file:
+            print(json.dumps(records[-1]), file=file)
+    if options.results:
+        device = "a rehearsal" if options.simulate else torch.cuda.get_device_name()
+        so_far = [json.loads(line) for line in times.read_text().splitlines()]
+        draw(times.with_suffix(".svg"), so_far, device)
+    print("", *describe_failures(records), *describe_winners(records), sep="\n")
+    return int(any("failure" in record and record["side"] == "tilec" for record in records))
 
 
 if __name__ == "__main__":

@@ -77,8 +77,10 @@ def count_late_bytes(body: list[Instruction], registers_suffice: bool) -> int:
     origins: dict[str, frozenset[int] | None] = {}
     fresh: dict[str, int] = {}
     operand_loads, waited_for = set[int](), set[int]()
-    # Twice, for the values that go round the loop.
+    # The first turn only finds what goes round the loop.
     for place, instruction in [*enumerate(body)] * 2:
+        if place == 0:
+            operand_loads.clear()
         opcode = instruction.opcode
         written, read = split_operands(instruction)
         waited_for |= {fresh[register] for register in read if register in fresh}

@@ -45,7 +45,7 @@ class Workload:
     # tilec and Triton try all of these with each number of warps, and Triton with each of stages.
     # Compile times and proxies are for the first.
     tiles: list[Sizes]
-    warps: Sizes = (4, 8)
+    warps: tuple[int | None, ...] = (4, 8)
     stages: Sizes = (1,)
     # Zero where memory is the limit, so that the rate is given in bytes.
     flops: int = 0
@@ -131,3 +131,6 @@ WORKLOADS = {
         "cross_entropy", cross_entropy, (4096, 32000), (2, 12000), [(4096,), (2048,), (8192,)]
     ),
 }
+
+# What is timed on a GPU. `launch` is the host's time to queue a kernel.
+CONTESTS = {**WORKLOADS, "matmul_8192": product("matmul", 8192), "launch": WORKLOADS["add"]}

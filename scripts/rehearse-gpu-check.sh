@@ -3,6 +3,7 @@
 #
 # Runs a copy of the GPU check against the simulator, in a new environment with
 # the packages that the GPU machine is expected to have, and with no network.
+# It runs in pieces of a minute, each going on from the last one's results.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
@@ -14,4 +15,9 @@ trap 'rm -rf "$scratch"' EXIT
   -r "$root/requirements/test.txt"
 cp -r "$2" "$scratch/gpu-check"
 cd "$scratch"
-env -u PYTHONPATH unshare --map-root-user --net env/bin/python gpu-check/run.py --simulate sm_90
+status=3
+while ((status == 3)); do
+  env -u PYTHONPATH unshare --map-root-user --net \
+    env/bin/python gpu-check/run.py --simulate sm_90 --seconds 60 && status=0 || status=$?
+done
+exit "$status"
