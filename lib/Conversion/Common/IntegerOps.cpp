@@ -80,17 +80,23 @@ static Value *emitDivision(IRBuilderBase &b, mlir::Operation *op, Value *x,
                          type);
   }
 
-  y = getSafeDivisor(b, x, y, isSigned);
+  Value *divisor = getSafeDivisor(b, x, y, isSigned);
   if (isa<arith::FloorDivSIOp, arith::CeilDivSIOp>(op))
-    return emitRoundedDivision(b, x, y, isa<arith::CeilDivSIOp>(op));
-  if (isa<arith::RemSIOp, arith::RemUIOp>(op))
-    return isSigned ? b.CreateSRem(x, y) : b.CreateURem(x, y);
+    return emitRoundedDivision(b, x, divisor, isa<arith::CeilDivSIOp>(op));
   if (isSigned)
-    return b.CreateSDiv(x, y);
-  Value *quotient = b.CreateUDiv(x, y);
+    return isa<arith::RemSIOp>(op) ? b.CreateSRem(x, divisor)
+                                   : b.CreateSDiv(x, divisor);
+  // IndexFacts relies on a zero divisor acting as one too large for the type.
+  auto ifZero = [&](Value *special, Value *usual) {
+    return divisor == y ? usual
+                        : b.CreateSelect(b.CreateIsNull(y), special, usual);
+  };
+  if (isa<arith::RemUIOp>(op))
+    return ifZero(x, b.CreateURem(x, divisor));
+  Value *quotient = b.CreateUDiv(x, divisor);
   if (isa<arith::DivUIOp>(op))
-    return quotient;
-  Value *inexact = b.CreateICmpNE(b.CreateMul(quotient, y), x);
+    return ifZero(Constant::getNullValue(type), quotient);
+  Value *inexact = b.CreateICmpNE(b.CreateMul(quotient, divisor), x);
   return b.CreateAdd(quotient, b.CreateZExt(inexact, type));
 }
 

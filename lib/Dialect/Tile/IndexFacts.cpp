@@ -66,16 +66,25 @@ static Facts ofReshape(ReshapeOp op, const Facts &source) {
   });
 }
 
-/// The length of runs in which `x` stays between two multiples of `y`.
-static int64_t getRunWithin(const Facts &x, const Facts &y, unsigned axis) {
-  AxisFacts a = x.along(axis);
+/// The length of runs of `x` that count up without wrapping round, whether or
+/// not its `bits` have a sign. Each starts at a multiple of its length.
+static int64_t getAlignedRun(AxisFacts x, unsigned bits) {
   return std::min(
-      {a.contiguity, a.divisibility, y.along(axis).constancy, y.divisor});
+      {x.contiguity, x.divisibility, int64_t(1) << std::min(bits - 1, 30U)});
+}
+
+static unsigned getOperandBits(Operation *op) {
+  return getElementTypeOrSelf(op->getOperand(0)).getIntOrFloatBitWidth();
 }
 
 /// The facts of a binary operation along one axis, constancy aside.
 static AxisFacts ofBinary(Operation *op, const Facts &x, const Facts &y,
                           unsigned axis) {
+  // The length of runs in which `moving` stays between two multiples of `unit`.
+  auto getRunWithin = [&](const Facts &moving, const Facts &unit) {
+    return std::min({getAlignedRun(moving.along(axis), getOperandBits(op)),
+                     unit.along(axis).constancy, unit.divisor});
+  };
   AxisFacts a = x.along(axis), b = y.along(axis);
   if (isa<arith::AddIOp, arith::SubIOp>(op)) {
     int64_t run = std::min(a.contiguity, b.constancy);
@@ -83,19 +92,19 @@ static AxisFacts ofBinary(Operation *op, const Facts &x, const Facts &y,
       run = std::max(run, std::min(a.constancy, b.contiguity));
     return {run, 1, std::min(a.getDivisorAt(run), b.getDivisorAt(run))};
   }
-  // An unsigned remainder by what may be zero is undefined, so any answer does.
+  // These two hold for a zero divisor too, as ElementEmitter defines it.
   if (isa<arith::RemUIOp>(op)) {
-    int64_t run = getRunWithin(x, y, axis);
+    int64_t run = getRunWithin(x, y);
     return {run, 1, run};
   }
   if (isa<arith::DivUIOp>(op))
-    return {1, getRunWithin(x, y, axis), 1};
+    return {1, getRunWithin(x, y), 1};
   if (auto compare = dyn_cast<arith::CmpIOp>(op)) {
     using enum arith::CmpIPredicate;
     if (llvm::is_contained({slt, ult, sge, uge}, compare.getPredicate()))
-      return {1, getRunWithin(x, y, axis), 1};
+      return {1, getRunWithin(x, y), 1};
     if (llvm::is_contained({sgt, ugt, sle, ule}, compare.getPredicate()))
-      return {1, getRunWithin(y, x, axis), 1};
+      return {1, getRunWithin(y, x), 1};
   }
   return {};
 }
@@ -128,22 +137,33 @@ static Facts ofBinaryElements(Operation *op, const Facts &x, const Facts &y) {
       .Default(Facts());
 }
 
+/// A run that wraps round in the narrow type has a gap in the wide one.
+static Facts ofExtension(Operation *op, const Facts &source) {
+  Facts scalar =
+      ofScalar(source.divisor, source.isNonNegative || isa<arith::ExtUIOp>(op));
+  return build(getShape(op->getResult(0)), scalar, [&](unsigned axis) {
+    AxisFacts facts = source.along(axis);
+    int64_t run = source.isNonNegative
+                      ? facts.contiguity
+                      : getAlignedRun(facts, getOperandBits(op));
+    return AxisFacts{run, facts.constancy, facts.getDivisorAt(run)};
+  });
+}
+
 static Facts ofElementwise(Operation *op, ArrayRef<Facts> operands) {
   ArrayRef<int64_t> shape = getShape(op->getResult(0));
-  // Narrow integers wrap round well within an array.
-  bool isWide = llvm::all_of(op->getOperandTypes(), [](Type type) {
-    Type element = getElementTypeOrSelf(type);
-    return element.isInteger(32) || element.isInteger(64);
-  });
-  if (isWide && isa<arith::ExtSIOp, arith::ExtUIOp>(op))
-    return operands[0];
-  if (isWide && isa<arith::TruncIOp>(op) &&
-      getElementTypeOrSelf(op->getResult(0)).isInteger(32))
+  if (isa<arith::ExtSIOp, arith::ExtUIOp>(op))
+    return ofExtension(op, operands[0]);
+  if (isa<arith::TruncIOp>(op))
     return {operands[0].axes, operands[0].divisor, false};
 
-  bool isBinary = isWide && operands.size() == 2;
-  Facts scalar =
-      isBinary ? ofBinaryElements(op, operands[0], operands[1]) : Facts();
+  bool isBinary = operands.size() == 2 &&
+                  getElementTypeOrSelf(op->getOperand(0)).isInteger();
+  Facts scalar;
+  if (isBinary)
+    scalar = ofBinaryElements(op, operands[0], operands[1]);
+  else if (isa<arith::SelectOp>(op))
+    scalar = meet({}, operands[1], operands[2]);
   return build(shape, scalar, [&](unsigned axis) {
     AxisFacts facts =
         isBinary ? ofBinary(op, operands[0], operands[1], axis) : AxisFacts();

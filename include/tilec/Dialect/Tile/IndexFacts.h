@@ -37,8 +37,9 @@ struct Facts {
 };
 
 /// Finds the structure of indices and masks, so that a gather can be a vector
-/// access. A run of 32 or 64 bits counts as contiguous even if it wraps round,
-/// since no array has elements on either side of that point.
+/// access. Every fact holds for all inputs, with integers that wrap: a run is
+/// contiguous modulo 2^bits. That is enough for a signed index, which is
+/// outside every array once it has wrapped.
 class IndexFacts {
 public:
   explicit IndexFacts(mlir::Operation *root);

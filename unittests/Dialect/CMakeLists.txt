@@ -1,0 +1,1 @@
+tilec_add_unittest(DialectTests IndexFactsTest.cpp USES TilecTile)
