@@ -85,13 +85,6 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
   Value *y = operands.back();
   Real real(b, x);
   bool isDouble = real.isDouble();
-  auto contracted = [&](Instruction::BinaryOps opcode) {
-    return [&, opcode](auto) {
-      FastMathFlags flags;
-      flags.setAllowContract();
-      return b.CreateBinOpFMF(opcode, x, y, flags);
-    };
-  };
   auto intrinsic = [&](Intrinsic::ID id) {
     return
         [&, id](auto) { return b.CreateIntrinsic(id, x->getType(), operands); };
@@ -103,9 +96,9 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
     return [&, function](auto) { return function(real, Real(b, y)).get(); };
   };
   return TypeSwitch<mlir::Operation *, Value *>(op)
-      .Case<arith::AddFOp>(contracted(Instruction::FAdd))
-      .Case<arith::SubFOp>(contracted(Instruction::FSub))
-      .Case<arith::MulFOp>(contracted(Instruction::FMul))
+      .Case([&](arith::AddFOp) { return b.CreateFAdd(x, y); })
+      .Case([&](arith::SubFOp) { return b.CreateFSub(x, y); })
+      .Case([&](arith::MulFOp) { return b.CreateFMul(x, y); })
       .Case<arith::MinNumFOp>(intrinsic(Intrinsic::minnum))
       .Case<arith::MaxNumFOp>(intrinsic(Intrinsic::maxnum))
       .Case<arith::MinimumFOp>(intrinsic(Intrinsic::minimum))

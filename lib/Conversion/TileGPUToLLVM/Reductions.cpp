@@ -88,12 +88,6 @@ void Translator::translateReduce(tile::ReduceOp op) {
                                      b.CreateSelect(isLow, y, x)};
       }
       own = emitter.emitCombiner(op.getCombiner(), own, other);
-      // Fused with a product before it, the sum would differ between the lanes
-      // that must agree on it.
-      for (llvm::Value *value : own)
-        if (llvm::isa<llvm::Instruction>(value) &&
-            llvm::isa<llvm::FPMathOperator>(value))
-          llvm::cast<llvm::Instruction>(value)->setHasAllowContract(false);
     }
     for (auto [result, value] : llvm::zip(results, own))
       result.push_back(value);

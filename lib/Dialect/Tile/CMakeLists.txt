@@ -1,5 +1,6 @@
 tilec_add_layer(TilecTile MLIR
-  Aliasing.cpp FloatOps.cpp Folds.cpp IndexFacts.cpp Ops.cpp Passes.cpp Types.cpp
+  Aliasing.cpp FloatOps.cpp Folds.cpp FuseMultiplyAdd.cpp IndexFacts.cpp
+  Ops.cpp Passes.cpp Types.cpp
   USES TilecSupport
   LINK MLIRArithDialect MLIRDialectUtils MLIRFunctionInterfaces MLIRMathDialect
        MLIRPass MLIRSCFDialect MLIRTransforms)

@@ -83,4 +83,5 @@ void tile::addCleanupPasses(OpPassManager &kernelPasses) {
   kernelPasses.addPass(createSimplifyDivision());
   kernelPasses.addPass(createRefineSubarrays());
   kernelPasses.addPass(mlir::createCSEPass());
+  kernelPasses.addPass(createFuseMultiplyAdd());
 }

@@ -19,7 +19,10 @@ mlir::LogicalResult checkElementSupport(mlir::Operation *root);
 ///
 /// No result is poison and nothing traps: a zero divisor or a float that does
 /// not fit its integer type gives some value, and an overlong shift moves every
-/// bit out. Products and sums may contract to a fused multiply-add.
+/// bit out. An unsigned `x / 0` is 0, and `x % 0` is `x`.
+///
+/// No instruction has a fast-math flag, so LLVM fuses nothing, and in PTX each
+/// names its rounding, so ptxas does not either. Only `math.fma` is fused.
 class ElementEmitter {
 public:
   explicit ElementEmitter(llvm::IRBuilderBase &builder) : b(builder) {}

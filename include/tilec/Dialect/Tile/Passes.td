@@ -19,4 +19,21 @@ def RefineSubarrays : Pass<"tile-refine-subarrays", "KernelOp"> {
   }];
 }
 
+def FuseMultiplyAdd : Pass<"tile-fuse-multiply-add", "KernelOp"> {
+  let summary = "Turn `a * b + c` into `math.fma` where nothing can tell";
+  let description = [{
+    Expects common subexpressions to have been merged. This is the only place
+    where a product loses its rounding: no later pass or tool fuses.
+
+    A product of `f32` or `f64` is fused into a sum or a difference in its own
+    block if that is its only use, and if the other operand cannot be the same
+    product, rounded. That operand must therefore not be a product itself, or
+    derive from the maximum or minimum of one. So `x * s - max(y * s)` is never
+    positive where `y` repeats `x`.
+
+    The last rule is waived for a multiple of what `tile.mma` gives, whose
+    rounding is unspecified already.
+  }];
+}
+
 #endif // TILEC_DIALECT_TILE_PASSES_TD

@@ -1,0 +1,172 @@
+#include "tilec/Dialect/Tile/FloatOps.h"
+#include "tilec/Dialect/Tile/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace tilec::tile {
+#define GEN_PASS_DEF_FUSEMULTIPLYADD
+#include "tilec/Dialect/Tile/Passes.h.inc"
+} // namespace tilec::tile
+
+using namespace mlir;
+using namespace tilec;
+
+namespace {
+/// What an element of a float may be; a bit for each.
+enum Origin : uint8_t {
+  /// A rounded product, which has at most been moved, negated or converted.
+  Product = 1,
+  /// A maximum or minimum of products, perhaps with something added, as a
+  /// log-sum-exp is.
+  Extreme = 2,
+  /// The result of `tile.mma`, or elementwise arithmetic on it.
+  MatrixProduct = 4,
+};
+
+/// Propagates origins along uses. A value gains each bit once, so this takes
+/// linear time.
+class Origins {
+public:
+  explicit Origins(Operation *root);
+
+  bool has(Value value, unsigned bits) const {
+    return (origins.lookup(value) & bits) != 0;
+  }
+
+private:
+  void add(Value value, unsigned bits);
+  void propagate(OpOperand &use, unsigned bits);
+
+  DenseMap<Value, unsigned> origins;
+  SmallVector<Value> pending;
+};
+} // namespace
+
+Origins::Origins(Operation *root) {
+  root->walk([&](Operation *op) {
+    if (isa<arith::MulFOp, tile::MmaOp>(op))
+      add(op->getResult(0), isa<tile::MmaOp>(op) ? MatrixProduct : Product);
+  });
+  while (!pending.empty()) {
+    Value value = pending.pop_back_val();
+    for (OpOperand &use : value.getUses())
+      propagate(use, origins.lookup(value));
+  }
+}
+
+void Origins::add(Value value, unsigned bits) {
+  if ((bits & ~origins.lookup(value)) == 0)
+    return;
+  origins[value] |= bits;
+  pending.push_back(value);
+}
+
+/// Whether `op` gives one of its operands, or of their elements, by its size.
+static bool isChoice(Operation *op) {
+  if (auto rounded = dyn_cast<tile::RoundedOp>(op))
+    return rounded.getFunction() >= tile::FloatFunction::Min &&
+           rounded.getFunction() <= tile::FloatFunction::MaxOrNaN;
+  if (isa<tile::ReduceOp, tile::ScanOp>(op))
+    return llvm::any_of(op->getRegion(0).front(), [](Operation &step) {
+      return isChoice(&step) || isa<arith::SelectOp>(step);
+    });
+  return isa<arith::MaxNumFOp, arith::MinNumFOp, arith::MaximumFOp,
+             arith::MinimumFOp>(op);
+}
+
+/// The origins of what `op` makes of an operand with the origins `bits`.
+static unsigned transfer(Operation *op, unsigned bits) {
+  if (isChoice(op))
+    return bits & Product ? bits | Extreme : bits;
+  if (isa<arith::SelectOp, arith::NegFOp, arith::ExtFOp, arith::TruncFOp,
+          math::AbsFOp, tile::SplatOp, tile::ItemOp, tile::BroadcastOp,
+          tile::ReshapeOp, tile::PermuteOp, tile::ExtractOp>(op))
+    return bits;
+  if (isa<arith::AddFOp, arith::SubFOp>(op))
+    return bits & ~Product;
+  return op->hasTrait<OpTrait::Elementwise>() ? bits & MatrixProduct : 0;
+}
+
+/// The arguments and results that control flow passes `use` on to.
+static SmallVector<Value, 2> getSuccessors(OpOperand &use) {
+  Operation *user = use.getOwner();
+  unsigned index = use.getOperandNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(user))
+    return {loop.getTiedLoopRegionIterArg(&use), loop.getTiedLoopResult(&use)};
+  if (auto loop = dyn_cast<scf::WhileOp>(user))
+    return {loop.getBeforeArguments()[index]};
+  Operation *parent = user->getParentOp();
+  if (auto loop = dyn_cast<scf::WhileOp>(parent)) {
+    if (isa<scf::YieldOp>(user))
+      return {loop.getBeforeArguments()[index]};
+    return {loop.getAfterArguments()[index - 1], loop.getResult(index - 1)};
+  }
+  if (auto loop = dyn_cast<scf::ForOp>(parent))
+    return {loop.getRegionIterArg(index), loop.getResult(index)};
+  return {parent->getResult(index)};
+}
+
+void Origins::propagate(OpOperand &use, unsigned bits) {
+  Operation *user = use.getOwner();
+  if (isa<scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(user)) {
+    for (Value next : getSuccessors(use))
+      add(next, bits);
+    return;
+  }
+  for (Value result : user->getResults())
+    if (isa<FloatType>(getElementTypeOrSelf(result)))
+      add(result, transfer(user, bits));
+}
+
+/// Which operand of the sum or difference `op` may be fused into it.
+static std::optional<unsigned> findFusible(Operation *op,
+                                           const Origins &origins) {
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  if (!element.isF32() && !element.isF64())
+    return std::nullopt;
+  for (unsigned side : {0U, 1U}) {
+    auto product = op->getOperand(side).getDefiningOp<arith::MulFOp>();
+    if (product && product->hasOneUse() &&
+        product->getBlock() == op->getBlock() &&
+        (origins.has(product, MatrixProduct) ||
+         !origins.has(op->getOperand(1 - side), Product | Extreme)))
+      return side;
+  }
+  return std::nullopt;
+}
+
+///     a * b + c  ->  fma(a, b, c)
+///     a * b - c  ->  fma(a, b, -c)
+///     c - a * b  ->  fma(-a, b, c)
+static void fuse(IRRewriter &rewriter, Operation *op, unsigned side) {
+  auto product = op->getOperand(side).getDefiningOp<arith::MulFOp>();
+  Value factor = product.getLhs(), addend = op->getOperand(1 - side);
+  rewriter.setInsertionPoint(op);
+  if (isa<arith::SubFOp>(op)) {
+    Value &negated = side == 0 ? addend : factor;
+    negated = arith::NegFOp::create(rewriter, op->getLoc(), negated);
+  }
+  rewriter.replaceOpWithNewOp<math::FmaOp>(op, factor, product.getRhs(),
+                                           addend);
+  rewriter.eraseOp(product);
+}
+
+namespace {
+struct FuseMultiplyAddPass
+    : tile::impl::FuseMultiplyAddBase<FuseMultiplyAddPass> {
+  void runOnOperation() override {
+    Origins origins(getOperation());
+    SmallVector<std::pair<Operation *, unsigned>> sums;
+    getOperation().walk([&](Operation *op) {
+      if (isa<arith::AddFOp, arith::SubFOp>(op))
+        if (std::optional<unsigned> side = findFusible(op, origins))
+          sums.emplace_back(op, *side);
+    });
+    IRRewriter rewriter(&getContext());
+    for (auto [op, side] : sums)
+      fuse(rewriter, op, side);
+  }
+};
+} // namespace
