@@ -19,7 +19,7 @@ std::vector<const Parameter *> tilec::flatten(const Signature &signature) {
 }
 
 static void loosen(std::vector<Parameter> &parameters);
-static void loosen(ScalarConstraint &) {}
+static void loosen(ScalarConstraint &scalar) { scalar.isLoose = false; }
 static void loosen(TupleConstraint &tuple) { loosen(tuple.items); }
 
 static void loosen(ArrayConstraint &array) {

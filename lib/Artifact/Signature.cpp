@@ -147,6 +147,8 @@ std::string ArrayConstraint::str() const {
     attributes.push_back("index=" + std::string(getName(indexType)));
   if (hasStaticStrides)
     attributes.emplace_back("static");
+  if (isSmall)
+    attributes.emplace_back("small");
 
   std::vector<std::string> items;
   items.reserve(rest.axes.size());
@@ -160,7 +162,7 @@ std::string ArrayConstraint::str() const {
 static std::string print(const ArrayConstraint &array) { return array.str(); }
 
 static std::string print(const ScalarConstraint &scalar) {
-  return std::string(getName(scalar.dtype));
+  return std::string(scalar.isLoose ? "float" : getName(scalar.dtype));
 }
 
 static std::string print(const ConstantConstraint &constant) {

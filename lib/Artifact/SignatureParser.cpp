@@ -254,15 +254,18 @@ private:
         array->baseAlignment = parseDivisor();
       } else if (array && name == "static") {
         array->hasStaticStrides = true;
+      } else if (array && name == "small") {
+        array->isSmall = true;
       } else if (array && name == "index" && accept("=")) {
         std::string_view type = takeName();
         array->indexType = type == "int64" ? DType::Int64 : DType::Int32;
         if (type != getName(array->indexType))
           failAt(type, "expected int32 or int64");
       } else {
-        failAt(name, array
-                         ? "expected align=, index=, static, alias= or overlap"
-                         : "expected alias= or overlap");
+        failAt(name,
+               array
+                   ? "expected align=, index=, static, small, alias= or overlap"
+                   : "expected alias= or overlap");
       }
     });
   }
@@ -336,6 +339,8 @@ private:
       expect(")");
       return constant;
     }
+    if (name == "float" && peek() != '[')
+      return ScalarConstraint{DType::Float64, /*isLoose=*/true};
     DType dtype = getDType(name);
     if (peek() == '[')
       return parseArray(dtype);

@@ -47,6 +47,7 @@ static Result<Compilation> compileVariant(frontend::FileHost &host,
   if (!binary)
     return binary;
   made.artifact = binary->artifact;
+  signature = made.artifact.signature;
   binary->artifact.image = binary->artifact.ptx = std::string();
 
   if (made.artifact.format == ImageFormat::HSACO) {

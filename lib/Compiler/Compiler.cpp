@@ -98,7 +98,8 @@ Result<Compilation> tilec::compile(const KernelSource &source,
     return backend.error();
 
   auto work = std::make_shared<Work>(options);
-  auto module = loadModule(*work->context, source, options.target);
+  Signature signature;
+  auto module = loadModule(*work->context, source, options.target, &signature);
   if (!module)
     return module.error();
   work->module = std::move(*module);
@@ -107,8 +108,8 @@ Result<Compilation> tilec::compile(const KernelSource &source,
   if (!options.allowsTensorMaps)
     kernel.walk([](tile::LoadOp load) { load.setNoBulk(true); });
   std::string name = kernel.getName().str();
-  const auto *python = std::get_if<PythonKernel>(&source);
-  Signature signature = python ? python->signature : Signature{name};
+  if (std::holds_alternative<TileIRKernel>(source))
+    signature.kernel = name;
 
   if (options.lineInfo || getEnvFlag("TILEC_LINE_INFO", false))
     kernel.setLineInfo(true);

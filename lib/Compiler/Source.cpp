@@ -48,14 +48,15 @@ static Result<OwningModule> parseModule(MLIRContext &context,
 
 Result<OwningModule> tilec::loadModule(MLIRContext &context,
                                        const KernelSource &source,
-                                       std::string_view target) {
+                                       std::string_view target,
+                                       Signature *taken) {
   if (const auto *text = std::get_if<TileIRKernel>(&source))
     return parseModule(context, *text);
   const auto &[function, signature] = std::get<PythonKernel>(source);
   Result<frontend::KernelHints> hints = function.getHints(target);
   if (!hints)
     return hints.error();
-  return frontend::buildKernel(context, function, signature, *hints);
+  return frontend::buildKernel(context, function, signature, *hints, taken);
 }
 
 /// Counts from 0, and takes any of the three ends of line that Python does.

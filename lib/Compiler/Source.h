@@ -8,10 +8,11 @@
 
 namespace tilec {
 
-/// A verified module whose only operation is a `tile.kernel`.
-Result<mlir::OwningOpRef<mlir::ModuleOp>> loadModule(mlir::MLIRContext &context,
-                                                     const KernelSource &source,
-                                                     std::string_view target);
+/// A verified module whose only operation is a `tile.kernel`. For Python
+/// source, `taken` is set as by `frontend::buildKernel`.
+Result<mlir::OwningOpRef<mlir::ModuleOp>>
+loadModule(mlir::MLIRContext &context, const KernelSource &source,
+           std::string_view target, Signature *taken = nullptr);
 
 /// Puts the line that `error` points at, and a caret, before its details.
 Error quoteSource(Error error, const KernelSource &source);

@@ -30,10 +30,9 @@ tilec_add_layer(TilecFrontend MLIR
   Evaluator/Branch.cpp Evaluator/Calls.cpp Evaluator/Expressions.cpp
   Evaluator/Loops.cpp Evaluator/Statements.cpp
   Evaluator/Closures.cpp Evaluator/Contexts.cpp Evaluator/Parameters.cpp
-  Evaluator/Static.cpp
-  Files/Class.cpp
-  Files/Enumeration.cpp
-  Files/FileHost.cpp Files/Function.cpp Files/Module.cpp
+  Evaluator/Range.cpp Evaluator/Static.cpp
+  Files/Class.cpp Files/Effects.cpp Files/Enumeration.cpp Files/FileHost.cpp
+  Files/Function.cpp Files/Imports.cpp Files/Module.cpp
   Frontend.cpp
   USES TilecArtifact TilecSupport TilecTile)
 target_include_directories(TilecFrontend PRIVATE .)

@@ -31,28 +31,29 @@ static LogicalResult applyHints(Builder &b, tile::KernelOp kernel,
   return llvm::success();
 }
 
-static LogicalResult buildBody(Builder &b, Evaluator &evaluator,
-                               Function &function, const Signature &signature,
-                               const KernelHints &hints) {
+/// Returns what the kernel takes.
+static FailureOr<Signature> buildBody(Builder &b, Evaluator &evaluator,
+                                      Function &function,
+                                      const Signature &signature,
+                                      const KernelHints &hints) {
   llvm::StringRef name = signature.kernel;
   auto kernel = b.create<tile::KernelOp>(
       name.empty() ? function.tree->definition->text : name, mlir::TypeRange());
   TRY(applyHints(b, kernel, hints));
+
   mlir::Block &entry = kernel.getBody().front();
-  Values arguments = TRY(bindSignature(b, entry, function, signature));
-  kernel.setFunctionType(b.ops.getFunctionType(entry.getArgumentTypes(), {}));
   b.ops.setInsertionPointToEnd(&entry);
+  Values arguments = TRY(bindSignature(b, entry, function, signature));
   TRY(evaluator.runKernel(function, arguments));
   b.create<tile::ReturnOp>();
-  return llvm::success();
+  Signature taken = settleSignature(b, entry, signature);
+  kernel.setFunctionType(b.ops.getFunctionType(entry.getArgumentTypes(), {}));
+  return taken;
 }
 
-Result<mlir::OwningOpRef<mlir::ModuleOp>>
-buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
-            const Signature &signature, const KernelHints &hints) {
-  context.loadDialect<tile::TileDialect>();
-  size_t steps = 0;
-  Builder b(&context, steps);
+static Result<mlir::OwningOpRef<mlir::ModuleOp>>
+buildModule(Builder &b, HostFunction &kernel, const Signature &signature,
+            const KernelHints &hints, Signature *taken) {
   Evaluator evaluator(b);
   Result<Function *> function = evaluator.load(kernel);
   if (!function)
@@ -62,9 +63,31 @@ buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
   b.place = {&tree.source, tree.definition->nameSpan};
   mlir::OwningOpRef<mlir::ModuleOp> module = mlir::ModuleOp::create(b.getLoc());
   b.ops.setInsertionPointToEnd(module->getBody());
-  if (llvm::failed(buildBody(b, evaluator, **function, signature, hints)))
+  FailureOr<Signature> built =
+      buildBody(b, evaluator, **function, signature, hints);
+  if (llvm::failed(built))
     return b.getError();
+  if (taken)
+    *taken = std::move(*built);
   return module;
+}
+
+Result<mlir::OwningOpRef<mlir::ModuleOp>>
+buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
+            const Signature &signature, const KernelHints &hints,
+            Signature *taken) {
+  context.loadDialect<tile::TileDialect>();
+  size_t steps = 0;
+  Builder b(&context, steps);
+  auto module = buildModule(b, kernel, signature, hints, taken);
+  if (module || !b.hasClampedSlice)
+    return module;
+
+  // The kernel may have needed the extent of that slice as a constant.
+  steps = 0;
+  Builder second(&context, steps);
+  second.fixesSlices = true;
+  return buildModule(second, kernel, signature, hints, taken);
 }
 
 Result<std::vector<std::string>> getParameterNames(HostFunction &kernel) {

@@ -111,3 +111,15 @@ bool runtime::fitsIndexType(const ArrayArgument &array) {
       return false;
   return true;
 }
+
+bool runtime::isSmall(const ArrayArgument &array) {
+  __int128 count = 1, span = 0;
+  for (unsigned axis = 0; axis < array.rank && count != 0; ++axis) {
+    __int128 reach = __int128(array.strides[axis]) * (array.shape[axis] - 1);
+    count *= array.shape[axis];
+    span += std::max(reach, -reach);
+    if (count > INT32_MAX || span > INT32_MAX)
+      return array.empty();
+  }
+  return true;
+}

@@ -1,6 +1,9 @@
 #include "tilec/Runtime/Device.h"
 
+#include "tilec/Artifact/Parameters.h"
+
 #include <algorithm>
+#include <bit>
 
 using namespace tilec;
 using namespace tilec::runtime;
@@ -32,6 +35,25 @@ runtime::getWrittenArrays(const Artifact &artifact, Arguments arguments) {
       for (const ArrayArgument &array : getArrays(*argument))
         arrays.push_back(&array);
   return arrays;
+}
+
+Function::Function(Artifact artifact, const Grid &maxGrid)
+    : artifact(std::move(artifact)), maxGrid(maxGrid) {
+  for (const Parameter *parameter : flatten(this->artifact.signature))
+    if (const auto *scalar = parameter->as<ScalarConstraint>())
+      isLoose.push_back(scalar->isLoose);
+  if (std::ranges::count(isLoose, true) == 0)
+    isLoose.clear();
+}
+
+std::vector<Argument> Function::widenFloats(Arguments arguments) const {
+  std::vector<Argument> widened(arguments.begin(), arguments.end());
+  auto loose = isLoose.begin();
+  for (Argument &argument : widened)
+    if (auto *scalar = std::get_if<ScalarArgument>(&argument);
+        scalar && loose != isLoose.end() && *loose++ && scalar->unrounded)
+      *scalar = {DType::Float64, std::bit_cast<uint64_t>(*scalar->unrounded)};
+  return widened;
 }
 
 Result<> Function::runWithLists(const Grid &grid, Arguments arguments,
@@ -74,6 +96,9 @@ Result<> Function::launch(const Grid &grid, Arguments arguments, void *stream) {
     return writable;
   if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0)
     return {};
+  std::vector<Argument> widened;
+  if (!isLoose.empty())
+    arguments = widened = widenFloats(arguments);
   bool hasLists = std::ranges::any_of(arguments, [](const Argument &argument) {
     return std::holds_alternative<ListArgument>(argument);
   });

@@ -132,7 +132,9 @@ static Constraint deriveConstraint(Arguments arguments, size_t &next,
   int32_t group = groups.empty() ? -1 : groups[next];
   const Argument &argument = arguments[next++];
   if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
-    return ScalarConstraint{scalar->dtype};
+    return scalar->unrounded
+               ? ScalarConstraint{DType::Float64, /*isLoose=*/true}
+               : ScalarConstraint{scalar->dtype};
   if (const auto *constant = std::get_if<ConstantConstraint>(&argument))
     return *constant;
   if (const auto *tuple = std::get_if<TupleArgument>(&argument)) {
@@ -257,6 +259,8 @@ static std::string findBreach(const ArrayConstraint &promise,
     return "its rank is " + std::to_string(array.rank);
   if (array.indexType != promise.indexType || !fitsIndexType(array))
     return "it is not indexed with " + std::string(getName(promise.indexType));
+  if (promise.isSmall && !isSmall(array))
+    return "its offsets pass 2^31, which needs index=int64";
   if (reinterpret_cast<uintptr_t>(array.data) % promise.baseAlignment != 0)
     return "its address is not a multiple of " +
            std::to_string(promise.baseAlignment) + " bytes";
@@ -306,6 +310,9 @@ static std::string findBreach(const Parameter &parameter,
                : "it is a " + tuple->className;
   }
   const auto *scalar = std::get_if<ScalarArgument>(&argument);
+  if (const auto *promise = parameter.as<ScalarConstraint>();
+      promise && scalar && promise->dtype == scalar->dtype)
+    return {};
   Parameter given{scalar ? Constraint(ScalarConstraint{scalar->dtype})
                          : std::get<ConstantConstraint>(argument)};
   return given.constraint == parameter.constraint ? "" : "it is " + given.str();

@@ -1,6 +1,8 @@
 #include "Arguments.h"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
 using namespace tilec;
 using namespace tilec::python;
@@ -49,7 +51,25 @@ static ScalarArgument convertInteger(Int value, DType dtype) {
   return {dtype, uint64_t(value)};
 }
 
+/// The nearest float of 16 bits, and of two the even one.
+static uint64_t encodeHalf(double value, int fractionBits) {
+  uint64_t sign = std::signbit(value) ? 0x8000 : 0;
+  uint64_t infinity = 0x7fff >> fractionBits << fractionBits;
+  if (!std::isfinite(value))
+    return sign | (std::isnan(value) ? 0x7fff : infinity);
+  int least = 2 - (1 << (14 - fractionBits));
+  int exponent = std::max(std::ilogb(value), least);
+  // Its leading bit, and any carry, add to the exponent's field.
+  auto significand = uint64_t(
+      std::nearbyint(std::ldexp(std::abs(value), fractionBits - exponent)));
+  return sign |
+         std::min(infinity,
+                  (uint64_t(exponent - least) << fractionBits) + significand);
+}
+
 static ScalarArgument convertFloat(double value, DType dtype) {
+  if (dtype == DType::Float16 || dtype == DType::BFloat16)
+    return {dtype, encodeHalf(value, dtype == DType::Float16 ? 10 : 7)};
   if (dtype == DType::Float32)
     return {dtype, std::bit_cast<uint32_t>(float(value))};
   if (dtype == DType::Float64)
@@ -61,7 +81,10 @@ static ScalarArgument convertFloat(double value, DType dtype) {
 static ScalarArgument convertScalar(const ConstantConstraint &number,
                                     std::optional<DType> wanted) {
   if (const auto *value = std::get_if<double>(&number.value))
-    return convertFloat(*value, wanted.value_or(DType::Float32));
+    return wanted
+               ? convertFloat(*value, *wanted)
+               : ScalarArgument{DType::Float32,
+                                std::bit_cast<uint32_t>(float(*value)), *value};
   auto convert = [&](auto value, DType dtype) {
     return isInteger(dtype) ? convertInteger(value, dtype)
                             : convertFloat(double(value), dtype);
@@ -178,6 +201,8 @@ bool LaunchArguments::readArray(const ParameterInfo &parameter,
   if (tensorType)
     tensors.push_back({object, *tensorType, position});
   checkArray(parameter, array);
+  if (!parameter.isCompiled && !runtime::isSmall(array))
+    array.indexType = DType::Int64;
   merge(common, *found);
   if (parameter.staticExtents.empty() && parameter.staticStrides.empty())
     return true;
@@ -215,6 +240,9 @@ void LaunchArguments::readList(const ParameterInfo &parameter,
                                  quoteTypeName(item) + "; use a tuple");
     checkAlike(list.items.front(), list.items.back());
   }
+  if (std::ranges::count(list.items, DType::Int64, &ArrayArgument::indexType))
+    for (ArrayArgument &item : list.items)
+      item.indexType = DType::Int64;
   values.emplace_back(std::move(list));
   ++position;
 }

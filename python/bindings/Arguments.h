@@ -29,6 +29,10 @@ struct ParameterInfo {
   };
   Length length = Length::Unknown;
   std::vector<ParameterInfo> items;
+
+  /// Whether code has been compiled for `indexType`. If not, an array whose
+  /// offsets pass 2^31 takes Int64 instead.
+  bool isCompiled = false;
 };
 
 struct ParameterList {

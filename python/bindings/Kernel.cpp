@@ -20,7 +20,8 @@ static constexpr size_t maxRows = 8;
 
 ParameterInfo python::getExpectation(const Parameter &given) {
   ParameterInfo info{.name = given.name,
-                     .isConstant = given.as<ConstantConstraint>() != nullptr};
+                     .isConstant = given.as<ConstantConstraint>() != nullptr,
+                     .isCompiled = true};
   if (const auto *scalar = given.as<ScalarConstraint>())
     info.scalarType = scalar->dtype;
   if (const auto *array = given.as<ArrayConstraint>())
@@ -45,10 +46,12 @@ CompiledKernel::CompiledKernel(nb::handle kernel,
       compilation(
           compileKernel(kernel, parameters, signature, options, origin.log)) {
   origin.key = compilation.key;
-  expected.parameters.resize(signature.parameters.size());
-  for (size_t i = 0; i < signature.parameters.size(); ++i) {
+  const std::vector<Parameter> &taken =
+      compilation.artifact.signature.parameters;
+  expected.parameters.resize(taken.size());
+  for (size_t i = 0; i < taken.size(); ++i) {
     std::string name = expected.parameters[i].name;
-    expected.parameters[i] = getExpectation(signature.parameters[i]);
+    expected.parameters[i] = getExpectation(taken[i]);
     expected.parameters[i].name = name;
   }
 }
@@ -250,7 +253,9 @@ nb::tuple Dispatcher::describe(nb::handle objects, nb::handle stream) const {
   nb::list shapes, strides, scalars;
   for (const runtime::Argument &argument : arguments.values) {
     if (const auto *scalar = std::get_if<runtime::ScalarArgument>(&argument))
-      scalars.append(scalar->bits);
+      scalars.append(scalar->unrounded
+                         ? std::bit_cast<uint64_t>(*scalar->unrounded)
+                         : scalar->bits);
     for (const runtime::ArrayArgument &array : runtime::getArrays(argument)) {
       shapes.append(toTuple(std::span(array.shape).first(array.rank)));
       strides.append(toTuple(std::span(array.strides).first(array.rank)));

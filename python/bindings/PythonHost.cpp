@@ -50,6 +50,36 @@ protected:
   nb::object object;
 };
 
+class LiveDict final : public LiveObject<HostDict> {
+public:
+  using LiveObject::LiveObject;
+
+  /// Its methods are the frontend's own.
+  Lookup getAttribute(std::string_view name) override {
+    return session.guard([&]() -> Lookup {
+      if (nb::hasattr(nb::dict(), std::string(name).c_str()))
+        return std::nullopt;
+      return LiveObject::getAttribute(name);
+    });
+  }
+
+  Lookup findItem(const HostValue &key) override {
+    return session.guard([&] {
+      return session.convert(session.log.getItem(object, Session::revert(key)));
+    });
+  }
+
+  Lookup getItems() override {
+    return session.guard([&]() -> Lookup {
+      Lookup items = session.convert(session.log.getItems(object));
+      if (!items || !*items)
+        return items;
+      return HostValue(
+          Composite{Composite::Dict, std::get<HostValue::Tuple>(**items)});
+    });
+  }
+};
+
 class LiveClass final : public LiveObject<HostClass> {
 public:
   LiveClass(Session &session, nb::object type);
@@ -102,6 +132,13 @@ public:
     return false;
   }
 
+  std::optional<DType> getDType(std::string_view parameter) override {
+    for (const ParameterInfo &info : list.parameters)
+      if (info.name == parameter)
+        return info.scalarType;
+    return std::nullopt;
+  }
+
   Lookup findClass(std::string_view name) override {
     if (name.find('.') == std::string_view::npos)
       return lookup(name);
@@ -134,6 +171,8 @@ std::shared_ptr<HostObject> Session::wrap(nb::object object) {
     return std::make_shared<LiveFunction>(*this, std::move(object));
   if (PyType_Check(object.ptr()) && nb::hasattr(object, "__dataclass_fields__"))
     return std::make_shared<LiveClass>(*this, std::move(object));
+  if (nb::cast<bool>(getHelper("_host", "is_dict")(object)))
+    return std::make_shared<LiveDict>(*this, std::move(object));
   return std::make_shared<LiveObject<HostObject>>(*this, std::move(object));
 }
 
@@ -218,11 +257,22 @@ Lookup LiveFunction::evaluate(std::string_view expression, StaticResult wanted,
     };
     Lookup result = std::nullopt;
     auto accept = [&](nb::handle value) { result = session.convert(value); };
-    // _static.py drops these callbacks before it returns.
-    getHelper("_static", "evaluate")(
-        expression, int(wanted), maxStaticItems, nb::cpp_function(getName),
-        nb::cpp_function(getAttribute), nb::cpp_function(call),
-        nb::cpp_function(accept, nb::arg().none()));
+    auto watch = [&](nb::handle holder, std::string_view name) {
+      nb::object found = PyDict_Check(holder.ptr())
+                             ? session.log.getItem(holder, name)
+                             : session.log.getAttribute(holder, name);
+      return found ? nb::make_tuple(found) : nb::make_tuple();
+    };
+    // The log drops these callbacks before it returns.
+    nb::object frontend = getHelper("_static", "Frontend")(
+        nb::cpp_function(getName), nb::cpp_function(getAttribute),
+        nb::cpp_function(call), nb::cpp_function(accept, nb::arg().none()),
+        nb::cpp_function(watch));
+    if (Helper{session.log.getEvaluations().attr("evaluate")}(
+            session.evaluations++, expression, int(wanted), maxStaticItems,
+            frontend)
+            .is(Py_True))
+      session.log.watchEvaluations();
     return result;
   });
 }

@@ -7,7 +7,8 @@
 
 namespace tilec::python {
 
-/// What the frontend has read from live objects: globals, cells and attributes.
+/// What the frontend has read from live objects: globals, cells, attributes,
+/// the items of dicts, and the results of `ct.static_eval` and its kin.
 ///
 /// A repeated read gets the first answer, so all compiles with one log see the
 /// same kernel. The log also tells a launch whether its code still stands.
@@ -15,7 +16,16 @@ class ReadLog {
 public:
   /// Null if there is no such item, or attribute.
   nb::object getItem(nb::handle dictionary, std::string_view name);
+  nb::object getItem(nb::handle dictionary, nb::handle key);
   nb::object getAttribute(nb::handle object, std::string_view name);
+
+  /// The keys and values of a dict, alternating, as a tuple.
+  nb::object getItems(nb::handle dictionary);
+
+  /// The Log of _static_log.py, which is made at first use. Once it is
+  /// watched, it has a say in `isCurrent`.
+  nb::handle getEvaluations();
+  void watchEvaluations();
 
   /// Whether each read would give the same object, or an equal number or
   /// string, now. May run Python code.
@@ -25,11 +35,13 @@ public:
   int traverse(visitproc visit, void *arg) const;
 
 private:
+  enum class Kind : uint8_t { Item, Items, Attribute };
+
   struct Read {
-    bool isItem;
+    Kind kind;
     nb::object holder;
-    /// Interned.
-    nb::object name;
+    /// Interned, if it is a name. Null for Items.
+    nb::object key;
     nb::object value;
     /// Where `holder` keeps the value, if that is known.
     nb::handle dictionary;
@@ -37,9 +49,12 @@ private:
     nb::object fetch() const;
   };
 
-  nb::object get(bool isItem, nb::handle holder, std::string_view name);
+  nb::object get(Kind kind, nb::handle holder, nb::handle key);
 
   std::vector<Read> reads;
+  nb::object evaluations;
+  /// Their `is_current`; null while none has read anything that can change.
+  nb::object checkEvaluations;
 };
 
 } // namespace tilec::python

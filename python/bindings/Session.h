@@ -39,6 +39,8 @@ public:
   static nb::object revert(const frontend::HostValue &value);
 
   ReadLog &log;
+  /// How many static expressions the frontend has asked for.
+  size_t evaluations = 0;
   /// Such as KeyboardInterrupt, to be raised once the compiler has returned.
   std::optional<nb::python_error> interruption;
 

@@ -45,8 +45,10 @@ static nb::object describe(const ConstantConstraint &constant) {
       [](const auto &value) { return describe(value); }, constant.value));
 }
 
+/// In cuTile's calling conventions a Python float is always a float32.
 static nb::object describe(const ScalarConstraint &scalar) {
-  return getClass("ScalarConstraint")(describe(scalar.dtype));
+  return getClass("ScalarConstraint")(
+      describe(scalar.isLoose ? DType::Float32 : scalar.dtype));
 }
 
 static nb::object describe(const ArrayConstraint &array) {

@@ -32,7 +32,9 @@ def fill(x, value, SIZE: ct.Constant[int]):
 
 
 def signature_of_fill(**keywords):
-    return cc.KernelSignature.from_kernel_args(fill, (np.zeros(64), 1.0, 64), V2, **keywords)
+    return cc.KernelSignature.from_kernel_args(
+        fill, (np.zeros(64, np.float32), 1.0, 64), V2, **keywords
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,12 +57,15 @@ def test_the_signature_of_arguments_is_the_launchs():
     signature = signature_of_fill()
     array, scalar, constant = signature.parameters
     assert (array.dtype, array.stride_constant, array.shape_divisible_by) == (
-        ct.float64,
+        ct.float32,
         (1,),
-        (2,),
+        (4,),
     )
     assert (scalar, constant) == (cc.ScalarConstraint(ct.float32), cc.ConstantConstraint(64))
-    assert ct.compile(fill, str(signature)).key == ct.compile(fill, (np.zeros(64), 1.0, 64)).key
+    assert (
+        ct.compile(fill, str(signature)).key
+        == ct.compile(fill, (np.zeros(64, np.float32), 1.0, 64)).key
+    )
 
 
 @pytest.mark.parametrize("symbol", [None, "my_fill"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ._dtypes import DType, int32, int64
+from ._interop import name_dtype
 
 __all__ = [
     "ArrayAnnotation",
@@ -116,19 +117,21 @@ class Parameter:
     ) -> None:
         self.name = name
         self.is_constant = is_constant
-        self.scalar_dtype: DType | None = None
+        self.scalar_dtype: str | None = None
         self.array = ArrayAnnotation()
         marks, inner = _split_annotation(annotation, scope)
         for mark in marks:
             if isinstance(mark, ConstantAnnotation):
                 self.is_constant = True
             elif isinstance(mark, ScalarAnnotation):
-                self.scalar_dtype = mark.dtype
+                self.scalar_dtype = str(mark.dtype)
             elif isinstance(mark, ArrayAnnotation):
                 self.array = mark
             elif isinstance(mark, ListAnnotation):
                 self.array = mark._array
 
+        if not self.is_constant:
+            self.scalar_dtype = self.scalar_dtype or name_dtype(inner)
         origin, arguments = getattr(inner, "__origin__", None), getattr(inner, "__args__", ())
         self.is_variadic = arguments[1:] == (...,)
         self.items: list[Parameter] | None = None

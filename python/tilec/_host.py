@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from ._errors import TileTypeError
+from ._errors import TileTypeError, TileUnsupportedFeatureError
 from ._interop import is_enum_member, is_numpy_subclass, name_dtype
 
 TYPE_CHECKING = False
@@ -83,15 +83,38 @@ def classify(value: Any) -> tuple[str, object]:
         return "slice", (value.start, value.stop, value.step)
     if isinstance(value, MethodType):
         return "method", (value.__func__, value.__self__)
-    # A global dict may change unseen, so only `ct.static_eval` can hand one over.
+    # What `ct.static_eval` makes is taken whole; any other dict is read an item at a time.
     if type(value) is dict and static and static.is_running():
-        return "dict", [part for item in value.items() for part in item]
+        return "dict", list_items(value)
     if hasattr(type(value), "__dataclass_fields__"):
         from ._dataclasses import get_fields
 
         if (fields := get_fields(value)) is not None:
             return "instance", (type(value), *fields)
     return "object", value
+
+
+def is_dict(value: object) -> bool:
+    """Whether `value` is a dict whose items are what it stores."""
+    return isinstance(value, dict) and type(value).__getitem__ is dict.__getitem__
+
+
+def list_items(value: dict[Any, Any]) -> tuple[object, ...]:
+    return tuple(part for item in value.items() for part in item)
+
+
+def is_fixed(value: object) -> bool:
+    """Whether nothing can change `value`, or what is reached through it."""
+    kind, parts = classify(value)
+    if kind == "symbol":
+        return str(parts).partition(".")[0] not in ("numpy", "torch")
+    if isinstance(value, tuple):
+        return all(map(is_fixed, value))
+    if is_enum_member(value):
+        return is_fixed(vars(value)["_value_"])
+    if kind in ("instance", "slice") and isinstance(parts, tuple):
+        return all(map(is_fixed, parts[kind == "instance" :]))
+    return kind in ("plain", "scalar", "proxy")
 
 
 def compose(kind: str, parts: tuple[Any, ...]) -> object:
@@ -107,11 +130,21 @@ def compose(kind: str, parts: tuple[Any, ...]) -> object:
     return slice(*parts) if kind == "slice" else parts[1]
 
 
+def _compare(value: object, other: object) -> object:
+    if type(value).__eq__ is object.__eq__:
+        return NotImplemented
+    if is_fixed(value) and is_fixed(other):
+        return value == other
+    raise TileUnsupportedFeatureError(f"{describe(value)} can be compared only in ct.static_eval")
+
+
 def apply(value: Any, operation: str, operands: tuple[object, ...]) -> object:
-    """What an enumeration or its member gives for `operation`; for others, NotImplemented."""
+    """As HostObject::apply, with NotImplemented for no answer."""
     if operation == "()":
         is_enum = isinstance(value, getattr(sys.modules.get("enum"), "EnumMeta", ()))
         return value(*operands) if is_enum else NotImplemented
+    if operation == "==" and not is_enum_member(value):
+        return _compare(value, *operands)
     if not is_enum_member(value):
         return NotImplemented
     try:

@@ -5,44 +5,78 @@ from __future__ import annotations
 import ast
 import itertools
 from collections.abc import Callable
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol
 
-from ._errors import TileError, TileStaticEvalError, TileSyntaxError, TileTypeError
+from ._errors import TileStaticEvalError, TileSyntaxError, TileTypeError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType
 
 # StaticResult.
 _VALUE, _ITEMS, _TEXT = range(3)
 
 
-class _Scope(dict[str, object]):
-    """The globals of one expression, and its way back into the compiler while it runs."""
+class Frontend(NamedTuple):
+    """The way back into the compiler, which is open only while it waits for one expression."""
 
+    # Raises KeyError for a name that is neither the kernel's nor a global.
     get_name: Callable[[str], object]
-    get_attribute: Callable[[object, str], Any]
+    get_attribute: Callable[[object, str], object]
     call: Callable[[str, tuple[object, ...], dict[str, object]], object]
+    accept: Callable[[object], None]
+    # Reads an item of a dict, or else an attribute, so that a launch notices when it is rebound.
+    # Gives a tuple of the value, or an empty one.
+    watch: Callable[[object, str], tuple[object, ...]]
 
-    def __missing__(self, name: str) -> object:
-        return _check_running(self).get_name(name)
+
+class Scope(Protocol):
+    """Whoever answers for the kernel while an expression runs."""
+
+    # The stand-ins that were made for this object are those that can be used.
+    owner: object
+
+    def ask(self, question: str, *operands: Any) -> Any:
+        """`question` is the name of a field of Frontend."""
 
 
-_running: ContextVar[_Scope | None] = ContextVar("static_eval", default=None)
+_running: ContextVar[Scope | None] = ContextVar("static_eval", default=None)
+
+
+@contextmanager
+def running(scope: Scope) -> Iterator[None]:
+    token = _running.set(scope)
+    try:
+        yield
+    finally:
+        _running.reset(token)
 
 
 def is_running() -> bool:
     return _running.get() is not None
 
 
-def _check_running(scope: _Scope | None) -> _Scope:
-    if scope is None or scope is not _running.get():
+def _get_scope(owner: object) -> Scope:
+    scope = _running.get()
+    if scope is None or scope.owner is not owner:
         raise TileStaticEvalError("a kernel's value is used after its ct.static_eval has ended")
     return scope
+
+
+class _Globals(dict[str, object]):
+    owner: object
+
+    def __missing__(self, name: str) -> object:
+        return _get_scope(self.owner).ask("get_name", name)
 
 
 def call_builtin(name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
     """What happens when Python itself calls `ct.<name>`."""
     if (scope := _running.get()) is None:
         raise RuntimeError(f"ct.{name} can be called only in a kernel")
-    return scope.call(f"tilec.{name}", args, kwargs)
+    return scope.ask("call", f"tilec.{name}", args, kwargs)
 
 
 class StandIn:
@@ -50,12 +84,12 @@ class StandIn:
 
     def __init__(self, index: int) -> None:
         self._index = index
-        self._scope = _running.get()
+        self._owner = getattr(_running.get(), "owner", None)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _check_running(self._scope).get_attribute(self, name)
+        return _get_scope(self._owner).ask("get_attribute", self, name)
 
     def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
         raise TileStaticEvalError(f"{self!r} exists only at run time, so Python cannot use it here")
@@ -80,7 +114,7 @@ class _TileStandIn(StandIn):
 def _add_operator(method: str, operator: str, is_reflected: bool = False) -> None:
     def apply(self: StandIn, *others: object) -> object:
         operands = (*others, self) if is_reflected else (self, *others)
-        return _check_running(self._scope).call(f"operator.{operator}", operands, {})
+        return _get_scope(self._owner).ask("call", f"operator.{operator}", operands, {})
 
     setattr(_TileStandIn, f"__{method}__", apply)
 
@@ -112,7 +146,7 @@ def make_stand_in(kind: int, index: int) -> StandIn:
 
 
 def get_index(stand_in: StandIn) -> int:
-    _check_running(stand_in._scope)
+    _get_scope(stand_in._owner)
     return stand_in._index
 
 
@@ -137,11 +171,18 @@ def _take_items(iterable: Any, limit: int) -> tuple[object, ...]:
     return items
 
 
-def _run(expression: str, wanted: int, limit: int, scope: _Scope) -> object:
+def parse(expression: str) -> CodeType:
     tree = ast.parse(f"({expression}\n)", mode="eval")
     if any(isinstance(node, ast.NamedExpr) for node in ast.walk(tree)):
         raise TileSyntaxError("an expression that is evaluated statically cannot have ':='")
-    value = eval(compile(tree, "<static expression>", "eval"), scope)
+    return compile(tree, "<static expression>", "eval")
+
+
+def run(code: CodeType, wanted: int, limit: int, owner: object) -> object:
+    """Call it while a Scope of `owner` is running. `limit` is the most items to take."""
+    names = _Globals()
+    names.owner = owner
+    value = eval(code, names)
     if wanted == _TEXT:
         return "" if value is None else str(value)
     if wanted == _ITEMS:
@@ -152,27 +193,3 @@ def _run(expression: str, wanted: int, limit: int, scope: _Scope) -> object:
             "use a tuple or a frozen dataclass"
         )
     return value
-
-
-def evaluate(
-    expression: str,
-    wanted: int,
-    limit: int,
-    get_name: Callable[[str], object],
-    get_attribute: Callable[[object, str], Any],
-    call: Callable[[str, tuple[object, ...], dict[str, object]], object],
-    accept: Callable[[object], None],
-) -> None:
-    """Hands the result to `accept`. The callbacks are valid only until this returns."""
-    scope = _Scope()
-    scope.get_name, scope.get_attribute, scope.call = get_name, get_attribute, call
-    token = _running.set(scope)
-    try:
-        accept(_run(expression, wanted, limit, scope))
-    except TileError:
-        raise
-    except Exception as error:
-        raise TileStaticEvalError(f"Python raised {type(error).__name__}: {error}") from None
-    finally:
-        _running.reset(token)
-        vars(scope).clear()

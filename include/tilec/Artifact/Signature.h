@@ -56,6 +56,9 @@ struct ArrayConstraint {
   /// The kernel reads each exact stride as a constant. Otherwise no stride is
   /// one, so that whether it compiles does not depend on a launch's layout.
   bool hasStaticStrides = false;
+  /// The number of elements, and each one's offset from the first, fit int32.
+  /// The frontend adds this promise for a kernel that reads 32-bit strides.
+  bool isSmall = false;
 
   /// Adds the promises of `@bytes`: the address, the length of a unit-stride
   /// axis and all other strides are multiples of `bytes`.
@@ -68,6 +71,10 @@ struct ArrayConstraint {
 /// A scalar that is passed at launch.
 struct ScalarConstraint {
   DType dtype;
+  /// A Python float, written `float`. It is passed as `dtype`, which is
+  /// Float64, but is a float32 until it meets a float64. The frontend makes it
+  /// a plain float32 if it never does.
+  bool isLoose = false;
 
   bool operator==(const ScalarConstraint &) const = default;
 };

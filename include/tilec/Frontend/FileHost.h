@@ -7,7 +7,8 @@ namespace tilec::frontend {
 
 /// Answers the frontend from a Python file without running it. Host code is
 /// stepped over; an assignment, import or function at the top level is
-/// evaluated only when a kernel reaches it. Not safe to share between threads.
+/// evaluated only when a kernel reaches it, and is refused if host code might
+/// change it. Not safe to share between threads.
 class FileHost {
 public:
   /// `path` names `source` in diagnostics. Imports are searched for in its

@@ -15,9 +15,14 @@ namespace tilec::frontend {
 /// Apart from its locations, the module depends only on what the kernel
 /// computes: not on paths, comments or the names of variables. Any source
 /// gives a valid module or an error.
+///
+/// `taken` is set to what the module takes. That is `signature`, but that a
+/// `float` whose 64 bits are not needed is a `float32`, and that 32-bit strides
+/// which the kernel reads make their array `small`.
 Result<mlir::OwningOpRef<mlir::ModuleOp>>
 buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
-            const Signature &signature, const KernelHints &hints = {});
+            const Signature &signature, const KernelHints &hints = {},
+            Signature *taken = nullptr);
 
 /// As the kernel's source has them.
 Result<std::vector<std::string>> getParameterNames(HostFunction &kernel);

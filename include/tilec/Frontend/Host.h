@@ -5,6 +5,7 @@
 // function that it is reading. The Python bindings answer from live objects,
 // and FileHost.h from a file that is never run.
 
+#include "tilec/Support/DType.h"
 #include "tilec/Support/Error.h"
 
 #include <memory>
@@ -16,6 +17,7 @@ namespace tilec::frontend {
 class HostObject;
 class HostFunction;
 class HostClass;
+class HostDict;
 struct HostValue;
 
 /// Wide enough for every int64 and uint64. A host refuses a wider Python int.
@@ -82,7 +84,8 @@ public:
   /// Equal for two handles of one Python object.
   virtual const void *getIdentity() const { return this; }
   /// What an enumeration or its member gives for `operation`, which is "str",
-  /// "repr", "()" or a comparison such as "<". Nothing for any other object.
+  /// "repr", "()" or a comparison such as "<". Any object that has an equality
+  /// of its own answers "==", or refuses it. Nothing otherwise.
   virtual Lookup apply(std::string_view operation,
                        const HostValue::Tuple &operands) {
     return std::nullopt;
@@ -90,6 +93,19 @@ public:
 
   virtual HostFunction *asFunction() { return nullptr; }
   virtual HostClass *asClass() { return nullptr; }
+  virtual HostDict *asDict() { return nullptr; }
+};
+
+/// A dict that stays with the host, so that a kernel depends only on the items
+/// that it reads.
+class HostDict : public HostObject {
+public:
+  virtual Lookup findItem(const HostValue &key) = 0;
+
+  /// All of it, as a Composite.
+  virtual Lookup getItems() = 0;
+
+  HostDict *asDict() final { return this; }
 };
 
 /// A dataclass. The frontend holds the fields of an instance itself.
@@ -198,6 +214,11 @@ public:
 
   /// Whether the parameter is annotated with `ct.Constant`.
   virtual Result<bool> isConstant(std::string_view parameter) = 0;
+  /// The dtype that the parameter is annotated with, if any.
+  virtual std::optional<DType> getDType(std::string_view parameter) {
+    return std::nullopt;
+  }
+
   /// The hints, with each `ct.ByTarget` resolved for `target`.
   virtual Result<KernelHints> getHints(std::string_view target) {
     return KernelHints{};

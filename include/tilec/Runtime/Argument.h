@@ -33,6 +33,9 @@ struct ScalarArgument {
   DType dtype;
   /// The value as it lies in memory, in the low bytes.
   uint64_t bits;
+  /// The Python float that a Float32 was rounded from, if it was. A launch
+  /// passes this instead where the kernel's parameter is loose.
+  std::optional<double> unrounded;
 };
 
 /// One array or more, of one dtype, rank and index type, that agree in their
@@ -89,6 +92,9 @@ Result<> checkArray(const ArrayArgument &array);
 
 /// Whether every extent and stride of `array` fits its index type.
 bool fitsIndexType(const ArrayArgument &array);
+
+/// As ArrayConstraint::isSmall.
+bool isSmall(const ArrayArgument &array);
 
 /// False only if no two indices name one element.
 bool mayOverlapItself(const ArrayArgument &array);

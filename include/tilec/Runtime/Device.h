@@ -34,8 +34,7 @@ public:
   const Grid &getMaxGrid() const { return maxGrid; }
 
 protected:
-  Function(Artifact artifact, const Grid &maxGrid)
-      : artifact(std::move(artifact)), maxGrid(maxGrid) {}
+  Function(Artifact artifact, const Grid &maxGrid);
 
   /// The part of `launch` after its checks.
   virtual Result<> run(const Grid &grid, Arguments arguments, void *stream) = 0;
@@ -50,9 +49,13 @@ protected:
 
 private:
   Result<> runWithLists(const Grid &grid, Arguments arguments, void *stream);
+  /// `arguments`, with all 64 bits of each loose float.
+  std::vector<Argument> widenFloats(Arguments arguments) const;
 
   Artifact artifact;
   Grid maxGrid;
+  /// Whether each scalar is a loose float; empty if none is.
+  std::vector<bool> isLoose;
 };
 
 /// The arrays among `arguments` that the kernel may store to.

@@ -1,6 +1,7 @@
 #include "Builtins/Access.h"
 
 #include "Values/Arithmetic.h"
+#include "Values/Fold.h"
 
 #include <cmath>
 
@@ -82,7 +83,17 @@ FailureOr<Value> getPadding(Call &call, StringRef mode, const Array &array) {
                  : mode == "POS_INF"  ? INFINITY
                  : mode == "NEG_INF"  ? -INFINITY
                                       : NAN;
-  return Value(Tile::getConstant(value, array.dtype));
+  Tile padding = Tile::getConstant(value, array.dtype);
+  // A scale has no zero, and is padded with zero bits: its least value.
+  double held = toDouble(padding.number);
+  if (mode == "ZERO" || (std::isnan(value) && std::isnan(held)) ||
+      (held == value && std::signbit(held) == std::signbit(value)))
+    return Value(padding);
+  (void)call.b.fail(ErrorKind::Type,
+                    "{0} cannot be padded with {1}, which {2} lacks",
+                    Value(array), mode, array.dtype);
+  return call.b.note(
+      "convert the tile with astype, then mask it with ct.where");
 }
 
 static FailureOr<Shape> getOrder(Call &call, size_t rank) {
@@ -164,6 +175,18 @@ static FailureOr<Tile> countFrom(Builder &b, const Tile &start, size_t axis,
   return layAlong(b, line, axis, shape.size());
 }
 
+/// Brings a 64-bit tile number close enough to zero that `step` times it does
+/// not wrap. It is outside any array if it was.
+static FailureOr<Tile> limitIndex(Builder &b, const Tile &index, int64_t step) {
+  if (index.dtype != DType::Int64 || step == 1)
+    return index;
+  Integer limit = (Integer(1) << 62) / step;
+  return buildBinary(
+      b, Operator::Max,
+      TRY(buildBinary(b, Operator::Min, index, Tile::getLoose(limit))),
+      Tile::getLoose(-limit));
+}
+
 FailureOr<Elements> getElements(Call &call, const Tiling &tiling) {
   Builder &b = call.b;
   Elements elements{tiling.array, tiling.shape};
@@ -171,7 +194,8 @@ FailureOr<Elements> getElements(Call &call, const Tiling &tiling) {
   for (auto [axis, index] : llvm::enumerate(indices)) {
     // In 64 bits, so that a tile outside the array cannot wrap into it.
     Tile step = Tile::getConstant(Integer(tiling.steps[axis]), DType::Int64);
-    Tile start = TRY(buildBinary(b, Operator::Mul, index, step));
+    Tile start = TRY(buildBinary(
+        b, Operator::Mul, TRY(limitIndex(b, index, tiling.steps[axis])), step));
     elements.indices.push_back(
         elements.materialize(b, TRY(countFrom(b, start, axis, tiling.shape))));
   }
@@ -219,6 +243,8 @@ FailureOr<Elements> getAdvancedElements(Call &call) {
     const auto *line = item.as<Tile>();
     Tile index = TRY(widenIndex(
         b, line ? *line : *getFields(item, "tilec.Slice").front().as<Tile>()));
+    if (!line && getArrayType(elements.array).getIndex() == 64)
+      index = TRY(b.convert(index, DType::Int64));
     index = line ? layAlong(b, index, axis, rank)
                  : TRY(countFrom(b, index, axis, elements.shape));
     elements.indices.push_back(elements.materialize(b, index));

@@ -36,12 +36,13 @@ static std::optional<DType> findDType(StringRef module, StringRef name) {
 }
 
 static std::optional<double> findNumber(StringRef module, StringRef name) {
+  if (module == "math" && name == "tau")
+    return 2 * std::numbers::pi;
   if (module != "math" && module != "numpy" && module != "torch")
     return std::nullopt;
   return llvm::StringSwitch<std::optional<double>>(name)
       .Case("e", std::numbers::e)
       .Case("pi", std::numbers::pi)
-      .Case("tau", 2 * std::numbers::pi)
       .Case("inf", std::numeric_limits<double>::infinity())
       .Case("nan", std::numeric_limits<double>::quiet_NaN())
       .Default(std::nullopt);
@@ -103,8 +104,8 @@ static std::optional<Value> getMember(Builder &b, StringRef owner,
   return resolveSymbol(b, symbol);
 }
 
-static FailureOr<Value> getArrayAxes(Builder &b, const Array &array,
-                                     bool wantsStrides) {
+FailureOr<Value> getArrayAxes(Builder &b, const Array &array,
+                              bool wantsStrides) {
   auto type = cast<tile::ArrayType>(array.ir.getType());
   DType dtype = type.getIndex() == 64 ? DType::Int64 : DType::Int32;
   mlir::Type index = type.getIndexType();
@@ -133,10 +134,8 @@ FailureOr<Value> getAttribute(Builder &b, const Value &object, StringRef name) {
   if (Value found = TRY(findAttribute(b, object, name)); !found.is<Undefined>())
     return found;
   std::string ofPython =
-      ((object.as(Compound::Dict) ? "builtins.dict." : "builtins.int.") + name)
-          .str();
-  if ((object.as(Compound::Dict) || object.asInteger()) &&
-      findBuiltin(ofPython))
+      ((isDict(object) ? "builtins.dict." : "builtins.int.") + name).str();
+  if ((isDict(object) || object.asInteger()) && findBuiltin(ofPython))
     return b.makeCompound(Compound::Method, {Named{b.save(ofPython)}, object});
 
   StringRef className;
@@ -154,6 +153,9 @@ FailureOr<Value> getAttribute(Builder &b, const Value &object, StringRef name) {
       return Value(array->dtype);
     if (name == "ndim")
       return makeInteger(cast<tile::ArrayType>(array->ir.getType()).getRank());
+    b.readsNarrowStrides |=
+        name == "strides" &&
+        cast<tile::ArrayType>(array->ir.getType()).getIndex() == 32;
     if (name == "shape" || name == "strides")
       return getArrayAxes(b, *array, name == "strides");
   } else if (const Compound *view = object.as(Compound::View)) {

@@ -56,6 +56,10 @@ std::optional<Value> findPythonName(Builder &b, llvm::StringRef name);
 FailureOr<Value> getAttribute(Builder &b, const Value &object,
                               llvm::StringRef name);
 
+/// The array's `shape` or `strides`, as a tuple.
+FailureOr<Value> getArrayAxes(Builder &b, const Array &array,
+                              bool wantsStrides);
+
 /// What a `Compound::View` of the class `className` holds; empty for any other
 /// value.
 llvm::ArrayRef<Value> getFields(const Value &value, llvm::StringRef className);

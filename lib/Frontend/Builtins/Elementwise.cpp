@@ -43,8 +43,8 @@ static FailureOr<Value> callAbs(Call &call) {
     return std::signbit(toDouble(x.number)) ? buildUnary(b, Operator::Neg, x)
                                             : x;
   if (isFloat(x.dtype))
-    x.ir = b.create<math::AbsFOp>(x.ir);
-  else if (isSignedInteger(x.dtype))
+    return buildOnFloat<math::AbsFOp>(b, x);
+  if (isSignedInteger(x.dtype))
     x.ir = b.create<math::AbsIOp>(x.ir);
   return Value(x);
 }
@@ -65,6 +65,8 @@ static FailureOr<Value> callWhere(Call &call) {
 /// Integers and bools are taken as float32.
 static FailureOr<Tile> getFloat(Builder &b, const Tile &x) {
   TRY(checkArithmetic(b, x.dtype));
+  if (x.wide)
+    return x;
   return b.convert(x, isFloat(x.dtype) ? x.dtype : DType::Float32);
 }
 
@@ -76,7 +78,7 @@ static FailureOr<Value> callFloatFunction(Call &call) {
   x = TRY(getFloat(call.b, x));
   if (x.isConstant())
     return Value(Tile::getConstant(Fold(toDouble(x.number)), x.dtype));
-  return Value(Tile::get(call.b.create<Op>(x.ir), x.dtype));
+  return buildOnFloat<Op>(call.b, x);
 }
 
 /// The same, for a function that has a mode.

@@ -116,19 +116,48 @@ FailureOr<HostValue> exportValue(Builder &b, const Value &value,
                          static_cast<uint32_t>(proxies->size() - 1)});
 }
 
+static FailureOr<HostValue> exportConstant(Builder &b, const Value &receiver,
+                                           const Value &value) {
+  Values proxies;
+  HostValue exported = TRY(exportValue(b, value, &proxies));
+  if (!proxies.empty())
+    return b.fail(ErrorKind::Type, "{0} takes only constants, not {1}",
+                  receiver, proxies.front());
+  return exported;
+}
+
 FailureOr<Value> applyOnHost(Builder &b, const Value &object,
                              llvm::StringRef operation,
                              ArrayRef<Value> operands) {
   if (!object.is<Object>())
     return Value(Undefined());
-  Values proxies;
   HostValue::Tuple exported;
   for (const Value &operand : operands)
-    exported.push_back(TRY(exportValue(b, operand, &proxies)));
-  if (!proxies.empty())
-    return b.fail(ErrorKind::Type, "{0} takes only constants, not {1}", object,
-                  proxies.front());
+    exported.push_back(TRY(exportConstant(b, object, operand)));
   return importValue(b, (*object.as<Object>())->apply(operation, exported));
+}
+
+static HostDict *asHostDict(const Value &value) {
+  return value.is<Object>() ? (*value.as<Object>())->asDict() : nullptr;
+}
+
+bool isDict(const Value &value) {
+  return value.as(Compound::Dict) || asHostDict(value);
+}
+
+FailureOr<Value> openDict(Builder &b, const Value &value) {
+  HostDict *dict = asHostDict(value);
+  return dict ? importValue(b, dict->getItems()) : value;
+}
+
+FailureOr<Value> lookUp(Builder &b, const Value &dict, const Value &key) {
+  if (!isConstant(key))
+    return b.fail(ErrorKind::Type,
+                  "the key of a dict must be a constant, not {0}", key);
+  if (HostDict *host = asHostDict(dict))
+    return importValue(b, host->findItem(TRY(exportConstant(b, dict, key))));
+  const Value *found = findItem(*dict.as<Compound>(), key);
+  return found ? *found : Undefined();
 }
 
 } // namespace tilec::frontend

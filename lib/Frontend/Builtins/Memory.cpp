@@ -3,6 +3,9 @@
 #include "Builtins/Access.h"
 
 #include "Values/Arithmetic.h"
+#include "Values/Fold.h"
+
+#include <cmath>
 
 namespace tilec::frontend {
 
@@ -80,8 +83,17 @@ static FailureOr<Value> callGather(Call &call) {
   Elements from = TRY(getElements(call));
   if (call.isNone("padding_value"))
     return gather(call, from, None());
-  return gather(call, from,
-                TRY(getStored(call, "padding_value", from.array, from.shape)));
+  Tile padding = TRY(getStored(call, "padding_value", from.array, from.shape));
+  Tile given = TRY(call.getTile("padding_value"));
+  if (given.isConstant() && std::isfinite(toDouble(given.number)) &&
+      std::isinf(toDouble(padding.number))) {
+    auto place = call.at("padding_value");
+    return call.b.fail(ErrorKind::Value,
+                       "the padding {0} does not fit in {1}; use an infinity, "
+                       "or a smaller number",
+                       given.number, padding.dtype);
+  }
+  return gather(call, from, padding);
 }
 
 static FailureOr<Value> callScatter(Call &call) {
@@ -162,9 +174,8 @@ static FailureOr<Value> callNumTiles(Call &call) {
       Tile::get(b.create<tile::ExtentOp>(type.getIndexType(), tiling.array.ir,
                                          tiling.order[axis]),
                 type.getIndex() == 64 ? DType::Int64 : DType::Int32);
-  Tile count = TRY(buildBinary(b, Operator::CeilDiv, extent,
-                               Tile::getLoose(Integer(tiling.steps[axis]))));
-  return b.convert(count, DType::Int32);
+  return buildBinary(b, Operator::CeilDiv, extent,
+                     Tile::getLoose(Integer(tiling.steps[axis])));
 }
 
 llvm::ArrayRef<Builtin> getMemoryBuiltins() {

@@ -22,6 +22,16 @@ FailureOr<Value> applyOnHost(Builder &b, const Value &object,
                              llvm::StringRef operation,
                              llvm::ArrayRef<Value> operands = {});
 
+/// Whether `value` is a Dict, or a dict of the host's.
+bool isDict(const Value &value);
+
+/// A dict of the host's as a Dict, and any other value as it is. The kernel
+/// then depends on all of its items.
+FailureOr<Value> openDict(Builder &b, const Value &value);
+
+/// `dict[key]`, for either kind of dict; Undefined if it has no such key.
+FailureOr<Value> lookUp(Builder &b, const Value &dict, const Value &key);
+
 const HostClass::Layout &getLayout(const Compound &instance);
 
 /// `type(arguments)`, where `type` is a HostClass.

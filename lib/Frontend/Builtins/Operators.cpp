@@ -19,8 +19,9 @@ FailureOr<Tile> getTruth(Builder &b, const Value &value) {
     return Tile::getLoose(false);
   if (const auto *string = value.as<String>())
     return Tile::getLoose(!string->text.empty());
-  if (value.asSequence() || value.as(Compound::Dict))
-    return Tile::getLoose(!value.as<Compound>()->items.empty());
+  if (value.asSequence() || isDict(value))
+    return Tile::getLoose(
+        !TRY(openDict(b, value)).as<Compound>()->items.empty());
   (void)b.fail(ErrorKind::Type, "a condition must be a scalar, not {0}", value);
   if (value.is<Tile>())
     return b.note("choose elementwise with ct.where, or get a scalar from a "
@@ -56,6 +57,9 @@ static FailureOr<Tile> testEqual(Builder &b, const Value &left,
                                        *right.as<Tile>())));
   if (left.is<None>() || right.is<None>())
     return Tile::getLoose(isSame(left, right));
+  if (isDict(left) && isDict(right))
+    return testItemsEqual(b, *TRY(openDict(b, left)).as<Compound>(),
+                          *TRY(openDict(b, right)).as<Compound>());
   for (auto [one, other] : {std::pair(&left, &right), {&right, &left}}) {
     if (one->is<Array>() || one->as(Compound::Arrays) ||
         one->as(Compound::Instance) || one->as(Compound::Text))
@@ -79,6 +83,8 @@ static FailureOr<Tile> testContains(Builder &b, const Value &item,
   if (item.is<String>() && container.is<String>())
     return Tile::getLoose(
         container.as<String>()->text.contains(item.as<String>()->text));
+  if (isDict(container) && isConstant(item))
+    return Tile::getLoose(!TRY(lookUp(b, container, item)).is<Undefined>());
   Tile any = Tile::getLoose(false);
   for (const Value &candidate : TRY(getIterated(b, container)))
     if (!any.is(1))

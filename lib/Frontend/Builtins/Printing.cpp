@@ -67,6 +67,8 @@ LogicalResult Printer::addScalar(Tile scalar,
   TRY(b.spend());
   if (arguments.size() == tile::PrintOp::maxArguments)
     flush();
+  // A float argument is shown as the float32 that it is on its own.
+  scalar.wide = nullptr;
   // As in C, a narrow integer has 32 bits where it is shown without a sign.
   if (!conversion.isFloat() && !conversion.isSigned() &&
       getBitWidth(scalar.dtype) <= 32)

@@ -14,9 +14,10 @@ namespace tilec::frontend {
 
 static Value makeInteger(Integer value) { return Tile::getLoose(value); }
 
-/// Every other item of a Dict, from `first` on.
-static FailureOr<Value> getAlternate(Builder &b, const Compound &dict,
+/// Every other one of the keys and values of a dict, from `first` on.
+static FailureOr<Value> getAlternate(Builder &b, const Value &given,
                                      size_t first) {
+  Compound dict = *TRY(openDict(b, given)).as<Compound>();
   Values items;
   for (size_t index = first; index < dict.items.size(); index += 2)
     items.push_back(dict.items[index]);
@@ -26,8 +27,8 @@ static FailureOr<Value> getAlternate(Builder &b, const Compound &dict,
 FailureOr<ArrayRef<Value>> getIterated(Builder &b, const Value &iterable) {
   if (const Compound *sequence = iterable.asSequence())
     return sequence->items;
-  if (const Compound *dict = iterable.as(Compound::Dict))
-    return TRY(getAlternate(b, *dict, 0)).as<Compound>()->items;
+  if (isDict(iterable))
+    return TRY(getAlternate(b, iterable, 0)).as<Compound>()->items;
   const Compound *range = iterable.as(Compound::Range);
   if (!range || !isConstant(iterable))
     return b.fail(ErrorKind::Type,
@@ -167,17 +168,15 @@ static FailureOr<Value> callZip(Call &call) {
   return zip(call.b, call.getItems("iterables"), TRY(call.getBool("strict")));
 }
 
-static FailureOr<Compound> getDict(Call &call) {
-  if (const Compound *dict = call.get("self").as(Compound::Dict))
-    return *dict;
+static FailureOr<Value> getDict(Call &call) {
+  if (isDict(call.get("self")))
+    return call.get("self");
   return call.reject("self", "a dict");
 }
 
 static FailureOr<Value> callGet(Call &call) {
-  if (!isConstant(call.get("key")))
-    return call.reject("key", "a constant");
-  const Value *found = findItem(TRY(getDict(call)), call.get("key"));
-  return found ? *found : call.get("default");
+  Value found = TRY(lookUp(call.b, TRY(getDict(call)), call.get("key")));
+  return found.is<Undefined>() ? call.get("default") : found;
 }
 
 template <size_t First>

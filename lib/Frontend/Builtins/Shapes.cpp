@@ -14,7 +14,9 @@ static FailureOr<Tile> getSubject(Call &call) {
 
 static FailureOr<Value> fill(Call &call, const Tile &value) {
   Shape shape = TRY(call.getShape("shape"));
-  Tile element = TRY(call.b.convert(value, TRY(call.getDType("dtype"))));
+  DType dtype = TRY(call.getDType("dtype"));
+  TRY(call.b.checkUnsaturated(value, dtype));
+  Tile element = TRY(call.b.convert(value, dtype));
   return Value(call.b.broadcast(element, shape));
 }
 

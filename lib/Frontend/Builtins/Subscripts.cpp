@@ -91,9 +91,9 @@ FailureOr<Value> applySubscript(Builder &b, const Value &object,
     return indexTuple(b, sequence->items, index);
   if (const Compound *list = object.as(Compound::Arrays))
     return getListItem(b, *list, index);
-  if (const Compound *dict = object.as(Compound::Dict)) {
-    if (const Value *found = findItem(*dict, index))
-      return *found;
+  if (isDict(object)) {
+    if (Value found = TRY(lookUp(b, object, index)); !found.is<Undefined>())
+      return found;
     return b.fail(ErrorKind::Type, "{0} is not a key of this dict", index);
   }
   if (Value item = TRY(callSpecialMethod(b, object, "__getitem__", index));

@@ -50,23 +50,37 @@ static Array buildSubarray(Builder &b, const Array &source, const Tile &offset,
                                                    lengths, steps)};
 }
 
-/// The array's `shape` or `strides`.
 static FailureOr<Tiles> getAxes(Builder &b, const Array &array,
-                                StringRef attribute) {
-  Value axes = TRY(getAttribute(b, array, attribute));
+                                bool wantsStrides) {
+  Value axes = TRY(getArrayAxes(b, array, wantsStrides));
   return llvm::map_to_vector<4>(
       axes.as(Compound::Tuple)->items,
       [](const Value &item) { return *item.as<Tile>(); });
 }
 
-static FailureOr<Tile> getBound(Call &call, StringRef name, DType dtype) {
+static FailureOr<Tile> getBound(Call &call, StringRef name) {
   const auto *bound = call.get(name).as<Tile>();
   if (!bound || bound->getRank() != 0 || !isSignedInteger(bound->dtype))
     return call.reject(name, "a signed integer scalar");
-  if (bound->isConstant() &&
-      (toInteger(bound->number) < 0 || !fits(toInteger(bound->number), dtype)))
+  if (bound->isConstant() && toInteger(bound->number) < 0)
     return call.reject(name, "a position in the array, counted from 0,");
-  return call.b.convert(*bound, dtype);
+  return call.b.convert(*bound, bound->dtype);
+}
+
+/// As Python does: a negative bound counts from the end, and the result is from
+/// 0 to `extent`, in its dtype.
+static FailureOr<Tile> clampBound(Builder &b, Tile bound, const Tile &extent) {
+  Tile zero = Tile::getLoose(Integer(0));
+  if (bound.is(0))
+    return b.convert(zero, extent.dtype);
+  if (!bound.isConstant()) {
+    Tile isNegative = TRY(buildBinary(b, Operator::Lt, bound, zero));
+    Tile fromEnd = TRY(buildBinary(b, Operator::Add, bound, extent));
+    bound = TRY(buildSelect(b, isNegative, fromEnd, bound));
+    bound = TRY(buildBinary(b, Operator::Max, bound, zero));
+  }
+  return b.convert(TRY(buildBinary(b, Operator::Min, bound, extent)),
+                   extent.dtype);
 }
 
 static FailureOr<Value> callSlice(Call &call) {
@@ -74,22 +88,34 @@ static FailureOr<Value> callSlice(Call &call) {
   Array array = TRY(call.getArray("self"));
   tile::ArrayType type = getArrayType(array);
   int64_t axis = TRY(call.getAxis("axis", type.getRank()));
-  Tiles extents = TRY(getAxes(b, array, "shape"));
-  Tiles strides = TRY(getAxes(b, array, "strides"));
-  Tile start = TRY(getBound(call, "start", extents[axis].dtype));
-  Tile stop = TRY(getBound(call, "stop", extents[axis].dtype));
+  Tiles extents = TRY(getAxes(b, array, /*wantsStrides=*/false));
+  Tiles strides = TRY(getAxes(b, array, /*wantsStrides=*/true));
+  Tile start = TRY(getBound(call, "start")), stop = TRY(getBound(call, "stop"));
+  Tile &extent = extents[axis];
 
-  Tile length = TRY(buildBinary(b, Operator::Sub, stop, start));
-  llvm::SmallVector<tile::Quantity> known(type.getExtents());
-  known[axis] = {};
-  if (length.isConstant()) {
-    known[axis] = tile::Quantity::exactly(int64_t(toInteger(length.number)));
-    if (known[axis].value < 0)
-      return call.reject("stop", "at least 'start'");
+  bool areConstants = start.isConstant() && stop.isConstant();
+  if (areConstants && toInteger(stop.number) < toInteger(start.number))
+    return call.reject("stop", "at least 'start'");
+  Tile limit = extent;
+  if (areConstants && !extent.isConstant() && b.fixesSlices &&
+      fits(toInteger(stop.number), extent.dtype)) {
+    b.failLaunchIf(TRY(buildBinary(b, Operator::Lt, extent, stop)),
+                   "a slice whose extent is a constant ends at " +
+                       describe(stop.number) + ", past the end of its array");
+    limit = TRY(b.convert(stop, extent.dtype));
   }
+  b.hasClampedSlice |= areConstants && !limit.isConstant();
+  start = TRY(clampBound(b, start, limit));
+  stop = TRY(clampBound(b, stop, limit));
   // Bounds are compared without a sign, so a negative extent would be huge.
-  extents[axis] =
-      TRY(buildBinary(b, Operator::Max, length, Tile::getLoose(Integer(0))));
+  extent = TRY(buildBinary(b, Operator::Max,
+                           TRY(buildBinary(b, Operator::Sub, stop, start)),
+                           Tile::getLoose(Integer(0))));
+  llvm::SmallVector<tile::Quantity> known(type.getExtents());
+  known[axis] = extent.isConstant()
+                    ? tile::Quantity::exactly(int64_t(toInteger(extent.number)))
+                    : tile::Quantity();
+
   Tile offset = TRY(b.convert(start, DType::Int64));
   if (!offset.is(0))
     offset = TRY(buildBinary(b, Operator::Mul, offset, strides[axis]));

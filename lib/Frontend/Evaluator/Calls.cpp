@@ -76,6 +76,7 @@ Evaluator::evaluateArguments(ArrayRef<const Expr *> exprs) {
       continue;
     }
     auto place = b.at(expr->span);
+    value = TRY(openDict(b, value));
     const Compound *dict = value.as(Compound::Dict);
     if (!dict)
       return b.fail(ErrorKind::Type, "'**' needs a dict, not {0}", value);

@@ -18,6 +18,7 @@ struct Function {
   llvm::StringMap<Value> globals;
 };
 
+class Range;
 struct Loop;
 struct Suspension;
 
@@ -163,11 +164,12 @@ private:
   // Loops.cpp
   enum class Jump : uint8_t { Continue, Break, Return };
   LogicalResult executeLoop(const Stmt &stmt);
-  LogicalResult buildLoop(const Stmt &stmt, llvm::ArrayRef<Value> range);
-  LogicalResult buildFor(Loop &loop, llvm::ArrayRef<Value> range);
-  LogicalResult buildWhile(Loop &loop, llvm::ArrayRef<Value> range);
+  /// `range` is null for a `while`.
+  LogicalResult buildLoop(const Stmt &stmt, const Range *range);
+  LogicalResult buildFor(Loop &loop, const Range &range);
+  LogicalResult buildWhile(Loop &loop, const Range *range);
   FailureOr<Tile> testLoop(Loop &loop, llvm::ArrayRef<Value> state,
-                           llvm::ArrayRef<Value> range);
+                           const Range *range);
   /// Sets the variables that the loop assigns.
   void enterState(const Loop &loop, llvm::ArrayRef<Value> state);
   FailureOr<Values> executeIteration(Loop &loop, const Value &index);
@@ -178,7 +180,7 @@ private:
   unsigned callDepth = 0;
   /// Whether this stands in for Python, where a host has none: in a module's
   /// statements, `ct.static_eval` and its kin. Then nothing is left to run time
-  /// but arithmetic, and loops, lists, `and` and `or` are Python's own.
+  /// but arithmetic, and loops and lists are Python's own.
   bool isStatic = false;
   llvm::DenseMap<const void *, std::unique_ptr<Function>> functions;
 };

@@ -170,7 +170,9 @@ FailureOr<Value> Evaluator::evaluateText(const Expr &expr) {
 }
 
 FailureOr<Value> Evaluator::evaluateUnary(const Expr &expr) {
-  Value operand = TRY(evaluate(expr[0]));
+  Value operand = expr.op == Operator::Not && expr[0].kind == Expr::Logical
+                      ? TRY(evaluateCondition(expr[0]))
+                      : TRY(evaluate(expr[0]));
   if (const auto *tile = operand.as<Tile>())
     return buildUnary(b, expr.op, *tile);
   if (expr.op == Operator::Not)
@@ -188,7 +190,16 @@ FailureOr<Value> Evaluator::evaluateBinary(const Expr &expr) {
 
 FailureOr<Tile> Evaluator::evaluateCondition(const Expr &expr) {
   auto place = b.at(expr.span);
-  return decide(TRY(evaluate(expr)));
+  if (expr.kind != Expr::Logical)
+    return decide(TRY(evaluate(expr)));
+  // Only the truth of each operand counts, so their types need not agree.
+  TRY(b.spend());
+  auto decided = [&] { return Value(Tile::getLoose(expr.op == Operator::Or)); };
+  auto rest = [&] { return evaluateCondition(expr[1]); };
+  Tile first = TRY(evaluateCondition(expr[0]));
+  return *TRY(expr.op == Operator::Or ? choose(first, decided, rest)
+                                      : choose(first, rest, decided))
+              .as<Tile>();
 }
 
 FailureOr<Tile> Evaluator::decide(const Value &condition) {
@@ -199,17 +210,38 @@ FailureOr<Tile> Evaluator::decide(const Value &condition) {
   return truth;
 }
 
+/// Gives one of the operands, as in Python. If which one is known only at run
+/// time, they are scalars, and are promoted to one dtype.
 FailureOr<Value> Evaluator::evaluateLogical(const Expr &expr) {
-  if (isStatic) {
-    Value first = TRY(evaluate(expr[0]));
-    return TRY(decide(first)).is(expr.op == Operator::Or) ? first
-                                                          : evaluate(expr[1]);
+  Value first = TRY(evaluate(expr[0]));
+  Tile truth;
+  {
+    auto place = b.at(expr[0].span);
+    truth = TRY(decide(first));
   }
-  auto decided = [&] { return Value(Tile::getLoose(expr.op == Operator::Or)); };
-  auto rest = [&] { return evaluateCondition(expr[1]); };
-  Tile first = TRY(evaluateCondition(expr[0]));
-  return expr.op == Operator::Or ? choose(first, decided, rest)
-                                 : choose(first, rest, decided);
+  bool isOr = expr.op == Operator::Or;
+  if (truth.isConstant())
+    return truth.is(isOr) ? first : evaluate(expr[1]);
+
+  Tile scalar = *first.as<Tile>();
+  DType dtype = scalar.dtype;
+  auto rest = [&]() -> FailureOr<Value> {
+    Value second = TRY(evaluate(expr[1]));
+    const auto *other = second.as<Tile>();
+    if (!other || other->getRank() != 0)
+      return b.fail(ErrorKind::Type,
+                    "after a scalar that is known only at run time, '{0}' "
+                    "needs another, not {1}",
+                    expr.op, second);
+    dtype = TRY(b.promote(scalar, *other));
+    return b.convert(*other, dtype);
+  };
+  auto decided = [&] {
+    return b.convert(
+        scalar.dtype == DType::Bool ? Tile::getLoose(isOr) : scalar, dtype);
+  };
+  return choose(isOr ? TRY(buildUnary(b, Operator::Not, truth)) : truth, rest,
+                decided);
 }
 
 FailureOr<Value> Evaluator::evaluateConditional(const Expr &expr) {

@@ -2,6 +2,7 @@
 // scf.while, which carries flags that say whether an iteration left it.
 
 #include "Evaluator/Evaluator.h"
+#include "Evaluator/Range.h"
 
 #include "Builtins/Builtins.h"
 #include "Evaluator/Branch.h"
@@ -160,15 +161,16 @@ static Values takeNextState(ArrayRef<Value> state, Values &exits) {
   return next;
 }
 
-LogicalResult Evaluator::buildFor(Loop &loop, ArrayRef<Value> range) {
-  IRValues bounds = flatten(b, range);
+LogicalResult Evaluator::buildFor(Loop &loop, const Range &range) {
+  IRValues bounds = flatten(b, {range.lower, range.upper, range.step});
   auto op = b.create<scf::ForOp>(
       bounds[0], bounds[1], bounds[2], flatten(b, loop.initial),
       [](mlir::OpBuilder &, mlir::Location, mlir::Value, mlir::ValueRange) {});
   TRY(buildInside(b, *op.getBody(), [&]() -> LogicalResult {
     Values state = unflatten(b, loop.initial, op.getRegionIterArgs());
     enterState(loop, state);
-    Tile index = Tile::get(op.getInductionVar(), range[0].as<Tile>()->dtype);
+    Tile index = TRY(range.getVariable(
+        b, Tile::get(op.getInductionVar(), range.step.dtype)));
     Values exits = TRY(executeIteration(loop, index));
     b.create<scf::YieldOp>(flatten(b, takeNextState(state, exits)));
     return llvm::success();
@@ -179,12 +181,12 @@ LogicalResult Evaluator::buildFor(Loop &loop, ArrayRef<Value> range) {
 
 /// Whether to run an iteration that would begin with `state`.
 FailureOr<Tile> Evaluator::testLoop(Loop &loop, ArrayRef<Value> state,
-                                    ArrayRef<Value> range) {
+                                    const Range *range) {
   bool isNever = false;
   auto test = [&]() -> FailureOr<Value> {
-    if (!range.empty())
+    if (range)
       return buildBinary(b, Operator::Lt, *state.back().as<Tile>(),
-                         *range[1].as<Tile>());
+                         range->upper);
     Tile holds = TRY(evaluateCondition(*loop.stmt.value));
     loop.isEndless = holds.is(1);
     isNever = holds.is(0);
@@ -196,11 +198,11 @@ FailureOr<Tile> Evaluator::testLoop(Loop &loop, ArrayRef<Value> state,
   return isNever ? Tile::getLoose(false) : *result.as<Tile>();
 }
 
-LogicalResult Evaluator::buildWhile(Loop &loop, ArrayRef<Value> range) {
+LogicalResult Evaluator::buildWhile(Loop &loop, const Range *range) {
   // The counter of a `for` follows the variables. It has 64 bits, so that it
   // does not wrap round when it steps past a 32-bit bound.
-  if (!range.empty())
-    loop.initial.push_back(TRY(b.convert(*range[0].as<Tile>(), DType::Int64)));
+  if (range)
+    loop.initial.push_back(TRY(b.convert(range->lower, DType::Int64)));
   IRValues inits = flatten(b, loop.initial), yielded;
   mlir::Region regions[2];
   mlir::Block &before = regions[0].emplaceBlock();
@@ -225,10 +227,10 @@ LogicalResult Evaluator::buildWhile(Loop &loop, ArrayRef<Value> range) {
     Values state = unflatten(b, loop.initial, after.getArguments());
     enterState(loop, state);
     Value index;
-    if (!range.empty()) {
-      Tile counter = *state.back().as<Tile>(), step = *range[2].as<Tile>();
-      index = TRY(b.convert(counter, step.dtype));
-      state.back() = TRY(buildBinary(b, Operator::Add, counter, step));
+    if (range) {
+      Tile counter = *state.back().as<Tile>();
+      index = TRY(range->getVariable(b, counter));
+      state.back() = TRY(buildBinary(b, Operator::Add, counter, range->step));
     }
     if (!runs.is(0))
       exits = TRY(executeIteration(loop, index));
@@ -267,34 +269,26 @@ LogicalResult Evaluator::buildWhile(Loop &loop, ArrayRef<Value> range) {
   return llvm::success();
 }
 
-static FailureOr<ArrayRef<Value>> getBounds(Builder &b, const Value &iterable) {
-  const Compound *range = iterable.as(Compound::Range);
-  if (!range) {
-    (void)b.fail(ErrorKind::Type, "'for' needs a range, not {0}", iterable);
-    return b.note("ct.static_iter unrolls a loop over anything else");
-  }
-  if (Integer step = range->items[2].asInteger().value_or(1); step < 0)
-    return b.fail(ErrorKind::Type,
-                  "the step of a range must be positive, not {0}", step);
-  return range->items;
-}
-
 LogicalResult Evaluator::executeLoop(const Stmt &stmt) {
   llvm::SaveAndRestore nesting(frame->nesting, frame->nesting + 1);
   bool isUnrolled = isStatic || stmt.kind == Stmt::Clause;
   if (stmt.kind == Stmt::While)
-    return isUnrolled ? unroll(stmt, {}) : buildLoop(stmt, {});
+    return isUnrolled ? unroll(stmt, {}) : buildLoop(stmt, nullptr);
 
   Value iterable = TRY(evaluateIterable(*stmt.value, isUnrolled));
   ArrayRef<Value> items;
+  Range range;
   {
     auto place = b.at(stmt.value->span);
-    items = TRY(isUnrolled ? getIterated(b, iterable) : getBounds(b, iterable));
+    if (isUnrolled)
+      items = TRY(getIterated(b, iterable));
+    else
+      range = TRY(Range::get(b, iterable, stmt.endsEarly));
   }
-  return isUnrolled ? unroll(stmt, items) : buildLoop(stmt, items);
+  return isUnrolled ? unroll(stmt, items) : buildLoop(stmt, &range);
 }
 
-LogicalResult Evaluator::buildLoop(const Stmt &stmt, ArrayRef<Value> range) {
+LogicalResult Evaluator::buildLoop(const Stmt &stmt, const Range *range) {
   Loop loop{stmt, TRY(getAssigned(stmt.stores))};
   loop.initial.assign(Loop::FirstVariable, Unreached());
   if (stmt.endsEarly) {
@@ -307,7 +301,7 @@ LogicalResult Evaluator::buildLoop(const Stmt &stmt, ArrayRef<Value> range) {
     loop.initial.push_back(enterLoop(b, value));
   }
   bool isCounted = stmt.kind == Stmt::For && !stmt.endsEarly;
-  TRY(isCounted ? buildFor(loop, range) : buildWhile(loop, range));
+  TRY(isCounted ? buildFor(loop, *range) : buildWhile(loop, range));
 
   for (Value &value : llvm::drop_begin(loop.final, Loop::FirstVariable))
     if (value.is<Unreached>())

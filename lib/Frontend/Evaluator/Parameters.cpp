@@ -4,6 +4,8 @@
 #include "Builtins/Objects.h"
 #include "Values/Arrays.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 namespace tilec::frontend {
 
 namespace {
@@ -19,6 +21,7 @@ private:
   FailureOr<Value> bindItem(const tilec::Parameter &item);
   FailureOr<Value> bindTuple(const TupleConstraint &tuple);
   FailureOr<Value> findClass(const std::string &name);
+  FailureOr<Value> annotate(llvm::StringRef name, const Value &value);
   mlir::Value addArgument(mlir::Type type) {
     return entry.addArgument(
         type, mlir::NameLoc::get(b.ops.getStringAttr(itemName), b.getLoc()));
@@ -141,9 +144,30 @@ FailureOr<Value> SignatureBinder::bindItem(const tilec::Parameter &item) {
     return b.makeCompound(Compound::Arrays,
                           {table, TRY(bindArray(list->element))});
   }
-  DType dtype = item.as<ScalarConstraint>()->dtype;
+  auto [dtype, isLoose] = *item.as<ScalarConstraint>();
   TRY(b.checkSupported(dtype));
-  return Value(Tile::get(addArgument(b.getType(dtype)), dtype));
+  Tile scalar = Tile::get(addArgument(b.getType(dtype)), dtype);
+  if (!isLoose)
+    return Value(scalar);
+  Tile rounded = TRY(b.convert(scalar, DType::Float32));
+  rounded.wide = scalar.ir;
+  return Value(rounded);
+}
+
+/// A scalar has the dtype that its parameter is annotated with, whatever the
+/// signature passes, unless that would lose some of the argument.
+FailureOr<Value> SignatureBinder::annotate(llvm::StringRef name,
+                                           const Value &value) {
+  const auto *scalar = value.as<Tile>();
+  std::optional<DType> dtype = kernel.host->getDType(name);
+  if (!scalar || !dtype || (scalar->dtype == *dtype && !scalar->isLoose))
+    return value;
+  if (isFloat(*dtype) && isFloat(scalar->dtype) && !scalar->isConstant() &&
+      !scalar->wide)
+    return b.fail(ErrorKind::Argument,
+                  "'{0}' is annotated with {1}, but the signature has {2}",
+                  name, *dtype, scalar->dtype);
+  return b.convertImplicitly(*scalar, *dtype, ("'" + name + "'").str());
 }
 
 FailureOr<Values> SignatureBinder::bind(const Signature &signature) {
@@ -169,7 +193,8 @@ FailureOr<Values> SignatureBinder::bind(const Signature &signature) {
                     "the signature has '{0}' in the place of '{1}'", item.name,
                     parameter.name);
     itemName = parameter.name;
-    const Value &value = arguments.emplace_back(TRY(bindItem(item)));
+    const Value &value = arguments.emplace_back(
+        TRY(annotate(parameter.name, TRY(bindItem(item)))));
     if (frontend::isConstant(value))
       continue;
     Result<bool> isConstant = kernel.host->isConstant(parameter.name);
@@ -187,6 +212,60 @@ FailureOr<Values> SignatureBinder::bind(const Signature &signature) {
 FailureOr<Values> bindSignature(Builder &b, mlir::Block &entry,
                                 Function &kernel, const Signature &signature) {
   return SignatureBinder(b, entry, kernel).bind(signature);
+}
+
+/// Passes `argument` as a float32, if the kernel only ever rounds it to one.
+static bool tryToNarrow(Builder &b, mlir::BlockArgument argument) {
+  mlir::Type narrow = b.getType(DType::Float32);
+  if (!llvm::all_of(argument.getUsers(), [&](mlir::Operation *user) {
+        return isa<mlir::arith::TruncFOp>(user) &&
+               user->getResult(0).getType() == narrow;
+      }))
+    return false;
+  argument.setType(narrow);
+  for (mlir::Operation *user : llvm::to_vector(argument.getUsers())) {
+    user->getResult(0).replaceAllUsesWith(argument);
+    user->erase();
+  }
+  return true;
+}
+
+/// `rest` starts at the arguments of `items`, and is moved past them.
+static void settle(Builder &b, std::vector<tilec::Parameter> &items,
+                   llvm::MutableArrayRef<mlir::BlockArgument> &rest) {
+  auto settleArray = [&](ArrayConstraint &array) {
+    array.isSmall |= b.readsNarrowStrides && array.indexType == DType::Int32;
+    rest.consume_front();
+  };
+  for (tilec::Parameter &item : items) {
+    if (auto *tuple = std::get_if<TupleConstraint>(&item.constraint)) {
+      settle(b, tuple->items, rest);
+    } else if (auto *array = std::get_if<ArrayConstraint>(&item.constraint)) {
+      settleArray(*array);
+    } else if (auto *list = std::get_if<ListConstraint>(&item.constraint)) {
+      rest.consume_front();
+      settleArray(list->element);
+    } else if (auto *scalar = std::get_if<ScalarConstraint>(&item.constraint)) {
+      mlir::BlockArgument argument = rest.consume_front();
+      if (scalar->isLoose && tryToNarrow(b, argument))
+        *scalar = {DType::Float32};
+    }
+  }
+}
+
+Signature settleSignature(Builder &b, mlir::Block &entry, Signature signature) {
+  llvm::SmallVector<mlir::Operation *> spare;
+  if (!b.spare.empty())
+    entry.walk([&](mlir::Operation *op) {
+      if (b.spare.contains(op))
+        spare.push_back(op);
+    });
+  for (mlir::Operation *op : llvm::reverse(spare))
+    if (mlir::isOpTriviallyDead(op))
+      op->erase();
+  llvm::MutableArrayRef<mlir::BlockArgument> rest = entry.getArguments();
+  settle(b, signature.parameters, rest);
+  return signature;
 }
 
 } // namespace tilec::frontend

@@ -11,6 +11,10 @@ namespace tilec::frontend {
 FailureOr<Values> bindSignature(Builder &b, mlir::Block &entry,
                                 Function &kernel, const Signature &signature);
 
+/// Once the body is built: drops the float64 arithmetic that it did not need,
+/// narrows the arguments of `entry` to match, and returns what they now are.
+Signature settleSignature(Builder &b, mlir::Block &entry, Signature signature);
+
 } // namespace tilec::frontend
 
 #endif // TILEC_LIB_FRONTEND_EVALUATOR_PARAMETERS_H

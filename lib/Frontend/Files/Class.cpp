@@ -189,6 +189,8 @@ Result<HostClass::Member> FileClass::defineMethod(const Stmt &method,
 
 Result<std::optional<HostClass::Member>>
 FileClass::findMember(StringRef name, Block stmts, FileClass &heir) {
+  if (Result<> fixed = module.checkMember(definition.text, name); !fixed)
+    return fixed.error();
   const Scope &scope = *definition.scope;
   auto binds = [&](const Stmt &stmt) {
     return llvm::any_of(llvm::seq(stmt.stores.begin, stmt.stores.end),

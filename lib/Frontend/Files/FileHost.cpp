@@ -4,6 +4,7 @@
 #include "Limits.h"
 #include "tilec/Support/File.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -59,12 +60,16 @@ Lookup Importer::importFrom(StringRef folder, StringRef name) {
   return open(join(folder, name));
 }
 
-Lookup Importer::import(StringRef name, StringRef folder) {
+bool Importer::isBuiltIn(StringRef name) {
   static constexpr llvm::StringLiteral builtIn[] = {
       "builtins", "contextlib", "cuda",  "dataclasses", "enum",
       "operator", "functools",  "math",  "ml_dtypes",   "numpy",
       "tilec",    "torch",      "typing"};
-  if (llvm::is_contained(builtIn, name.split('.').first))
+  return llvm::is_contained(builtIn, name.split('.').first);
+}
+
+Lookup Importer::import(StringRef name, StringRef folder, bool usesMainFolder) {
+  if (isBuiltIn(name))
     return HostValue(Symbol{name == "cuda.tile" ? "tilec" : name.str()});
 
   std::string relative = name.ltrim('.').str();
@@ -76,10 +81,42 @@ Lookup Importer::import(StringRef name, StringRef folder) {
       base += base.empty() ? ".." : "/..";
     return open(join(base, relative), /*mustBeFolder=*/relative.empty());
   }
-  for (const std::string &root : searchPaths)
+  for (const std::string &root :
+       llvm::drop_begin(searchPaths, usesMainFolder ? 0 : 1))
     if (Lookup found = importFrom(root, relative); !found || *found)
       return found;
   return std::nullopt;
+}
+
+void Importer::survey(Module &file) {
+  main = &file;
+  llvm::SetVector<const Module *> near;
+  near.insert(main);
+  for (size_t next = 0; next < near.size(); ++next) {
+    StringRef folder = near[next]->getFolder();
+    for (StringRef name : near[next]->getEffects().getImports()) {
+      // What cannot be read is an error only if a kernel needs it.
+      Lookup given = import(name, folder, /*usesMainFolder=*/false);
+      Lookup found = import(name, folder);
+      const auto *module =
+          found && *found ? std::get_if<std::shared_ptr<HostObject>>(&**found)
+                          : nullptr;
+      if (module && (name.starts_with(".") || (given && !*given)))
+        near.insert(static_cast<const Module *>(module->get()));
+    }
+  }
+}
+
+Result<> Importer::checkUnchanged(
+    const llvm::Twine &what,
+    llvm::function_ref<std::optional<Span>(const Module &)> find) const {
+  llvm::SmallVector<const Module *> open = {main};
+  for (const auto &[identity, module] : modules)
+    open.push_back(module.get());
+  for (const Module *module : open)
+    if (std::optional<Span> span = find(*module))
+      return module->refuse(*span, what + ", which this may change,");
+  return {};
 }
 
 class FileHost::Impl {
@@ -111,6 +148,7 @@ FileHost::findKernel(std::string_view name) {
     impl->main = std::make_unique<Module>(
         impl->importer, std::move(*tree), path::stem(file).str(),
         path::parent_path(file).str(), /*isPackage=*/false);
+    impl->importer.survey(*impl->main);
   }
   Lookup found = impl->main->lookup(name);
   if (!found)

@@ -26,6 +26,7 @@ public:
   bool isContextManager() const override { return isManager; }
   Lookup findClass(std::string_view name) override;
   Result<bool> isConstant(std::string_view parameter) override;
+  std::optional<DType> getDType(std::string_view parameter) override;
   Result<KernelHints> getHints(std::string_view target) override;
 
 private:
@@ -76,6 +77,16 @@ Result<bool> FileFunction::isConstant(std::string_view parameter) {
   const Expr *annotation = find(parameter).annotation;
   return annotation &&
          module.findSymbol(*annotation, definition) == "tilec.Constant";
+}
+
+std::optional<DType> FileFunction::getDType(std::string_view parameter) {
+  const Expr *annotation = find(parameter).annotation;
+  std::string symbol =
+      annotation ? module.findSymbol(*annotation, definition) : "";
+  if (symbol == "tilec.ScalarInt64")
+    return DType::Int64;
+  auto [package, name] = StringRef(symbol).split('.');
+  return package == "tilec" ? parseDType(name) : std::nullopt;
 }
 
 Result<std::optional<int64_t>> FileFunction::evaluateHint(const Expr &expr,

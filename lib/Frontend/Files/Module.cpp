@@ -10,8 +10,8 @@ namespace tilec::frontend {
 
 Module::Module(Importer &importer, std::unique_ptr<SyntaxTree> syntax,
                std::string name, std::string folder, bool isPackage)
-    : importer(importer), tree(std::move(syntax)), name(std::move(name)),
-      folder(std::move(folder)), isPackage(isPackage),
+    : importer(importer), tree(std::move(syntax)), effects(tree->source),
+      name(std::move(name)), folder(std::move(folder)), isPackage(isPackage),
       storesOf(getScope().names.size()), horizon(getScope().stores.size()) {
   for (auto [store, variable] : llvm::enumerate(getScope().stores))
     storesOf[variable].push_back(store);
@@ -24,7 +24,56 @@ Lookup Module::getAttribute(std::string_view attribute) {
   return importer.importFrom(folder, attribute);
 }
 
+Result<> Module::checkGlobal(StringRef variable) const {
+  return importer.checkUnchanged("'" + variable + "'", [&](const Module &file) {
+    if (&file == this)
+      if (std::optional<Span> span = effects.findGlobalStore(variable))
+        return span;
+    return file.effects.findModuleStore(
+        name, variable, /*byTable=*/&file == this || &file == importer.main);
+  });
+}
+
+Result<> Module::checkMember(StringRef type, StringRef attribute) const {
+  return importer.checkUnchanged(
+      "'" + type + "." + attribute + "'", [&](const Module &file) {
+        return &file == this || file.effects.mentions(type)
+                   ? file.effects.findClassStore(type, attribute)
+                   : std::nullopt;
+      });
+}
+
+Result<> Module::checkContents(StringRef variable,
+                               const HostValue &value) const {
+  const auto *object = std::get_if<std::shared_ptr<HostObject>>(&value);
+  const auto *composite = std::get_if<Composite>(&value);
+  return importer.checkUnchanged(
+      "'" + variable + "'", [&](const Module &file) -> std::optional<Span> {
+        if (composite && composite->kind == Composite::Instance)
+          return &file == this ? effects.findDirectStore(variable)
+                               : std::nullopt;
+        if (object && (*object)->asFunction())
+          for (StringRef part : {"__code__", "__defaults__", "__kwdefaults__"})
+            if (auto span = file.effects.findDirectStore(variable, part))
+              return span;
+        return std::nullopt;
+      });
+}
+
 Lookup Module::lookup(StringRef variable) {
+  std::optional<Error> doubt;
+  Lookup found = search(variable, doubt);
+  // An unknown module is trusted to leave Python's and tilec's names alone.
+  if (doubt && found && *found && !std::holds_alternative<Symbol>(**found))
+    return *doubt;
+  return found;
+}
+
+Lookup Module::search(StringRef variable, std::optional<Error> &doubt) {
+  if (variable == "__name__" && !getScope().variables.contains(variable))
+    return HostValue(name);
+  if (Result<> fixed = checkGlobal(variable); !fixed)
+    return fixed.error();
   auto getEarlierStores = [&](StringRef key) -> llvm::ArrayRef<uint32_t> {
     auto found = getScope().variables.find(key);
     if (found == getScope().variables.end())
@@ -33,21 +82,24 @@ Lookup Module::lookup(StringRef variable) {
     return {stores.begin(), llvm::lower_bound(stores, horizon)};
   };
   // Any `import *` may bind the variable too.
-  llvm::ArrayRef<uint32_t> own = getEarlierStores(variable);
-  llvm::ArrayRef<uint32_t> stars = getEarlierStores("*");
+  Search state{variable, getEarlierStores(variable), getEarlierStores("*"),
+               doubt};
+  llvm::ArrayRef<uint32_t> &own = state.own, &stars = state.stars;
   while (!own.empty() || !stars.empty()) {
     bool isStar = own.empty() || (!stars.empty() && stars.back() > own.back());
     uint32_t store = (isStar ? stars : own).consume_back();
     if (auto known = values.find(store); known != values.end())
       return known->second;
-    Lookup found = evaluateStore(tree->body, store, variable);
-    if (found && *found && !isStar)
+    Lookup found = evaluateStore(store, state);
+    if (found && !*found)
+      continue;
+    if (Result<> fixed = found ? checkContents(variable, **found) : Result<>();
+        !fixed)
+      return fixed.error();
+    if (found && !isStar)
       values[store] = **found;
-    if (!found || *found)
-      return found;
+    return found;
   }
-  if (variable == "__name__")
-    return HostValue(name);
   return std::nullopt;
 }
 
@@ -89,8 +141,53 @@ Result<bool> Module::isTaken(const Stmt &branch) {
   return conditions[&branch] = !std::get<bool>(*isSkipped);
 }
 
-Lookup Module::evaluateStore(Block block, uint32_t store, StringRef variable) {
-  const Stmt *stmt = findOwner(block, store);
+bool Module::importsLibrary(uint32_t store) const {
+  for (const Stmt *stmt = findOwner(tree->body, store); stmt;
+       stmt = findOwner(stmt->body, store)) {
+    if (stmt->kind != Stmt::Import)
+      continue;
+    const ImportedName &imported = stmt->imports[store - stmt->stores.begin];
+    StringRef package = imported.module.split('.').first;
+    return package == "tilec" || package == "cuda" ||
+           (imported.member.empty() && Importer::isBuiltIn(package));
+  }
+  return false;
+}
+
+bool Module::mayRaise(Block block, uint32_t store) {
+  // Any other module may be missing, or may fail to import what it needs.
+  auto isCertain = [](const ImportedName &imported) {
+    if (!imported.member.empty() && imported.member != "*")
+      return imported.module == "tilec" &&
+             isKnownSymbol(("tilec." + imported.member).str());
+    return Importer::isBuiltIn(imported.module) &&
+           !imported.module.contains('.') &&
+           !llvm::is_contained({"cuda", "ml_dtypes", "numpy", "torch"},
+                               imported.module);
+  };
+  return llvm::any_of(block, [&](const Stmt *stmt) {
+    if (stmt->stores.begin > store || stmt->kind == Stmt::Pass)
+      return false;
+    if (stmt->kind == Stmt::Import)
+      return !llvm::all_of(stmt->imports, isCertain);
+    if (stmt->kind != Stmt::Assign || stmt->targets.size() != 1 ||
+        stmt->targets.front()->kind != Expr::Name)
+      return true;
+    // A Symbol is taken on trust, and may not exist.
+    Result<HostValue> value = evaluate(*stmt->value, *stmt);
+    return !value || std::holds_alternative<Symbol>(*value);
+  });
+}
+
+Lookup Module::evaluateStore(uint32_t store, Search &search) {
+  auto refuseFork = [&](const Stmt &fork) {
+    return refuse(fork.span, "'" + search.variable +
+                                 "', which depends on whether this raises,");
+  };
+  // If a store is the only one, the variable has that value or none.
+  bool hasRival = !search.own.empty() || !search.stars.empty();
+  const Stmt *fork = nullptr;
+  const Stmt *stmt = findOwner(tree->body, store);
   while (stmt) {
     if (++importer.steps > maxSteps || isStackNearlyFull())
       return makeError(tree->source, stmt->span, ErrorKind::Recursion,
@@ -102,11 +199,22 @@ Lookup Module::evaluateStore(Block block, uint32_t store, StringRef variable) {
       if (!taken)
         return taken.error();
       stmt = *taken ? inBody : inElse;
-    } else if (stmt->kind == Stmt::Try ||
-               (stmt->kind == Stmt::With && inBody)) {
-      stmt = inBody; // Nothing is taken to raise.
+    } else if (stmt->kind == Stmt::Try && !inBody) {
+      // The store is in a handler.
+      bool isStandIn = !search.own.empty() &&
+                       search.own.back() >= stmt->stores.begin &&
+                       importsLibrary(search.own.back());
+      if (!isStandIn && mayRaise(stmt->body, store))
+        return refuseFork(*stmt);
+      return std::nullopt;
+    } else if (inBody &&
+               (stmt->kind == Stmt::Try || stmt->kind == Stmt::With)) {
+      if (hasRival && !importsLibrary(store) && mayRaise(stmt->body, store))
+        fork = stmt;
+      stmt = inBody;
     } else {
-      return evaluateBinding(*stmt, store, variable);
+      Lookup found = evaluateBinding(*stmt, store, search);
+      return fork && found && *found ? refuseFork(*fork) : found;
     }
   }
   return std::nullopt;
@@ -120,14 +228,15 @@ Error Module::refuse(Span span, const llvm::Twine &what) const {
 }
 
 Lookup Module::evaluateBinding(const Stmt &stmt, uint32_t store,
-                               StringRef variable) {
+                               Search &search) {
+  StringRef variable = search.variable;
   switch (stmt.kind) {
   case Stmt::Assign:
   case Stmt::Update:
     return evaluateAssignment(stmt, variable);
   case Stmt::Import:
     return evaluateImport(stmt, stmt.imports[store - stmt.stores.begin],
-                          variable);
+                          search);
   case Stmt::Def:
   case Stmt::Class:
     if (stmt.text == variable)
@@ -164,42 +273,6 @@ Lookup Module::evaluateAssignment(const Stmt &stmt, StringRef variable) {
     if (const HostValue *part = findPart(*target, *value, variable))
       return *part;
   return refuse(stmt.span, "'" + variable + "'");
-}
-
-Lookup Module::evaluateImport(const Stmt &stmt, const ImportedName &imported,
-                              StringRef variable) {
-  // A package that imports from itself sees only what came before.
-  llvm::SaveAndRestore before(horizon, stmt.stores.begin);
-  auto fail = [&](const llvm::Twine &message) {
-    return makeError(tree->source, stmt.span, ErrorKind::File, message.str());
-  };
-  bool isStar = imported.member == "*";
-  Lookup module = importer.import(imported.module, folder);
-  if (!module)
-    return module;
-  if (isStar && (!*module || variable.starts_with("_")))
-    return std::nullopt;
-  if (!*module)
-    return fail("the module '" + imported.module +
-                (importer.mayOpenFiles
-                     ? "' was not found; give its folder with -I"
-                     : "' cannot be imported here; put what the kernel needs "
-                       "of it in the same source"));
-  if (imported.member.empty())
-    return module;
-
-  StringRef member = isStar ? variable : imported.member;
-  if (const auto *symbol = std::get_if<Symbol>(&**module)) {
-    std::string qualified = symbol->name + "." + member.str();
-    if (isStar && !isKnownSymbol(qualified))
-      return std::nullopt;
-    return HostValue(Symbol{qualified});
-  }
-  Lookup found =
-      std::get<std::shared_ptr<HostObject>>(**module)->getAttribute(member);
-  if (found && !*found && !isStar)
-    return fail("the module '" + imported.module + "' has no '" + member + "'");
-  return found;
 }
 
 } // namespace tilec::frontend

@@ -1,6 +1,7 @@
 #ifndef TILEC_LIB_FRONTEND_FILES_MODULE_H
 #define TILEC_LIB_FRONTEND_FILES_MODULE_H
 
+#include "Files/Effects.h"
 #include "Syntax/AST.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -17,11 +18,28 @@ public:
   explicit Importer(std::vector<std::string> searchPaths)
       : searchPaths(std::move(searchPaths)) {}
 
+  /// Whether the frontend knows the module by name, and reads no file of it.
+  static bool isBuiltIn(llvm::StringRef name);
+
   /// `name` as it is written in an import in `folder`; it may start with dots.
-  Lookup import(llvm::StringRef name, llvm::StringRef folder);
+  /// Without `usesMainFolder`, only the paths that were given are searched.
+  Lookup import(llvm::StringRef name, llvm::StringRef folder,
+                bool usesMainFolder = true);
+
   /// The module or package `name` directly in `folder`.
   Lookup importFrom(llvm::StringRef folder, llvm::StringRef name);
 
+  /// Opens what `file` imports, and what those of its own folder import in
+  /// turn, since any of them may change a value that a kernel reads.
+  void survey(Module &file);
+
+  /// Refuses `what` at the first place that `find` gives in any open module.
+  Result<> checkUnchanged(
+      const llvm::Twine &what,
+      llvm::function_ref<std::optional<Span>(const Module &)> find) const;
+
+  /// The file that the kernel is in.
+  const Module *main = nullptr;
   bool mayOpenFiles = true;
   /// The files that have been read, in order.
   std::vector<std::string> files;
@@ -37,7 +55,8 @@ private:
 };
 
 /// A Python file that is never run. A name has the value of the last statement
-/// that binds it, and only that statement and what it uses are evaluated.
+/// that binds it, and only that statement and what it uses are evaluated. Where
+/// running the file might give another value, the name is refused.
 class Module final : public HostObject {
 public:
   /// The attributes of a package include the modules in `folder`.
@@ -64,22 +83,52 @@ public:
   /// Says that `what` needs the file to be run.
   Error refuse(Span span, const llvm::Twine &what) const;
 
+  /// Refuses an attribute of a class of this module that host code may set.
+  Result<> checkMember(llvm::StringRef type, llvm::StringRef attribute) const;
+
   const Source &getSource() const { return tree->source; }
+  const Effects &getEffects() const { return effects; }
+  const std::string &getFolder() const { return folder; }
 
 private:
+  /// The search for one variable, from its last store backwards.
+  struct Search {
+    llvm::StringRef variable;
+    /// Its stores before the one at hand, and those of `import *`.
+    llvm::ArrayRef<uint32_t> own, stars;
+    /// The refusal of an `import *` that was passed, and could not be read.
+    std::optional<Error> &doubt;
+  };
+
   const Scope &getScope() const { return tree->scopes.front(); }
 
+  Lookup search(llvm::StringRef variable, std::optional<Error> &doubt);
+  Result<> checkGlobal(llvm::StringRef variable) const;
+  /// The same for what is inside its `value`.
+  Result<> checkContents(llvm::StringRef variable,
+                         const HostValue &value) const;
+
   /// These give nothing if the store turns out not to bind the variable.
-  Lookup evaluateStore(Block block, uint32_t store, llvm::StringRef variable);
-  Lookup evaluateBinding(const Stmt &stmt, uint32_t store,
-                         llvm::StringRef variable);
+  Lookup evaluateStore(uint32_t store, Search &search);
+  Lookup evaluateBinding(const Stmt &stmt, uint32_t store, Search &search);
   Lookup evaluateAssignment(const Stmt &stmt, llvm::StringRef variable);
-  Lookup evaluateImport(const Stmt &stmt, const ImportedName &imported,
-                        llvm::StringRef variable);
   Result<bool> isTaken(const Stmt &branch);
+  /// Whether any of `block` that starts by `store` may raise an exception.
+  bool mayRaise(Block block, uint32_t store);
+  /// Whether `store` imports a built-in module itself, or a name from tilec.
+  /// Any stand-in for it would mean the same to a kernel.
+  bool importsLibrary(uint32_t store) const;
+
+  // Imports.cpp
+  Lookup evaluateImport(const Stmt &stmt, const ImportedName &imported,
+                        Search &search);
+  Lookup importModule(const Stmt &stmt, llvm::StringRef module);
+  /// What `from ... import *` gives.
+  Lookup findExported(llvm::StringRef variable, std::optional<Error> &doubt);
 
   Importer &importer;
   std::unique_ptr<SyntaxTree> tree;
+  Effects effects;
   std::string name;
   std::string folder;
   bool isPackage;

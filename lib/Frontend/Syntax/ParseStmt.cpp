@@ -193,7 +193,14 @@ const Stmt *Parser::parseMatch() {
     failExpected("an indented block");
   while (!consume(Token::Dedent) && !at(Token::End)) {
     expect("case");
+    size_t first = position;
     skipTo(":");
+    // A pattern captures every name that is not a part of something longer.
+    for (size_t next = first; next < position && tokens[next].text != "if";
+         ++next)
+      if (tokens[next].kind == Token::Name && tokens[next - 1].text != "." &&
+          !llvm::is_contained({".", "(", "="}, tokens[next + 1].text))
+        noteStore(tokens[next].text);
     (void)parseSuite();
   }
   return endStmt(stmt);

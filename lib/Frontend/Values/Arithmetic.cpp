@@ -163,12 +163,26 @@ FailureOr<DType> getOperandDType(Builder &b, Operator op, const Tile &left,
   return b.promote(left, right);
 }
 
-FailureOr<Tile> buildBinary(Builder &b, Operator op, const Tile &left,
-                            const Tile &right) {
+/// A module's statements are Python's, where NumPy promotes its scalars by
+/// other rules than a kernel does.
+static LogicalResult checkAsInNumPy(Builder &b, const Tile &operand,
+                                    DType dtype) {
+  if (b.canEmit() || operand.isLoose || operand.dtype == dtype)
+    return llvm::success();
+  return b.fail(ErrorKind::Unsupported,
+                "{0} cannot be promoted without running the file; convert it, "
+                "or use ct.compile from Python",
+                operand);
+}
+
+static FailureOr<Tile> buildPromoted(Builder &b, Operator op, const Tile &left,
+                                     const Tile &right) {
   if (left.isLoose && right.isLoose)
     return b.makeLoose(TRY(fold(b, op, left, right, Overflow::Refuse)));
 
   DType dtype = TRY(getOperandDType(b, op, left, right));
+  TRY(checkAsInNumPy(b, left, dtype));
+  TRY(checkAsInNumPy(b, right, dtype));
   Emitter emitter = getRule(op).getEmitter(dtype);
   if (!emitter && (op != Operator::Pow || dtype == DType::Bool))
     return b.fail(ErrorKind::Type,
@@ -202,12 +216,20 @@ FailureOr<Tile> buildBinary(Builder &b, Operator op, const Tile &left,
   return Tile::get(emitter(b, lhs, rhs), resultDType);
 }
 
+FailureOr<Tile> buildBinary(Builder &b, Operator op, const Tile &left,
+                            const Tile &right) {
+  return b.addWide(TRY(buildPromoted(b, op, left, right)), {left, right},
+                   [&](llvm::ArrayRef<Tile> wide) {
+                     return buildPromoted(b, op, wide[0], wide[1]);
+                   });
+}
+
 static FailureOr<Tile> buildNegation(Builder &b, const Tile &operand) {
   TRY(checkArithmetic(b, operand.dtype));
   if (!isFloat(operand.dtype))
     return buildBinary(b, Operator::Sub, Tile::getLoose(Integer(0)), operand);
   if (!operand.isConstant())
-    return Tile::get(b.create<arith::NegFOp>(operand.ir), operand.dtype);
+    return buildOnFloat<arith::NegFOp>(b, operand);
   Tile negated = operand;
   negated.number = -toDouble(operand.number);
   return negated;

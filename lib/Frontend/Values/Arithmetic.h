@@ -27,6 +27,15 @@ FailureOr<Tile> buildUnary(Builder &b, Operator op, const Tile &operand);
 FailureOr<Tile> buildSelect(Builder &b, const Tile &condition,
                             const Tile &ifTrue, const Tile &ifFalse);
 
+/// An elementwise `Op` on a float that is not a constant.
+template <typename Op>
+FailureOr<Tile> buildOnFloat(Builder &b, const Tile &x) {
+  auto build = [&](llvm::ArrayRef<Tile> operands) {
+    return Tile::get(b.create<Op>(operands[0].ir), operands[0].dtype);
+  };
+  return b.addWide(build(x), x, build);
+}
+
 /// An elementwise `Op` on two tiles of one dtype, which its result has too.
 template <typename Op>
 FailureOr<Tile> buildOnBoth(Builder &b, const Tile &x, const Tile &y) {

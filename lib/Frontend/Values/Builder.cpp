@@ -7,6 +7,7 @@
 #include "tilec/Support/ByteFloat.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace arith = mlir::arith;
 
@@ -96,6 +97,13 @@ mlir::TypedAttr Builder::getAttr(const Tile &constant) {
 
 mlir::Value Builder::materialize(const Tile &tile) {
   return tile.ir ? tile.ir : create<arith::ConstantOp>(getAttr(tile));
+}
+
+void Builder::failLaunchIf(const Tile &condition, const llvm::Twine &message) {
+  auto branch = create<mlir::scf::IfOp>(materialize(condition));
+  mlir::OpBuilder::InsertionGuard guard(ops);
+  ops.setInsertionPointToStart(branch.thenBlock());
+  create<tile::FailOp>(message.str(), /*terse=*/true);
 }
 
 //===----------------------------------------------------------------------===//

@@ -52,6 +52,10 @@ public:
     return materialize(broadcast(tile, shape));
   }
 
+  /// Makes the launch fail if the bool scalar
+  /// `condition` is true.
+  void failLaunchIf(const Tile &condition, const llvm::Twine &message);
+
   // Dtypes.
 
   /// Whether a kernel's argument can have the dtype.
@@ -60,9 +64,19 @@ public:
   FailureOr<DType> promote(const Tile &left, const Tile &right);
   /// As `astype`. The result is never loose.
   FailureOr<Tile> convert(const Tile &tile, DType dtype);
+  /// Refuses a constant that a float of at most 8 bits would saturate.
+  LogicalResult checkUnsaturated(const Tile &tile, DType dtype);
+
   /// Converts only where promotion would. `role` names `tile` in an error.
   FailureOr<Tile> convertImplicitly(const Tile &tile, DType dtype,
                                     llvm::StringRef role);
+
+  /// `result` with the `wide` that `compute` makes of `operands` in float64, if
+  /// one of them has its own and the rest lose nothing. IR that ends up unused
+  /// is listed in `spare`.
+  FailureOr<Tile>
+  addWide(Tile result, llvm::ArrayRef<Tile> operands,
+          llvm::function_ref<FailureOr<Tile>(llvm::ArrayRef<Tile>)> compute);
 
   // Shapes. The last three take shapes that have been checked.
 
@@ -80,6 +94,14 @@ public:
   unsigned regionDepth = 0;
   /// The kernel's own arrays, of which every other is a part.
   llvm::SmallVector<mlir::Value> arrayArguments;
+  /// Operations that `addWide` has made, which go if nothing comes to use them.
+  llvm::DenseSet<mlir::Operation *> spare;
+  /// Whether the kernel has read a 32-bit stride.
+  bool readsNarrowStrides = false;
+  /// Whether a slice between constants has a constant extent, which the launch
+  /// checks, rather than one that is clamped; and whether one has been clamped.
+  bool fixesSlices = false;
+  bool hasClampedSlice = false;
   /// Inlines a call of anything that a kernel can call. The evaluator sets it.
   std::function<FailureOr<Value>(const Value &callee,
                                  llvm::ArrayRef<Value> arguments)>

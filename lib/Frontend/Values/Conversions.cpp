@@ -36,6 +36,20 @@ static std::optional<DType> findCommonDType(DType first, DType second) {
   return getBitWidth(first) > getBitWidth(second) ? first : second;
 }
 
+LogicalResult Builder::checkUnsaturated(const Tile &tile, DType dtype) {
+  const ByteFloat *format = ByteFloat::get(dtype);
+  if (!format || !tile.isConstant())
+    return llvm::success();
+  double size = std::abs(toDouble(tile.number));
+  double largest = format->decode(format->largest);
+  if (size > largest && !(std::isinf(size) && format->hasInfinity))
+    return fail(ErrorKind::Value,
+                "the constant {0} does not fit in {1}, whose largest finite "
+                "value is {2}",
+                tile.number, dtype, Number(largest));
+  return llvm::success();
+}
+
 FailureOr<DType> Builder::promote(const Tile &left, const Tile &right) {
   if (left.isLoose != right.isLoose &&
       (getCategory(left.dtype) == getCategory(right.dtype) ||
@@ -45,6 +59,7 @@ FailureOr<DType> Builder::promote(const Tile &left, const Tile &right) {
     if (isInteger(dtype) && !fits(toInteger(number), dtype))
       return fail(ErrorKind::Value, "the constant {0} does not fit in {1}",
                   number, dtype);
+    TRY(checkUnsaturated(left.isLoose ? left : right, dtype));
     return dtype;
   }
   if (std::optional<DType> common = findCommonDType(left.dtype, right.dtype))
@@ -106,6 +121,8 @@ mlir::Value Builder::emitConversion(const Tile &tile, DType dtype) {
 }
 
 FailureOr<Tile> Builder::convert(const Tile &tile, DType dtype) {
+  if (tile.wide && dtype == DType::Float64)
+    return Tile::get(tile.wide, dtype);
   if (!tile.isConstant())
     return Tile::get(emitConversion(tile, dtype), dtype);
   double value = toDouble(tile.number);
@@ -116,6 +133,32 @@ FailureOr<Tile> Builder::convert(const Tile &tile, DType dtype) {
     return fail(ErrorKind::Value, "{0} cannot be converted to {1}", tile.number,
                 dtype);
   return Tile::getConstant(tile.number, dtype);
+}
+
+FailureOr<Tile> Builder::addWide(
+    Tile result, llvm::ArrayRef<Tile> operands,
+    llvm::function_ref<FailureOr<Tile>(llvm::ArrayRef<Tile>)> compute) {
+  auto isExact = [](const Tile &operand) {
+    return operand.wide || operand.isLoose || !isFloat(operand.dtype);
+  };
+  if (result.dtype != DType::Float32 || result.getRank() != 0 ||
+      result.isConstant() ||
+      llvm::none_of(operands, std::mem_fn(&Tile::wide)) ||
+      !llvm::all_of(operands, isExact))
+    return result;
+
+  mlir::Block &block = *ops.getInsertionBlock();
+  mlir::Operation *last = block.empty() ? nullptr : &block.back();
+  llvm::SmallVector<Tile, 2> widened;
+  for (const Tile &operand : operands)
+    widened.push_back(TRY(convert(operand, DType::Float64)));
+  result.wide = TRY(compute(widened)).ir;
+  for (mlir::Operation &op : llvm::reverse(block)) {
+    if (&op == last)
+      break;
+    spare.insert(&op);
+  }
+  return result;
 }
 
 FailureOr<Tile> Builder::convertImplicitly(const Tile &tile, DType dtype,

@@ -53,10 +53,21 @@ const Compound *Value::asSequence() const {
   return as(Compound::List) ? as(Compound::List) : as(Compound::Tuple);
 }
 
+static bool areEqualKeys(const Value &first, const Value &second) {
+  if (const auto *x = first.as<Tile>(), *y = second.as<Tile>();
+      x && y && x->isConstant() && y->isConstant())
+    return isTrue(
+        *foldBinary(Operator::Eq, x->number, y->number, Overflow::Wrap));
+  if (const auto *x = first.as(Compound::Tuple),
+      *y = second.as(Compound::Tuple);
+      x && y)
+    return std::ranges::equal(x->items, y->items, areEqualKeys);
+  return isSame(first, second);
+}
+
 const Value *findItem(const Compound &dict, const Value &key) {
   for (size_t index = 0; index < dict.items.size(); index += 2)
-    if (key.asInteger() ? key.asInteger() == dict.items[index].asInteger()
-                        : isSame(dict.items[index], key))
+    if (areEqualKeys(dict.items[index], key))
       return &dict.items[index + 1];
   return nullptr;
 }
@@ -74,7 +85,7 @@ static bool matchTiles(const Tile &a, const Tile &b, bool isExact) {
     return false;
   if (!isExact)
     return true;
-  if (a.ir != b.ir || a.isLoose != b.isLoose)
+  if (a.ir != b.ir || a.wide != b.wide || a.isLoose != b.isLoose)
     return false;
   // By their bits, so that 0.0 is not -0.0.
   if (a.isConstant() && isFloat(a.dtype))

@@ -25,6 +25,9 @@ struct Tile {
   mlir::Value ir;
   /// A constant's value, which `dtype` holds exactly unless it is loose.
   Number number;
+  /// For a float32 scalar that comes of Python floats among the arguments, the
+  /// same computed in float64, which is what it converts to. Otherwise null.
+  mlir::Value wide;
 
   static Tile get(mlir::Value ir, DType dtype) { return {dtype, false, ir}; }
   /// An integer must fit int64 or uint64.
@@ -147,7 +150,8 @@ struct Value
 
 using Values = llvm::SmallVector<Value, 0>;
 
-/// The value of `key` in a Dict, or null.
+/// The value of `key` in a Dict, or null. As in Python, 1, 1.0 and True are one
+/// key.
 const Value *findItem(const Compound &dict, const Value &key);
 
 /// Whether all of `value` is known while compiling.
