@@ -33,6 +33,11 @@ void python::bindFrameworks(nb::module_ &module) {
   module.def("get_cuda_target", [](int ordinal) {
     return unwrap(runtime::getCUDADevice(ordinal))->getTarget();
   });
+  module.def("get_portable_cpu_target", [] {
+    std::vector<std::string> targets =
+        runtime::getCPUDevice().getRunnableTargets();
+    return targets.empty() ? "cpu" : targets.front();
+  });
   module.def("write_xla_call", writeXLACall);
   module.def("get_xla_handler", [](bool isCUDA) {
     return nb::capsule(reinterpret_cast<void *>(

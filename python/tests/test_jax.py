@@ -192,6 +192,11 @@ IMPORT = """
 """
 
 
+def test_a_program_names_the_instructions_that_its_cpu_code_needs(device):
+    text = jax.jit(scaled).trace(jnp.ones(64)).lower(lowering_platforms=("cpu",)).as_text()
+    assert any(name in text for name in ("x86-64-v3", "x86-64-v4", "aarch64"))
+
+
 def test_a_new_process_runs_an_exported_program_and_a_kernel_on_each_shard(tmp_path, device):
     checks = [jax.export.DisabledSafetyCheck.custom_call("tilec_launch")]
     platforms = ["cuda" if device.name == "gpu" else "cpu"]

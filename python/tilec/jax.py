@@ -165,7 +165,8 @@ _primitive = jax.extend.core.Primitive(_TARGET)
 _primitive.multiple_results = True
 _primitive.def_impl(jax.jit(_primitive.bind, static_argnames="call"))
 _primitive.def_abstract_eval(lambda *operands, call: call.results)
-mlir.register_lowering(_primitive, partial(_lower, lambda: "cpu"), platform="cpu")
+# A stored program may run on another processor, where code for this very one would crash.
+mlir.register_lowering(_primitive, partial(_lower, _native.get_portable_cpu_target), platform="cpu")
 mlir.register_lowering(_primitive, partial(_lower, _get_cuda_target), platform="cuda")
 jax.ffi.register_ffi_target(_TARGET, _native.get_xla_handler(False), platform="cpu")
 jax.ffi.register_ffi_target(_TARGET, _native.get_xla_handler(True), platform="CUDA")
