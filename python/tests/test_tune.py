@@ -370,3 +370,19 @@ def test_a_search_runs_the_kernel_in_place(device):
     result = search([16, 64], x, stream)
     assert result.best.mean_us > 0
     assert x.tolist() == [sum(1 + m.num_samples for m in result.successes)] * 64
+
+
+def test_a_run_that_hangs_is_ended_at_the_timeout():
+    @ct.kernel
+    def await_value(x, VALUE: ct.Constant[int]):
+        while ct.atomic_add(x, 0, 0) != VALUE:
+            pass
+
+    def make_args(value):
+        return np.zeros(1, np.int32), value
+
+    result = ct.tune.exhaustive_search(
+        [1, 0], None, lambda _: (2,), await_value, make_args, quiet=True, single_run_timeout_sec=0.5
+    )
+    assert result.best.config == 0
+    assert [failure[:2] for failure in result.failures] == [(1, TimeoutError)]

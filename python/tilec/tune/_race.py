@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from .._native import call_with_check
+
 MIN_SAMPLES, MAX_SAMPLES = 5, 100
 MAX_SECONDS = 1.0
 RELATIVE_MARGIN = 0.01
@@ -21,7 +23,7 @@ class Timing(NamedTuple):
 
 
 class Rules(NamedTuple):
-    # A longer run is a failure.
+    # A longer run is a failure, and is ended unless it is on a GPU.
     timeout_seconds: float | None = None
     # Each candidate runs just once.
     once: bool = False
@@ -36,6 +38,22 @@ def summarize(samples: list[float]) -> Timing:
     return Timing(len(samples), mean, 1.96 * math.sqrt(variance / len(kept)))
 
 
+def _run_within(run: Callable[[], float], seconds: float | None) -> float:
+    if seconds is None:
+        return run()
+    start: float | None = None
+
+    def check() -> None:
+        """First called once the kernel has run for a while, so making its arguments is free."""
+        nonlocal start
+        start = start or time.perf_counter()
+        if time.perf_counter() - start > seconds:
+            raise TimeoutError(f"a run took over {seconds:.3g} s")
+
+    microseconds: float = call_with_check(run, check)
+    return microseconds
+
+
 class _Runner:
     def __init__(self, run: Callable[[], float]) -> None:
         self.run = run
@@ -45,7 +63,7 @@ class _Runner:
 
     def sample(self, timeout_seconds: float | None) -> None:
         start = time.perf_counter()
-        self.samples.append(self.run())
+        self.samples.append(_run_within(self.run, timeout_seconds))
         self.seconds += time.perf_counter() - start
         self.timing = summarize(self.samples)
         if timeout_seconds is not None and self.samples[-1] > timeout_seconds * 1e6:
@@ -77,7 +95,7 @@ def race(
         for name in due:
             try:
                 if not rules.once and not runners[name].samples:
-                    runs[name]()  # Pages the code in.
+                    _run_within(runs[name], rules.timeout_seconds)  # Pages the code in.
                 runners[name].sample(rules.timeout_seconds)
             except Exception as error:
                 failures[name] = error

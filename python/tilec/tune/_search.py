@@ -28,7 +28,7 @@ def exhaustive_search(
 
     The kernel runs many times on what `args_fn` returns, so give it copies of what it updates.
     It does not run at all if the cache has the result of the same search.
-    A run that takes over `single_run_timeout_sec` is a failure, but is not interrupted.
+    A run that takes over `single_run_timeout_sec` is a failure, and on the CPU is interrupted.
     """
     configs = list(search_space)
     if not configs:
