@@ -2,6 +2,7 @@
 #include "tilec/Compiler/Compiler.h"
 #include "tilec/Support/Bytes.h"
 #include "tilec/Support/File.h"
+#include "tilec/Support/Spellings.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -28,7 +29,11 @@ splitOption(const std::string &word) {
   size_t end = isLong ? word.find('=') : 2;
   if (end >= word.size())
     return {word, std::nullopt};
-  return {word.substr(0, end), word.substr(end + isLong)};
+  // A shell expands `~` only at the start of a word.
+  std::string value = word.substr(end + isLong);
+  if (value.starts_with('~'))
+    parsePath(word.substr(end + isLong), value);
+  return {word.substr(0, end), value};
 }
 
 static Result<Arguments> parse(std::span<const Option> options,

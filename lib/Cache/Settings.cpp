@@ -139,5 +139,10 @@ CacheSettings tilec::readCacheSettings(const CacheOverrides &overrides) {
       setting.parse(setting.safeSide, settings);
     }
   }
+  // As cuTile's variable is. A short word may well be meant as a folder.
+  if (settings.directory.size() > 2 && meansOff(settings.directory)) {
+    settings.directory.clear();
+    settings.mode = std::min(settings.mode, CacheMode::Memory);
+  }
   return settings;
 }

@@ -82,6 +82,10 @@ def test_a_word_for_off_turns_any_optional_setting_off(site, word):
     assert site.run(**{f"TILEC_{name}": word for name in names}) == "disk"
 
 
+def test_a_root_that_is_off_is_not_a_folder(site):
+    assert [site.run(TILEC_CACHE_DIR="Off") for _ in range(2)] == ["miss", "miss"]
+
+
 def test_a_tilde_is_the_home_folder(site):
     home = {"HOME": site.folder / "home"}
     site.run(TILEC_CACHE_DIR="~/kernels", **home)
