@@ -83,13 +83,22 @@ void CompiledKernel::keepTileIR() {
 
 nb::str CompiledKernel::report() {
   keepTileIR();
-  // A notebook's cells are in no file.
-  auto read = [](const std::string &file) {
-    nb::object lines = nb::module_::import_("linecache").attr("getlines")(file);
-    return nb::cast<std::string>(nb::str("").attr("join")(lines));
+  // On another thread, where nothing may be thrown.
+  auto read = [](const std::string &file) -> std::string {
+    if (isInterrupted())
+      return {};
+    return callWithGIL([&]() -> std::string {
+      try {
+        return readString(getHelper("_source", "read_cached_text")(file));
+      } catch (const std::exception &) {
+        return {};
+      }
+    });
   };
+  auto write = [artifact = compilation.artifact, ir = compilation.tileIR,
+                read] { return inspect::writeReport(artifact, ir, read); };
   std::string page = unwrap(
-      inspect::writeReport(compilation.artifact, compilation.tileIR, read));
+      callWithoutGIL([&] { return obtainAbandonably<std::string>(write); }));
   return nb::str(page.data(), page.size());
 }
 

@@ -149,3 +149,10 @@ def find_source(code: CodeType, scope: dict[str, Any]) -> tuple[bytes, int, byte
         f"the source of '{code.co_name}' cannot be read from {filename}; "
         "define it in a file or a notebook"
     )
+
+
+def read_cached_text(filename: str) -> str:
+    """Of a file, or of a notebook's cell, which is in none."""
+    import linecache
+
+    return "".join(linecache.getlines(filename))
