@@ -28,6 +28,8 @@ struct NamedArray {
   unsigned parameter;
   uint64_t low;
   uint64_t high;
+  /// The greatest `high` of this and of those that are sorted before it.
+  uint64_t reach = 0;
 };
 
 class CheckedRun final : runtime::BlockScheduler {
@@ -63,10 +65,9 @@ private:
   const CheckedKernel &kernel;
   runtime::Grid grid;
   std::vector<uint64_t> slots;
+  /// By `low`.
   std::vector<NamedArray> arrays;
   RaceDetector races;
-  /// The array that `findArray` gave last, which it is likely to give again.
-  mutable size_t latestArray = 0;
   std::atomic<int64_t> nextBlock = 0;
   int64_t block = 0;
   uint64_t decisions = 0;
@@ -84,8 +85,8 @@ NamedArray::NamedArray(std::string name, unsigned parameter,
   int64_t bytes = getByteSize(array.dtype);
   high += bytes;
   for (unsigned axis = 0; axis < array.rank; ++axis) {
-    int64_t reach = (array.shape[axis] - 1) * array.strides[axis] * bytes;
-    (reach < 0 ? low : high) += reach;
+    int64_t span = (array.shape[axis] - 1) * array.strides[axis] * bytes;
+    (span < 0 ? low : high) += span;
   }
 }
 
@@ -109,6 +110,12 @@ CheckedRun::CheckedRun(const CheckedKernel &kernel, const runtime::Grid &grid,
       next += std::holds_alternative<runtime::ScalarArgument>(argument);
     }
   }
+  llvm::sort(arrays, [](const NamedArray &a, const NamedArray &b) {
+    return std::tie(a.low, b.parameter) < std::tie(b.low, a.parameter);
+  });
+  uint64_t reach = 0;
+  for (NamedArray &array : arrays)
+    array.reach = reach = std::max(reach, array.high);
 }
 
 static std::string spell(const std::optional<SourceLocation> &place) {
@@ -121,15 +128,11 @@ static std::string spell(ArrayRef<int64_t> numbers) {
 
 const NamedArray *CheckedRun::findArray(const Site &site,
                                         uint64_t address) const {
-  for (size_t step = 0; step < arrays.size(); ++step) {
-    size_t index = (latestArray + step) % arrays.size();
-    const NamedArray &array = arrays[index];
-    if (site.parameter.value_or(array.parameter) == array.parameter &&
-        array.spans(address)) {
-      latestArray = index;
-      return &array;
-    }
-  }
+  auto next = std::ranges::upper_bound(arrays, address, {}, &NamedArray::low);
+  while (next != arrays.begin() && (--next)->reach > address)
+    if (site.parameter.value_or(next->parameter) == next->parameter &&
+        next->spans(address))
+      return &*next;
   return nullptr;
 }
 
