@@ -14,13 +14,6 @@ bool ArrayArgument::empty() const {
   return std::count(shape.begin(), shape.begin() + rank, 0) != 0;
 }
 
-template <typename Word>
-static void appendAxes(std::vector<Word> &words, const ArrayArgument &array) {
-  for (const auto *values : {&array.shape, &array.strides})
-    for (unsigned axis = 0; axis < array.rank; ++axis)
-      words.push_back((*values)[axis]);
-}
-
 std::vector<int64_t> ListArgument::describeItems() const {
   std::vector<int64_t> rows;
   rows.reserve(items.size() * (1 + 2 * items.front().rank));
@@ -28,7 +21,9 @@ std::vector<int64_t> ListArgument::describeItems() const {
     rows.push_back((reinterpret_cast<intptr_t>(item.data) -
                     reinterpret_cast<intptr_t>(items.front().data)) /
                    int64_t(getByteSize(item.dtype)));
-    appendAxes(rows, item);
+    for (const auto *values : {&item.shape, &item.strides})
+      for (unsigned axis = 0; axis < item.rank; ++axis)
+        rows.push_back((*values)[axis]);
   }
   return rows;
 }
@@ -69,22 +64,35 @@ const Argument *runtime::findPassed(Arguments arguments, size_t position) {
   return nullptr;
 }
 
-std::vector<uint64_t> runtime::packArguments(Arguments arguments) {
-  std::vector<uint64_t> slots;
-  // Enough for matrices, so that most launches allocate once.
-  slots.reserve(arguments.size() * 5);
+size_t runtime::packArguments(Arguments arguments, std::span<uint64_t> room) {
+  size_t count = 0;
+  auto append = [&](uint64_t word) {
+    if (count < room.size())
+      room[count] = word;
+    ++count;
+  };
   auto appendArray = [&](const ArrayArgument &array) {
-    slots.push_back(reinterpret_cast<uintptr_t>(array.data));
-    appendAxes(slots, array);
+    append(reinterpret_cast<uintptr_t>(array.data));
+    for (const auto *values : {&array.shape, &array.strides})
+      for (unsigned axis = 0; axis < array.rank; ++axis)
+        append((*values)[axis]);
   };
   for (const Argument &argument : arguments) {
-    if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
-      slots.push_back(scalar->bits);
-    if (const auto *list = std::get_if<ListArgument>(&argument))
+    if (const auto *array = std::get_if<ArrayArgument>(&argument)) {
+      appendArray(*array);
+    } else if (const auto *scalar = std::get_if<ScalarArgument>(&argument)) {
+      append(scalar->bits);
+    } else if (const auto *list = std::get_if<ListArgument>(&argument)) {
       appendArray(list->getTable());
-    if (auto arrays = getArrays(argument); !arrays.empty())
-      appendArray(arrays.front());
+      appendArray(list->items.front());
+    }
   }
+  return count;
+}
+
+std::vector<uint64_t> runtime::packArguments(Arguments arguments) {
+  std::vector<uint64_t> slots(packArguments(arguments, {}));
+  packArguments(arguments, slots);
   return slots;
 }
 

@@ -6,6 +6,7 @@
 #include "tilec/Support/Printf.h"
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <climits>
 #include <cstring>
@@ -42,7 +43,7 @@ struct Call {
   }
 
   CPUCode::Entry *entry;
-  std::vector<uint64_t> slots;
+  const uint64_t *slots;
   std::array<int32_t, 3> grid;
   int64_t blocks;
   uint64_t arenaBytes;
@@ -60,7 +61,7 @@ public:
         scheduler(scheduler) {}
 
   void run(void *arena, int64_t first, int64_t last) {
-    call.entry(call.slots.data(), arena, call.grid.data(), first, last, this);
+    call.entry(call.slots, arena, call.grid.data(), first, last, this);
   }
 
 private:
@@ -108,6 +109,31 @@ private:
   bool shouldStop() override { return call.shouldStop(); }
 
   const Call &call;
+};
+
+/// XLA's threads flush subnormals to zero, and some libraries make any thread
+/// do so. Blocks would then differ by the thread that ran them, and workers
+/// that start meanwhile would keep that mode.
+class DefaultFloatMode {
+public:
+  DefaultFloatMode() {
+#ifdef __x86_64__
+    // To set it takes a tenth of a launch. The low bits record exceptions.
+    if (__builtin_ia32_stmxcsr() >> 6 == 0x1f80 >> 6)
+      return;
+#endif
+    fegetmode(&callers.emplace());
+    fesetmode(FE_DFL_MODE);
+  }
+  DefaultFloatMode(const DefaultFloatMode &) = delete;
+  DefaultFloatMode &operator=(const DefaultFloatMode &) = delete;
+  ~DefaultFloatMode() {
+    if (callers)
+      fesetmode(&*callers);
+  }
+
+private:
+  std::optional<femode_t> callers;
 };
 
 class CPUFunction final : public Function {
@@ -167,8 +193,12 @@ Result<> CPUFunction::run(const Grid &grid, Arguments arguments, void *) {
   if (__builtin_mul_overflow(grid[0] * grid[1], grid[2], &blocks))
     return Error{ErrorKind::Argument, "the grid has 2^63 blocks or more"};
 
+  std::array<uint64_t, 64> few;
+  std::vector<uint64_t> many;
+  if (packArguments(arguments, few) > few.size())
+    many = packArguments(arguments);
   Call call{code.entry,
-            packArguments(arguments),
+            many.empty() ? few.data() : many.data(),
             {int32_t(grid[0]), int32_t(grid[1]), int32_t(grid[2])},
             blocks,
             getArtifact().sharedBytes};
@@ -190,6 +220,7 @@ Result<> CPUFunction::run(const Grid &grid, Arguments arguments, void *) {
         call.stopForMemory();
     };
   }
+  DefaultFloatMode mode;
   if (!runInParallel(task))
     call.stopForMemory();
   return call.error ? Result<>(*call.error) : Result<>();

@@ -196,7 +196,15 @@ bool runtime::anyTwoOverlap(std::span<const ArrayArgument> arrays) {
 
 std::vector<std::pair<uint32_t, uint32_t>>
 runtime::findOverlaps(Arguments arguments) {
+  size_t owners = 0, count = 0;
+  for (const Argument &argument : arguments) {
+    owners += !getArrays(argument).empty();
+    count += getArrays(argument).size();
+  }
+  if (owners < 2)
+    return {};
   std::vector<Item> items;
+  items.reserve(count);
   for (uint32_t i = 0; i < arguments.size(); ++i)
     for (const ArrayArgument &array : getArrays(arguments[i]))
       append(items, array, i);

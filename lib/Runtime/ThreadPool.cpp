@@ -33,13 +33,8 @@ namespace {
 class Arena {
 public:
   Arena() = default;
-  Arena(Arena &&other)
-      : data(std::exchange(other.data, nullptr)), size(other.size) {}
-  Arena &operator=(Arena other) {
-    std::swap(data, other.data);
-    std::swap(size, other.size);
-    return *this;
-  }
+  Arena(const Arena &) = delete;
+  Arena &operator=(const Arena &) = delete;
   ~Arena() { release(); }
 
   /// Null if there is no memory.
@@ -53,6 +48,8 @@ public:
     data = mapped == MAP_FAILED ? nullptr : mapped;
     return data;
   }
+
+  bool isInUse = false;
 
 private:
   void release() {
@@ -250,17 +247,19 @@ static Pool &getPool() {
 unsigned runtime::getThreadCount() { return getPool().getThreadCount(); }
 
 bool runtime::runInParallel(const ParallelTask &task) {
-  // Taken away meanwhile, since a handler of a signal may launch too.
   static thread_local Arena callerArena;
+  // It is in use if a handler of a signal launches during a launch.
   Arena &kept = callerArena;
-  Arena borrowed = std::move(kept);
-  void *arena = borrowed.reserve(task.arenaBytes);
-  if (!arena)
+  Arena spare;
+  Arena &arena = kept.isInUse ? spare : kept;
+  void *memory = arena.reserve(task.arenaBytes);
+  if (!memory)
     return false;
+  arena.isInUse = true;
   if (task.count > 1 && getThreadCount() > 1)
-    getPool().run(task, arena);
+    getPool().run(task, memory);
   else if (task.count > 0)
-    task.run(task.context, arena, 0, task.count);
-  kept = std::move(borrowed);
+    task.run(task.context, memory, 0, task.count);
+  arena.isInUse = false;
   return true;
 }

@@ -6,7 +6,6 @@
 #include "tilec/Support/ForkGuard.h"
 
 #include <algorithm>
-#include <cfenv>
 #include <map>
 
 using namespace tilec;
@@ -206,13 +205,7 @@ static bool answerQuestion(const xla::CallFrame &frame) {
 xla::Error *runtime::handleXLACallOnCPU(xla::CallFrame *frame) {
   if (answerQuestion(*frame))
     return nullptr;
-  // XLA's threads flush denormals to zero. Blocks would then differ by the
-  // thread that ran them, and workers that start here would keep that mode.
-  std::fenv_t callers;
-  std::fegetenv(&callers);
-  std::fesetenv(FE_DFL_ENV);
   Result<> done = launch(*frame, getCPUDevice(), nullptr);
-  std::fesetenv(&callers);
   return done ? nullptr : report(*frame, done.error());
 }
 

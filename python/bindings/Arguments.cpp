@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+
 #include <cmath>
+#include <sys/mman.h>
+#include <unistd.h>
 
 using namespace tilec;
 using namespace tilec::python;
@@ -198,8 +201,10 @@ bool LaunchArguments::readArray(const ParameterInfo &parameter,
       python::readArray(object, array, keepAlive, tensorType);
   if (!found)
     return false;
-  if (tensorType)
+  if (tensorType) {
+    tensors.reserve(8);
     tensors.push_back({object, *tensorType, position});
+  }
   checkArray(parameter, array);
   if (!parameter.isCompiled && !runtime::isSmall(array))
     array.indexType = DType::Int64;
@@ -226,13 +231,25 @@ static void checkAlike(const ArrayArgument &first, const ArrayArgument &item) {
                                   std::to_string(axis) + ", which is static");
 }
 
+/// A long list gets fresh memory, and to fault that in a page at a time would
+/// take most of its launch. Linux before 5.14 just refuses.
+static void reserveAndPageIn(std::vector<ArrayArgument> &arrays, size_t count) {
+  constexpr size_t manyBytes = 1 << 20;
+  arrays.reserve(count);
+  if (size_t bytes = count * sizeof(ArrayArgument); bytes >= manyBytes) {
+    auto *start = reinterpret_cast<char *>(arrays.data());
+    size_t skipped = -reinterpret_cast<uintptr_t>(start) % getpagesize();
+    madvise(start + skipped, bytes - skipped, MADV_POPULATE_WRITE);
+  }
+}
+
 void LaunchArguments::readList(const ParameterInfo &parameter,
                                const nb::tuple &items) {
   if (items.empty())
     raise(PyExc_TypeError, "an empty list has no dtype");
   keepAlive.push_back(items);
   runtime::ListArgument list;
-  list.items.reserve(items.size());
+  reserveAndPageIn(list.items, items.size());
   ++position; // Its table comes first.
   for (nb::handle item : items) {
     if (!readArray(parameter, item, list.items.emplace_back()))
@@ -308,7 +325,6 @@ LaunchArguments::LaunchArguments(const ParameterList &list,
     keepAlive.push_back(items);
 
   values.reserve(count);
-  tensors.reserve(count);
   size_t index = 0;
   try {
     for (nb::handle object : items) {

@@ -99,9 +99,7 @@ void Placement::followStream(nb::handle object, bool hasArrays) {
     location = gpu;
 }
 
-void Placement::awaitStream() const {
-  if (!awaited)
-    return;
+void Placement::synchronize() const {
   std::unique_ptr<runtime::Stream> queue =
       Placement(*awaited).getDevice().openStream(stream);
   if (unwrap(queue->isCapturing()))
@@ -143,16 +141,11 @@ void Placement::launch(runtime::Function &function, const runtime::Grid &grid,
       callWithoutGIL([&] { return function.launch(grid, values, getQueue()); });
   if (simulation)
     addCounters(simulation->counters, getSimulator().takeCounters());
-  if (result)
-    return arguments.noteWrites(function.getArtifact());
-  try {
+  // A launch that was not refused may have written some of its arrays.
+  if (result || result.error().kind != ErrorKind::Argument)
+    arguments.noteWrites(function.getArtifact());
+  if (!result)
     raise(result.error());
-  } catch (const nb::python_error &) {
-    // A launch that was not refused may have written some of its arrays.
-    if (result.error().kind != ErrorKind::Argument)
-      arguments.noteWrites(function.getArtifact());
-    throw;
-  }
 }
 
 static runtime::ArrayArgument readHostArray(nb::handle object,

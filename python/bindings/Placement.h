@@ -45,7 +45,10 @@ public:
 
   /// Host arrays may be pinned, and a GPU's stream may still be copying to or
   /// from them. Waits for it, if it was given with such arrays.
-  void awaitStream() const;
+  void awaitStream() const {
+    if (awaited)
+      synchronize();
+  }
 
   /// Keeps the runs since the last `launch` out of the simulation's counters.
   void discardCounters() const;
@@ -57,6 +60,7 @@ public:
               runtime::Arguments values) const;
 
 private:
+  void synchronize() const;
   void followStream(nb::handle object, bool hasArrays);
 
   Location location;

@@ -102,8 +102,11 @@ void python::checkTensor(nb::handle tensor, TensorType type,
 void python::noteWrite(nb::handle object, TensorType type) {
   const Tensor &tensor = getTensor(object, type);
   if (!type.offset ||
-      (torch->requiresGrad(tensor.implementation) && torch->isGradEnabled()))
+      (torch->requiresGrad(tensor.implementation) && torch->isGradEnabled())) {
+    // What has interrupted the launch is yet to be raised.
+    nb::error_scope pending;
     getHelper("_tensors", "note_write")(object);
-  else if (!torch->isInference(tensor))
+  } else if (!torch->isInference(tensor)) {
     torch->bumpVersion(tensor);
+  }
 }

@@ -83,10 +83,9 @@ public:
       return watch.time(*function, blocks, arguments.values, writes);
     });
     placement.discardCounters();
-    double microseconds = unwrap(std::move(result));
     if (writes == Writes::InPlace)
       arguments.noteWrites(function->getArtifact());
-    return microseconds;
+    return unwrap(std::move(result));
   }
 
   /// An exception may keep this object alive, but not the memory of its copies.

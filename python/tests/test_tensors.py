@@ -189,3 +189,19 @@ def test_an_array_of_jax_is_only_read():
     x.delete()
     with pytest.raises(ValueError, match=r"argument 'x' .*deleted"):
         run(x, out)
+
+
+@pytest.mark.parametrize("blocks", [1, 1000])
+def test_a_thread_that_flushes_subnormals_changes_no_result(blocks):
+    @ct.kernel
+    def halve(x):
+        ct.store(x, ct.bid(0), ct.load(x, ct.bid(0), 64) * 0.5)
+
+    x = np.full(64 * blocks, 2.0**-126, np.float32)
+    torch.set_flush_denormal(True)
+    try:
+        ct.launch(None, (blocks,), halve, (x,))
+        assert torch.tensor(2.0**-126) * 0.5 == 0
+    finally:
+        torch.set_flush_denormal(False)
+    assert set(x.tolist()) == {2.0**-127}

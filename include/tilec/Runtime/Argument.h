@@ -86,6 +86,10 @@ const Argument *findPassed(Arguments arguments, size_t position);
 /// list is two arrays: its table, then its first item.
 std::vector<uint64_t> packArguments(Arguments arguments);
 
+/// The same with no allocation. Gives the number of slots, of which those past
+/// the end of `room` are left out.
+size_t packArguments(Arguments arguments, std::span<uint64_t> room);
+
 /// Fails if no kernel can take `array`: an extent is negative, or its address
 /// is null or not a multiple of the element's size.
 Result<> checkArray(const ArrayArgument &array);
