@@ -29,6 +29,7 @@ Compiles a kernel in FILE, which is Python (never run) or tile IR (.mlir).
   --dump-dir DIR      Keep the IR of every stage in DIR
   --line-info         Put source lines in the binary, for profilers
   --report FILE.html  Also write a page about the compile; -o is then optional
+  --remarks           Print what costs time, and why; -o is then optional
   --version, --help
 
 With -o NAME.tilepack, writes a bundle of every --kernel for every --target:
@@ -51,7 +52,7 @@ static constexpr Option options[] = {
     {"--emit", Value},     {"--json", Flag},      {"-I", Values},
     {"--dump-dir", Value}, {"--line-info", Flag}, {"--depfile", Value},
     {"--header", Value},   {"--embed", Value},    {"--stamp", Value},
-    {"-j", Value},         {"--report", Value}};
+    {"-j", Value},         {"--report", Value}, {"--remarks", Flag}};
 
 /// The options that name a file to write, in the order of writing. OUT comes
 /// late, so that a failure leaves it as it was.
@@ -71,6 +72,7 @@ struct Request {
   CompileOptions options;
   unsigned jobs = 0;
   bool hasReport = false;
+  bool hasRemarks = false;
 
   bool isBundle() const { return output.ends_with(".tilepack"); }
 };
@@ -143,8 +145,9 @@ static Result<> checkCombination(const Arguments &arguments,
   for (std::string option : {"--header", "--embed"})
     if (!request.isBundle() && arguments.has(option))
       return makeUsageError(option + " needs a bundle: -o NAME.tilepack");
-  if (arguments.has("--report") && request.isBundle())
-    return makeUsageError("--report is about one kernel, and not a bundle");
+  for (std::string option : {"--report", "--remarks"})
+    if (arguments.has(option) && request.isBundle())
+      return makeUsageError(option + " is about one kernel, and not a bundle");
   if ((request.output == "-" || request.output.empty()) &&
       arguments.has("--depfile") && !arguments.has("--stamp"))
     return makeUsageError("--depfile needs a file as OUT, or --stamp");
@@ -169,7 +172,7 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   if (arguments.positional.size() != 1)
     return makeUsageError("expected one FILE, but got " +
                           std::to_string(arguments.positional.size()));
-  if (arguments.get("-o").value_or("").empty() && !arguments.has("--report"))
+  if (arguments.get("-o").value_or("").empty() && !arguments.has("--report") && !arguments.has("--remarks"))
     return makeUsageError("-o OUT is required");
   Request request{arguments.positional.front(),
                   arguments.get("-o").value_or("")};
@@ -181,6 +184,7 @@ static Result<Request> makeRequest(const Arguments &arguments) {
                      arguments.get("--dump-dir").value_or("")};
   request.options.lineInfo = arguments.has("--line-info");
   request.hasReport = arguments.has("--report");
+  request.hasRemarks = arguments.has("--remarks");
   if (Result<> allowed = checkCombination(arguments, request); !allowed)
     return allowed.error();
 
@@ -220,6 +224,18 @@ static Result<std::string> makeReport(const KernelSource &source,
   return inspect::writeReport(binary->artifact, binary->tileIR, read);
 }
 
+static Result<> printRemarks(const KernelSource &source, const Request &request) {
+  Result<Compilation> binary = compile(source, {.target = request.options.target, .keepsTileIR = true});
+  if (!binary)
+    return binary.error();
+  auto remarks = inspect::findRemarks(binary->artifact, binary->tileIR);
+  if (!remarks)
+    return remarks.error();
+  for (const inspect::Remark &remark : *remarks)
+    std::fputs((remark.str() + "\n").c_str(), stderr);
+  return {};
+}
+
 static Result<Product> makeImage(const KernelSource &source,
                                  const Request &request) {
   Result<Compilation> result = compile(source, request.options);
@@ -234,6 +250,9 @@ static Result<Product> makeImage(const KernelSource &source,
       return page.error();
     product.files["--report"] = std::move(*page);
   }
+  if (request.hasRemarks)
+    if (Result<> printed = printRemarks(source, request); !printed)
+      return printed.error();
   return product;
 }
 

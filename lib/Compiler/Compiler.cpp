@@ -4,6 +4,7 @@
 #include "ProcessCache.h"
 #include "Source.h"
 #include "tilec/Compiler/Supplier.h"
+#include "tilec/Dialect/TileGPU/Ops.h"
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
 #include "tilec/Support/Interrupt.h"
@@ -104,9 +105,9 @@ Result<Compilation> tilec::compile(const KernelSource &source,
     return module.error();
   work->module = std::move(*module);
   auto kernel = mlir::cast<tile::KernelOp>(work->module->getBody()->front());
-  // With no bulk load there is no bulk store either.
   if (!options.allowsTensorMaps)
-    kernel.walk([](tile::LoadOp load) { load.setNoBulk(true); });
+    kernel->setAttr(tilegpu::standaloneName,
+                    mlir::UnitAttr::get(kernel.getContext()));
   std::string name = kernel.getName().str();
   if (std::holds_alternative<TileIRKernel>(source))
     signature.kernel = name;

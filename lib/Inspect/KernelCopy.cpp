@@ -16,27 +16,12 @@ KernelCopy::KernelCopy(std::string_view tileIR) {
   assert(module && "tile IR parses back");
 }
 
-std::optional<SourceLocation> getPlace(Operation *op) {
-  auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+std::optional<SourceLocation> getPlace(Location location) {
+  auto place = location->findInstanceOf<FileLineColLoc>();
   if (!place)
     return std::nullopt;
   return SourceLocation{place.getFilename().str(), place.getLine(),
                         place.getColumn()};
-}
-
-BlockArgument getParameter(Value array) {
-  while (auto part = array.getDefiningOp<tile::SubarrayOp>())
-    array = part.getSource();
-  auto argument = dyn_cast<BlockArgument>(array);
-  return argument && isa<tile::KernelOp>(argument.getOwner()->getParentOp())
-             ? argument
-             : nullptr;
-}
-
-std::string getArrayName(Value array) {
-  BlockArgument parameter = getParameter(array);
-  auto name = parameter ? dyn_cast<NameLoc>(parameter.getLoc()) : nullptr;
-  return name ? name.getName().str() : "an array";
 }
 
 } // namespace tilec::inspect

@@ -1,6 +1,7 @@
 #ifndef TILEC_LIB_INSPECT_KERNELCOPY_H
 #define TILEC_LIB_INSPECT_KERNELCOPY_H
 
+#include "tilec/Dialect/TileGPU/Remarks.h"
 #include "tilec/Target/Codegen.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -22,15 +23,14 @@ private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
 };
 
-/// Where `op` is written, if that is known.
-std::optional<SourceLocation> getPlace(mlir::Operation *op);
+using tilegpu::getArrayName;
+using tilegpu::getParameter;
 
-/// The parameter that `array` is, or is a part of; null if that depends on the
-/// run.
-mlir::BlockArgument getParameter(mlir::Value array);
-
-/// The source's name for that parameter, or "an array".
-std::string getArrayName(mlir::Value array);
+/// The innermost place in a file that `location` names, if any.
+std::optional<SourceLocation> getPlace(mlir::Location location);
+inline std::optional<SourceLocation> getPlace(mlir::Operation *op) {
+  return getPlace(op->getLoc());
+}
 
 } // namespace tilec::inspect
 

@@ -1,20 +1,15 @@
 #ifndef TILEC_LIB_INSPECT_REMARKS_H
 #define TILEC_LIB_INSPECT_REMARKS_H
 
-#include "tilec/Artifact/Artifact.h"
-#include "tilec/Dialect/Tile/Ops.h"
+#include "Stages.h"
 
 namespace tilec::inspect {
 
-/// Something that costs time, and what the kernel's author can do about it.
-struct Remark {
-  mlir::Operation *op;
-  std::string text;
-};
-
-/// `kernel` is as the last pass left it on the way to `artifact`.
-std::vector<Remark> findRemarks(tile::KernelOp kernel,
-                                const Artifact &artifact);
+/// Those of the passes and of the assembler, in the order of their lines and
+/// each of them once. `kernel` is as `stages` left it on the way to `artifact`.
+std::vector<Stages::Remark> collectRemarks(tile::KernelOp kernel,
+                                           const Stages &stages,
+                                           const Artifact &artifact);
 
 } // namespace tilec::inspect
 

@@ -98,10 +98,10 @@ void Page::writeFigures() {
 }
 
 void Page::writeRemarks() {
-  std::vector<Remark> remarks = findRemarks(kernel, artifact);
+  std::vector<Stages::Remark> remarks =
+      collectRemarks(kernel, stages, artifact);
   out << "<ul id=\"remarks\">";
-  for (const auto &[op, text] : remarks) {
-    unsigned origin = Stages::getOrigin(op);
+  for (const auto &[text, origin] : remarks) {
     out << formatv("<li data-origin=\"{0}\"><b>Line {1}</b> {2}</li>\n", origin,
                    stages.origins[origin].line, escape(text));
   }

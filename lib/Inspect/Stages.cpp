@@ -104,17 +104,32 @@ unsigned Stages::getOrigin(mlir::Operation *op) {
 Result<Stages> Stages::record(tile::KernelOp kernel, const Backend &backend) {
   Stages result;
   std::map<std::pair<std::string, unsigned>, unsigned> numbers;
-  kernel.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation *op) {
-    std::optional<SourceLocation> place = getPlace(op);
+  auto renumber = [&](mlir::Location location) -> mlir::Location {
+    std::optional<SourceLocation> place = getPlace(location);
     if (!place)
-      return;
+      return location;
     auto [known, isNew] =
         numbers.try_emplace({place->file, place->line}, result.origins.size());
     if (isNew)
       result.origins.push_back(*place);
-    op->setLoc(mlir::FileLineColLoc::get(op->getContext(), "origin",
-                                         known->second, 0));
+    mlir::Location number = mlir::FileLineColLoc::get(
+        kernel.getContext(), "origin", known->second, 0);
+    auto name = llvm::dyn_cast<mlir::NameLoc>(location);
+    return name ? mlir::NameLoc::get(name.getName(), number) : number;
+  };
+  // A new operation may take the location of a region's argument.
+  kernel.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation *op) {
+    op->setLoc(renumber(op->getLoc()));
+    for (mlir::Region &region : op->getRegions())
+      for (mlir::BlockArgument argument : region.getArguments())
+        argument.setLoc(renumber(argument.getLoc()));
   });
+  mlir::ScopedDiagnosticHandler handler(
+      kernel.getContext(), [&](mlir::Diagnostic &remark) {
+        result.remarks.push_back(
+            {remark.str(),
+             getPlace(remark.getLocation()).value_or(SourceLocation()).line});
+      });
   kernel.setLineInfo(true);
   Recorder recorder(result.stages);
   Result<Artifact> code =

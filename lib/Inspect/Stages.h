@@ -19,6 +19,9 @@ struct Stages {
     std::vector<Row> rows;
   };
 
+  /// What a pass said that it could not do.
+  using Remark = Row;
+
   /// Compiles `kernel`, and leaves it as the last pass did. A stage that
   /// changes nothing is left out.
   static Result<Stages> record(tile::KernelOp kernel, const Backend &backend);
@@ -27,6 +30,7 @@ struct Stages {
   static unsigned getOrigin(mlir::Operation *op);
 
   std::vector<Stage> stages;
+  std::vector<Remark> remarks;
   /// Origin 0 is nowhere.
   std::vector<SourceLocation> origins = {{}};
 };

@@ -26,13 +26,15 @@ static std::pair<unsigned, unsigned> findRun(Shape shape,
                     along.columns.begin()};
 }
 
-Panels Panels::ofMatrix(Shape shape, unsigned axis, int64_t width,
-                        unsigned elementBytes) {
+Panels Panels::along(Shape shape, unsigned axis, int64_t width,
+                     unsigned elementBytes) {
   unsigned bytes = std::min<int64_t>(width * elementBytes, maxBytes);
-  LinearMap along = LinearMap::ofBits(getAxisBits(shape, axis));
-  LinearMap row = along.take(std::countr_zero(bytes / elementBytes));
-  return {row + LinearMap::ofBits(getAxisBits(shape, 1 - axis)) +
-              along.without(row.getSupport()),
+  LinearMap whole = LinearMap::ofBits(getAxisBits(shape, axis));
+  LinearMap row = whole.take(std::countr_zero(bytes / elementBytes));
+  Index others = 0;
+  for (unsigned other = 0; other < shape.size(); ++other)
+    others |= other == axis ? 0 : getAxisBits(shape, other);
+  return {row + LinearMap::ofBits(others) + whole.without(row.getSupport()),
           axis, bytes};
 }
 

@@ -17,10 +17,21 @@ ProductLayout::ProductLayout(ProductShape shape, const Fragments &instruction)
     : shape(shape), rows(zeros(shape.n) + counting(shape.m, shape.k)),
       columns(counting(shape.n) + zeros(shape.m)) {
   auto [m, n, k] = instruction.shape;
-  fragments = {instruction.shape,
-               instruction.lhs.transform(counting(k) + counting(m, shape.k)),
-               instruction.rhs.transform(counting(n) + counting(k, shape.n)),
-               instruction.acc.transform(counting(n) + counting(m, shape.n))};
+  auto repeating = [](int64_t extent, int64_t present, int64_t step) {
+    LinearMap bits = counting(present, step);
+    bits.columns.resize(std::countr_zero(uint64_t(extent)));
+    return bits;
+  };
+  padded = fragments = {instruction.shape};
+  auto place = [&](RegisterLayout Fragments::*operand, const LinearMap &map) {
+    padded.*operand = fragments.*operand =
+                          (instruction.*operand).transform(map);
+    (padded.*operand).registers = map((instruction.*operand).registers);
+  };
+  place(&Fragments::lhs, counting(k) + repeating(m, shape.m, shape.k));
+  place(&Fragments::rhs, repeating(n, shape.n, 1) + counting(k, shape.n));
+  place(&Fragments::acc,
+        repeating(n, shape.n, 1) + repeating(m, shape.m, shape.n));
 }
 
 RegisterLayout ProductLayout::chooseAccumulator(BlockShape block,

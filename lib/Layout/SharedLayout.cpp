@@ -27,18 +27,19 @@ static LinearMap getContiguousRun(const LinearMap &offsets,
   return run;
 }
 
-/// In a matrix move, a thread gets a pair of elements of each matrix. The pair
-/// and four lanes make one side of the matrix, and eight lanes the other.
+/// In a matrix move, a thread gets a word of each matrix. The word and four
+/// lanes make one side of the matrix, and eight lanes the other.
 static std::pair<LinearMap, LinearMap>
-getMatrixSides(const RegisterLayout &layout) {
+getMatrixSides(const RegisterLayout &layout, unsigned elementBytes) {
   const std::vector<Index> &lanes = layout.lanes.columns;
-  return {{{layout.registers.columns[0], lanes[0], lanes[1]}},
+  return {layout.registers.take(countBits(bankBytes, elementBytes)) +
+              layout.lanes.take(2),
           {{lanes[2], lanes[3], lanes[4]}}};
 }
 
 static bool fitsMatrices(const SharedUser &user, unsigned elementBytes) {
-  return user.canMoveMatrices && elementBytes == 2 &&
-         user.layout.registers.size() > 0;
+  return user.canMoveMatrices && elementBytes <= bankBytes &&
+         user.layout.registers.getNumInputs() * elementBytes >= bankBytes;
 }
 
 SharedAccess tilec::planSharedAccess(const SharedUser &user,
@@ -47,19 +48,21 @@ SharedAccess tilec::planSharedAccess(const SharedUser &user,
   const RegisterLayout &layout = user.layout;
   LinearMap run = getContiguousRun(offsets, elementBytes);
   if (fitsMatrices(user, elementBytes)) {
-    auto [across, down] = getMatrixSides(layout);
-    if (run == across || run == down) {
+    auto [across, down] = getMatrixSides(layout, elementBytes);
+    // Only halves can be transposed.
+    if (run == across || (run == down && elementBytes == 2)) {
       // Up to four matrices, which must all belong to one round.
-      LinearMap matrices = layout.registers.without(across.columns[0]);
+      LinearMap word = across.take(countBits(bankBytes, elementBytes));
+      LinearMap matrices = layout.registers.without(word.getSupport());
       std::erase_if(matrices.columns,
                     [&](Index bit) { return offsets(bit) == 0; });
       matrices = matrices.take(2);
       LinearMap addresses = (run == across ? down : across) + matrices;
       addresses.columns.resize(layout.lanes.size());
-      if (!offsets(across + down).contains(0))
+      if (!offsets((across + down).without(0)).contains(0))
         return {run == across ? SharedAccess::Kind::Matrices
                               : SharedAccess::Kind::TransposedMatrices,
-                across.take(1) + matrices, run, addresses};
+                word + matrices, run, addresses};
     }
   }
   LinearMap vector = layout.getRunInRegisters(run);
@@ -152,7 +155,7 @@ LinearMap tilec::chooseSharedLayout(const SharedUser &writer,
   std::vector<LinearMap> runs = {written, read, common};
   for (const SharedUser *user : {&writer, &reader})
     if (fitsMatrices(*user, elementBytes)) {
-      auto [across, down] = getMatrixSides(user->layout);
+      auto [across, down] = getMatrixSides(user->layout, elementBytes);
       runs.insert(runs.end(), {across, down});
     }
 

@@ -26,8 +26,10 @@ static std::string formatNote(Location location, const std::string &text) {
 }
 
 DiagnosticCollector::DiagnosticCollector(MLIRContext &context)
-    : handler(&context,
-              [this](Diagnostic &diagnostic) { collect(diagnostic); }) {
+    : handler(&context, [this](Diagnostic &diagnostic) {
+        collect(diagnostic);
+        return success(diagnostic.getSeverity() != DiagnosticSeverity::Remark);
+      }) {
   context.printOpOnDiagnostic(false);
 }
 

@@ -50,11 +50,18 @@ void tilec::registerGPUPasses() {
 
 void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
   kernelPasses.addPass(std::make_unique<AttachTargetPass>(getName().str()));
+  kernelPasses.addPass(createLegalizeForGPU());
+  kernelPasses.addPass(createSimplifyLoops());
+  kernelPasses.addPass(createRecoverTiles());
+  kernelPasses.addPass(createSeparatePadding());
+  kernelPasses.addPass(createScheduleBlock());
+  kernelPasses.addPass(createExpandForGPU());
   kernelPasses.addPass(createConvertTileToTileGPU());
   kernelPasses.addPass(tilegpu::createSplitReductions());
   kernelPasses.addPass(tilegpu::createPipelineLoads());
   kernelPasses.addPass(tilegpu::createOverlapProducts());
-  kernelPasses.addPass(tilegpu::createStoreInBulk());
+  kernelPasses.addPass(tilegpu::createPrefetchNextTile());
+  kernelPasses.addPass(tilegpu::createStoreByTMA());
   kernelPasses.addPass(tilegpu::createAllocateShared());
   kernelPasses.addPass(tilegpu::createInsertBarriers());
 }

@@ -118,6 +118,24 @@ static std::optional<std::string> spellAsOption(StringRef text) {
          "\"";
 }
 
+constexpr llvm::StringLiteral warningPrefix = "\n// ptxas: ";
+
+/// Losses of performance are "info" with a number, such as (C7510).
+static void appendWarnings(StringRef report, std::string &ptx) {
+  for (StringRef line : llvm::split(report, '\n')) {
+    auto [kind, text] = line.split(" : ");
+    if (kind.contains("warning") || text.starts_with("(C751"))
+      ptx += (warningPrefix + text.trim()).str();
+  }
+}
+
+llvm::SmallVector<StringRef> Ptxas::getWarnings(const Artifact &cubin) {
+  llvm::SmallVector<StringRef> parts;
+  StringRef(cubin.ptx).split(parts, warningPrefix);
+  parts.erase(parts.begin());
+  return parts;
+}
+
 Result<Artifact> Ptxas::assemble(Artifact ptx,
                                  const std::string &architecture) const {
   // ptxas seeks in its input, so that cannot be a pipe. Its options can, and
@@ -154,6 +172,7 @@ Result<Artifact> Ptxas::assemble(Artifact ptx,
   Artifact cubin = std::move(ptx);
   cubin.format = ImageFormat::Cubin;
   cubin.ptx = std::exchange(cubin.image, std::move(*image));
+  appendWarnings(report, cubin.ptx);
   cubin.registers = findCount(report, "registers");
   cubin.spillBytes = findCount(report, "bytes spill stores");
   return cubin;

@@ -81,6 +81,14 @@ void CompiledKernel::keepTileIR() {
           .tileIR;
 }
 
+nb::list CompiledKernel::remarks() {
+  keepTileIR();
+  nb::list lines;
+  for (const inspect::Remark &remark : unwrap(inspect::findRemarks(compilation.artifact, compilation.tileIR)))
+    lines.append(remark.str());
+  return lines;
+}
+
 nb::str CompiledKernel::report() {
   keepTileIR();
   // On another thread, where nothing may be thrown.

@@ -29,6 +29,8 @@ public:
 
   /// A page of HTML about the compile.
   nb::str report();
+  /// Lines of `file:line: remark: text`.
+  nb::list remarks();
 
   /// Refuses arguments that break the signature's promises.
   void launch(nb::handle stream, nb::handle grid, nb::handle objects);

@@ -191,6 +191,7 @@ static void bindCompiledKernel(nb::module_ &module) {
         name, [stage](CompiledKernel &self) { return self.emit(stage); });
   type.def_prop_ro("_origin", &CompiledKernel::getOrigin, nb::rv_policy::copy);
   type.def_prop_ro("report", &CompiledKernel::report);
+  type.def_prop_ro("remarks", &CompiledKernel::remarks);
   // The frame keeps the page's style and script from a notebook's.
   type.def("_repr_html_", [](CompiledKernel &self) {
     return nb::

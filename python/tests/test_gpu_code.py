@@ -191,7 +191,7 @@ def test_selected_amd_instructions(kernel, target, tmp_path):
     assert "<unknown>" not in used
     loads = {name for name in used if re.match("(global|buffer|flat)_load", name)}
     assert loads == {
-        "buffer_load_dwordx4" if kernel in ("add", "softmax") else "global_load_dwordx4"
+        "buffer_load_dwordx4" if kernel in ("add", "softmax", "rms_norm") else "global_load_dwordx4"
     }
     assert any(name.endswith("_dpp") for name in used) == (kernel in ("softmax", "rms_norm"))
     assert not any(name.startswith(("scratch_", "flat_")) for name in used)

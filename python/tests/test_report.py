@@ -95,7 +95,7 @@ def test_good_kernels_get_no_remark(target):
     [
         ("float32[:,::1]@16", "32, 32, 16", "sm_80", "no tensor instruction takes its dtype"),
         (F16, "32, 32, 32", "sm_90", "does not use wgmma"),
-        ("float16[:,::1]", "32, 32, 32", "sm_80", "passes through registers"),
+        ("float16[:,::1]", "32, 32, 32", "sm_80", "load is scalar"),
         (F16, "8, 8, 2", "sm_80", "too small for a tensor instruction"),
     ],
 )

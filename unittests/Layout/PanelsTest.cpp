@@ -11,7 +11,7 @@ constexpr std::array<int64_t, 2> shape = {16, 128};
 constexpr unsigned half = 2;
 
 TEST(Panels, SwapPiecesByRow) {
-  LinearMap offsets = Panels::ofMatrix(shape, 1, 128, half).getOffsets(half);
+  LinearMap offsets = Panels::along(shape, 1, 128, half).getOffsets(half);
   for (unsigned row = 0; row < 16; ++row)
     for (unsigned column = 0; column < 128; ++column)
       EXPECT_EQ(offsets(row * 128 + column),
@@ -22,15 +22,14 @@ TEST(Panels, AreFoundFromTheirOffsets) {
   constexpr std::array<int64_t, 2> shape = {128, 128};
   for (unsigned axis : {0, 1})
     for (int64_t width : {16, 32, 128}) {
-      Panels panels = Panels::ofMatrix(shape, axis, width, half);
+      Panels panels = Panels::along(shape, axis, width, half);
       EXPECT_EQ(Panels::find(shape, panels.getOffsets(half), half), panels);
     }
   EXPECT_FALSE(Panels::find(shape, LinearMap::ofBits(128 * 128 - 1), half));
 }
 
 TEST(Panels, ABoxIsOnePanel) {
-  std::optional<Box> box =
-      Box::find(shape, Panels::ofMatrix(shape, 1, 128, half));
+  std::optional<Box> box = Box::find(shape, Panels::along(shape, 1, 128, half));
   ASSERT_TRUE(box);
   EXPECT_EQ(box->sides, (std::vector<Box::Side>{{1, 64}, {0, 16}}));
   EXPECT_EQ(box->origins, LinearMap::ofBits(64));

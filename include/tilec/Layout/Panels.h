@@ -26,9 +26,9 @@ struct Panels {
   unsigned axis;
   unsigned bytes;
 
-  /// The widest panels of a matrix that have at most `width` elements a row.
-  static Panels ofMatrix(Shape shape, unsigned axis, int64_t width,
-                         unsigned elementBytes);
+  /// The widest panels that have at most `width` elements along `axis`.
+  static Panels along(Shape shape, unsigned axis, int64_t width,
+                      unsigned elementBytes);
 
   /// The inverse of `getOffsets`, for a tile of any rank.
   static std::optional<Panels> find(Shape shape, const LinearMap &offsets,

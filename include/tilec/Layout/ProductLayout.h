@@ -25,7 +25,8 @@ struct Fragments {
 /// of them each warp runs, and the operands' layouts follow from it.
 class ProductLayout {
 public:
-  /// `shape` is a multiple of the instruction's.
+  /// Where `shape` has fewer rows or columns than the instruction, they are
+  /// repeated to fill it, and lanes hold copies.
   ProductLayout(ProductShape shape, const Fragments &instruction);
 
   /// Gives each warp a near-square part, which loads the fewest operands; or
@@ -40,6 +41,9 @@ public:
   /// The instruction's layouts, with indices in the whole tiles.
   const Fragments &getFragments() const { return fragments; }
 
+  /// The same, with a zero column for each register that holds a repeat.
+  const Fragments &getPaddedFragments() const { return padded; }
+
   /// From an accumulator's index to that of its row's first left operand, and
   /// of its column's first right operand.
   const LinearMap &getRows() const { return rows; }
@@ -52,6 +56,7 @@ private:
 
   ProductShape shape;
   Fragments fragments;
+  Fragments padded;
   LinearMap rows;
   LinearMap columns;
 };

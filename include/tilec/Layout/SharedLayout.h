@@ -14,7 +14,7 @@ constexpr unsigned maxVectorBytes = 16;
 /// One side of an exchange through shared memory.
 struct SharedUser {
   RegisterLayout layout;
-  /// Whether it may move 8x8 matrices of 16-bit elements, as `ldmatrix` does.
+  /// Whether it may move matrices of 8 rows of 16 bytes, as `ldmatrix` does.
   bool canMoveMatrices = false;
 };
 

@@ -8,6 +8,7 @@
 namespace tilec {
 
 /// While it lives, takes a context's diagnostics and keeps the first error.
+/// Remarks go on to any earlier handler.
 ///
 /// By convention `emitError` tells a user what a target cannot do, and
 /// `emitOpError`, which verifiers use, reports IR that should not exist.

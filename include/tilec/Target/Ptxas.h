@@ -3,6 +3,9 @@
 
 #include "tilec/Artifact/Artifact.h"
 
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
 namespace tilec {
 
 /// NVIDIA's assembler, which runs as a child process on files in memory.
@@ -25,6 +28,9 @@ public:
   /// A limit on each run that overrides the environment's; 0 is none. Returns
   /// the previous one.
   static double exchangeTimeout(double seconds);
+
+  /// Those of `assemble`, which keeps them as comments at the end of the PTX.
+  static llvm::SmallVector<llvm::StringRef> getWarnings(const Artifact &cubin);
 
 private:
   explicit Ptxas(std::string path) : path(std::move(path)) {}

@@ -15,19 +15,14 @@ llvm::Value *Translator::getWarp() {
   return warp;
 }
 
-static ProductShape getShape(MmaOp op) {
-  return {op.getType().getDimSize(0), op.getType().getDimSize(1),
-          getTileType(op.getLhs()).getDimSize(1)};
-}
-
 static unsigned getWidth(MmaOp op) {
-  return getInstructionWidth(getLayout(op), getShape(op).n);
+  return getInstructionWidth(getLayout(op), op.getShape().n);
 }
 
 /// The registers of the accumulator that one instruction takes, in order.
 static LinearMap getFragment(MmaOp op) {
   InstructionAttr instruction = op.getInstructionAttr();
-  return getProductLayout(getShape(op), instruction)
+  return getProductLayout(op.getShape(), instruction)
              .getFragments()
              .acc.registers +
          LinearMap::ofBits(getWidth(op) - instruction.getN());
@@ -35,7 +30,7 @@ static LinearMap getFragment(MmaOp op) {
 
 AsyncProduct Translator::describe(MmaOp op) {
   InstructionAttr instruction = op.getInstructionAttr();
-  ProductShape shape = getShape(op);
+  ProductShape shape = op.getShape();
   ProductLayout layout = getProductLayout(shape, instruction);
   const Fragments &fragments = layout.getFragments();
   Registers acc = getRegisters(op.getAcc());
@@ -120,9 +115,9 @@ void Translator::translateAsyncMma(MmaOp op) {
   }
 }
 
-void Translator::translateFinish(FinishOp op) {
+void Translator::translateMmaWait(MmaWaitOp op) {
   unflatten(op.getResults(),
-            emitter.getAsync().emitFinish(
+            emitter.getAsync().emitWaitForProducts(
                 op.getProduct() ? values.at(op.getProduct()) : Values(),
                 op.getPending()));
 }

@@ -53,8 +53,7 @@ Values Translator::translateRegion(mlir::Region &region, ValuesRef arguments) {
   if (region.empty())
     return {};
   unflatten(region.getArguments(), arguments);
-  for (mlir::Operation &op : region.front().without_terminator())
-    translate(&op);
+  translateBlock(region.front());
   return flatten(region.front().getTerminator()->getOperands());
 }
 

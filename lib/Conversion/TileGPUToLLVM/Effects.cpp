@@ -7,19 +7,14 @@
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-/// Only the threads that take part pay for a fence. Barriers extend its order
-/// to the rest of the block.
+/// Only the threads that hold elements of their own pay for a fence. Barriers
+/// extend its order to the rest of the block.
 Values Translator::translateAtomic(tile::AtomicOp op) {
   Registers tile = getRegisters(op.getValue());
   assert(op.use_empty() || !tile.layout.hasCopies());
-  Registers expected = op.getExpected() ? getRegisters(op.getExpected())
-                                        : Registers(tile.layout);
-  llvm::SmallVector<Location> locations = locate(op, {});
-  llvm::Value *isFirst = isFirstCopy(tile.layout), *takesPart = b.getFalse();
-  for (Location &location : locations) {
-    location.isInside = b.CreateAnd(location.isInside, isFirst);
-    takesPart = b.CreateOr(location.isInside, takesPart);
-  }
+  llvm::Value *isFirst = isFirstCopy(tile.layout), *takesPart = isFirst;
+  if (tile.values.size() == 1)
+    takesPart = b.CreateAnd(locateElement(op, 0).isInside, isFirst);
 
   std::unique_ptr<AtomicEmitter> atomics = emitter.createAtomicEmitter();
   auto fence = [&](llvm::AtomicOrdering ordering) {
@@ -30,9 +25,24 @@ Values Translator::translateAtomic(tile::AtomicOp op) {
   };
   if (op.releases())
     fence(llvm::AtomicOrdering::Release);
-  for (auto [element, address, isInside, buffer, offset] : locations)
-    tile[element] = atomics->emit({op.getKind(), op.getScope(), address,
-                                   isInside, tile[element], expected[element]});
+  // Each address is made when it is needed, so that few are live at a time.
+  LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
+  for (Index start : tile.getStarts(vector)) {
+    Location at = locateElement(op, start);
+    llvm::Value *enabled = b.CreateAnd(at.isInside, isFirst);
+    if (isReduction(op) &&
+        atomics->emitReduction(op.getScope(), at.address, enabled,
+                               tile.get(start, vector)))
+      continue;
+    for (Index step : getOutputs(vector)) {
+      Index element = start ^ step;
+      tile[element] = atomics->emit(
+          {op.getKind(), op.getScope(),
+           step ? locateElement(op, element).address : at.address, enabled,
+           tile[element],
+           op.getExpected() ? getElement(op.getExpected(), element) : nullptr});
+    }
+  }
   if (op.acquires())
     fence(llvm::AtomicOrdering::Acquire);
   return tile.values;

@@ -1,4 +1,5 @@
 #include "tilec/Conversion/TileGPUToLLVM/GPUEmitter.h"
+#include "tilec/Support/ByteFloat.h"
 
 #include "llvm/IR/PatternMatch.h"
 
@@ -85,6 +86,40 @@ Value *GPUEmitter::emitNativeRounded(tile::RoundedOp op, ValuesRef operands) {
     return emitFlushingExp2(
         b.CreateFMul(x, ConstantFP::get(x->getType(), std::numbers::log2e)));
   return nullptr;
+}
+
+/// A float of at most 4 bits of exponent, moved into place in a float16, is
+/// that number times a power of two, even if it is denormal. A word holds two.
+Value *GPUEmitter::emitNativeCast(Value *x, DType from, DType to) {
+  constexpr unsigned halfFractionBits = 10, halfBias = 15;
+  const ByteFloat *format = ByteFloat::get(from);
+  if (!format || !format->hasSign || format->fractionBits == 0 ||
+      format->exponentBits > 4)
+    return nullptr;
+  Values pair = unpack(b, x, x->getType()->getScalarType());
+  assert(pair.size() <= 2);
+  auto twice = [](uint32_t half) { return half * 0x10001; };
+  Value *codes =
+      b.CreateOr(b.CreateZExt(pair.front(), b.getInt32Ty()),
+                 b.CreateShl(b.CreateZExt(pair.back(), b.getInt32Ty()), 16));
+  unsigned shift = halfFractionBits - format->fractionBits;
+  Value *bits = b.CreateAnd(b.CreateShl(codes, shift),
+                            twice(format->getMagnitudeMask() << shift));
+  // Only NaN, whose bits are all set, carries into the rest of the exponent.
+  if (format->hasNaN())
+    bits = b.CreateOr(
+        bits, b.CreateAnd(b.CreateAdd(bits, b.getInt32(twice(1U << shift))),
+                          twice(0x4000)));
+  bits = b.CreateOr(
+      bits, b.CreateAnd(b.CreateShl(codes, 15 - format->getMagnitudeBits()),
+                        twice(0x8000)));
+  auto *type = FixedVectorType::get(b.getHalfTy(), 2);
+  Value *halves =
+      b.CreateFMul(b.CreateBitCast(bits, type),
+                   ConstantFP::get(type, 1 << (halfBias - format->getBias())));
+  return emitFloatCast(
+      pair.size() == 1 ? b.CreateExtractElement(halves, uint64_t(0)) : halves,
+      b.getFloatTy());
 }
 
 Value *GPUEmitter::emitAddScaled(Value *sum, Value *index, Value *stride) {

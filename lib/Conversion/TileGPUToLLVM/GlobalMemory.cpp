@@ -2,12 +2,9 @@
 
 #include "Translator.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 using namespace tilec;
 using namespace tilec::tilegpu;
 using llvm::SmallVector;
-using mlir::Operation;
 
 static llvm::Value *widen(llvm::IRBuilderBase &b, llvm::Value *index) {
   return b.CreateSExt(index, b.getInt64Ty());
@@ -45,24 +42,27 @@ llvm::Value *Translator::getTileStart(llvm::Value *index, int64_t size) {
 /// An address is that of the thread's first element, plus an offset for the
 /// register that is the same in all threads and in all iterations of a loop.
 SmallVector<Translator::Location>
-Translator::locateTile(mlir::Value operand, mlir::ValueRange indices,
-                       mlir::Value tile, const LinearMap &vector) {
-  ArrayValue array = getArray(operand);
+Translator::locateTile(tile::AccessOpInterface access,
+                       const LinearMap &vector) {
+  mlir::Value tile = access.getMovedTile();
+  ArrayValue array = getArray(access.getArray());
+  bool inElements = access.countsElements();
   Registers registers(getLayout(tile));
   llvm::ArrayRef<int64_t> shape = getTileType(tile).getShape();
   SmallVector<Index> starts = registers.getStarts(vector);
   llvm::Value *ofThread = b.getInt64(0), *known = ofThread;
   Values offsets(starts.size(), b.getInt64(0)),
-      masks(starts.size(), b.getTrue());
+      masks(starts.size(), b.getTrue()), rooms(starts.size());
   // The last axis first, since its stride is most often 1.
   for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
     LinearMap coordinate = getCoordinate(shape, axis);
-    llvm::Value *index = getScalar(indices[axis]),
+    llvm::Value *index = getScalar(access.getIndices()[axis]),
                 *extent = array.extents[axis], *stride = array.strides[axis];
     llvm::Type *type = index->getType()->isIntegerTy(64) ? index->getType()
                                                          : extent->getType();
     extent = b.CreateSExt(extent, type);
-    llvm::Value *start = getTileStart(b.CreateSExt(index, type), shape[axis]);
+    llvm::Value *start =
+        getTileStart(b.CreateSExt(index, type), inElements ? 1 : shape[axis]);
     llvm::Value *within = b.CreateZExt(
         applyToThread(coordinate(registers.layout.getThreads())), type);
     llvm::Value *first = b.CreateAdd(start, within);
@@ -74,29 +74,35 @@ Translator::locateTile(mlir::Value operand, mlir::ValueRange indices,
     ofThread =
         emitter.emitAddScaled(ofThread, isKnown ? within : first, stride);
 
-    // With several steps, each is one comparison with a constant.
-    bool steps = coordinate(starts.back()) != 0;
+    // With several steps, each is one comparison with a constant, unless the
+    // tile may start before the array and end within it.
+    bool comparesRoom = coordinate(starts.back()) != 0 && !inElements;
     llvm::Value *room = b.CreateSub(
         extent, b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, first, extent));
-    for (auto [element, offset, mask] : llvm::zip(starts, offsets, masks)) {
+    for (auto [element, offset, mask, left] :
+         llvm::zip(starts, offsets, masks, rooms)) {
       Index step = coordinate(element);
+      llvm::Value *distance = llvm::ConstantInt::get(type, step);
       offset =
           b.CreateAdd(offset, b.CreateMul(widen(b, stride), b.getInt64(step)));
       mask = b.CreateAnd(
-          mask, steps
-                    ? b.CreateICmpUGT(room, llvm::ConstantInt::get(type, step))
-                    : b.CreateICmpULT(first, extent));
+          mask, comparesRoom
+                    ? b.CreateICmpUGT(room, distance)
+                    : b.CreateICmpULT(b.CreateAdd(first, distance), extent));
+      if (getRaggedAxis(access) == axis)
+        left = b.CreateSub(b.CreateSub(extent, first), distance);
     }
   }
 
   llvm::Value *first = advance(b, tile, array.pointer, ofThread);
   SmallVector<Location> locations;
-  for (auto [element, offset, mask] : llvm::zip(starts, offsets, masks))
+  for (auto [element, offset, mask, room] :
+       llvm::zip(starts, offsets, masks, rooms))
     locations.push_back(
         {element, advance(b, tile, advance(b, tile, first, offset), known),
-         mask});
+         mask, room});
   if (emitter.hasBuffers())
-    addBuffer(operand, indices, tile, locations);
+    addBuffer(access, locations);
   return locations;
 }
 
@@ -104,10 +110,10 @@ Translator::locateTile(mlir::Value operand, mlir::ValueRange indices,
 /// it, and not the array. That is sure only if the strides that it spans are
 /// known. A single element needs none, and LLVM moves a plain access more
 /// freely.
-void Translator::addBuffer(mlir::Value operand, mlir::ValueRange indices,
-                           mlir::Value tile,
+void Translator::addBuffer(tile::AccessOpInterface access,
                            llvm::MutableArrayRef<Location> locations) {
-  auto type = llvm::cast<tile::ArrayType>(operand.getType());
+  mlir::Value tile = access.getMovedTile();
+  tile::ArrayType type = access.getArray().getType();
   llvm::ArrayRef<int64_t> shape = getTileType(tile).getShape();
   int64_t elementBytes = tile::getElementBytes(tile.getType());
   int64_t limit = GPUEmitter::bufferBytes / elementBytes /
@@ -120,14 +126,16 @@ void Translator::addBuffer(mlir::Value operand, mlir::ValueRange indices,
   if (!layout.getSupport())
     return;
 
-  ArrayValue array = getArray(operand);
+  ArrayValue array = getArray(access.getArray());
   llvm::Value *origin = b.getInt64(0), *ofThread = b.getInt32(0);
   SmallVector<uint32_t> ofRegister(locations.size());
   for (auto [axis, size] : llvm::enumerate(shape)) {
-    origin = b.CreateAdd(origin,
-                         b.CreateMul(widen(b, getScalar(indices[axis])),
-                                     b.CreateMul(widen(b, array.strides[axis]),
-                                                 b.getInt64(size))));
+    origin = b.CreateAdd(
+        origin,
+        b.CreateMul(
+            widen(b, getScalar(access.getIndices()[axis])),
+            b.CreateMul(widen(b, array.strides[axis]),
+                        b.getInt64(access.countsElements() ? 1 : size))));
     LinearMap coordinate = getCoordinate(shape, axis);
     uint32_t bytes = type.getStrides()[axis].value * elementBytes;
     ofThread = b.CreateAdd(
@@ -143,67 +151,62 @@ void Translator::addBuffer(mlir::Value operand, mlir::ValueRange indices,
   }
 }
 
-template <typename Op>
+Translator::Location Translator::locateElement(tile::AccessOpInterface access,
+                                               Index element) {
+  ArrayValue array = getArray(access.getArray());
+  mlir::Value mask = access.getMaskOrNull();
+  Location at{element, array.pointer,
+              mask ? getElement(mask, element) : b.getTrue()};
+  for (auto [axis, indices, extent, stride] :
+       llvm::enumerate(access.getIndices(), array.extents, array.strides)) {
+    llvm::Value *index = getElement(indices, element), *end = extent;
+    at.address = advance(b, access.getMovedTile(), at.address,
+                         b.CreateMul(widen(b, index), widen(b, stride)));
+    if (!access.checksBounds())
+      continue;
+    if (index->getType() != end->getType()) {
+      index = widen(b, index);
+      end = widen(b, end);
+    }
+    at.isInside = b.CreateAnd(at.isInside, b.CreateICmpULT(index, end));
+    if (getRaggedAxis(access) == axis)
+      at.room = b.CreateSub(end, index);
+  }
+  return at;
+}
+
 SmallVector<Translator::Location>
-Translator::locateElements(Op op, const LinearMap &vector) {
-  mlir::Value tile = getMovedTile(op);
-  ArrayValue array = getArray(op.getArray());
-  Registers mask(getLayout(tile));
-  if (op.getMask())
-    mask = getRegisters(op.getMask());
-  auto indices =
-      llvm::map_to_vector<2>(op.getIndices(), [&](mlir::Value index) {
-        return spread(index, mask.layout);
-      });
+Translator::locate(tile::AccessOpInterface access, const LinearMap &vector) {
+  if (!access.isScattered())
+    return locateTile(access, vector);
   return llvm::map_to_vector(
-      mask.getStarts(vector), [&](Index element) -> Location {
-        llvm::Value *address = array.pointer,
-                    *isInside = op.getMask() ? mask[element] : b.getTrue();
-        for (auto [all, extent, stride] :
-             llvm::zip(indices, array.extents, array.strides)) {
-          llvm::Value *index = all[element];
-          address = advance(b, tile, address,
-                            b.CreateMul(widen(b, index), widen(b, stride)));
-          if (op.getUnchecked())
-            continue;
-          bool isNarrow = index->getType() == extent->getType();
-          isInside = b.CreateAnd(
-              isInside,
-              isNarrow ? b.CreateICmpULT(index, extent)
-                       : b.CreateICmpULT(widen(b, index), widen(b, extent)));
-        }
-        return {element, address, isInside};
-      });
+      Registers(getLayout(access.getMovedTile())).getStarts(vector),
+      [&](Index element) { return locateElement(access, element); });
 }
 
-SmallVector<Translator::Location> Translator::locate(Operation *access,
-                                                     const LinearMap &vector) {
-  return llvm::TypeSwitch<Operation *, SmallVector<Location>>(access)
-      .Case<tile::LoadOp, tile::StoreOp>([&](auto op) {
-        return locateTile(op.getArray(), op.getIndices(), getMovedTile(op),
-                          vector);
-      })
-      .Case<tile::GatherOp, tile::ScatterOp, tile::AtomicOp>(
-          [&](auto op) { return locateElements(op, vector); });
-}
-
-Values Translator::translateLoad(Operation *op) {
+Values Translator::translateLoad(tile::AccessOpInterface op) {
   Registers tile(getLayout(op->getResult(0)));
   llvm::Type *element = emitter.getType(op->getResult(0).getType());
-  if (auto gather = llvm::dyn_cast<tile::GatherOp>(op))
+  if (auto gather = llvm::dyn_cast<tile::GatherOp>(*op))
     tile = spread(gather.getPadding(), tile.layout);
   else if (mlir::Attribute padding =
-               llvm::cast<tile::LoadOp>(op).getPaddingAttr())
+               llvm::cast<tile::LoadOp>(*op).getPaddingAttr())
     llvm::fill(tile.values, emitter.getConstant(padding));
   else
     llvm::fill(tile.values, llvm::Constant::getNullValue(element));
 
-  auto [known, isNew] = constantArrays.try_emplace(tile::getReadArray(op));
+  auto [known, isNew] = constantArrays.try_emplace(op.getArray());
   if (isNew)
     known->second = !tile::mayBeWritten(known->first, kernel);
   bool isConstant = known->second;
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
-  for (const Location &at : locate(op, vector)) {
+  SmallVector<Location> locations = locate(op, vector);
+  // Any earlier, it would need other registers than the last tile's, and be
+  // waited for and copied. Any later, it would overlap nothing.
+  bool isPinned = isPrefetch(op);
+  if (isPinned)
+    emitter.emitSchedulingFence();
+  for (const Location &at : locations) {
     llvm::Value *padding = toWords(tile.get(at.element, vector));
     llvm::Value *words =
         at.buffer
@@ -211,6 +214,8 @@ Values Translator::translateLoad(Operation *op) {
             : emitter.emitLoad(at.address, at.isInside, padding, isConstant);
     tile.set(at.element, vector, fromWords(words, element));
   }
+  if (isPinned)
+    emitter.emitSchedulingFence();
   return tile.values;
 }
 
@@ -222,8 +227,8 @@ llvm::Value *Translator::isFirstCopy(const RegisterLayout &layout) {
   return b.CreateIsNull(b.CreateAnd(thread, copies));
 }
 
-void Translator::translateStore(Operation *op) {
-  Registers tile = getRegisters(getMovedTile(op));
+void Translator::translateStore(tile::AccessOpInterface op) {
+  Registers tile = getRegisters(op.getMovedTile());
   llvm::Value *isFirst = isFirstCopy(tile.layout);
   LinearMap vector = tile.layout.getRunInRegisters(getVector(op));
   for (const Location &at : locate(op, vector)) {
@@ -240,10 +245,21 @@ void Translator::translateCopy(CopyAsyncOp op) {
   RegisterLayout layout = getLayout(op.getAccess()->getResult(0));
   SharedWindow window = getWindow(op.getTarget());
   LinearMap vector = getCopyVector(op.getAccess(), window.type);
-  unsigned bytes =
-      vector.getNumInputs() * tile::getElementBytes(window.type.getTile());
-  for (const Location &at : locate(op.getAccess(), vector))
+  unsigned elementBytes = tile::getElementBytes(window.type.getTile()),
+           length = vector.getNumInputs();
+  for (const Location &at :
+       locate(llvm::cast<tile::AccessOpInterface>(op.getAccess()), vector)) {
+    llvm::Value *elements = b.getInt32(length);
+    if (at.room)
+      elements = b.CreateTrunc(
+          b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, at.room,
+                                  b.CreateZExt(elements, at.room->getType())),
+          b.getInt32Ty());
     emitter.emitCopy(
         getAddress(window, layout.getThreads(), at.element), at.address,
-        b.CreateAnd(at.isInside, getScalar(op.getEnabled())), bytes);
+        b.CreateSelect(b.CreateAnd(at.isInside, getScalar(op.getEnabled())),
+                       b.CreateMul(elements, b.getInt32(elementBytes)),
+                       b.getInt32(0)),
+        length * elementBytes);
+  }
 }

@@ -19,14 +19,13 @@ Values Translator::multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs,
 }
 
 Values Translator::translateMma(MmaOp op) {
-  llvm::ArrayRef<int64_t> accShape = op.getType().getShape();
-  ProductShape shape = {accShape[0], accShape[1],
-                        getTileType(op.getLhs()).getDimSize(1)};
+  ProductShape shape = op.getShape();
   ProductLayout layout = getProductLayout(shape, op.getInstructionAttr());
-  const Fragments &fragments = layout.getFragments();
+  const Fragments &fragments = layout.getPaddedFragments();
   Registers acc = getRegisters(op.getAcc());
   llvm::SmallVector<Index> instructions =
       acc.getStarts(fragments.acc.registers);
+  size_t each = fragments.acc.registers.getNumInputs();
 
   int64_t step = getStepDepth(shape, op.getInstructionAttr()),
           unrolled = shape.k;
@@ -62,28 +61,38 @@ Values Translator::translateMma(MmaOp op) {
     return tile;
   };
 
+  // The sums of each instruction in turn, with any padding.
   auto body = [&](llvm::Value *iteration, ValuesRef carried) {
-    Registers sums(acc.layout, carried);
+    Values sums(carried);
     for (Index first = 0; first < unrolled; first += step) {
-      Registers lhs = fetch(op.getLhs(), layout.getLhs(acc.layout, step), 1,
+      Registers lhs = fetch(op.getLhs(), getStepLayout(op, /*isLeft=*/true), 1,
                             op.getLhsUnsigned(), iteration, first);
-      Registers rhs = fetch(op.getRhs(), layout.getRhs(acc.layout, step),
+      Registers rhs = fetch(op.getRhs(), getStepLayout(op, /*isLeft=*/false),
                             shape.n, op.getRhsUnsigned(), iteration, first);
       for (Index k = 0; k < step; k += fragments.shape.k)
-        for (Index start : instructions)
-          sums.set(
-              start, fragments.acc.registers,
+        for (auto [number, start] : llvm::enumerate(instructions)) {
+          llvm::MutableArrayRef own(&sums[number * each], each);
+          llvm::copy(
               multiplyAdd(
                   op,
                   lhs.get(layout.getRows()(start) ^ k, fragments.lhs.registers),
                   rhs.get(layout.getColumns()(start) ^ (k * shape.n),
                           fragments.rhs.registers),
-                  sums.get(start, fragments.acc.registers)));
+                  own),
+              own.begin());
+        }
     }
-    return sums.values;
+    return sums;
   };
-  if (unrolled == shape.k)
-    return body(b.getInt32(0), acc.values);
-  return emitFor(b, b.getInt32(0), b.getInt32(shape.k / unrolled),
-                 b.getInt32(1), acc.values, body);
+  Values sums;
+  for (Index start : instructions)
+    sums.append(acc.get(start, fragments.acc.registers));
+  sums = unrolled == shape.k
+             ? body(b.getInt32(0), sums)
+             : emitFor(b, b.getInt32(0), b.getInt32(shape.k / unrolled),
+                       b.getInt32(1), sums, body);
+  for (auto [number, start] : llvm::enumerate(instructions))
+    acc.set(start, fragments.acc.registers,
+            ValuesRef(sums).slice(number * each, each));
+  return acc.values;
 }

@@ -35,6 +35,14 @@ Values Translator::getScalars(mlir::ValueRange scalars) const {
       scalars, [&](mlir::Value scalar) { return getScalar(scalar); });
 }
 
+llvm::Value *Translator::getElement(mlir::Value value, Index index) const {
+  auto tile = llvm::dyn_cast<mlir::RankedTensorType>(value.getType());
+  return values.at(value)[tile ? llvm::cast<LayoutAttr>(tile.getEncoding())
+                                     .getRegisters()
+                                     .invert(index)
+                               : 0];
+}
+
 Registers Translator::spread(mlir::Value value,
                              const RegisterLayout &layout) const {
   if (llvm::isa<mlir::RankedTensorType>(value.getType()))
@@ -117,8 +125,7 @@ std::vector<TensorMap> Translator::run(llvm::StringRef entry,
 
   auto *body = llvm::BasicBlock::Create(b.getContext(), "body", function);
   b.SetInsertPoint(body);
-  for (Operation &op : kernel.front().without_terminator())
-    translate(&op);
+  translateBlock(kernel.front());
   b.CreateRetVoid();
   b.SetInsertPoint(prologue);
   b.CreateBr(body);
@@ -258,8 +265,9 @@ void Translator::translate(Operation *op) {
         define(getArray(op.getArray()).strides[op.getAxis()]);
       })
       .Case<tile::LoadOp, tile::GatherOp>(
-          [&](auto) { define(translateLoad(op)); })
-      .Case<tile::StoreOp, tile::ScatterOp>([&](auto) { translateStore(op); })
+          [&](auto load) { define(translateLoad(load)); })
+      .Case<tile::StoreOp, tile::ScatterOp>(
+          [&](auto store) { translateStore(store); })
       .Case([&](tile::SubarrayOp op) { define(translateSubarray(op)); })
       .Case([&](tile::AtomicOp op) { define(translateAtomic(op)); })
       .Case([&](tile::PrintOp op) { translatePrint(op); })
@@ -282,13 +290,13 @@ void Translator::translate(Operation *op) {
       .Case([&](MmaOp op) {
         op.isAsync() ? translateAsyncMma(op) : define(translateMma(op));
       })
-      .Case([&](FinishOp op) { translateFinish(op); })
+      .Case([&](MmaWaitOp op) { translateMmaWait(op); })
       .Case([&](FenceOp) { emitter.getAsync().emitFence(); })
-      .Case([&](OpenOp op) { translateOpen(op); })
-      .Case([&](FillOp op) { translateFill(op); })
-      .Case([&](StoreBulkOp op) { translateStoreBulk(op); })
-      .Case([&](AwaitOp op) { translateAwait(op); })
-      .Case([&](CloseOp op) { translateClose(op); })
+      .Case([&](MBarrierInitOp op) { translateInit(op); })
+      .Case([&](TMAIssueOp op) { translateIssue(op); })
+      .Case([&](TMAStoreOp op) { translateTMAStore(op); })
+      .Case([&](MBarrierWaitOp op) { translateWait(op); })
+      .Case([&](MBarrierInvalOp op) { translateInval(op); })
       .Case([&](AllocOp op) {
         define(
             b.CreateInBoundsPtrAdd(sharedMemory, b.getInt32(*op.getOffset())));
@@ -296,10 +304,13 @@ void Translator::translate(Operation *op) {
       .Case([&](StageOp op) {
         llvm::Value *offset = b.CreateMul(getScalar(op.getIndex()),
                                           b.getInt32(op.getType().getBytes()));
-        define(b.CreateInBoundsPtrAdd(getScalar(op.getRing()), offset));
+        define(b.CreateInBoundsPtrAdd(getScalar(op.getBuffer()), offset));
       })
       .Case([&](WriteOp op) {
         write(getRegisters(op.getValue()), getWindow(op.getTarget()));
+      })
+      .Case([&](ReadOp op) {
+        define(read(getLayout(op), getWindow(op.getSource())).values);
       })
       .Case([&](CopyAsyncOp op) { translateCopy(op); })
       .Case([&](CommitOp) { emitter.emitCommit(); })
@@ -308,7 +319,12 @@ void Translator::translate(Operation *op) {
           emitter.emitWait(op.getPending());
       })
       .Case([&](BarrierOp) { emitter.emitBarrier(); })
-      .Default([&](Operation *) { define(translateElementwise(op)); });
+      .Default([&](Operation *) {
+        if (!op->hasTrait<mlir::OpTrait::Elementwise>())
+          llvm::report_fatal_error("no translation for " +
+                                   op->getName().getStringRef());
+        define(translateElementwise(op));
+      });
 }
 
 ArrayValue Translator::getArray(mlir::Value array) const {

@@ -68,12 +68,19 @@ private:
   Registers getRegisters(mlir::Value tile) const {
     return Registers(getLayout(tile), values.at(tile));
   }
+  /// One element of a tile, or a scalar.
+  llvm::Value *getElement(mlir::Value value, Index index) const;
   /// The elements of `tile` if it is one, or copies of a scalar.
   Registers spread(mlir::Value value, const RegisterLayout &layout) const;
 
   /// `map(input)` at run time, and the same for this thread's number.
   llvm::Value *apply(const LinearMap &map, llvm::Value *input);
   llvm::Value *applyToThread(const LinearMap &map);
+
+  // Interleaving.cpp
+  /// All but its terminator.
+  void translateBlock(mlir::Block &block);
+  void translateRun(llvm::iterator_range<mlir::Block::iterator> run);
 
   // ControlFlow.cpp
   void translateFor(mlir::scf::ForOp op);
@@ -89,25 +96,25 @@ private:
     Index element;
     llvm::Value *address;
     llvm::Value *isInside;
+    /// If it is inside: the elements from it to the end of a ragged axis.
+    llvm::Value *room = nullptr;
     /// The same address as the start of a buffer and an i32, if it has one.
     llvm::Value *buffer = nullptr;
     llvm::Value *offset = nullptr;
   };
-  llvm::SmallVector<Location> locate(mlir::Operation *access,
+  llvm::SmallVector<Location> locate(tile::AccessOpInterface access,
                                      const LinearMap &vector);
-  llvm::SmallVector<Location> locateTile(mlir::Value array,
-                                         mlir::ValueRange indices,
-                                         mlir::Value tile,
+  llvm::SmallVector<Location> locateTile(tile::AccessOpInterface access,
                                          const LinearMap &vector);
-  template <typename Op>
-  llvm::SmallVector<Location> locateElements(Op op, const LinearMap &vector);
-  void addBuffer(mlir::Value array, mlir::ValueRange indices, mlir::Value tile,
+  /// One vector of a gather, a scatter or an atomic.
+  Location locateElement(tile::AccessOpInterface access, Index element);
+  void addBuffer(tile::AccessOpInterface access,
                  llvm::MutableArrayRef<Location> locations);
   llvm::Value *getTileStart(llvm::Value *index, int64_t size);
   /// Whether this is the first of the threads that hold the same elements.
   llvm::Value *isFirstCopy(const RegisterLayout &layout);
-  Values translateLoad(mlir::Operation *op);
-  void translateStore(mlir::Operation *op);
+  Values translateLoad(tile::AccessOpInterface op);
+  void translateStore(tile::AccessOpInterface op);
   void translateCopy(CopyAsyncOp op);
 
   // Effects.cpp
@@ -151,23 +158,24 @@ private:
   // AsyncProducts.cpp
   void translateAsyncMma(MmaOp op);
   AsyncProduct describe(MmaOp op);
-  void translateFinish(FinishOp op);
+  void translateMmaWait(MmaWaitOp op);
   llvm::Value *getWarp();
 
-  // BulkCopies.cpp
+  // TMA.cpp
   void collectTensorMaps();
-  void translateOpen(OpenOp op);
-  void translateFill(FillOp op);
-  void translateAwait(AwaitOp op);
-  void translateClose(CloseOp op);
-  void translateStoreBulk(StoreBulkOp op);
+  void translateInit(MBarrierInitOp op);
+  void translateIssue(TMAIssueOp op);
+  void translateWait(MBarrierWaitOp op);
+  void translateInval(MBarrierInvalOp op);
+  void translateTMAStore(TMAStoreOp op);
   /// Calls `copy` with each box's shared memory, tensor map and coordinates.
   void forEachBox(
-      mlir::Value array, mlir::ValueRange indices, mlir::Value shared,
+      mlir::Value array, mlir::ValueRange indices, bool inElements,
+      mlir::Value shared,
       llvm::function_ref<void(llvm::Value *, llvm::Value *, ValuesRef)> copy);
-  llvm::Value *getSignal(mlir::Value signals, llvm::Value *turn);
-  void forEachSignal(mlir::Value signals,
-                     void (AsyncEmitter::*emit)(llvm::Value *));
+  llvm::Value *getMBarrier(mlir::Value mbarriers, llvm::Value *stage);
+  void forEachMBarrier(mlir::Value mbarriers,
+                       void (AsyncEmitter::*emit)(llvm::Value *));
 
   tile::KernelOp kernel;
   TargetAttr target;

@@ -1,6 +1,7 @@
 tilec_add_layer(TilecTileToTileGPU MLIR
-  Coalescing.cpp Expansion.cpp LayoutPlan.cpp LayoutRewriter.cpp Products.cpp Scheduling.cpp
-  TileToTileGPU.cpp Widening.cpp
+  Affine.cpp BlockSplitting.cpp Coalescing.cpp Expansion.cpp Instructions.cpp LayoutPlan.cpp
+  LayoutRewriter.cpp Legalize.cpp Products.cpp RecoverTiles.cpp Schedule.cpp
+  SeparatePadding.cpp SimplifyLoops.cpp Slices.cpp TileToTileGPU.cpp
   USES TilecTileGPU)
 
 tilec_tablegen(TilecTileToTileGPU Passes.td Passes.h.inc

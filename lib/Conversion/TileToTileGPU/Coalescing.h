@@ -7,18 +7,25 @@
 namespace tilec::tilegpu {
 
 inline bool isGlobalAccess(mlir::Operation *op) {
-  return llvm::isa_and_present<tile::LoadOp, tile::StoreOp, tile::GatherOp,
-                               tile::ScatterOp, tile::AtomicOp>(op);
+  return llvm::isa_and_present<tile::AccessOpInterface>(op);
 }
+
+/// Whether `access` is a load in a loop, from which an operand of a product in
+/// that loop is computed.
+bool feedsProductInLoop(mlir::Operation *access);
 
 /// How the tile of an access to an array lies in global memory.
 class Coalescing {
 public:
-  Coalescing(mlir::Operation *access, const tile::IndexFacts &facts,
+  Coalescing(tile::AccessOpInterface access, const tile::IndexFacts &facts,
              BlockShape block);
 
   /// The elements that are adjacent, aligned, and in bounds all together.
-  LinearMap getVector() const { return order.take(vectorBits); }
+  LinearMap getVector() const { return order.take(wholeBits); }
+
+  /// Records on `access`, which has its layout, what it may move at a time, and
+  /// makes a remark if that is little.
+  void annotate(tile::AccessOpInterface access) const;
 
   /// A vector to each thread, and adjacent vectors to adjacent lanes.
   RegisterLayout getBestLayout() const {
@@ -37,7 +44,12 @@ private:
   LinearMap order;
   /// How many of them are known to step through adjacent elements.
   unsigned adjacentBits = 0;
+  /// How many of those are aligned, and how many are in bounds together too.
+  /// The two differ only for a load that a copy can cut short.
   unsigned vectorBits = 0;
+  unsigned wholeBits = 0;
+  /// Of the array.
+  unsigned unitAxis = 0;
   /// No two threads may hold the same element.
   bool forbidsCopies = false;
 };

@@ -1,7 +1,14 @@
 #include "Expansion.h"
+#include "Instructions.h"
+#include "tilec/Conversion/TileToTileGPU/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
+
+namespace tilec {
+#define GEN_PASS_DEF_EXPANDFORGPU
+#include "tilec/Conversion/TileToTileGPU/Passes.h.inc"
+} // namespace tilec
 
 using namespace mlir;
 using namespace tilec;
@@ -184,7 +191,8 @@ static void replace(Operation *op, ValueRange results) {
   op->erase();
 }
 
-void tilegpu::expandOperations(tile::KernelOp kernel, BlockShape block) {
+void tilegpu::expandOperations(tile::KernelOp kernel) {
+  BlockShape block = getBlockShape(kernel);
   kernel.walk([&](Operation *op) {
     if (auto scan = dyn_cast<tile::ScanOp>(op))
       return replace(op, Expander(op).expand(scan));
@@ -199,3 +207,13 @@ void tilegpu::expandOperations(tile::KernelOp kernel, BlockShape block) {
       replace(op, Expander(op).expand(op));
   });
 }
+
+namespace {
+struct ExpandForGPUPass : tilec::impl::ExpandForGPUBase<ExpandForGPUPass> {
+  void runOnOperation() override {
+    if (failed(requireSchedule(getOperation())))
+      return signalPassFailure();
+    expandOperations(getOperation());
+  }
+};
+} // namespace

@@ -5,10 +5,8 @@
 
 namespace tilec::tilegpu {
 
-/// Rewrites, in the tile dialect, what has no simple form for one thread.
-/// Afterwards there is no scan, no extraction is from more than 32 positions,
-/// and an atomic whose result is used has an element for every thread.
-void expandOperations(tile::KernelOp kernel, BlockShape block);
+/// The work of `tilegpu-expand`.
+void expandOperations(tile::KernelOp kernel);
 
 } // namespace tilec::tilegpu
 

@@ -91,10 +91,10 @@ LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
       for (unsigned operand : {0, 1})
         if (auto [load, layout] = findTransposingLayout(product, operand); load)
           addAnchor(load, layout, 2, 0);
-    } else if (isGlobalAccess(op)) {
+    } else if (auto moves = dyn_cast<tile::AccessOpInterface>(op)) {
       const Coalescing &access =
-          accesses.try_emplace(op, op, facts, block).first->second;
-      addAnchor(getMovedTile(op), access.getBestLayout(), 1,
+          accesses.try_emplace(op, moves, facts, block).first->second;
+      addAnchor(moves.getMovedTile(), access.getBestLayout(), 1,
                 access.getVector().size());
     }
   });
@@ -106,20 +106,25 @@ LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
     anchor(next.tile, next.layout);
 }
 
-/// With no matrix loads, a thread that loads an operand across k should have a
-/// few neighbours along k too. It can then write vectors that others read
-/// whole.
+/// Where no instruction can transpose it, a thread that loads an operand across
+/// k should have a few neighbours along k too. It can then write vectors that
+/// others read whole.
 std::pair<Value, RegisterLayout>
 LayoutPlan::findTransposingLayout(tile::MmaOp product, unsigned operand) const {
   Value tile = product.getOperand(operand);
-  if (!getProduct(product).instruction ||
-      getTarget(product).has(Feature::LoadMatrix))
+  InstructionAttr instruction = getProduct(product).instruction;
+  unsigned elementBytes = tile::getElementBytes(tile.getType());
+  if (!instruction ||
+      (getTarget(product).has(Feature::LoadMatrix) &&
+       (elementBytes == 2 || (elementBytes == 4 && !instruction.isAsync()))))
     return {};
   LinearMap run =
       LinearMap::ofBits(getAxisBits(getTileType(tile).getShape(), 1 - operand))
-          .take(llvm::Log2_32(8 / tile::getElementBytes(tile.getType())));
+          .take(llvm::Log2_32(8 / elementBytes));
   Operation *op = tile.getDefiningOp();
-  for (; op && isRelabelling(op); op = op->getOperand(0).getDefiningOp())
+  for (; op && (isRelabelling(op) ||
+                (isElementwise(op) && op->getNumOperands() == 1));
+       op = op->getOperand(0).getDefiningOp())
     run = getSourceMap(op)(run);
   if (!op || !isa<tile::LoadOp, tile::GatherOp>(op) || !op->hasOneUse())
     return {};
@@ -194,7 +199,7 @@ void LayoutPlan::spread(Value tile, const RegisterLayout &layout) {
       suggest(op->getOperands(), getOperandLayout(op, layout));
   }
   for (Operation *user : tile.getUsers()) {
-    if (isa<tile::ScatterOp>(user) && getMovedTile(user) == tile)
+    if (isa<tile::ScatterOp>(user) && user->getOperand(0) == tile)
       suggest(user->getOperands(), getAccess(user).chooseLayout(layout));
     else if (isa<tile::ReduceOp, tile::ExtractOp>(user) ||
              (isRelabelling(user) && !rebuilt.lookup(tile).isLight))

@@ -2,17 +2,13 @@
 #define TILEC_LIB_CONVERSION_TILETOTILEGPU_LAYOUTPLAN_H
 
 #include "Coalescing.h"
-#include "Scheduling.h"
+#include "Instructions.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 
 #include <deque>
 
 namespace tilec::tilegpu {
-
-inline bool isTile(mlir::Value value) {
-  return llvm::isa<mlir::RankedTensorType>(value.getType());
-}
 
 /// The values that an operand of `scf` control flow is passed to.
 llvm::SmallVector<mlir::Value, 2> getSuccessors(mlir::OpOperand &operand);

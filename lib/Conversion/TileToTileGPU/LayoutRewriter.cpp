@@ -95,14 +95,15 @@ void LayoutRewriter::rewrite(Operation *op) {
   if (auto product = dyn_cast<tile::MmaOp>(op))
     return rewriteProduct(product);
 
-  if (isGlobalAccess(op)) {
-    Value tile = getMovedTile(op);
+  if (auto moves = dyn_cast<tile::AccessOpInterface>(op)) {
+    Value tile = moves.getMovedTile();
     const Coalescing &access = plan.getAccess(op);
+    bool onlyWrites = op->use_empty() && tile::getWrittenArray(op);
     RegisterLayout layout = access.chooseLayout(
-        op->getNumResults() ? plan.getHome(tile) : getNaturalLayout(tile));
-    setVector(op, access.getVector());
+        onlyWrites ? getNaturalLayout(op->getOperand(0)) : plan.getHome(tile));
     setOperands(op, layout);
-    return setResults(op->getResults(), layout);
+    setResults(op->getResults(), layout);
+    return access.annotate(moves);
   }
 
   if (isa<tile::ReduceOp, tile::ExtractOp, tile::ItemOp>(op)) {

@@ -38,8 +38,8 @@ static LinearMap layOutPanels(Value tile, unsigned depthAxis, int64_t width) {
   bool runsAcross = first != fastest.columns.end() &&
                     *first != steps[depthAxis] && elementBytes == 2 &&
                     width * elementBytes >= Panels::minBytes;
-  return Panels::ofMatrix(shape, runsAcross ? 1 - depthAxis : depthAxis,
-                          runsAcross ? width : shape[depthAxis], elementBytes)
+  return Panels::along(shape, runsAcross ? 1 - depthAxis : depthAxis,
+                       runsAcross ? width : shape[depthAxis], elementBytes)
       .getOffsets(elementBytes);
 }
 
@@ -64,15 +64,18 @@ Value LayoutRewriter::share(OpBuilder &builder, Value tile,
 Value LayoutRewriter::placeEarly(const Operand &operand, tile::MmaOp product) {
   RegisterLayout natural = getNaturalLayout(operand.tile);
   bool fitsRegisters = !operand.asyncWidth || operand.depthAxis == 1;
-  if (fitsRegisters && isSameAcrossThreads(natural, operand.whole))
-    return get(operand.tile, operand.whole);
   auto loop = product->getParentOfType<LoopLikeOpInterface>();
-  if (!loop || !loop.isDefinedOutsideOfLoop(operand.tile))
+  bool isInvariant = loop && loop.isDefinedOutsideOfLoop(operand.tile);
+  if (fitsRegisters && isSameAcrossThreads(natural, operand.whole) &&
+      !(isInvariant && kernel->hasAttr(sharedOperandsName)))
+    return get(operand.tile, operand.whole);
+  if (!isInvariant)
     return {};
 
   uint64_t elementBytes = tile::getElementBytes(operand.tile.getType());
-  if (fitsRegisters && operand.whole.registers.getNumInputs() * elementBytes <=
-                           maxResidentRegisterBytes)
+  if (fitsRegisters && !kernel->hasAttr(sharedOperandsName) &&
+      operand.whole.registers.getNumInputs() * elementBytes <=
+          maxResidentRegisterBytes)
     return get(operand.tile, operand.whole);
   if (residentBytes + getBytes(operand.tile) > target.getBlockShared() / 2)
     return {};
@@ -102,6 +105,7 @@ static Value slice(OpBuilder &builder, Value tile, unsigned axis, unsigned part,
 
 void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
   auto [shape, instruction, accLayout] = plan.getProduct(product);
+  explainInstruction(product, instruction);
 
   // Operands that would not fit in shared memory go through it in parts of k.
   uint64_t bytes = getBytes(product.getLhs()) + getBytes(product.getRhs());
@@ -153,7 +157,7 @@ void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
     auto buffers = llvm::filter_to_vector(
         inputs, [](Value input) { return isa<SharedType>(input.getType()); });
     if (mma.isAsync())
-      acc = FinishOp::create(builder, product.getLoc(), acc, buffers)
+      acc = MmaWaitOp::create(builder, product.getLoc(), acc, buffers)
                 .getResult(0);
   }
   setResults(product.getResult(), accLayout);

@@ -1,4 +1,10 @@
 #include "tilec/Dialect/TileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/Pressure.h"
+#include "tilec/Dialect/TileGPU/Remarks.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <map>
 
 namespace tilec::tilegpu {
 #define GEN_PASS_DEF_ALLOCATESHARED
@@ -21,40 +27,14 @@ static uint64_t getAlignment(uint64_t bytes) {
 constexpr uint64_t freeScratchBytes = 32768;
 
 namespace {
-/// A half-open range of bytes, or of operations in program order.
-struct Range {
-  uint64_t begin;
-  uint64_t end;
-
-  bool overlaps(Range other) const {
-    return begin < other.end && other.begin < end;
-  }
-};
-
 class Allocator {
 public:
-  explicit Allocator(tile::KernelOp kernel) : target(getTarget(kernel)) {
-    uint64_t now = 0;
-    kernel.walk([&](Operation *op, const WalkStage &stage) {
-      if (stage.isBeforeAllRegions())
-        times[op].begin = now++;
-      times[op].end = now;
-    });
-  }
+  explicit Allocator(tile::KernelOp kernel)
+      : target(getTarget(kernel)), lifetimes(kernel),
+        room(countSharedPerBlock(kernel)) {}
 
   LogicalResult place(AllocOp alloc) {
-    // A use inside a loop may come round again, so it lasts as long as the
-    // loop.
-    Range life = times[alloc];
-    SmallVector<Operation *> users(alloc->getUsers());
-    while (!users.empty()) {
-      Operation *user = users.pop_back_val();
-      life.end = std::max(
-          life.end, times[alloc->getBlock()->findAncestorOpInBlock(*user)].end);
-      if (isa<StageOp>(user))
-        llvm::append_range(users, user->getUsers());
-    }
-    return place(alloc, life);
+    return place(alloc, lifetimes.getLife(alloc));
   }
 
   LogicalResult addScratch(ConvertOp convert) {
@@ -62,9 +42,8 @@ public:
     unsigned elementBytes = tile::getElementBytes(tile);
     uint64_t needed = tile.getNumElements() * elementBytes, bytes = needed;
     auto fits = [&] {
-      uint64_t end = findGap(times[convert], bytes) + bytes;
-      return end <= target.getBlockShared() &&
-             (end <= peak || bytes <= freeScratchBytes);
+      uint64_t end = findGap(lifetimes.getTime(convert), bytes) + bytes;
+      return end <= peak || (end <= room && bytes <= freeScratchBytes);
     };
     while (bytes > minScratchBytes / 2 && !fits())
       bytes /= 2;
@@ -75,21 +54,27 @@ public:
         {from, target.has(Feature::StoreMatrix)},
         {to, target.has(Feature::LoadMatrix)}, elementBytes,
         chooseRounds(from, to, llvm::Log2_64(needed / bytes)));
+    auto loop = convert->getParentOfType<scf::ForOp>();
+    if (loop && loop.getOps<scf::ForOp>().empty() && needed >= minScratchBytes)
+      missed(convert,
+             "In each iteration, a tile of " + Twine(tile.getNumElements()) +
+                 " elements changes its layout through shared memory. Move "
+                 "transpositions out of the loop where you can.");
     OpBuilder builder(convert);
     auto scratch = AllocOp::create(builder, convert.getLoc(),
                                    builder.getType<SharedType>(tile, offsets));
     convert.getScratchMutable().assign(scratch);
-    return place(scratch, times[convert]);
+    return place(scratch, lifetimes.getTime(convert));
   }
 
 private:
   struct Placement {
-    Range life;
-    Range bytes;
+    Interval life;
+    Interval bytes;
   };
 
   /// The lowest offset at which `bytes` are free throughout `life`.
-  uint64_t findGap(Range life, uint64_t bytes) const {
+  uint64_t findGap(Interval life, uint64_t bytes) const {
     uint64_t offset = 0;
     for (const Placement &other : placements)
       if (other.life.overlaps(life) &&
@@ -98,7 +83,7 @@ private:
     return offset;
   }
 
-  LogicalResult place(AllocOp alloc, Range life) {
+  LogicalResult place(AllocOp alloc, Interval life) {
     uint64_t offset = findGap(life, alloc.getBytes()),
              end = offset + alloc.getBytes();
     if (end > target.getBlockShared())
@@ -115,7 +100,9 @@ private:
   }
 
   TargetAttr target;
-  DenseMap<Operation *, Range> times;
+  SharedLifetimes lifetimes;
+  /// What the kernel's occupancy allows.
+  uint64_t room;
   /// In order of offset.
   SmallVector<Placement> placements;
   uint64_t peak = 0;
@@ -127,17 +114,19 @@ struct AllocateSharedPass
     tile::KernelOp kernel = getOperation();
     if (!getTarget(kernel))
       return;
-    // Scratch comes last, since it alone can shrink to fit.
+    // The largest first leaves the fewest gaps. Scratch comes last, since it
+    // alone can shrink to fit.
     Allocator allocator(kernel);
-    auto placeTile = [&](AllocOp alloc) {
-      return WalkResult(allocator.place(alloc));
-    };
+    std::multimap<uint64_t, AllocOp, std::greater<>> tiles;
+    kernel.walk([&](AllocOp alloc) { tiles.emplace(alloc.getBytes(), alloc); });
+    for (auto [bytes, alloc] : tiles)
+      if (failed(allocator.place(alloc)))
+        return signalPassFailure();
     auto addScratch = [&](ConvertOp convert) {
       bool isDone = convert.getScratch() || !convert.crossesThreads();
       return WalkResult(isDone ? success() : allocator.addScratch(convert));
     };
-    if (kernel.walk(placeTile).wasInterrupted() ||
-        kernel.walk(addScratch).wasInterrupted())
+    if (kernel.walk(addScratch).wasInterrupted())
       signalPassFailure();
   }
 };

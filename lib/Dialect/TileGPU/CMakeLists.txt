@@ -1,7 +1,7 @@
 tilec_add_layer(TilecTileGPU MLIR
-  AllocateShared.cpp Dialect.cpp Feed.cpp InsertBarriers.cpp LoopEditor.cpp
-  OverlapProducts.cpp PipelineLoads.cpp Queries.cpp Rings.cpp SplitReductions.cpp
-  StoreInBulk.cpp
+  AllocateShared.cpp Dialect.cpp InsertBarriers.cpp Lookahead.cpp LoopEditor.cpp
+  OperandLoad.cpp OverlapProducts.cpp PipelineLoads.cpp PrefetchNextTile.cpp Pressure.cpp
+  Producers.cpp Queries.cpp Remarks.cpp SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
   USES TilecLayout TilecTile)
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)

@@ -1,4 +1,4 @@
-// The types, attributes and verifiers of the tilegpu dialect.
+// The types, attributes and operations of the tilegpu dialect.
 
 #include "tilec/Dialect/TileGPU/Ops.h"
 
@@ -88,59 +88,20 @@ uint64_t SharedType::getBytes() const {
   return (getOffsets().getSupport() + 1ULL) * tile::getElementBytes(getTile());
 }
 
-static LogicalResult verifySameTile(Operation *op, Value first, Value second) {
-  if (getTileType(first) != getTileType(second))
-    return op->emitOpError("cannot move ")
-           << getTileType(first) << " to " << getTileType(second);
-  return success();
-}
-
 bool ConvertOp::crossesThreads() {
   return !isSameAcrossThreads(getLayout(getSource()), getLayout(getResult()));
 }
 
-LogicalResult ConvertOp::verify() {
-  if (getScratch() && failed(verifySameTile(*this, getSource(), getScratch())))
-    return failure();
-  return verifySameTile(*this, getSource(), getResult());
+ProductShape MmaOp::getShape() {
+  return {getType().getDimSize(0), getType().getDimSize(1),
+          getTileType(getLhs()).getDimSize(1)};
 }
 
-LogicalResult StageOp::verify() {
-  if (!getRing().getDefiningOp<AllocOp>())
-    return emitOpError("needs the result of an allocation");
-  if (getType().getBytes() != getRing().getType().getBytes())
-    return emitOpError("sees ")
-           << getType().getBytes() << " bytes in a stage of "
-           << getRing().getType().getBytes();
-  return success();
-}
-
-LogicalResult WriteOp::verify() {
-  return verifySameTile(*this, getValue(), getTarget());
-}
-
-LogicalResult CopyAsyncOp::verifyRegions() {
-  if (!llvm::hasNItems(*getBody(), 2) ||
-      !isa<tile::LoadOp, tile::GatherOp>(getAccess()))
-    return emitOpError("needs one load or gather");
-  return verifySameTile(*this, getAccess()->getResult(0), getTarget());
-}
-
-static LogicalResult verifyBox(Operation *op, tile::ArrayType array,
-                               ValueRange indices, SharedType shared) {
-  if (indices.size() != array.getRank() ||
-      shared.getTile().getRank() != array.getRank() || !findBox(array, shared))
-    return op->emitOpError("cannot move a tile between ")
-           << array << " and " << shared;
-  return success();
-}
-
-LogicalResult CopyBulkOp::verify() {
-  return verifyBox(*this, getArray().getType(), getIndices(),
-                   getTarget().getType());
-}
-
-LogicalResult StoreBulkOp::verify() {
-  return verifyBox(*this, getArray().getType(), getIndices(),
-                   getSource().getType());
+void WriteOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  Timing timing =
+      getTarget().getDefiningOp<StageOp>() ? Timing::Start : Timing::Whole;
+  effects.emplace_back(MemoryEffects::Write::get(), &getTargetMutable(),
+                       int(timing),
+                       /*effectOnFullRegion=*/true, SharedMemory::get());
 }

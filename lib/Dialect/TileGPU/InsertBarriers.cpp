@@ -25,36 +25,35 @@ struct Effects {
 };
 } // namespace
 
+/// As `op`, and any operations that it holds, declare them.
 static Effects getEffects(Operation *op) {
   Effects effects;
-  for (OpOperand &operand : op->getOpOperands()) {
-    Value memory = operand.get();
-    if (!isa<SharedType, tile::ArrayType>(memory.getType()))
+  SmallVector<MemoryEffects::EffectInstance> declared;
+  op->walk([&](MemoryEffectOpInterface inner) { inner.getEffects(declared); });
+  for (const MemoryEffects::EffectInstance &effect : declared) {
+    auto *operand = effect.getEffectValue<OpOperand *>();
+    if (!operand || !isa<SharedType, tile::ArrayType>(operand->get().getType()))
       continue;
-    Access read(&operand, false), write(&operand, true);
-    if (isa<ConvertOp>(op))
-      return {{write}, {read}};
-    if (isa<WriteOp>(op) && memory.getDefiningOp<StageOp>())
-      return {{write}, {}};
-    if (isa<WaitOp>(op))
-      effects.last.push_back(write);
-    if (isa<FinishOp, AwaitOp, FillOp, OpenOp>(op))
-      effects.last.push_back(read);
-    if (isa<OpenOp, CloseOp>(op))
-      effects.first.push_back(write);
-    if (isa<CloseOp>(op))
-      effects.last.push_back(write);
-    if (auto copy = dyn_cast<CopyAsyncOp>(op)) {
-      effects = getEffects(copy.getAccess());
-      effects.first.push_back(write);
-    }
-    bool writes = hasEffect<MemoryEffects::Write>(op, memory);
-    if (writes || hasEffect<MemoryEffects::Read>(op, memory)) {
-      effects.first.push_back(writes ? write : read);
-      effects.last.push_back(writes ? write : read);
-    }
+    Access access(operand, isa<MemoryEffects::Write>(effect.getEffect()));
+    auto timing = Timing(effect.getStage());
+    if (timing == Timing::Whole || timing == Timing::Start)
+      effects.first.push_back(access);
+    if (timing == Timing::Whole || timing == Timing::End)
+      effects.last.push_back(access);
   }
   return effects;
+}
+
+/// Whether `op` is a thread's own load or store of one of the tiles into which
+/// its shape cuts the array.
+static bool movesWholeTile(Operation *op) {
+  auto access = dyn_cast<tile::AccessOpInterface>(op);
+  return access && !access.countsElements() &&
+         !isa<CopyAsyncOp>(op->getParentOp());
+}
+
+static Value getMovedTile(Operation *op) {
+  return cast<tile::AccessOpInterface>(op).getMovedTile();
 }
 
 /// Tiles of one shape cut an array at the same places, so in one layout an
@@ -72,11 +71,8 @@ static bool staysInOneThread(Access first, Access second) {
        around = around->getParentOp())
     if (isa<scf::ForOp, scf::WhileOp>(around))
       return false;
-  for (Operation *op : {a, b})
-    if (!isa<tile::LoadOp, tile::StoreOp>(op) ||
-        isa<CopyAsyncOp>(op->getParentOp()))
-      return false;
-  return getMovedTile(a).getType() == getMovedTile(b).getType() &&
+  return movesWholeTile(a) && movesWholeTile(b) &&
+         getMovedTile(a).getType() == getMovedTile(b).getType() &&
          (first.getInt() == second.getInt() ||
           !getLayout(getMovedTile(a)).hasCopies());
 }
@@ -104,13 +100,22 @@ static bool mayRace(Access first, Access second) {
 }
 
 static void insertFences(tile::KernelOp kernel) {
-  DenseSet<Value> readAsync;
-  kernel.walk([&](FinishOp op) { readAsync.insert_range(op.getBuffers()); });
-  kernel.walk([&](StoreBulkOp op) { readAsync.insert(op.getSource()); });
+  DenseSet<Operation *> readAsync;
+  auto getBuffer = [](Access access) -> Operation * {
+    return getAllocation(access.getPointer()->get());
+  };
   kernel.walk([&](Operation *op) {
-    if (!isa<WriteOp, WaitOp>(op) ||
-        llvm::none_of(op->getOperands(), [&](Value operand) {
-          return readAsync.contains(operand);
+    if (op->hasTrait<UsesAsyncProxy>())
+      for (Access access : getEffects(op).last)
+        if (Operation *buffer = getBuffer(access))
+          readAsync.insert(buffer);
+  });
+  if (readAsync.empty())
+    return;
+  kernel.walk([&](Operation *op) {
+    if (op->getNumRegions() != 0 ||
+        llvm::none_of(getEffects(op).last, [&](Access access) {
+          return access.getInt() && readAsync.contains(getBuffer(access));
         }))
       return;
     OpBuilder builder(op->getContext());
@@ -139,8 +144,6 @@ private:
       pending.set_union(otherwise);
       return;
     }
-    if (isa<BarrierOp>(op))
-      return pending.clear();
 
     Effects effects = getEffects(op);
     bool races = llvm::any_of(effects.first, [&](Access access) {
@@ -151,8 +154,7 @@ private:
       OpBuilder builder(op);
       BarrierOp::create(builder, op->getLoc());
     }
-    // These have a barrier of their own.
-    if (races || (isa<ConvertOp, OpenOp>(op) && !effects.last.empty()))
+    if (races || (op->hasTrait<HasBarrier>() && !isMemoryEffectFree(op)))
       pending.clear();
     for (Access access : effects.last)
       pending.insert(getFirstAlike(access));
@@ -162,8 +164,7 @@ private:
   /// things. With one of them standing for all, few accesses are ever pending.
   Access getFirstAlike(Access access) {
     Operation *op = access.getPointer()->getOwner();
-    if (!isa<tile::LoadOp, tile::StoreOp>(op) ||
-        isa<CopyAsyncOp>(op->getParentOp()))
+    if (!movesWholeTile(op))
       return access;
     return firstAlike
         .try_emplace({access.getPointer()->get(), getMovedTile(op).getType(),

@@ -1,5 +1,6 @@
-#include "LoopEditor.h"
+#include "Lookahead.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/Pressure.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -14,130 +15,186 @@ using namespace tilec;
 using namespace tilec::tilegpu;
 
 namespace {
-/// An asynchronous product in a loop, whose operands in shared memory stay as
-/// they are until it releases them.
+/// The two ends of a TMA pipeline within a loop's body.
+struct Source {
+  MBarrierWaitOp wait;
+  TMAIssueOp issue;
+};
+
+/// An asynchronous product in a loop's body, whose operands in shared memory
+/// can stay as they are into the next iteration.
 struct Product {
-  /// Null, as is `fill`, if all of those operands come from before the loop.
-  AwaitOp await;
   MmaOp mma;
-  FinishOp finish;
-  FillOp fill;
-  /// Whether `finish` is for the previous iteration's `mma`.
+  MmaWaitOp wait;
+  SmallVector<Source, 2> sources;
+  /// Whether `wait` is for the previous iteration's `mma`.
   bool isDelayed = false;
 
-  Operation *getStart() { return await ? await : mma.getOperation(); }
+  Operation *getStart() {
+    SmallVector<Operation *> ops = {mma};
+    for (Source source : sources)
+      ops.push_back(source.wait);
+    return findSpan(ops, mma->getBlock()).first;
+  }
+};
+
+class Overlapper {
+public:
+  explicit Overlapper(scf::ForOp loop) : editor(loop), b(editor.b) {}
+  void run();
+
+private:
+  std::optional<Product> findProduct(MmaOp mma);
+  void delay(Product &product);
+  void delay(TMAIssueOp issue);
+  void advance(Product &product, Product &later);
+
+  LoopEditor editor;
+  ImplicitLocOpBuilder &b;
+  DenseSet<Operation *> delayedIssues;
+  unsigned freeRegisters = 0;
 };
 } // namespace
 
-static std::optional<Product> findProduct(MmaOp mma, scf::ForOp loop) {
-  if (!mma.isAsync() || !mma->hasOneUse())
+template <typename Op>
+static Op findUser(Value value, Block *body) {
+  for (Operation *user : value.getUsers())
+    if (auto op = dyn_cast<Op>(user); op && op->getBlock() == body)
+      return op;
+  return {};
+}
+
+std::optional<Product> Overlapper::findProduct(MmaOp mma) {
+  Block *body = mma->getBlock();
+  Product product{mma, findUser<MmaWaitOp>(mma, body)};
+  if (!product.wait || !mma->hasOneUse())
     return std::nullopt;
-  Product product{dyn_cast_if_present<AwaitOp>(mma->getPrevNode()), mma,
-                  dyn_cast<FinishOp>(mma->getNextNode())};
-  if (!product.finish)
-    return std::nullopt;
-  for (FillOp fill : loop.getOps<FillOp>())
-    if (product.await && fill.getSignals() == product.await.getSignals())
-      product.fill = fill;
-  auto isSteady = [&](Value operand) {
-    if (!isa<SharedType>(operand.getType()) ||
-        loop.isDefinedOutsideOfLoop(operand))
-      return true;
-    return product.fill &&
-           llvm::any_of(product.fill.getOps<CopyBulkOp>(), [&](CopyBulkOp op) {
-             return getAllocation(op.getTarget()) == getAllocation(operand);
-           });
-  };
-  if (!isSteady(mma.getLhs()) || !isSteady(mma.getRhs()))
-    return std::nullopt;
+  for (Value operand : {mma.getLhs(), mma.getRhs()}) {
+    if (isTile(operand) || editor.loop.isDefinedOutsideOfLoop(operand))
+      continue;
+    AllocOp buffer = getAllocation(operand);
+    if (auto wait = findUser<WaitOp>(buffer, body);
+        wait && wait.getKeepsPrevious())
+      continue;
+    SmallVector<Operation *> accessors = getAccessors(buffer);
+    Operation **load = llvm::find_if(accessors, [&](Operation *op) {
+      return isa<TMALoadOp>(op) && op->getParentOp()->getBlock() == body;
+    });
+    // One stage must be refilled before the next iteration waits for it.
+    if (load == accessors.end() || buffer.getStages() == 1)
+      return std::nullopt;
+    auto issue = cast<TMAIssueOp>((*load)->getParentOp());
+    if (product.sources.empty() || product.sources[0].issue != issue)
+      product.sources.push_back(
+          {findUser<MBarrierWaitOp>(issue.getMbarriers(), body), issue});
+  }
   return product;
 }
 
 /// What puts `tile` in its registers: the value behind any renaming of them.
 static Value findOrigin(Value tile) {
-  while (isa_and_present<ConvertOp, SliceOp, tile::ReshapeOp, tile::PermuteOp,
-                         tile::BroadcastOp, arith::BitcastOp>(
-      tile.getDefiningOp()))
-    tile = tile.getDefiningOp()->getOperand(0);
+  for (Operation *op = tile.getDefiningOp();
+       op &&
+       (renamesRegisters(op) || isa<tile::BroadcastOp, arith::BitcastOp>(op));
+       op = tile.getDefiningOp())
+    tile = op->getOperand(0);
   return tile;
 }
 
-/// A product that only goes round the loop finishes in the next iteration, just
-/// before its registers are touched; or, if they only pass to the same product
-/// again, once that has started.
-static void delay(Product &product, LoopEditor &editor) {
+/// Whether `carried` becomes the accumulator of `mma` and keeps its registers.
+/// If it went anywhere else too, it might be copied there while in flight.
+static bool staysInPlace(Value carried, MmaOp mma) {
+  for (OpOperand &use : carried.getUses()) {
+    Operation *user = use.getOwner();
+    auto convert = dyn_cast<ConvertOp>(user);
+    bool onlyReads = isa<WriteOp, tile::AccessOpInterface>(user) ||
+                     (convert && convert.crossesThreads()) ||
+                     (user->hasTrait<OpTrait::Elementwise>() &&
+                      !isa<arith::SelectOp, arith::BitcastOp>(user));
+    if (!onlyReads && &use != &mma.getAccMutable())
+      return false;
+  }
+  llvm::SetVector<Value> sources;
+  sources.insert(mma.getAcc());
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp();
+        op && op->hasTrait<OpTrait::Elementwise>())
+      sources.insert_range(op->getOperands());
+  return sources.contains(carried);
+}
+
+/// The stage is released, and refilled, at the same place an iteration later.
+void Overlapper::delay(TMAIssueOp issue) {
+  if (!delayedIssues.insert(issue).second)
+    return;
+  SmallVector<OpOperand *> uses;
+  issue.walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      if (&use == &issue.getEnabledMutable() ||
+          use.get().getParentBlock() == issue->getBlock())
+        uses.push_back(&use);
+  });
+  DenseMap<Value, Value> previous;
+  for (OpOperand *use : uses) {
+    Value &carried = previous[use->get()];
+    if (!carried) {
+      b.setInsertionPoint(editor.loop);
+      carried = editor.carry(editor.getConstant(0, use->get().getType()))[0];
+      editor.setNext(carried, use->get());
+    }
+    use->set(carried);
+  }
+}
+
+/// A product that only goes round the loop is waited for in the next iteration,
+/// just before its registers are touched; or, if they only pass to the same
+/// product again, once that has started.
+void Overlapper::delay(Product &product) {
   scf::ForOp loop = editor.loop;
   Block *body = loop.getBody();
-  Value done = product.finish.getResult(0);
+  Value done = product.wait.getResult(0);
   if (!done.hasOneUse() || *done.user_begin() != body->getTerminator())
     return;
   unsigned position = done.use_begin()->getOperandNumber();
   Value carried = loop.getRegionIterArg(position);
+  if (!staysInPlace(carried, product.mma))
+    return;
 
   SmallVector<Operation *> touching(carried.getUsers());
+  unsigned heldLonger = 0;
   if (Value lhs = findOrigin(product.mma.getLhs());
-      !isa<SharedType>(lhs.getType()) && !loop.isDefinedOutsideOfLoop(lhs)) {
-    if (!lhs.getDefiningOp())
+      isTile(lhs) && !loop.isDefinedOutsideOfLoop(lhs)) {
+    heldLonger = countRegisters(product.mma.getLhs());
+    if (!lhs.getDefiningOp() || heldLonger > freeRegisters)
       return;
     touching.push_back(lhs.getDefiningOp());
   }
   bool onlyAccumulates =
       touching.size() == 1 && product.mma.getAcc() == carried;
-  Operation *first = product.getStart();
-  for (Operation *op : touching) {
-    op = body->findAncestorOpInBlock(*op);
-    // The old value would need registers of its own, and be copied to them
-    // while it is in flight.
-    if (product.mma->isBeforeInBlock(op))
-      return;
-    if (op->isBeforeInBlock(first))
-      first = op;
-  }
+  touching.push_back(product.getStart());
+  auto [first, last] = findSpan(touching, body);
+  // The old value would need registers of its own, and be copied to them while
+  // it is in flight.
+  if (product.mma->isBeforeInBlock(last))
+    return;
+  freeRegisters -= heldLonger;
 
-  ImplicitLocOpBuilder &b = editor.b;
-  FinishOp old = product.finish;
+  MmaWaitOp old = product.wait;
   b.setInsertionPointAfter(loop);
   Value result = loop.getResult(position);
-  auto last = FinishOp::create(b, result, old.getBuffers());
-  result.replaceAllUsesExcept(last.getResult(0), last);
+  auto final = MmaWaitOp::create(b, result, old.getBuffers());
+  result.replaceAllUsesExcept(final.getResult(0), final);
 
   b.setInsertionPoint(onlyAccumulates ? old : first);
-  product.finish = FinishOp::create(b, onlyAccumulates ? Value() : carried,
-                                    old.getBuffers());
+  product.wait = MmaWaitOp::create(b, onlyAccumulates ? Value() : carried,
+                                   old.getBuffers());
   if (!onlyAccumulates)
-    carried.replaceAllUsesExcept(product.finish.getResult(0), product.finish);
-  if (FillOp fill = product.fill) {
-    // Not until the tensor cores have work again.
-    b.setInsertionPoint(fill);
-    Value counter = loop.getInductionVar();
-    Value hasPrevious = arith::CmpIOp::create(b, arith::CmpIPredicate::ne,
-                                              counter, loop.getLowerBound());
-    product.fill = editor.cloneAt(fill, editor.advance(counter, -1));
-    b.setInsertionPoint(product.fill);
-    product.fill.getEnabledMutable().assign(
-        arith::AndIOp::create(b, product.fill.getEnabled(), hasPrevious));
-    fill.erase();
-  }
+    carried.replaceAllUsesExcept(product.wait.getResult(0), product.wait);
   done.replaceAllUsesWith(product.mma);
   old.erase();
+  for (Source source : product.sources)
+    delay(source.issue);
   product.isDelayed = true;
-}
-
-static unsigned countRegisters(Value tile) {
-  if (isa<SharedType>(tile.getType()))
-    return 0;
-  return getLayout(tile).registers.getNumInputs() *
-         tile::getElementBytes(tile.getType()) / 4;
-}
-
-static bool canAdvance(Product &product, Product &later, LoopEditor &editor) {
-  unsigned registers = spareRegisters;
-  for (MmaOp mma : {product.mma, later.mma})
-    registers += countRegisters(mma) + countRegisters(mma.getLhs());
-  auto kernel = editor.loop->getParentOfType<tile::KernelOp>();
-  return product.await && !product.isDelayed && later.isDelayed &&
-         succeeded(editor.findProducers(product.mma)) &&
-         registers <= countRegistersPerThread(kernel);
 }
 
 /// Starts a product that depends on no earlier iteration one iteration early,
@@ -150,92 +207,116 @@ static bool canAdvance(Product &product, Product &later, LoopEditor &editor) {
 ///
 /// The last iteration repeats `first(i)`, which is harmless and needs no
 /// branch.
-static void advance(Product &product, Product &later, LoopEditor &editor) {
-  ImplicitLocOpBuilder &b = editor.b;
-  Product old = product;
-  auto end = [&](Value counter) {
-    product.finish = FinishOp::create(b, product.mma, old.finish.getBuffers());
-    product.fill = editor.cloneAt(old.fill, counter);
-    return product.finish.getResult(0);
-  };
+void Overlapper::advance(Product &product, Product &later) {
+  if (product.isDelayed || !later.isDelayed || product.sources.size() != 1)
+    return;
+  Source source = product.sources[0];
+  for (TMALoadOp load : source.issue.getOps<TMALoadOp>())
+    for (Operation *op : getAccessors(getAllocation(load.getTarget())))
+      if (!isa<TMALoadOp>(op) && op != product.mma && op != product.wait)
+        return;
+  std::array<Operation *, 4> moved = {source.issue, product.wait, product.mma,
+                                      source.wait};
+  Lookahead lookahead(editor.loop);
+  for (Operation *op : moved)
+    if (op != product.wait && !lookahead.add(op).empty())
+      return;
 
+  Product old = product;
+  auto end = [&](Iteration &iteration) {
+    product.wait = MmaWaitOp::create(b, product.mma, old.wait.getBuffers());
+    iteration.clone(source.issue);
+    return product.wait.getResult(0);
+  };
   b.setInsertionPoint(editor.loop);
-  Value first = editor.loop.getLowerBound();
-  auto guard = scf::IfOp::create(b, old.mma.getType(), editor.isInRange(first),
+  Value always = arith::ConstantOp::create(b, b.getBoolAttr(true));
+  RankedTensorType type = old.mma.getType();
+  auto guard = scf::IfOp::create(b, type, editor.isEntered(),
                                  /*withElseRegion=*/true);
   b.setInsertionPointToStart(guard.thenBlock());
-  editor.cloneAt(old.await, first);
-  product.mma = editor.cloneAt(old.mma, first);
+  Iteration first(b, lookahead, editor.loop.getLowerBound(),
+                  lookahead.getInitialState(), always);
+  first.clone(source.wait);
+  product.mma = cast<MmaOp>(first.clone(old.mma));
   scf::YieldOp::create(b, end(first));
   b.setInsertionPointToStart(guard.elseBlock());
-  RankedTensorType type = old.mma.getType();
   scf::YieldOp::create(
       b, arith::ConstantOp::create(b, type, b.getZeroAttr(type)).getResult());
-  BlockArgument carried = editor.carry(guard.getResults())[0];
+  Value carried = editor.carry(guard.getResults())[0];
 
-  // The waits for copies end basic blocks. That keeps ptxas from waiting for
-  // the later product too early, and from preparing its operands too late.
-  b.setInsertionPoint(later.finish->isBeforeInBlock(later.mma)
-                          ? later.finish
-                          : later.getStart());
-  Value counter = editor.loop.getInductionVar();
-  Value remains = arith::CmpIOp::create(
-      b, arith::CmpIPredicate::ugt,
-      arith::SubIOp::create(b, editor.loop.getUpperBound(), counter),
-      editor.loop.getStep());
-  Value following = editor.advance(counter, 1);
-  Value next = arith::SelectOp::create(b, remains, following, counter);
-  product.await = editor.cloneAt(old.await, next);
+  // The waits for loads end basic blocks. That keeps ptxas from waiting for the
+  // later product too early, and from preparing its operands too late.
+  b.setInsertionPoint(
+      later.wait->isBeforeInBlock(later.mma) ? later.wait : later.getStart());
+  Value counter = editor.loop.getInductionVar(),
+        remains = editor.isFollowedBy(1);
+  SmallVector<Value> state =
+      Iteration(b, lookahead, counter, lookahead.getState(), always)
+          .getNextState();
+  for (auto [next, now] : llvm::zip(state, lookahead.getState()))
+    next = arith::SelectOp::create(b, remains, next, now);
+  Iteration next(
+      b, lookahead,
+      arith::SelectOp::create(b, remains, editor.advance(counter, 1), counter),
+      state, always);
+  next.clone(source.wait);
+  next.prepare(old.mma);
   b.setInsertionPoint(later.mma);
-  product.mma = editor.cloneAt(old.mma, next);
-  b.setInsertionPointAfter(later.fill ? later.fill : later.mma.getOperation());
-  editor.setNext(carried, end(following));
+  product.mma = cast<MmaOp>(next.clone(old.mma));
+  SmallVector<Operation *> ends = {later.mma};
+  for (Source other : later.sources)
+    ends.push_back(other.issue);
+  b.setInsertionPointAfter(findSpan(ends, editor.loop.getBody()).second);
+  editor.setNext(carried, end(next));
 
-  old.finish.getResult(0).replaceAllUsesWith(carried);
-  for (Operation *op :
-       std::array<Operation *, 4>{old.fill, old.finish, old.mma, old.await})
+  old.wait.getResult(0).replaceAllUsesWith(carried);
+  for (Operation *op : moved)
     op->erase();
 }
 
-/// Products finish in the order in which they start.
+/// Products end in the order in which they start.
 static unsigned countLaterProducts(Product &product) {
   unsigned count = 0;
   for (MmaOp other : product.mma->getBlock()->getOps<MmaOp>()) {
     if (!other.isAsync())
       continue;
     bool follows = product.mma->isBeforeInBlock(other);
-    bool precedes = other->isBeforeInBlock(product.finish);
+    bool precedes = other->isBeforeInBlock(product.wait);
     count += product.isDelayed ? follows + precedes : follows && precedes;
   }
   return count;
 }
 
-static void overlap(scf::ForOp loop) {
+void Overlapper::run() {
   SmallVector<Product> products;
-  for (MmaOp mma : loop.getOps<MmaOp>())
-    if (std::optional<Product> product = findProduct(mma, loop))
+  unsigned all = 0;
+  for (MmaOp mma : editor.loop.getOps<MmaOp>()) {
+    ++all;
+    if (std::optional<Product> product = findProduct(mma))
       products.push_back(*product);
-  LoopEditor editor(loop);
+  }
+  if (products.empty())
+    return;
+  unsigned limit =
+      countRegistersPerThread(editor.loop->getParentOfType<tile::KernelOp>());
+  freeRegisters = limit - std::min(limit, estimateRegisters(editor.loop));
   for (Product &product : products)
-    delay(product, editor);
-  if (products.size() == 2 && canAdvance(products[0], products[1], editor))
-    advance(products[0], products[1], editor);
+    delay(product);
+  if (all == 2 && products.size() == 2)
+    advance(products[0], products[1]);
   for (Product &product : products)
-    product.finish.setPending(countLaterProducts(product));
+    product.wait.setPending(countLaterProducts(product));
 }
 
 namespace {
 struct OverlapProductsPass
     : tilegpu::impl::OverlapProductsBase<OverlapProductsPass> {
   void runOnOperation() override {
-    bool hasAsync = getOperation()
-                        .walk([](FinishOp) { return WalkResult::interrupt(); })
-                        .wasInterrupted();
-    if (!hasAsync)
+    if (!getTarget(getOperation()) ||
+        !containsAny(getOperation(), llvm::IsaPred<MmaWaitOp>))
       return;
-    getOperation().walk(overlap);
-    IRRewriter rewriter(&getContext());
-    (void)runRegionDCE(rewriter, getOperation()->getRegions());
+    getOperation().walk([](scf::ForOp loop) { Overlapper(loop).run(); });
+    removeDeadCode(getOperation());
   }
 };
 } // namespace

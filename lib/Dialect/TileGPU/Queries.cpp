@@ -2,20 +2,58 @@
 
 #include "tilec/Dialect/TileGPU/Ops.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace tilec;
 
 constexpr StringLiteral targetName = "tilegpu.target";
 constexpr StringLiteral vectorName = "tilegpu.vector";
+constexpr StringLiteral runName = "tilegpu.run";
+constexpr StringLiteral raggedAxisName = "tilegpu.ragged_axis";
 
 tilegpu::TargetAttr tilegpu::getTarget(Operation *op) {
-  while (!isa<tile::KernelOp>(op))
+  while (op && !isa<tile::KernelOp>(op))
     op = op->getParentOp();
-  return op->getAttrOfType<TargetAttr>(targetName);
+  return op ? op->getAttrOfType<TargetAttr>(targetName) : nullptr;
+}
+
+LogicalResult tilegpu::requireTarget(tile::KernelOp kernel) {
+  if (!getTarget(kernel))
+    return kernel.emitOpError("has no target; run tilegpu-attach-target first");
+  return success();
 }
 
 void tilegpu::setTarget(tile::KernelOp kernel, TargetAttr target) {
   kernel->setAttr(targetName, target);
+}
+
+bool tilegpu::containsAny(Operation *root,
+                          function_ref<bool(Operation *)> matches) {
+  return root
+      ->walk([&](Operation *op) {
+        return matches(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+std::pair<Operation *, Operation *> tilegpu::findSpan(ArrayRef<Operation *> ops,
+                                                      Block *block) {
+  Operation *first = nullptr, *last = nullptr;
+  for (Operation *op : ops) {
+    op = block->findAncestorOpInBlock(*op);
+    if (op && (!first || op->isBeforeInBlock(first)))
+      first = op;
+    if (op && (!last || last->isBeforeInBlock(op)))
+      last = op;
+  }
+  return {first, last};
+}
+
+bool tilegpu::isKernelArgument(Value value) {
+  return isa<BlockArgument>(value) &&
+         isa<tile::KernelOp>(value.getParentBlock()->getParentOp());
 }
 
 RegisterLayout tilegpu::getLayout(Value tile) {
@@ -50,21 +88,50 @@ LinearMap tilegpu::getSourceMap(Operation *view) {
   return LinearMap::ofBits(all);
 }
 
-LinearMap tilegpu::getVector(Operation *access) {
-  auto vector = access->getAttrOfType<DenseI32ArrayAttr>(vectorName);
-  if (!vector)
+bool tilegpu::renamesRegisters(Operation *op) {
+  auto convert = dyn_cast<ConvertOp>(op);
+  return convert ? !convert.crossesThreads()
+                 : isa<tile::ReshapeOp, tile::PermuteOp, SliceOp>(op);
+}
+
+static LinearMap getBits(Operation *op, StringRef name) {
+  auto bits = op->getAttrOfType<DenseI32ArrayAttr>(name);
+  if (!bits)
     return {};
-  return {{vector.asArrayRef().begin(), vector.asArrayRef().end()}};
+  return {{bits.asArrayRef().begin(), bits.asArrayRef().end()}};
+}
+
+static void setBits(Operation *op, StringRef name, const LinearMap &bits) {
+  op->setAttr(
+      name, DenseI32ArrayAttr::get(op->getContext(),
+                                   llvm::to_vector_of<int32_t>(bits.columns)));
+}
+
+LinearMap tilegpu::getVector(Operation *access) {
+  return getBits(access, vectorName);
 }
 
 void tilegpu::setVector(Operation *access, const LinearMap &vector) {
-  access->setAttr(vectorName, DenseI32ArrayAttr::get(
-                                  access->getContext(),
-                                  llvm::to_vector_of<int32_t>(vector.columns)));
+  setBits(access, vectorName, vector);
+}
+
+LinearMap tilegpu::getRun(Operation *access) {
+  return getBits(access, getRaggedAxis(access) ? runName : vectorName);
+}
+
+void tilegpu::setRun(Operation *access, const LinearMap &run, unsigned axis) {
+  setBits(access, runName, run);
+  access->setAttr(raggedAxisName,
+                  Builder(access).getI32IntegerAttr(int32_t(axis)));
+}
+
+std::optional<unsigned> tilegpu::getRaggedAxis(Operation *access) {
+  auto axis = access->getAttrOfType<IntegerAttr>(raggedAxisName);
+  return axis ? std::optional<unsigned>(axis.getInt()) : std::nullopt;
 }
 
 LinearMap tilegpu::getCopyVector(Operation *load, SharedType target) {
-  std::vector<Index> global = getVector(load).columns;
+  std::vector<Index> global = getRun(load).columns;
   LinearMap shared =
       planSharedAccess({getLayout(load->getResult(0))}, target.getOffsets(),
                        tile::getElementBytes(target.getTile()))
@@ -72,14 +139,50 @@ LinearMap tilegpu::getCopyVector(Operation *load, SharedType target) {
   return {{global.begin(), std::ranges::mismatch(global, shared.columns).in1}};
 }
 
-Value tilegpu::getMovedTile(Operation *access) {
-  return access->getNumResults() ? access->getResult(0) : access->getOperand(0);
+bool tilegpu::isReduction(tile::AtomicOp op) {
+  return op.getKind() == tile::AtomicKind::Add && op.use_empty() &&
+         isa<FloatType>(op.getType().getElementType());
+}
+
+bool tilegpu::isPrefetch(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  return loop && isa<tile::LoadOp, tile::GatherOp>(op) && op->hasOneUse() &&
+         *op->user_begin() == loop.getBody()->getTerminator() &&
+         containsAny(loop, llvm::IsaPred<MmaOp>);
+}
+
+bool tilegpu::padsWithZero(Operation *load) {
+  auto isZero = [](auto padding) {
+    return matchPattern(padding, m_Zero()) ||
+           matchPattern(padding, m_PosZeroFloat());
+  };
+  if (auto gather = dyn_cast<tile::GatherOp>(load))
+    return isZero(Value(gather.getPadding()));
+  Attribute padding = cast<tile::LoadOp>(load).getPaddingAttr();
+  return !padding || isZero(padding);
+}
+
+bool tilegpu::startsAligned(tile::AccessOpInterface access) {
+  return !access.countsElements() ||
+         getRun(access).getNumInputs() *
+                 tile::getElementBytes(access.getMovedTile().getType()) ==
+             maxVectorBytes;
 }
 
 tilegpu::AllocOp tilegpu::getAllocation(Value shared) {
   if (auto stage = shared.getDefiningOp<StageOp>())
-    shared = stage.getRing();
+    shared = stage.getBuffer();
   return shared.getDefiningOp<AllocOp>();
+}
+
+SmallVector<Operation *> tilegpu::getAccessors(AllocOp alloc) {
+  SmallVector<Operation *> accessors;
+  for (Operation *user : alloc->getUsers())
+    if (isa<StageOp>(user))
+      llvm::append_range(accessors, user->getUsers());
+    else
+      accessors.push_back(user);
+  return accessors;
 }
 
 ProductLayout tilegpu::getProductLayout(ProductShape shape,
@@ -96,6 +199,14 @@ ProductLayout tilegpu::getProductLayout(ProductShape shape,
 int64_t tilegpu::getStepDepth(ProductShape shape, InstructionAttr instruction) {
   // Four, so that a row-major left operand is read in vectors.
   return instruction ? instruction.getK() : std::min<int64_t>(shape.k, 4);
+}
+
+RegisterLayout tilegpu::getStepLayout(MmaOp product, bool isLeft) {
+  ProductLayout layout =
+      getProductLayout(product.getShape(), product.getInstructionAttr());
+  int64_t step = getStepDepth(product.getShape(), product.getInstructionAttr());
+  return isLeft ? layout.getLhs(getLayout(product), step)
+                : layout.getRhs(getLayout(product), step);
 }
 
 int64_t tilegpu::getInstructionWidth(const RegisterLayout &acc,
@@ -129,17 +240,8 @@ std::optional<Box> tilegpu::findBox(tile::ArrayType array, SharedType target) {
   return box && box->origins.getNumInputs() <= maxBoxes ? box : std::nullopt;
 }
 
-tilegpu::SharedType tilegpu::getSignalType(MLIRContext *context) {
+tilegpu::SharedType tilegpu::getMBarrierType(MLIRContext *context) {
   return SharedType::get(
       context, RankedTensorType::get({2}, IntegerType::get(context, 64)),
       LinearMap::ofBits(1));
-}
-
-unsigned tilegpu::countRegistersPerThread(tile::KernelOp kernel,
-                                          unsigned blocks) {
-  TargetAttr target = getTarget(kernel);
-  blocks = blocks ? blocks : kernel.getOccupancy().value_or(1);
-  unsigned threads = kernel.getNumWarps().value_or(1) * target.getLanes();
-  return std::min(target.getUnitRegisters() / (threads * blocks),
-                  target.getThreadRegisters());
 }

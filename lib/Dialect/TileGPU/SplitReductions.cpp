@@ -85,9 +85,11 @@ static void split(tile::ReduceOp op) {
   op.erase();
 }
 
+void tilegpu::splitReductions(tile::KernelOp kernel) { kernel.walk(split); }
+
 namespace {
 struct SplitReductionsPass
     : tilegpu::impl::SplitReductionsBase<SplitReductionsPass> {
-  void runOnOperation() override { getOperation().walk(split); }
+  void runOnOperation() override { splitReductions(getOperation()); }
 };
 } // namespace

@@ -112,6 +112,11 @@ static void multiply(Decoder &d) {
 template <IntOp Integer, FloatOp Number, FloatOp OrNaN>
 static void extremum(Decoder &d) {
   PackedType type = d.takePackedType();
+  if (!type.element.isFloat() && d.take("relu")) {
+    Reg result = d.emit(Integer, type.element, {d.read(1), d.read(2)});
+    d.write(0, d.emit(IntOp::Max, type.element, {result, reg::zero}));
+    return;
+  }
   if (!type.element.isFloat()) {
     integerOperation(d, type, Integer, 2);
     return;

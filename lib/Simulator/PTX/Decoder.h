@@ -99,6 +99,7 @@ Reg applyClamp(Decoder &d, Clamp clamp, Type type, Reg value);
 
 // In Atomics.cpp. The last two follow the order of an ld or st.
 void decodeAtomic(Decoder &d);
+void decodeReduction(Decoder &d);
 void decodeAtomicLoad(Decoder &d);
 void decodeAtomicStore(Decoder &d);
 

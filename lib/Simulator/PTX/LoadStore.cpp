@@ -135,11 +135,10 @@ static void createPolicy(Decoder &d) {
 }
 
 llvm::ArrayRef<Opcode> memoryOpcodes() {
-  static constexpr Opcode opcodes[] = {{"ld", load},
-                                       {"st", store},
-                                       {"atom", decodeAtomic},
-                                       {"cp", asyncCopy},
-                                       {"createpolicy", createPolicy}};
+  static constexpr Opcode opcodes[] = {
+      {"ld", load},           {"st", store},
+      {"atom", decodeAtomic}, {"red", decodeReduction},
+      {"cp", asyncCopy},      {"createpolicy", createPolicy}};
   return opcodes;
 }
 

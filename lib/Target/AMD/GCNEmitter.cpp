@@ -104,6 +104,11 @@ public:
     emitGCNPrint(b, call(Intrinsic::amdgcn_implicitarg_ptr), message);
   }
 
+  /// Scalar instructions, and those of LDS, may still cross.
+  void emitSchedulingFence() override {
+    call(Intrinsic::amdgcn_sched_barrier, b.getInt32(0x384));
+  }
+
   /// HIP waits for each launch of a kernel that can print, and reads its buffer
   /// only if it has not trapped.
   bool printsFailures() const override { return false; }

@@ -1,4 +1,4 @@
-// wgmma, mbarriers and TMA. A signal is an mbarrier, then a counter.
+// wgmma, mbarriers and TMA.
 
 #include "InlinePTX.h"
 #include "PTXEmitter.h"
@@ -18,12 +18,13 @@ public:
 
   Values emitProducts(ArrayRef<AsyncProduct> products) override;
 
-  /// Tied to the wait, the registers cannot be read before it.
-  Values emitFinish(ValuesRef values, unsigned pending) override {
+  /// Tied to a statement after the wait, the registers cannot be read before
+  /// it. Tied to the wait itself, they might be copied in front of it.
+  Values emitWaitForProducts(ValuesRef values, unsigned pending) override {
+    run(formatv("wgmma.wait_group.sync.aligned {0};", pending), {});
     InlinePTX ptx(b);
     ptx.update(values);
-    return ptx.emit(formatv("wgmma.wait_group.sync.aligned {0};", pending),
-                    true);
+    return values.empty() ? Values() : ptx.emit("");
   }
 
   void emitFence() override { run("fence.proxy.async.shared::cta;", {}); }
@@ -39,38 +40,38 @@ public:
         b.CreateIntrinsic(Intrinsic::nvvm_elect_sync, {}, b.getInt32(~0U)), 1);
   }
 
-  void emitOpenSignal(Value *signal) override {
+  void emitInit(Value *mbarrier) override {
     run("mbarrier.init.shared::cta.b64 [$0], 1;\n\t"
         "st.shared.b32 [$0+8], 0;",
-        signal);
+        mbarrier);
   }
 
-  void emitCloseSignal(Value *signal) override {
-    run("mbarrier.inval.shared::cta.b64 [$0];", signal);
+  void emitInval(Value *mbarrier) override {
+    run("mbarrier.inval.shared::cta.b64 [$0];", mbarrier);
   }
 
-  /// Relaxed, since the caller has waited for its reads and wrote nothing.
-  Value *emitCountOff(Value *signal, unsigned count) override {
+  void emitWarpBarrier() override { run("bar.warp.sync 0xffffffff;", {}); }
+
+  Value *emitRelease(Value *mbarrier, unsigned count) override {
     InlinePTX ptx(b);
     ptx.output(b.getInt32Ty());
-    ptx.input(signal);
+    ptx.input(mbarrier);
     Value *before = ptx.emit(
-        formatv("atom.relaxed.cta.shared.inc.u32 $0, [$1+8], {0};", count - 1),
+        formatv("atom.acq_rel.cta.shared.inc.u32 $0, [$1+8], {0};", count - 1),
         true)[0];
     return b.CreateICmpEQ(before, b.getInt32(count - 1));
   }
 
-  void emitExpect(Value *signal, unsigned bytes) override {
-    run(formatv("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], {0};",
-                bytes),
-        signal);
+  void emitExpect(Value *mbarrier, Value *bytes) override {
+    run("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;",
+        {mbarrier, bytes});
   }
 
-  void emitAwait(Value *signal, Value *parity) override {
+  void emitWait(Value *mbarrier, Value *parity) override {
     run("{\n\t.reg .pred arrived;\nawait:\n\t"
         "mbarrier.try_wait.parity.shared::cta.b64 arrived, [$0], $1;\n\t"
         "@!arrived bra.uni await;\n\t}",
-        {signal, parity});
+        {mbarrier, parity});
   }
 
   void declareTensorMap(Argument &map) override {
@@ -80,10 +81,10 @@ public:
                      .addAttribute("nvvm.grid_constant"));
   }
 
-  void emitBulkCopy(Value *to, Value *map, ValuesRef coordinates,
-                    Value *signal) override {
+  void emitTMALoad(Value *to, Value *map, ValuesRef coordinates,
+                   Value *mbarrier) override {
     InlinePTX ptx(b);
-    ptx.input({to, map, signal});
+    ptx.input({to, map, mbarrier});
     ptx.emit("cp.async.bulk.tensor." + Twine(coordinates.size()) +
                  "d.shared::cluster.global.mbarrier::complete_tx::bytes "
                  "[$0], [$1, {" +
@@ -91,7 +92,7 @@ public:
              true);
   }
 
-  void emitBulkStore(Value *from, Value *map, ValuesRef coordinates) override {
+  void emitTMAStore(Value *from, Value *map, ValuesRef coordinates) override {
     InlinePTX ptx(b);
     ptx.input({from, map});
     ptx.emit("cp.async.bulk.tensor." + Twine(coordinates.size()) +
@@ -100,7 +101,7 @@ public:
              true);
   }
 
-  void emitAwaitStores() override {
+  void emitWaitForStores() override {
     run("cp.async.bulk.commit_group;\n\tcp.async.bulk.wait_group.read 0;", {});
   }
 

@@ -105,5 +105,5 @@ Value *PTXArithmetic::emitNativeCast(Value *x, DType from, DType to) {
           computeInPTX(b, "cvt.rn.tf32.f32", b.getInt32Ty(), element),
           b.getFloatTy());
     });
-  return nullptr;
+  return GPUEmitter::emitNativeCast(x, from, to);
 }

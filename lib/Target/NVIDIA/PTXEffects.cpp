@@ -1,6 +1,7 @@
 // Atomics and printing in PTX.
 
 #include "PTXEffects.h"
+#include "InlinePTX.h"
 
 #include "tilec/Conversion/TileGPUToLLVM/GPUEmitter.h"
 
@@ -18,6 +19,9 @@ class PTXAtomicEmitter final : public AtomicEmitter {
 public:
   PTXAtomicEmitter(IRBuilderBase &b, ElementEmitter &elements, bool addsBFloat)
       : AtomicEmitter(b, elements, "block", "device"), addsBFloat(addsBFloat) {}
+
+  bool emitReduction(tile::MemoryScope scope, Value *address, Value *enabled,
+                     ValuesRef values) override;
 
 private:
   bool canAdd(Type *type) const override {
@@ -57,6 +61,39 @@ static StringRef getOperation(AtomicKind kind, Type *type) {
   }
 }
 
+static StringRef spell(tile::MemoryScope scope) {
+  return std::array{"cta", "gpu", "sys"}[size_t(scope)];
+}
+
+/// Halves go in pairs. The caller asks for more than a word only where the chip
+/// has vectors.
+bool PTXAtomicEmitter::emitReduction(tile::MemoryScope scope, Value *address,
+                                     Value *enabled, ValuesRef values) {
+  Type *type = values[0]->getType();
+  if (type->isIntegerTy(16))
+    type = b.getBFloatTy();
+  if (type->is16bitFPTy() && !canAdd(type))
+    return false;
+  unsigned bits = type->getScalarSizeInBits(),
+           perWord = bits == 16 && values.size() > 1 ? 2 : 1;
+  Values words;
+  for (; !values.empty(); values = values.drop_front(perWord))
+    words.push_back(
+        pack(b, values.take_front(perWord), b.getIntNTy(bits * perWord)));
+
+  InlinePTX ptx(b);
+  ptx.input({enabled, address});
+  std::string operands = ptx.input(words);
+  ptx.emit(formatv("@$0 red.relaxed.{0}.global{1}.{2}{3}{4} [$1], {5};",
+                   spell(scope),
+                   words.size() == 1 ? "" : ".v" + std::to_string(words.size()),
+                   getOperation(AtomicKind::Add, type), bits,
+                   perWord == 2 ? "x2" : "",
+                   words.size() == 1 ? operands : "{" + operands + "}"),
+           /*touchesMemory=*/true);
+  return true;
+}
+
 /// $0 is the result, which starts as $1. Then come the predicate, the address
 /// and the value.
 static std::string getAssembly(const AtomicAccess &access) {
@@ -66,8 +103,7 @@ static std::string getAssembly(const AtomicAccess &access) {
     form = "@$2 ld.relaxed.{0}.global.b{1} $0, [$3];";
   else if (access.kind == AtomicKind::Store)
     form = "@$2 st.relaxed.{0}.global.b{1} [$3], $4;";
-  return formatv(/*Validate=*/false, form,
-                 std::array{"cta", "gpu", "sys"}[size_t(access.scope)],
+  return formatv(/*Validate=*/false, form, spell(access.scope),
                  type->getScalarSizeInBits(), getOperation(access.kind, type),
                  access.expected ? "$0, " : "");
 }

@@ -62,15 +62,14 @@ public:
   Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
                  ValuesRef rhs, ValuesRef acc) override;
 
-  void emitCopy(Value *to, Value *from, Value *enabled,
+  void emitCopy(Value *to, Value *from, Value *present,
                 unsigned bytes) override {
     // Only the widest copy can bypass the first-level cache.
     Intrinsic::ID copy =
         bytes == 16  ? Intrinsic::nvvm_cp_async_cg_shared_global_16_s
         : bytes == 8 ? Intrinsic::nvvm_cp_async_ca_shared_global_8_s
                      : Intrinsic::nvvm_cp_async_ca_shared_global_4_s;
-    call(copy,
-         {to, from, b.CreateSelect(enabled, b.getInt32(bytes), b.getInt32(0))});
+    call(copy, {to, from, present});
   }
   void emitCommit() override { call(Intrinsic::nvvm_cp_async_commit_group); }
   void emitWait(unsigned pending) override {

@@ -34,6 +34,13 @@ public:
   /// Returns what the element held before.
   llvm::Value *emit(AtomicAccess access);
 
+  /// Adds floats to as many adjacent elements, at an address that is aligned to
+  /// them all, and gives nothing back. False if the target has no such thing.
+  virtual bool emitReduction(tile::MemoryScope scope, llvm::Value *address,
+                             llvm::Value *enabled, ValuesRef values) {
+    return false;
+  }
+
   void emitFence(llvm::AtomicOrdering ordering, tile::MemoryScope scope);
 
 protected:

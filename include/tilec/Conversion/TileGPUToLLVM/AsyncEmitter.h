@@ -34,8 +34,8 @@ struct AsyncProduct {
   llvm::SmallVector<Step> steps;
 };
 
-/// The instructions of a GPU whose tensor cores and copy engine run beside its
-/// threads. A *signal* is 16 bytes of shared memory.
+/// wgmma, TMA and mbarriers. Each mbarrier is followed by a count, in 16 bytes
+/// of shared memory.
 class AsyncEmitter {
 public:
   virtual ~AsyncEmitter() = default;
@@ -44,9 +44,9 @@ public:
   /// other and still in flight.
   virtual Values emitProducts(llvm::ArrayRef<AsyncProduct> products) = 0;
   /// Waits for all but the last `pending` products, and returns `values`.
-  virtual Values emitFinish(ValuesRef values, unsigned pending) = 0;
-  /// Orders this thread's accesses to shared memory before those of the tensor
-  /// cores and the copy engine.
+  virtual Values emitWaitForProducts(ValuesRef values, unsigned pending) = 0;
+  /// Orders this thread's accesses to shared memory before those of wgmma and
+  /// TMA.
   virtual void emitFence() = 0;
 
   /// `word`, which must be the same in all lanes, made known to be so.
@@ -54,24 +54,29 @@ public:
   /// True in one lane of the warp.
   virtual llvm::Value *emitElect() = 0;
 
-  virtual void emitOpenSignal(llvm::Value *signal) = 0;
-  virtual void emitCloseSignal(llvm::Value *signal) = 0;
-  /// True for every `count`th call on `signal`, by whichever thread.
-  virtual llvm::Value *emitCountOff(llvm::Value *signal, unsigned count) = 0;
-  /// Starts the next round of `signal`, which ends when `bytes` have arrived.
-  virtual void emitExpect(llvm::Value *signal, unsigned bytes) = 0;
-  /// Waits for the end of the round whose number has the lowest bit `parity`.
-  virtual void emitAwait(llvm::Value *signal, llvm::Value *parity) = 0;
+  /// Orders the accesses of the warp's lanes.
+  virtual void emitWarpBarrier() = 0;
+
+  virtual void emitInit(llvm::Value *mbarrier) = 0;
+  virtual void emitInval(llvm::Value *mbarrier) = 0;
+  /// True for every `count`th call on `mbarrier`, by whichever thread. What the
+  /// other callers did before theirs then happens before what this one does
+  /// next.
+  virtual llvm::Value *emitRelease(llvm::Value *mbarrier, unsigned count) = 0;
+  /// Starts the next phase, which ends when `bytes`, an i32, have arrived.
+  virtual void emitExpect(llvm::Value *mbarrier, llvm::Value *bytes) = 0;
+  /// Waits for the end of the phase whose number has the lowest bit `parity`.
+  virtual void emitWait(llvm::Value *mbarrier, llvm::Value *parity) = 0;
 
   /// Makes a pointer argument stand for a tensor map that is passed by value.
   virtual void declareTensorMap(llvm::Argument &map) = 0;
   /// Copies the box at `coordinates`, which go from the fastest axis on.
-  virtual void emitBulkCopy(llvm::Value *to, llvm::Value *map,
-                            ValuesRef coordinates, llvm::Value *signal) = 0;
-  virtual void emitBulkStore(llvm::Value *from, llvm::Value *map,
-                             ValuesRef coordinates) = 0;
-  /// Waits until this thread's bulk stores have read their shared memory.
-  virtual void emitAwaitStores() = 0;
+  virtual void emitTMALoad(llvm::Value *to, llvm::Value *map,
+                           ValuesRef coordinates, llvm::Value *mbarrier) = 0;
+  virtual void emitTMAStore(llvm::Value *from, llvm::Value *map,
+                            ValuesRef coordinates) = 0;
+  /// Waits until this thread's TMA stores have read their shared memory.
+  virtual void emitWaitForStores() = 0;
 };
 
 } // namespace tilec

@@ -62,6 +62,9 @@ public:
     llvm_unreachable("the target has no buffers");
   }
 
+  /// Keeps the code generator from moving loads and products past this point.
+  virtual void emitSchedulingFence() {}
+
   virtual std::unique_ptr<AtomicEmitter> createAtomicEmitter() = 0;
 
   /// Prints from the calling thread.
@@ -74,10 +77,10 @@ public:
   virtual Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
                          ValuesRef rhs, ValuesRef acc) = 0;
 
-  /// Needed only if the target `copiesAsync`. A copy that is not `enabled`
-  /// reads nothing and writes zeros.
+  /// Needed only with `Feature::AsyncCopy`. Reads as many of the `bytes` as the
+  /// i32 `present` says, and writes zeros for the rest.
   virtual void emitCopy(llvm::Value *to, llvm::Value *from,
-                        llvm::Value *enabled, unsigned bytes) {
+                        llvm::Value *present, unsigned bytes) {
     llvm_unreachable("the target has no asynchronous copies");
   }
   virtual void emitCommit() {
@@ -87,12 +90,12 @@ public:
     llvm_unreachable("the target has no asynchronous copies");
   }
 
-  /// Needed only if the target `loadsMatrices`. Gives an i32 for each matrix.
+  /// Needed only with `Feature::LoadMatrix`. Gives an i32 for each matrix.
   virtual Values emitLoadMatrices(llvm::Value *address, unsigned count,
                                   bool isTransposed) {
     llvm_unreachable("the target has no matrix loads");
   }
-  /// Needed only if the target `storesMatrices`.
+  /// Needed only with `Feature::StoreMatrix`.
   virtual void emitStoreMatrices(llvm::Value *address, ValuesRef words,
                                  bool isTransposed) {
     llvm_unreachable("the target has no matrix stores");
@@ -111,6 +114,7 @@ protected:
   virtual llvm::Value *emitSaturate(llvm::Value *x) = 0;
 
   llvm::Value *emitExp(llvm::Value *x) override;
+  llvm::Value *emitNativeCast(llvm::Value *x, DType from, DType to) override;
   llvm::Value *emitNativeRounded(tile::RoundedOp op,
                                  ValuesRef operands) override;
 

@@ -3,10 +3,69 @@
 
 include "mlir/Pass/PassBase.td"
 
-def ConvertTileToTileGPU : Pass<"convert-tile-to-tilegpu", "tile::KernelOp"> {
-  let summary = "Choose the number of warps, and a layout for every tile";
+def LegalizeForGPU : Pass<"tilegpu-legalize", "tile::KernelOp"> {
+  let summary = "Give each product types that an instruction takes";
   let description = [{
-    Expects a `tilegpu.target` on the kernel. Products choose their layouts
+    Expects a `tilegpu.target` on the kernel, and refuses operations that no GPU
+    runs. Operands and accumulators are widened where that is exact. A product
+    whose instruction keeps short sums starts from zero and is then added to its
+    accumulator, unless it has `fast_acc`.
+  }];
+}
+
+def SimplifyLoops : Pass<"tilegpu-simplify-loops", "tile::KernelOp"> {
+  let summary = "Make loops count, and their indices follow from scalars";
+  let description = [{
+    A `while` with products that counts up to a bound becomes a `for`, which can
+    be pipelined. A carried tile of indices that grows by a scalar becomes its
+    first value plus a carried scalar.
+  }];
+}
+
+def RecoverTiles : Pass<"tilegpu-recover-tiles", "tile::KernelOp"> {
+  let summary = "Find the origin and bounds of accesses that move a box";
+  let description = [{
+    A gather or scatter whose indices each count up along an axis of their own
+    becomes a load or store that starts at any element. A mask
+    that bounds such an index becomes the extent of a
+    subarray. A product's load from a slice that cannot end within the tile
+    becomes one from the whole array, which TMA can describe.
+  }];
+}
+
+def SeparatePadding : Pass<"tilegpu-separate-padding", "tile::KernelOp"> {
+  let summary = "Have the large loads of a loop's products pad with zeros";
+  let description = [{
+    That is all that an asynchronous copy can do. Other padding is selected after
+    the load.
+  }];
+}
+
+def ScheduleBlock : Pass<"tilegpu-schedule", "tile::KernelOp"> {
+  let summary = "Choose a block's warps and occupancy, and split tiles that are too large";
+  let description = [{
+    Tries schedules on copies of the kernel, through layouts and pipelining,
+    and takes the first whose estimated registers and shared memory fit: the
+    hints, then other numbers of warps, then fewer blocks, and then the block's
+    work in halves along an axis whose rows are independent. Sets `num_warps`.
+    Each hint that is dropped gets a remark.
+  }];
+  let dependentDialects = ["tilegpu::TileGPUDialect"];
+}
+
+def ExpandForGPU : Pass<"tilegpu-expand", "tile::KernelOp"> {
+  let summary = "Rewrite what has no simple form for one thread";
+  let description = [{
+    Expects `num_warps`. Afterwards there is no scan, no extraction is from more
+    than 32 positions, and an atomic whose result is used has an element for
+    every thread.
+  }];
+}
+
+def ConvertTileToTileGPU : Pass<"convert-tile-to-tilegpu", "tile::KernelOp"> {
+  let summary = "Choose a layout for every tile";
+  let description = [{
+    Expects `num_warps` and expanded operations. Products choose their layouts
     first, then accesses to arrays, and each choice spreads to all that is
     computed elementwise with it. Index arithmetic and views are rebuilt in the
     layout of each user. Where choices meet there is a `tilegpu.convert`, right

@@ -2,6 +2,7 @@
 #define TILEC_DIALECT_TILEGPU_OPS_H
 
 #include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Dialect/TileGPU/Effects.h"
 #include "tilec/Layout/Panels.h"
 #include "tilec/Layout/ProductLayout.h"
 #include "tilec/Layout/SharedLayout.h"
@@ -32,7 +33,27 @@ namespace tilec::tilegpu {
 
 /// The GPU that the kernel around `op` is for; null if none is attached.
 TargetAttr getTarget(mlir::Operation *op);
+/// Reports an error if none is.
+mlir::LogicalResult requireTarget(tile::KernelOp kernel);
 void setTarget(tile::KernelOp kernel, TargetAttr target);
+
+/// On a kernel that may be launched by other code than tilec's, which passes
+/// nothing but the kernel's own arguments.
+constexpr llvm::StringLiteral standaloneName = "tilegpu.standalone";
+
+/// Whether `root` or anything within it matches.
+bool containsAny(mlir::Operation *root,
+                 llvm::function_ref<bool(mlir::Operation *)> matches);
+
+/// The first and the last operation of `block` that is, or holds, one of `ops`.
+std::pair<mlir::Operation *, mlir::Operation *>
+findSpan(llvm::ArrayRef<mlir::Operation *> ops, mlir::Block *block);
+
+bool isKernelArgument(mlir::Value value);
+
+inline bool isTile(mlir::Value value) {
+  return llvm::isa<mlir::RankedTensorType>(value.getType());
+}
 
 /// Of a tile in registers.
 RegisterLayout getLayout(mlir::Value tile);
@@ -46,19 +67,41 @@ mlir::RankedTensorType getTileType(mlir::Value tile);
 /// result to that of the same element in the source. A slice adds its start.
 LinearMap getSourceMap(mlir::Operation *view);
 
+/// Whether the result of `op` is in the registers of its operand.
+bool renamesRegisters(mlir::Operation *op);
+
 /// The elements that a global access may move as one vector, as bits of the
 /// tile's index in memory order.
 LinearMap getVector(mlir::Operation *access);
 void setVector(mlir::Operation *access, const LinearMap &vector);
 
+/// The same, or more if only the end of the array's `axis` may cut them short.
+/// An asynchronous copy can stop within such a run.
+LinearMap getRun(mlir::Operation *access);
+void setRun(mlir::Operation *access, const LinearMap &run, unsigned axis);
+std::optional<unsigned> getRaggedAxis(mlir::Operation *access);
+
 /// What an asynchronous copy of `load` to `target` may move at a time.
 LinearMap getCopyVector(mlir::Operation *load, SharedType target);
 
-/// The tile that a load, store, gather or scatter moves.
-mlir::Value getMovedTile(mlir::Operation *access);
+/// Whether `op` adds floats, and what was there before goes unused.
+bool isReduction(tile::AtomicOp op);
+
+/// Whether `op` loads a tile that a loop with products only passes to its next
+/// iteration.
+bool isPrefetch(mlir::Operation *op);
+
+/// Of a load or a gather.
+bool padsWithZero(mlir::Operation *load);
+
+/// Whether the tile's rows are known to start at multiples of 16 bytes from
+/// those of its array.
+bool startsAligned(tile::AccessOpInterface access);
 
 /// The allocation that `shared` is, or is a stage of.
 AllocOp getAllocation(mlir::Value shared);
+/// What uses `alloc` or a stage of it.
+llvm::SmallVector<mlir::Operation *> getAccessors(AllocOp alloc);
 
 /// With no instruction, the product is made of scalar multiply-adds.
 ProductLayout getProductLayout(ProductShape shape, InstructionAttr instruction);
@@ -66,23 +109,19 @@ ProductLayout getProductLayout(ProductShape shape, InstructionAttr instruction);
 /// How much of k a product reads from shared memory at a time.
 int64_t getStepDepth(ProductShape shape, InstructionAttr instruction);
 
+/// How the threads hold that much of an operand.
+RegisterLayout getStepLayout(MmaOp product, bool isLeft);
+
 /// How wide an asynchronous instruction can be, given its accumulator's layout.
 int64_t getInstructionWidth(const RegisterLayout &acc, int64_t columns);
 
 std::optional<Panels> findPanels(SharedType type);
 
-/// How the copy engine moves a tile of `array` to `target`, if it can.
+/// How TMA moves a tile of `array` to `target`, if it can.
 std::optional<Box> findBox(tile::ArrayType array, SharedType target);
 
-/// One stage of a ring's signals.
-SharedType getSignalType(mlir::MLIRContext *context);
-
-/// What a thread needs beside its tiles, for addresses and temporaries.
-constexpr unsigned spareRegisters = 40;
-
-/// The most that a thread of `kernel` can have, if `blocks` share a
-/// multiprocessor: by default as many as the kernel's hint asks for.
-unsigned countRegistersPerThread(tile::KernelOp kernel, unsigned blocks = 0);
+/// A stage's mbarrier, and its count of the warps that have released it.
+SharedType getMBarrierType(mlir::MLIRContext *context);
 
 /// What passes that fill shared memory leave free, so that a conversion can
 /// always be done in rounds.

@@ -7,31 +7,55 @@ include "tilec/Dialect/Tile/Types.td"
 include "tilec/Dialect/TileGPU/Types.td"
 
 class TileGPU_Op<string mnemonic, list<Trait> traits = []>
-    : Op<TileGPU_Dialect, mnemonic, traits>;
+    : Op<TileGPU_Dialect, mnemonic, traits> {
+  let hasVerifier = 1;
+}
 
 def TileGPU_Tile : ConfinedType<Tile_Tile,
     [CPred<"::tilec::tilegpu::hasValidLayout($_self)">],
     "tile with a layout that covers it", "::mlir::RankedTensorType">;
 def TileGPU_Operand : AnyTypeOf<[TileGPU_Tile, TileGPU_SharedType]>;
+def TileGPU_Count : ConfinedAttr<I32Attr, [IntNonNegative]>;
+
+//===----------------------------------------------------------------------===//
+// Effects. Barriers and fences follow from these alone; see Effects.h.
+//===----------------------------------------------------------------------===//
+
+def TileGPU_SharedMemory : Resource<"::tilec::tilegpu::SharedMemory">;
+def Reads : MemRead<TileGPU_SharedMemory, 0>;
+def Writes : MemWrite<TileGPU_SharedMemory, 0>;
+def StartsWriting : MemWrite<TileGPU_SharedMemory, 1>;
+def EndsReading : MemRead<TileGPU_SharedMemory, 2>;
+def EndsWriting : MemWrite<TileGPU_SharedMemory, 2>;
+def WritesUnderMBarrier : MemWrite<TileGPU_SharedMemory, 3>;
+
+def Synchronizes
+    : MemoryEffects<[MemWrite<Resource<"::tilec::tilegpu::Synchronization">>]>;
+
+class TileGPU_Trait<string name> : NativeOpTrait<name> {
+  let cppNamespace = "::tilec::tilegpu";
+}
+def HasBarrier : TileGPU_Trait<"HasBarrier">;
+def UsesAsyncProxy : TileGPU_Trait<"UsesAsyncProxy">;
 
 //===----------------------------------------------------------------------===//
 // Registers
 //===----------------------------------------------------------------------===//
 
-def TileGPU_ConvertOp : TileGPU_Op<"convert", [Pure]> {
+def TileGPU_ConvertOp : TileGPU_Op<"convert", [AlwaysSpeculatable, HasBarrier]> {
   let summary = "The same tile in another layout";
   let description = [{
     Costs nothing if every thread keeps its elements. Otherwise allocation
     gives it `scratch`, which it writes and reads with a barrier in between,
     once for each round that the scratch's layout calls for.
   }];
-  let arguments = (ins TileGPU_Tile:$source, Optional<TileGPU_SharedType>:$scratch);
+  let arguments = (ins TileGPU_Tile:$source,
+      Arg<Optional<TileGPU_SharedType>, "", [StartsWriting, EndsReading]>:$scratch);
   let results = (outs TileGPU_Tile:$result);
   let assemblyFormat = [{
     $source (`through` $scratch^ `:` type($scratch))? attr-dict `:`
     type($source) `->` type($result)
   }];
-  let hasVerifier = 1;
   let extraClassDeclaration = [{
     bool crossesThreads();
   }];
@@ -42,7 +66,7 @@ def TileGPU_SliceOp : TileGPU_Op<"slice", [Pure, SameOperandsAndResultElementTyp
   let description = [{
     Each thread must hold the same elements of every part.
   }];
-  let arguments = (ins TileGPU_Tile:$source, I32Attr:$axis, I32Attr:$part);
+  let arguments = (ins TileGPU_Tile:$source, TileGPU_Count:$axis, TileGPU_Count:$part);
   let results = (outs TileGPU_Tile:$result);
   let assemblyFormat = [{
     $source `axis` $axis `part` $part attr-dict `:` type($source) `->` type($result)
@@ -50,18 +74,18 @@ def TileGPU_SliceOp : TileGPU_Op<"slice", [Pure, SameOperandsAndResultElementTyp
 }
 
 def TileGPU_MmaOp : TileGPU_Op<"mma", [AllTypesMatch<["acc", "result"]>]> {
-  let summary = "`tile.mma`, with an instruction and a place for each operand";
+  let summary = "`tile.mma` by `mma.sync`, `wgmma`, MFMA, WMMA or scalar FMAs";
   let description = [{
     An operand is in shared memory, or in the layout that `ProductLayout`
     derives from the accumulator's. With no instruction, each thread multiplies
     and adds on its own.
 
-    The result of an asynchronous instruction is in flight until a `finish`.
+    The result of an asynchronous instruction is in flight until an `mma_wait`.
     Until then it can only be carried round a loop or be the next accumulator.
   }];
   let arguments = (ins
-    Arg<TileGPU_Operand, "", [MemRead]>:$lhs,
-    Arg<TileGPU_Operand, "", [MemRead]>:$rhs,
+    Arg<TileGPU_Operand, "", [Reads]>:$lhs,
+    Arg<TileGPU_Operand, "", [Reads]>:$rhs,
     TileGPU_Tile:$acc,
     OptionalAttr<TileGPU_InstructionAttr>:$instruction,
     UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned
@@ -72,17 +96,20 @@ def TileGPU_MmaOp : TileGPU_Op<"mma", [AllTypesMatch<["acc", "result"]>]> {
   }];
   let extraClassDeclaration = [{
     bool isAsync() { return getInstruction() && getInstruction()->isAsync(); }
+    ProductShape getShape();
   }];
 }
 
-def TileGPU_FinishOp : TileGPU_Op<"finish", [AttrSizedOperandSegments]> {
-  let summary = "Waits for this warp's products, but for the last `pending`";
+def TileGPU_MmaWaitOp : TileGPU_Op<"mma_wait", [
+    AttrSizedOperandSegments, Synchronizes, UsesAsyncProxy]> {
+  let summary = "Waits for this warp's products but the last `pending`: `wgmma.wait_group`";
   let description = [{
     Gives the value of `product`, which must be among those. They count as
     reading their `buffers` until here.
   }];
   let arguments = (ins Optional<TileGPU_Tile>:$product,
-                       Variadic<TileGPU_SharedType>:$buffers, I32Attr:$pending);
+                       Arg<Variadic<TileGPU_SharedType>, "", [EndsReading]>:$buffers,
+                       TileGPU_Count:$pending);
   let results = (outs Variadic<TileGPU_Tile>:$results);
   let builders = [OpBuilder<(ins "::mlir::Value":$product, "::mlir::ValueRange":$buffers), [{
     build($_builder, $_state,
@@ -107,7 +134,7 @@ def TileGPU_AllocOp : TileGPU_Op<"alloc"> {
   }];
   let arguments = (ins DefaultValuedAttr<I32Attr, "1">:$stages,
                        OptionalAttr<I32Attr>:$offset);
-  let results = (outs Res<TileGPU_SharedType, "", [MemAlloc]>:$result);
+  let results = (outs Res<TileGPU_SharedType, "", [MemAlloc<TileGPU_SharedMemory>]>:$result);
   let builders = [OpBuilder<(ins "SharedType":$type, CArg<"unsigned", "1">:$stages), [{
     build($_builder, $_state, type, stages, ::mlir::IntegerAttr());
   }]>];
@@ -123,33 +150,38 @@ def TileGPU_StageOp : TileGPU_Op<"stage", [Pure]> {
     The result may see the same bytes under another shape and layout, which is
     how a reshape or a transposition on the way to a product costs nothing.
   }];
-  let arguments = (ins TileGPU_SharedType:$ring, I32:$index);
+  let arguments = (ins TileGPU_SharedType:$buffer, I32:$index);
   let results = (outs TileGPU_SharedType:$result);
-  let assemblyFormat = "$ring `[` $index `]` attr-dict `:` type($ring) `->` type($result)";
-  let hasVerifier = 1;
+  let assemblyFormat = "$buffer `[` $index `]` attr-dict `:` type($buffer) `->` type($result)";
 }
 
-def TileGPU_WriteOp : TileGPU_Op<"write"> {
+def TileGPU_WriteOp : TileGPU_Op<"write", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Puts a tile in shared memory";
   let description = [{
-    A stage of a ring counts as written at the ring's next `wait`.
+    A write to a `stage` ends at the next `wait` for its buffer, as a copy does.
   }];
-  let arguments = (ins TileGPU_Tile:$value,
-                       Arg<TileGPU_SharedType, "", [MemWrite]>:$target);
+  let arguments = (ins TileGPU_Tile:$value, TileGPU_SharedType:$target);
   let assemblyFormat = "$value `,` $target attr-dict `:` type($value) `,` type($target)";
-  let hasVerifier = 1;
 }
 
-def TileGPU_CopyAsyncOp : TileGPU_Op<"copy_async", [SingleBlock]> {
-  let summary = "Starts a load whose result goes to shared memory";
+def TileGPU_ReadOp : TileGPU_Op<"read"> {
+  let summary = "Takes a tile from shared memory, in any layout";
+  let arguments = (ins Arg<TileGPU_SharedType, "", [Reads]>:$source);
+  let results = (outs TileGPU_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+}
+
+def TileGPU_CopyAsyncOp : TileGPU_Op<"copy_async", [SingleBlock, RecursiveMemoryEffects]> {
+  let summary = "Starts a load whose result goes to shared memory: `cp.async`";
   let description = [{
     The body is one `tile.load` or `tile.gather` that pads with zero bits, and
-    a yield of it. Unless `enabled`, nothing is read and `target` is filled with zeros. The
-    data is there after a `commit`, a `wait` and a barrier.
+    a yield of it. Unless `enabled`, nothing is read and `target` is filled with
+    zeros. The data is there after a `commit`, a `wait` and a barrier.
   }];
-  let arguments = (ins TileGPU_SharedType:$target, I1:$enabled);
+  let arguments = (ins Arg<TileGPU_SharedType, "", [StartsWriting]>:$target, I1:$enabled);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$target `if` $enabled attr-dict `:` type($target) $region";
+  let hasVerifier = 0;
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     ::mlir::Operation *getAccess() { return &getBody()->front(); }
@@ -162,94 +194,102 @@ def TileGPU_YieldOp : TileGPU_Op<"yield", [Pure, Terminator, HasParent<"CopyAsyn
   let assemblyFormat = "$value attr-dict `:` type($value)";
 }
 
-def TileGPU_CommitOp : TileGPU_Op<"commit"> {
-  let summary = "Makes a group of the copies started since the last commit";
+def TileGPU_CommitOp : TileGPU_Op<"commit", [Synchronizes]> {
+  let summary = "Groups the copies started since the last commit: `cp.async.commit_group`";
   let assemblyFormat = "attr-dict";
 }
 
-def TileGPU_WaitOp : TileGPU_Op<"wait"> {
-  let summary = "Waits for this thread's copies, but for the last `pending` groups";
+def TileGPU_WaitOp : TileGPU_Op<"wait", [Synchronizes]> {
+  let summary = "Waits for this thread's copies but the last `pending` groups: `cp.async.wait_group`";
   let description = [{
-    The copies count as written to `rings` here, not where they started.
+    The copies count as written to `buffers` here, not where they started. With
+    `keeps_previous`, the copies that follow in this iteration of a loop leave
+    the previous iteration's stage alone, so a product may still be reading it.
   }];
-  let arguments = (ins Variadic<TileGPU_SharedType>:$rings, I32Attr:$pending);
-  let assemblyFormat = "$rings `pending` $pending attr-dict `:` type($rings)";
+  let arguments = (ins Arg<Variadic<TileGPU_SharedType>, "", [EndsWriting]>:$buffers,
+                       TileGPU_Count:$pending, UnitAttr:$keeps_previous);
+  let assemblyFormat = "$buffers `pending` $pending attr-dict `:` type($buffers)";
 }
 
-def TileGPU_FenceOp : TileGPU_Op<"fence"> {
-  let summary = "Lets asynchronous products see this thread's writes after a barrier";
+def TileGPU_FenceOp : TileGPU_Op<"fence", [Synchronizes]> {
+  let summary = "Lets wgmma and TMA see this thread's writes after a barrier: `fence.proxy.async`";
   let assemblyFormat = "attr-dict";
 }
 
-def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
+def TileGPU_BarrierOp : TileGPU_Op<"barrier", [Synchronizes, HasBarrier]> {
   let summary = "Orders a block's earlier accesses before its later ones";
   let assemblyFormat = "attr-dict";
 }
 
 //===----------------------------------------------------------------------===//
-// Rings of bulk copies
+// TMA
 //===----------------------------------------------------------------------===//
 
-// `signals` is an allocation with a stage for each stage of the ring. Its
-// fillings are numbered by `turn`, and go round the stages in order.
+// `mbarriers` is an allocation that has, for each stage of a pipeline, an
+// mbarrier and a count of the warps that have released the stage.
 
-def TileGPU_OpenOp : TileGPU_Op<"open"> {
-  let summary = "Readies a ring's signals for turn 0; is also a barrier";
-  let arguments = (ins TileGPU_SharedType:$signals);
-  let assemblyFormat = "$signals attr-dict `:` type($signals)";
+def TileGPU_MBarrierInitOp : TileGPU_Op<"mbarrier_init", [HasBarrier]> {
+  let summary = "Readies every stage's mbarrier for phase 0; is also a barrier and a fence";
+  let arguments = (ins Arg<TileGPU_SharedType, "", [StartsWriting, EndsReading]>:$mbarriers);
+  let assemblyFormat = "$mbarriers attr-dict `:` type($mbarriers)";
 }
 
-def TileGPU_FillOp : TileGPU_Op<"fill", [SingleBlock, NoTerminator]> {
-  let summary = "Has one thread start the bulk copies of a turn";
+def TileGPU_MBarrierWaitOp : TileGPU_Op<"mbarrier_wait", [Synchronizes]> {
+  let summary = "Waits until a stage's loads have arrived, in a phase of this parity";
+  let arguments = (ins Arg<TileGPU_SharedType, "", [EndsReading]>:$mbarriers,
+                       I32:$stage, I32:$parity);
+  let assemblyFormat = "$mbarriers `[` $stage `]` `parity` $parity attr-dict `:` type($mbarriers)";
+}
+
+def TileGPU_MBarrierInvalOp : TileGPU_Op<"mbarrier_inval"> {
+  let summary = "Makes mbarriers ordinary memory again";
+  let arguments = (ins Arg<TileGPU_SharedType, "", [Writes]>:$mbarriers);
+  let assemblyFormat = "$mbarriers attr-dict `:` type($mbarriers)";
+}
+
+def TileGPU_TMAIssueOp : TileGPU_Op<"tma_issue", [
+    SingleBlock, NoTerminator, Synchronizes, RecursiveMemoryEffects]> {
+  let summary = "Has one thread start a stage's next phase, and the TMA loads that end it";
   let description = [{
-    With `after_readers`, each warp says here that it is done with the stage,
-    and the last to say so starts the copies. Nothing happens unless `enabled`.
+    With `after_readers`, each warp releases the stage here, and the last to do
+    so starts the loads. Nothing happens unless `enabled`.
   }];
-  let arguments = (ins TileGPU_SharedType:$signals, I32:$turn, I1:$enabled,
-                       UnitAttr:$after_readers);
+  let arguments = (ins Arg<TileGPU_SharedType, "", [EndsReading]>:$mbarriers,
+                       I32:$stage, I1:$enabled, UnitAttr:$after_readers);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $signals `[` $turn `]` `if` $enabled (`after_readers` $after_readers^)?
-    attr-dict `:` type($signals) $region
+    $mbarriers `[` $stage `]` `if` $enabled (`after_readers` $after_readers^)?
+    attr-dict `:` type($mbarriers) $region
   }];
   let extraClassDeclaration = [{
     template <typename Op> auto getOps() { return getBody()->getOps<Op>(); }
   }];
 }
 
-def TileGPU_CopyBulkOp : TileGPU_Op<"copy_bulk", [HasParent<"FillOp">]> {
-  let summary = "`tile.load` by the copy engine, padded with zero bits";
-  let arguments = (ins Tile_ArrayType:$array, Variadic<Tile_Index>:$indices,
-                       TileGPU_SharedType:$target);
-  let assemblyFormat = [{
-    $array `[` $indices `]` `to` $target attr-dict `:` qualified(type($array))
-    `[` type($indices) `]` `,` type($target)
+def TileGPU_TMALoadOp : TileGPU_Op<"tma_load", [HasParent<"TMAIssueOp">]> {
+  let summary = "`tile.load` by `cp.async.bulk.tensor`, padded with zero bits";
+  let description = [{
+    `array` is an argument of the kernel. Unless `enabled`, `target` stays as it is.
   }];
-  let hasVerifier = 1;
+  let arguments = (ins Arg<Tile_ArrayType, "", [MemRead]>:$array,
+                       Variadic<Tile_Index>:$indices,
+                       Arg<TileGPU_SharedType, "", [WritesUnderMBarrier]>:$target,
+                       I1:$enabled, UnitAttr:$in_elements);
+  let assemblyFormat = [{
+    $array `[` $indices `]` `to` $target `if` $enabled attr-dict `:`
+    qualified(type($array)) `[` type($indices) `]` `,` type($target)
+  }];
 }
 
-def TileGPU_StoreBulkOp : TileGPU_Op<"store_bulk"> {
-  let summary = "`tile.store` by the copy engine; the array has it when the kernel ends";
-  let arguments = (ins Arg<TileGPU_SharedType, "", [MemRead]>:$source,
+def TileGPU_TMAStoreOp : TileGPU_Op<"tma_store", [UsesAsyncProxy]> {
+  let summary = "`tile.store` by `cp.async.bulk.tensor`; the array has it when the kernel ends";
+  let arguments = (ins Arg<TileGPU_SharedType, "", [Reads]>:$source,
                        Arg<Tile_ArrayType, "", [MemWrite]>:$array,
                        Variadic<Tile_Index>:$indices);
   let assemblyFormat = [{
     $source `to` $array `[` $indices `]` attr-dict `:` type($source) `,`
     qualified(type($array)) `[` type($indices) `]`
   }];
-  let hasVerifier = 1;
-}
-
-def TileGPU_AwaitOp : TileGPU_Op<"await"> {
-  let summary = "Waits until the copies of a turn have arrived";
-  let arguments = (ins TileGPU_SharedType:$signals, I32:$turn);
-  let assemblyFormat = "$signals `[` $turn `]` attr-dict `:` type($signals)";
-}
-
-def TileGPU_CloseOp : TileGPU_Op<"close"> {
-  let summary = "Makes a ring's signals ordinary memory again";
-  let arguments = (ins TileGPU_SharedType:$signals);
-  let assemblyFormat = "$signals attr-dict `:` type($signals)";
 }
 
 #endif // TILEC_DIALECT_TILEGPU_OPS_TD

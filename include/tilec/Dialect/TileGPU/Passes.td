@@ -14,29 +14,40 @@ def SplitReductions : Pass<"tilegpu-split-reductions", "tile::KernelOp"> {
 def PipelineLoads : Pass<"tilegpu-pipeline-loads", "tile::KernelOp"> {
   let summary = "Start the loads that feed a loop's products iterations early";
   let description = [{
-    Expects layouts, and no allocation yet. A load moves if its coordinates
-    follow from the loop's counter and the loop cannot write its array. It
-    becomes a bulk or an asynchronous copy into a ring of as many stages as fit;
-    where the target or the access allows neither, it runs ahead in
-    registers.
+    Expects layouts, and no allocation yet. A load moves if the loop cannot
+    write its array, and its coordinates and conditions follow from the loop's
+    counter, from other such loads and from values that are carried round the
+    loop with no product involved. It becomes a TMA load or a `cp.async` into as
+    many stages as fit, from which products and other users take it; where the
+    target or the access allows neither, it runs ahead in registers. Nothing is
+    read that the loop would not have read.
   }];
 }
 
 def OverlapProducts : Pass<"tilegpu-overlap-products", "tile::KernelOp"> {
-  let summary = "Leave a loop's asynchronous products in flight beside other work";
+  let summary = "Leave a loop's wgmma in flight beside other work";
   let description = [{
-    Expects pipelined loads, and each product finished at once. A product that
-    only goes round the loop then finishes in the next iteration. If another
-    leads to it, as in attention, that one starts an iteration early.
+    Expects pipelined loads, and each product waited for before the next. A
+    product that accumulates in place is then waited for in the next iteration.
+    If another leads to it, as in attention, that one starts an iteration early.
   }];
 }
 
-def StoreInBulk : Pass<"tilegpu-store-in-bulk", "tile::KernelOp"> {
-  let summary = "Leave a kernel's last stores to the copy engine";
+def PrefetchNextTile : Pass<"tilegpu-prefetch-next-tile", "tile::KernelOp"> {
+  let summary = "Start a persistent loop's next loads before this iteration's epilogue";
+  let description = [{
+    Expects pipelined loads. The prologue of an inner loop's pipeline moves to
+    the end of that loop in the outer one's previous iteration, if the stages
+    fit beside the epilogue's buffers.
+  }];
+}
+
+def StoreByTMA : Pass<"tilegpu-store-by-tma", "tile::KernelOp"> {
+  let summary = "Leave a kernel's last stores to TMA";
   let description = [{
     Expects pipelined loads. Takes a store outside any control flow whose tile
-    would cross shared memory anyway, fits where a ring of bulk copies was, and
-    goes to an array that nothing else in the kernel touches.
+    would cross shared memory anyway, fits where the stages of a TMA load were,
+    and goes to an array that nothing else in the kernel touches.
   }];
 }
 
@@ -54,8 +65,8 @@ def InsertBarriers : Pass<"tilegpu-insert-barriers", "tile::KernelOp"> {
   let description = [{
     Expects allocated shared memory. Afterwards, a barrier separates any two
     accesses that different threads may make to one location, shared or global,
-    if either is a write, and a fence follows each write that an asynchronous
-    product reads. Rings of bulk copies order their own accesses.
+    if either is a write, and a fence follows each write that wgmma or TMA
+    reads. All of this follows from the operations' effects.
   }];
 }
 

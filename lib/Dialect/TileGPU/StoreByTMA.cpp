@@ -1,7 +1,7 @@
 #include "tilec/Dialect/TileGPU/Passes.h"
 
 namespace tilec::tilegpu {
-#define GEN_PASS_DEF_STOREINBULK
+#define GEN_PASS_DEF_STOREBYTMA
 #include "tilec/Dialect/TileGPU/Passes.h.inc"
 } // namespace tilec::tilegpu
 
@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-/// The copy engine's stores are in no order with the block's other accesses.
+/// TMA's stores are in no order with the block's other accesses.
 static bool isUnobserved(tile::StoreOp store, tile::KernelOp kernel) {
   auto observes = [&](Operation *op) {
     bool mayTouch = llvm::any_of(op->getOperands(), [&](Value operand) {
@@ -21,12 +21,12 @@ static bool isUnobserved(tile::StoreOp store, tile::KernelOp kernel) {
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };
-  return llvm::is_contained(kernel.getArguments(), store.getArray()) &&
+  return isKernelArgument(store.getArray()) &&
          !store.getArray().getType().getSelfOverlap() &&
          !kernel.walk(observes).wasInterrupted();
 }
 
-/// Panels along the tile's last axis, if the copy engine can store them.
+/// Panels along the tile's last axis, if TMA can store them.
 static SharedType findSource(tile::StoreOp store) {
   RankedTensorType tile = getTileType(store.getValue());
   unsigned elementBytes = tile::getElementBytes(tile);
@@ -34,30 +34,31 @@ static SharedType findSource(tile::StoreOp store) {
   int64_t rows = tile.getNumElements() / columns;
   if (columns * elementBytes < Panels::minBytes || rows < Panels::patternRows)
     return {};
-  // The engine may write all of the 16 bytes in which a row ends.
+  // TMA may write all of the 16 bytes in which a row ends.
   if (!store.getArray().getType().getExtents().back().isMultipleOf(
           maxVectorBytes / elementBytes))
     return {};
   auto type = SharedType::get(
       store.getContext(), tile,
-      Panels::ofMatrix(std::array{rows, columns}, 1, columns, elementBytes)
+      Panels::along(std::array{rows, columns}, 1, columns, elementBytes)
           .getOffsets(elementBytes));
   return findBox(store.getArray().getType(), type) ? type : SharedType();
 }
 
 namespace {
-struct StoreInBulkPass : tilegpu::impl::StoreInBulkBase<StoreInBulkPass> {
+struct StoreByTMAPass : tilegpu::impl::StoreByTMABase<StoreByTMAPass> {
   void runOnOperation() override {
     tile::KernelOp kernel = getOperation();
     uint64_t room = 0;
-    kernel.walk([&](CopyBulkOp copy) {
+    kernel.walk([&](TMALoadOp copy) {
       room = std::max(room, getAllocation(copy.getTarget()).getBytes());
     });
     for (auto store :
          llvm::make_early_inc_range(kernel.getOps<tile::StoreOp>())) {
       auto convert = store.getValue().getDefiningOp<ConvertOp>();
-      if (!room || store.getNoBulk() || !convert || !convert->hasOneUse() ||
-          !convert.crossesThreads() || !isUnobserved(store, kernel))
+      if (!room || store.getNoBulk() || store.getInElements() || !convert ||
+          !convert->hasOneUse() || !convert.crossesThreads() ||
+          !isUnobserved(store, kernel))
         continue;
       SharedType type = findSource(store);
       if (!type || type.getBytes() > room)
@@ -65,7 +66,7 @@ struct StoreInBulkPass : tilegpu::impl::StoreInBulkBase<StoreInBulkPass> {
       ImplicitLocOpBuilder b(store.getLoc(), store);
       Value source = AllocOp::create(b, type);
       WriteOp::create(b, convert.getSource(), source);
-      StoreBulkOp::create(b, source, store.getArray(), store.getIndices());
+      TMAStoreOp::create(b, source, store.getArray(), store.getIndices());
       store.erase();
       convert.erase();
     }

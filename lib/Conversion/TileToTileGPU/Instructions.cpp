@@ -1,4 +1,6 @@
-#include "Scheduling.h"
+#include "Instructions.h"
+#include "tilec/Dialect/TileGPU/Pressure.h"
+#include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
@@ -25,13 +27,21 @@ static ProductShape getShape(tile::MmaOp product) {
 SmallVector<InstructionAttr>
 tilegpu::findInstructions(tile::MmaOp product, Type lhs, Type rhs, Type acc) {
   ProductShape shape = getShape(product);
-  return llvm::filter_to_vector(
-      getTarget(product).getInstructions().getAsRange<InstructionAttr>(),
-      [&](InstructionAttr candidate) {
-        return candidate.getLhsType() == lhs && candidate.getRhsType() == rhs &&
-               candidate.getAccType() == acc && shape.m >= candidate.getM() &&
-               shape.n >= candidate.getN() && shape.k >= candidate.getK();
-      });
+  SmallVector<InstructionAttr> fitting, padded;
+  for (auto candidate :
+       getTarget(product).getInstructions().getAsRange<InstructionAttr>()) {
+    if (candidate.getLhsType() != lhs || candidate.getRhsType() != rhs ||
+        candidate.getAccType() != acc || shape.k < candidate.getK())
+      continue;
+    bool hasRows = shape.m >= candidate.getM(),
+         hasColumns = shape.n >= candidate.getN();
+    if (hasRows && hasColumns)
+      fitting.push_back(candidate);
+    // An instruction for float32 is not fast enough to be worth filling.
+    else if ((hasRows || hasColumns) && !candidate.isAsync() && !lhs.isF32())
+      padded = {candidate};
+  }
+  return fitting.empty() ? padded : fitting;
 }
 
 static SmallVector<InstructionAttr> getInstructions(tile::MmaOp product) {
@@ -71,7 +81,7 @@ static SmallVector<tile::MmaOp> getChained(tile::MmaOp product) {
   return chained;
 }
 
-static bool isInChain(tile::MmaOp product) {
+bool tilegpu::isInChain(tile::MmaOp product) {
   return !getChained(product).empty() ||
          llvm::any_of(product->getBlock()->getOps<tile::MmaOp>(),
                       [&](tile::MmaOp other) {
@@ -86,11 +96,10 @@ static int64_t countWarps(tile::MmaOp product, int64_t lanes) {
     return std::max(elements / (scalarProductElements * lanes),
                     std::min(elements / lanes, usualWarps));
 
-  // Chained accumulators are live together, and are shared out by rows alone.
   InstructionAttr smallest = instructions.back();
-  int64_t parts = getShape(product).m / smallest.getM();
-  if (!isInChain(product))
-    parts *= getShape(product).n / smallest.getN();
+  int64_t parts = llvm::divideCeilSigned(getShape(product).m, smallest.getM()) *
+                  llvm::divideCeilSigned(getShape(product).n, smallest.getN());
+  // Chained accumulators are live together.
   if (hasShortSums(product))
     elements *= 2;
   for (tile::MmaOp next : getChained(product))
@@ -103,7 +112,7 @@ static int64_t countWarps(tile::MmaOp product, int64_t lanes) {
                   std::min(parts, usualWarps));
 }
 
-BlockShape tilegpu::chooseBlockShape(tile::KernelOp kernel) {
+unsigned tilegpu::countUsualWarps(tile::KernelOp kernel) {
   int64_t lanes = getTarget(kernel).getLanes();
   int64_t forProducts = 0, elements = 1, vectors = 1;
   kernel.walk([&](tile::MmaOp product) {
@@ -116,8 +125,8 @@ BlockShape tilegpu::chooseBlockShape(tile::KernelOp kernel) {
         elements = std::max(elements, tile.getNumElements());
     // Too many threads for the narrowest tile of a size would shorten its
     // vectors.
-    if (tile::getReadArray(op) || tile::getWrittenArray(op)) {
-      RankedTensorType tile = getTileType(getMovedTile(op));
+    if (auto access = dyn_cast<tile::AccessOpInterface>(op)) {
+      RankedTensorType tile = getTileType(access.getMovedTile());
       vectors =
           std::max(vectors, tile.getNumElements() *
                                 std::min(tile::getElementBytes(tile), 2U) /
@@ -129,15 +138,25 @@ BlockShape tilegpu::chooseBlockShape(tile::KernelOp kernel) {
       forProducts ? std::max(forProducts, elements / (tensorElements * lanes))
                   : std::max(std::min(vectors / lanes, usualWarps),
                              elements / (streamedElements * lanes));
-  if (std::optional<uint32_t> hint = kernel.getNumWarps())
-    warps = *hint;
-  return {llvm::Log2_64(lanes), llvm::Log2_64_Ceil(std::clamp<int64_t>(
-                                    warps, 1, maxThreads / lanes))};
+  return llvm::bit_ceil(
+      unsigned(std::clamp<int64_t>(warps, 1, maxThreads / lanes)));
+}
+
+LogicalResult tilegpu::requireSchedule(tile::KernelOp kernel) {
+  if (!kernel.getNumWarps())
+    return kernel.emitOpError("has no num_warps; run tilegpu-schedule first");
+  return requireTarget(kernel);
+}
+
+BlockShape tilegpu::getBlockShape(tile::KernelOp kernel) {
+  return {llvm::Log2_32(getTarget(kernel).getLanes()),
+          llvm::Log2_32(*kernel.getNumWarps())};
 }
 
 /// An accumulator that is in flight cannot be spilled.
 static bool canRunAsync(tile::MmaOp product, InstructionAttr instruction,
                         BlockShape block) {
+  constexpr int64_t spareRegisters = 32;
   int64_t registers =
       product.getType().getNumElements() / block.getNumThreads();
   return block.warpBits >= instruction.getWarpBits() &&
@@ -149,14 +168,15 @@ static bool canRunAsync(tile::MmaOp product, InstructionAttr instruction,
 ProductPlan tilegpu::planProduct(tile::MmaOp product, BlockShape block) {
   ProductPlan plan{getShape(product)};
   bool wantsWholeRows = isInChain(product);
-  // The first instruction that leaves no warp idle, or else the smallest.
+  // wgmma, or the first instruction that leaves no warp idle, or the smallest.
   for (InstructionAttr candidate : getInstructions(product)) {
     if (candidate.isAsync() && !canRunAsync(product, candidate, block))
       continue;
     plan.instruction = candidate;
     int64_t parts = plan.shape.m / candidate.getM() *
                     (wantsWholeRows ? 1 : plan.shape.n / candidate.getN());
-    if (parts >= int64_t(1) << (block.warpBits - candidate.getWarpBits()))
+    if (candidate.isAsync() ||
+        parts >= int64_t(1) << (block.warpBits - candidate.getWarpBits()))
       break;
   }
   // A wide instruction reads the least from shared memory.
@@ -164,4 +184,40 @@ ProductPlan tilegpu::planProduct(tile::MmaOp product, BlockShape block) {
   plan.acc = getProductLayout(plan.shape, plan.instruction)
                  .chooseAccumulator(block, wantsWholeRows);
   return plan;
+}
+
+bool tilegpu::missesAsync(tile::MmaOp product, InstructionAttr instruction) {
+  return instruction && !instruction.isAsync() &&
+         llvm::any_of(getInstructions(product),
+                      std::mem_fn(&InstructionAttr::isAsync));
+}
+
+void tilegpu::explainInstruction(tile::MmaOp product,
+                                 InstructionAttr instruction) {
+  if (missesAsync(product, instruction))
+    return missed(
+        product,
+        "This product does not use wgmma because its accumulator does "
+        "not fit in the registers of 4 warps or more. Use smaller tiles.");
+  auto all = getTarget(product).getInstructions().getAsRange<InstructionAttr>();
+  // With fewer rows still, reading the operands is what takes the time.
+  if (instruction && !instruction.isAsync() && llvm::any_of(all, [&](InstructionAttr each) {
+        return each.isAsync() && each.getM() == 2 * getShape(product).m;
+      }))
+    missed(product, "This product does not use wgmma because that needs 64 rows.");
+  if (instruction)
+    return;
+  Type element = getElementTypeOrSelf(product.getLhs());
+  bool hasType =
+      element.isInteger() ||
+      llvm::any_of(all,
+          [&](InstructionAttr each) { return each.getLhsType() == element; });
+  missed(
+      product,
+      Twine("This product is made of scalar multiply-adds because ") +
+          (hasType
+               ? "its tiles are too small for a tensor instruction. Make k at "
+                 "least 32, and one other side at least 16."
+               : "no tensor instruction takes its dtype. Convert the operands "
+                 "to tfloat32, float16 or bfloat16, if they can bear it."));
 }

@@ -1,13 +1,43 @@
-// Fits each product to the types that the target's instructions take.
+// Refuses what no GPU can run, and fits each product to the types that the
+// target's instructions take.
 
-#include "Scheduling.h"
+#include "Instructions.h"
+#include "tilec/Conversion/TileToTileGPU/Passes.h"
 #include "tilec/Dialect/Tile/FloatOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+namespace tilec {
+#define GEN_PASS_DEF_LEGALIZEFORGPU
+#include "tilec/Conversion/TileToTileGPU/Passes.h.inc"
+} // namespace tilec
 
 using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
+
+static LogicalResult checkInput(Operation *op) {
+  bool isKnown =
+      isa<tile::TileDialect>(op->getDialect()) ||
+      op->hasTrait<OpTrait::Elementwise>() ||
+      isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp>(
+          op);
+  if (auto constant = dyn_cast<arith::ConstantOp>(op))
+    isKnown =
+        isa<IntegerAttr, FloatAttr, SplatElementsAttr>(constant.getValue());
+  if (!isKnown)
+    return emitError(op->getLoc(), "this '")
+           << op->getName() << "' is not supported on GPUs";
+  for (Type type : op->getResultTypes()) {
+    auto tile = dyn_cast<RankedTensorType>(type);
+    if (tile ? tile.getEncoding() || !tile::isTileShape(tile.getShape())
+             : isa<ShapedType>(type))
+      return emitError(op->getLoc()) << type << " is not a tile";
+  }
+  return success();
+}
 
 static Value convert(ImplicitLocOpBuilder &b, Value tile, Type element) {
   RankedTensorType from = getTileType(tile), to = from.clone(element);
@@ -55,10 +85,22 @@ static void addSeparately(tile::MmaOp product) {
   product.getResult().replaceAllUsesExcept(sum, sum);
 }
 
-void tilegpu::widenProducts(tile::KernelOp kernel) {
-  kernel.walk([](tile::MmaOp product) {
-    widen(product);
-    if (hasShortSums(product))
-      addSeparately(product);
-  });
-}
+namespace {
+struct LegalizeForGPUPass
+    : tilec::impl::LegalizeForGPUBase<LegalizeForGPUPass> {
+  void runOnOperation() override {
+    tile::KernelOp kernel = getOperation();
+    kernel.walk([](tile::ProbeOp op) { op.erase(); });
+    if (failed(requireTarget(kernel)) || containsAny(kernel, [](Operation *op) {
+          return failed(checkInput(op));
+        }))
+      return signalPassFailure();
+    kernel.walk([](tile::MmaOp product) {
+      widen(product);
+      if (hasShortSums(product) &&
+          !matchPattern(product.getAcc(), m_AnyZeroFloat()))
+        addSeparately(product);
+    });
+  }
+};
+} // namespace

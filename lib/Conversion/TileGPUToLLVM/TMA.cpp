@@ -1,4 +1,4 @@
-// Rings that the copy engine fills, and tiles that it stores.
+// TMA loads and stores, and the mbarriers of their pipelines.
 
 #include "Translator.h"
 
@@ -23,52 +23,50 @@ void Translator::collectTensorMaps() {
       tensorMaps.push_back(map);
   };
   kernel.walk([&](mlir::Operation *op) {
-    if (auto load = llvm::dyn_cast<CopyBulkOp>(op))
+    if (auto load = llvm::dyn_cast<TMALoadOp>(op))
       add(getTensorMap(load.getArray(), load.getTarget()));
-    if (auto store = llvm::dyn_cast<StoreBulkOp>(op))
+    if (auto store = llvm::dyn_cast<TMAStoreOp>(op))
       add(getTensorMap(store.getArray(), store.getSource()));
   });
 }
 
-llvm::Value *Translator::getSignal(mlir::Value signals, llvm::Value *turn) {
-  AllocOp alloc = getAllocation(signals);
-  llvm::Value *stage = b.CreateURem(turn, b.getInt32(alloc.getStages()));
-  return b.CreateInBoundsPtrAdd(
-      getScalar(signals),
-      b.CreateMul(stage, b.getInt32(alloc.getType().getBytes())));
+llvm::Value *Translator::getMBarrier(mlir::Value mbarriers,
+                                     llvm::Value *stage) {
+  uint64_t bytes = getAllocation(mbarriers).getType().getBytes();
+  return b.CreateInBoundsPtrAdd(getScalar(mbarriers),
+                                b.CreateMul(stage, b.getInt32(bytes)));
 }
 
 /// One thread to each.
-void Translator::forEachSignal(mlir::Value signals,
-                               void (AsyncEmitter::*emit)(llvm::Value *)) {
-  llvm::Value *stages = b.getInt32(getAllocation(signals).getStages());
+void Translator::forEachMBarrier(mlir::Value mbarriers,
+                                 void (AsyncEmitter::*emit)(llvm::Value *)) {
+  llvm::Value *stages = b.getInt32(getAllocation(mbarriers).getStages());
   emitIf(b, b.CreateICmpULT(thread, stages), [&] {
-    (emitter.getAsync().*emit)(getSignal(signals, thread));
+    (emitter.getAsync().*emit)(getMBarrier(mbarriers, thread));
     return Values();
   });
 }
 
-/// The fence also covers whatever the ring's memory held before.
-void Translator::translateOpen(OpenOp op) {
-  forEachSignal(op.getSignals(), &AsyncEmitter::emitOpenSignal);
+/// The fence also covers whatever the stages' memory held before.
+void Translator::translateInit(MBarrierInitOp op) {
+  forEachMBarrier(op.getMbarriers(), &AsyncEmitter::emitInit);
   emitter.getAsync().emitFence();
   emitter.emitBarrier();
 }
 
-void Translator::translateClose(CloseOp op) {
-  forEachSignal(op.getSignals(), &AsyncEmitter::emitCloseSignal);
+void Translator::translateInval(MBarrierInvalOp op) {
+  forEachMBarrier(op.getMbarriers(), &AsyncEmitter::emitInval);
 }
 
-void Translator::translateAwait(AwaitOp op) {
-  llvm::Value *turn = getScalar(op.getTurn());
-  llvm::Value *round = b.CreateUDiv(
-      turn, b.getInt32(getAllocation(op.getSignals()).getStages()));
-  emitter.getAsync().emitAwait(getSignal(op.getSignals(), turn),
-                               b.CreateAnd(round, 1));
+void Translator::translateWait(MBarrierWaitOp op) {
+  emitter.getAsync().emitWait(
+      getMBarrier(op.getMbarriers(), getScalar(op.getStage())),
+      getScalar(op.getParity()));
 }
 
 void Translator::forEachBox(
-    mlir::Value operand, mlir::ValueRange indices, mlir::Value shared,
+    mlir::Value operand, mlir::ValueRange indices, bool inElements,
+    mlir::Value shared,
     llvm::function_ref<void(llvm::Value *, llvm::Value *, ValuesRef)> copy) {
   auto type = llvm::cast<SharedType>(shared.getType());
   llvm::ArrayRef<int64_t> shape = type.getTile().getShape();
@@ -79,11 +77,14 @@ void Translator::forEachBox(
   Values corner;
   for (auto [axis, length] : box.sides) {
     llvm::Value *index = getScalar(indices[axis]);
-    unsigned shift = llvm::Log2_64(shape[axis]);
-    llvm::Value *tiles = b.CreateLShr(
+    unsigned shift = inElements ? 0 : llvm::Log2_64(shape[axis]);
+    llvm::Value *places = b.CreateLShr(
         b.CreateAdd(array.extents[axis], b.getInt32(shape[axis] - 1)), shift);
+    llvm::Value *place = b.CreateAdd(
+        index, llvm::ConstantInt::get(index->getType(),
+                                      inElements ? shape[axis] - 1 : 0));
     corner.push_back(b.CreateSelect(
-        b.CreateICmpULT(index, b.CreateZExt(tiles, index->getType())),
+        b.CreateICmpULT(place, b.CreateZExt(places, index->getType())),
         b.CreateShl(b.CreateTrunc(index, b.getInt32Ty()), shift),
         b.getInt32(-shape[axis])));
   }
@@ -104,42 +105,51 @@ void Translator::forEachBox(
   }
 }
 
-/// The engine drops what is past the end, but refuses what is before the start.
-void Translator::translateStoreBulk(StoreBulkOp op) {
+/// TMA drops what is past the end, but refuses what is before the start.
+void Translator::translateTMAStore(TMAStoreOp op) {
   AsyncEmitter &async = emitter.getAsync();
   emitIf(b, b.CreateIsNull(thread), [&] {
-    forEachBox(op.getArray(), op.getIndices(), op.getSource(),
+    forEachBox(op.getArray(), op.getIndices(), /*inElements=*/false,
+               op.getSource(),
                [&](llvm::Value *from, llvm::Value *map, ValuesRef at) {
                  llvm::Value *signs = b.getInt32(0);
                  for (llvm::Value *coordinate : at)
                    signs = b.CreateOr(coordinate, signs);
                  emitIf(b, b.CreateIsNotNeg(signs), [&] {
-                   async.emitBulkStore(from, map, at);
+                   async.emitTMAStore(from, map, at);
                    return Values();
                  });
                });
-    async.emitAwaitStores();
+    async.emitWaitForStores();
     return Values();
   });
 }
 
-void Translator::translateFill(FillOp op) {
+void Translator::translateIssue(TMAIssueOp op) {
   AsyncEmitter &async = emitter.getAsync();
-  llvm::Value *signal = getSignal(op.getSignals(), getScalar(op.getTurn()));
+  llvm::Value *mbarrier =
+      getMBarrier(op.getMbarriers(), getScalar(op.getStage()));
   auto start = [&] {
-    uint64_t bytes = 0;
-    for (CopyBulkOp copy : op.getOps<CopyBulkOp>())
-      bytes += copy.getTarget().getType().getBytes();
-    async.emitExpect(signal, bytes);
-    for (mlir::Operation &inner : *op.getBody()) {
-      if (auto copy = llvm::dyn_cast<CopyBulkOp>(inner))
-        forEachBox(copy.getArray(), copy.getIndices(), copy.getTarget(),
+    llvm::Value *bytes = b.getInt32(0);
+    for (TMALoadOp load : op.getOps<TMALoadOp>())
+      bytes = b.CreateAdd(
+          bytes,
+          b.CreateSelect(getScalar(load.getEnabled()),
+                         b.getInt32(load.getTarget().getType().getBytes()),
+                         b.getInt32(0)));
+    async.emitExpect(mbarrier, bytes);
+    for (StageOp stage : op.getOps<StageOp>())
+      translate(stage);
+    for (TMALoadOp load : op.getOps<TMALoadOp>())
+      emitIf(b, getScalar(load.getEnabled()), [&] {
+        lines.enter(b, load);
+        forEachBox(load.getArray(), load.getIndices(), load.getInElements(),
+                   load.getTarget(),
                    [&](llvm::Value *to, llvm::Value *map, ValuesRef at) {
-                     async.emitBulkCopy(to, map, at, signal);
+                     async.emitTMALoad(to, map, at, mbarrier);
                    });
-      else
-        translate(&inner);
-    }
+        return Values();
+      });
     return Values();
   };
 
@@ -147,10 +157,12 @@ void Translator::translateFill(FillOp op) {
   if (!op.getAfterReaders())
     enabled = b.CreateAnd(enabled, b.CreateIsNull(getWarp()));
   emitIf(b, enabled, [&] {
+    if (op.getAfterReaders())
+      async.emitWarpBarrier();
     return emitIf(b, async.emitElect(), [&] {
       if (!op.getAfterReaders())
         return start();
-      return emitIf(b, async.emitCountOff(signal, *kernel.getNumWarps()),
+      return emitIf(b, async.emitRelease(mbarrier, *kernel.getNumWarps()),
                     start);
     });
   });

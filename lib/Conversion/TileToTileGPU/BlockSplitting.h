@@ -1,0 +1,23 @@
+#ifndef TILEC_LIB_CONVERSION_TILETOTILEGPU_BLOCKSPLITTING_H
+#define TILEC_LIB_CONVERSION_TILETOTILEGPU_BLOCKSPLITTING_H
+
+#include "tilec/Dialect/TileGPU/Ops.h"
+
+namespace tilec::tilegpu {
+
+/// Has a block do its work in two halves, one after the other, along an axis of
+/// its largest product:
+///
+///     acc = zeros(256, 256)            for half in 0, 1:
+///     for k:                             acc = zeros(128, 256)
+///       acc += a[i, k] @ b[k, j]   ->    for k:
+///     c[i, j] = acc                        acc += a[2i + half, k] @ b[k, j]
+///                                        c[2i + half, j] = acc
+///
+/// What has no such axis is computed for both halves. Fails, and changes
+/// nothing, unless the halves are independent, in values and in memory.
+mlir::LogicalResult splitBlock(tile::KernelOp kernel, bool triesOtherAxis);
+
+} // namespace tilec::tilegpu
+
+#endif // TILEC_LIB_CONVERSION_TILETOTILEGPU_BLOCKSPLITTING_H

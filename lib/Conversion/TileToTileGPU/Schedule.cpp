@@ -1,0 +1,201 @@
+#include "BlockSplitting.h"
+#include "Expansion.h"
+#include "Instructions.h"
+#include "tilec/Conversion/TileToTileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/Pressure.h"
+#include "tilec/Dialect/TileGPU/Remarks.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace tilec {
+#define GEN_PASS_DEF_SCHEDULEBLOCK
+#include "tilec/Conversion/TileToTileGPU/Passes.h.inc"
+} // namespace tilec
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+constexpr unsigned maxThreads = 1024;
+constexpr unsigned maxHalvings = 3;
+
+namespace {
+struct Schedule {
+  unsigned warps;
+  std::optional<uint32_t> occupancy;
+  bool sharesOperands = false;
+};
+
+/// What is wrong with a schedule, from the worst down.
+struct Shortfall {
+  bool overflowsShared = false;
+  /// Of the block, so that numbers of warps can be compared.
+  unsigned missingRegisters = 0;
+  bool losesInstruction = false;
+  bool losesPipeline = false;
+
+  auto operator<=>(const Shortfall &) const = default;
+  bool isNone() const { return *this == Shortfall(); }
+
+  StringRef describe() const {
+    if (overflowsShared)
+      return "shared memory would not hold the tiles";
+    if (missingRegisters)
+      return "registers would spill";
+    return losesInstruction ? "a product could not use wgmma"
+                            : "there would be no room to load operands ahead";
+  }
+};
+
+struct Trial {
+  Schedule schedule;
+  Shortfall shortfall;
+};
+} // namespace
+
+static void apply(const Schedule &schedule, tile::KernelOp kernel) {
+  kernel.setNumWarps(schedule.warps);
+  kernel.setOccupancy(schedule.occupancy);
+  if (schedule.sharesOperands)
+    kernel->setAttr(sharedOperandsName, UnitAttr::get(kernel.getContext()));
+}
+
+static Trial tryOut(const Schedule &schedule, tile::KernelOp original) {
+  OwningOpRef<tile::KernelOp> kernel = original.clone();
+  ScopedDiagnosticHandler dropRemarks(original.getContext(),
+                                      [](Diagnostic &) {});
+  apply(schedule, *kernel);
+  Shortfall shortfall;
+  kernel->walk([&](tile::MmaOp product) {
+    shortfall.losesInstruction |= missesAsync(
+        product, planProduct(product, getBlockShape(*kernel)).instruction);
+  });
+  expandOperations(*kernel);
+  assignLayouts(*kernel);
+  splitReductions(*kernel);
+  shortfall.losesPipeline = !pipelineLoads(*kernel);
+  shortfall.overflowsShared =
+      SharedLifetimes(*kernel).getPeak(*kernel) > countSharedPerBlock(*kernel);
+  unsigned needed = estimateRegisters(*kernel);
+  shortfall.missingRegisters =
+      (needed - std::min(needed, countRegistersPerThread(*kernel))) *
+      schedule.warps;
+  return {schedule, shortfall};
+}
+
+/// The hint, the usual number, and from there to the fewest that can have all
+/// of the block's share of the registers.
+static SmallVector<unsigned> listWarps(tile::KernelOp kernel, unsigned blocks) {
+  TargetAttr target = getTarget(kernel);
+  llvm::SmallSetVector<unsigned, 4> warps;
+  if (std::optional<uint32_t> hint = kernel.getNumWarps())
+    warps.insert(std::min(*hint, maxThreads / target.getLanes()));
+  unsigned full = llvm::bit_floor(
+      std::max(target.getUnitRegisters() /
+                   (blocks * target.getLanes() * target.getThreadRegisters()),
+               1U));
+  unsigned count = countUsualWarps(kernel);
+  // Each thread of a product has much to keep beside its share of the tiles.
+  if (count > full && !kernel.getOccupancy() &&
+      containsAny(kernel, llvm::IsaPred<tile::MmaOp>) &&
+      target.has(Feature::AsyncCopy))
+    warps.insert(full);
+  for (; count != full; count = count < full ? count * 2 : count / 2)
+    warps.insert(count);
+  warps.insert(full);
+  return SmallVector<unsigned>(warps.getArrayRef());
+}
+
+/// The first schedule that lacks nothing, or else the one that lacks the least.
+/// `first` is set to the one that follows the hints.
+static Trial search(tile::KernelOp kernel, bool hasProducts,
+                    Trial *first = nullptr) {
+  std::optional<Trial> best;
+  auto consider = [&](const Schedule &schedule) {
+    Trial trial = tryOut(schedule, kernel);
+    if (!best && first)
+      *first = trial;
+    if (!best || trial.shortfall < best->shortfall)
+      best = trial;
+    return trial.shortfall;
+  };
+  for (std::optional<uint32_t> blocks = kernel.getOccupancy();;
+       blocks = *blocks > 2 ? std::optional(*blocks * 3 / 4) : std::nullopt) {
+    for (unsigned warps : listWarps(kernel, blocks.value_or(1))) {
+      Shortfall shortfall = consider({warps, blocks});
+      if (hasProducts &&
+          (shortfall.missingRegisters || shortfall.losesPipeline))
+        consider({warps, blocks, /*sharesOperands=*/true});
+      if (best->shortfall.isNone())
+        return *best;
+    }
+    if (!blocks)
+      return *best;
+  }
+}
+
+/// Halves the block's work while that helps, and returns how often.
+static unsigned splitUntilItFits(tile::KernelOp kernel, Trial &best) {
+  OwningOpRef<tile::KernelOp> current = kernel.clone();
+  unsigned halvings = 0;
+  while (halvings < maxHalvings && !best.shortfall.isNone()) {
+    OwningOpRef<tile::KernelOp> better;
+    for (bool triesOtherAxis : {false, true}) {
+      OwningOpRef<tile::KernelOp> halved = current->clone();
+      if (best.shortfall.isNone() ||
+          failed(splitBlock(*halved, triesOtherAxis)))
+        continue;
+      if (Trial trial = search(*halved, true);
+          trial.shortfall < best.shortfall) {
+        best = trial;
+        better = std::move(halved);
+      }
+    }
+    if (!better)
+      break;
+    current = std::move(better);
+    ++halvings;
+  }
+  if (halvings)
+    kernel.getBody().takeBody(current->getBody());
+  return halvings;
+}
+
+static void schedule(tile::KernelOp kernel) {
+  bool hasProducts = containsAny(kernel, llvm::IsaPred<tile::MmaOp>);
+  std::optional<uint32_t> warps = kernel.getNumWarps(),
+                          blocks = kernel.getOccupancy();
+  if (!hasProducts && !warps && !blocks)
+    return apply({countUsualWarps(kernel)}, kernel);
+
+  Trial wished, best = search(kernel, hasProducts, &wished);
+  StringRef unsplit = best.shortfall.describe();
+  if (hasProducts && !best.shortfall.isNone())
+    if (unsigned halvings = splitUntilItFits(kernel, best))
+      missed(kernel, llvm::formatv("Each block works through its tiles in {0} "
+                                   "parts because otherwise {1}.",
+                                   1 << halvings, unsplit));
+  apply(best.schedule, kernel);
+
+  auto explain = [&](StringRef name, uint32_t wanted, uint32_t given) {
+    if (given != wanted)
+      missed(kernel,
+             llvm::formatv("The hint {0}={1} gave way to {2} because {3}.",
+                           name, wanted, given, wished.shortfall.describe()));
+  };
+  if (warps)
+    explain("num_worker_warps", wished.schedule.warps, best.schedule.warps);
+  if (blocks)
+    explain("occupancy", *blocks, best.schedule.occupancy.value_or(1));
+}
+
+namespace {
+struct ScheduleBlockPass : tilec::impl::ScheduleBlockBase<ScheduleBlockPass> {
+  void runOnOperation() override {
+    if (failed(requireTarget(getOperation())))
+      return signalPassFailure();
+    schedule(getOperation());
+  }
+};
+} // namespace

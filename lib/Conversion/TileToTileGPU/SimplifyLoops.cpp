@@ -1,0 +1,120 @@
+#include "Affine.h"
+#include "tilec/Conversion/TileToTileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/LoopEditor.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+namespace tilec {
+#define GEN_PASS_DEF_SIMPLIFYLOOPS
+#include "tilec/Conversion/TileToTileGPU/Passes.h.inc"
+} // namespace tilec
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+using arith::CmpIPredicate;
+
+static bool isPositive(Value step) {
+  APInt constant;
+  return matchPattern(step, m_ConstantInt(&constant))
+             ? constant.isStrictlyPositive()
+             : step.getDefiningOp<tile::NumBlocksOp>() != nullptr;
+}
+
+/// `while k < n: ...; k += step` becomes a loop over a range. The counter is
+/// still carried, for what uses it after the loop.
+static void count(scf::WhileOp loop) {
+  scf::ConditionOp condition = loop.getConditionOp();
+  auto test = condition.getCondition().getDefiningOp<arith::CmpIOp>();
+  auto isOutside = [&](Value value) {
+    return !loop->isAncestor(value.getParentBlock()->getParentOp());
+  };
+  if (!test || !containsAny(loop, llvm::IsaPred<tile::MmaOp>) ||
+      !llvm::hasNItems(*loop.getBeforeBody(), 2) ||
+      !llvm::all_of(condition.getArgs(), [&](Value value) {
+        return llvm::is_contained(loop.getBeforeArguments(), value);
+      }))
+    return;
+  Value counter = test.getLhs(), end = test.getRhs();
+  if (test.getPredicate() == CmpIPredicate::sgt)
+    std::swap(counter, end);
+  else if (test.getPredicate() != CmpIPredicate::slt)
+    return;
+  if (!llvm::is_contained(condition.getArgs(), counter) || !isOutside(end))
+    return;
+  auto getPosition = [](Value argument) {
+    return cast<BlockArgument>(argument).getArgNumber();
+  };
+  Value current =
+      loop.getAfterArguments()[llvm::find(condition.getArgs(), counter) -
+                               condition.getArgs().begin()];
+  auto sum = loop.getYieldOp()
+                 .getOperand(getPosition(counter))
+                 .getDefiningOp<arith::AddIOp>();
+  if (!sum || sum.getLhs() != current || !isPositive(sum.getRhs()))
+    return;
+
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Value step = b.clone(*sum.getRhs().getDefiningOp())->getResult(0);
+  auto range = scf::ForOp::create(b, loop.getInits()[getPosition(counter)], end,
+                                  step, loop.getInits());
+  SmallVector<Value> arguments, results;
+  for (Value passed : condition.getArgs()) {
+    arguments.push_back(passed == counter
+                            ? range.getInductionVar()
+                            : range.getRegionIterArg(getPosition(passed)));
+    results.push_back(range.getResult(getPosition(passed)));
+  }
+  IRRewriter rewriter(b);
+  rewriter.mergeBlocks(loop.getAfterBody(), range.getBody(), arguments);
+  rewriter.replaceOp(loop, results);
+}
+
+/// A tile of indices that grows by a scalar in each iteration becomes its first
+/// value plus a scalar that the loop carries.
+static void carryScalars(scf::ForOp original) {
+  LoopEditor editor(original);
+  ImplicitLocOpBuilder &b = editor.b;
+  for (unsigned position : llvm::seq(original.getNumResults())) {
+    Value tile = editor.loop.getRegionIterArg(position);
+    auto sum =
+        editor.loop.getYieldedValues()[position].getDefiningOp<arith::AddIOp>();
+    if (!isTile(tile) || !sum || !llvm::is_contained(sum->getOperands(), tile))
+      continue;
+    Value added = sum.getLhs() == tile ? sum.getRhs() : sum.getLhs(), step;
+    b.setInsertionPoint(editor.loop);
+    if (auto splat = added.getDefiningOp<tile::SplatOp>())
+      step = splat.getSource();
+    else if (SplatElementsAttr constant;
+             matchPattern(added, m_Constant(&constant)))
+      step =
+          arith::ConstantOp::create(b, constant.getSplatValue<IntegerAttr>());
+    else
+      continue;
+
+    Value first = editor.loop.getInitArgs()[position];
+    Value offset = editor.carry(getConstant(b, 0, step.getType()))[0];
+    auto replace = [&](Value old, Value scalar) {
+      old.replaceAllUsesWith(arith::AddIOp::create(
+          b, first, tile::SplatOp::create(b, first.getType(), scalar)));
+    };
+    b.setInsertionPoint(sum);
+    editor.setNext(offset, arith::AddIOp::create(b, offset, step).getResult());
+    b.setInsertionPointToStart(editor.loop.getBody());
+    replace(tile, offset);
+    b.setInsertionPointAfter(editor.loop);
+    replace(editor.loop.getResult(position), editor.loop.getResults().back());
+  }
+}
+
+namespace {
+struct SimplifyLoopsPass : tilec::impl::SimplifyLoopsBase<SimplifyLoopsPass> {
+  void runOnOperation() override {
+    getOperation().walk(count);
+    getOperation().walk(carryScalars);
+    if (containsAny(getOperation(), llvm::IsaPred<scf::ForOp>))
+      removeDeadCode(getOperation());
+  }
+};
+} // namespace

@@ -1,0 +1,340 @@
+#include "OperandLoad.h"
+#include "tilec/Dialect/TileGPU/Pressure.h"
+#include "tilec/Dialect/TileGPU/Remarks.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilegpu;
+
+/// A scale or a bias this small waits in registers, which costs no barrier.
+constexpr unsigned fewRegisters = 8;
+
+/// Packed weights have fewer elements than their operand, but scales far fewer.
+constexpr int64_t maxPacking = 8;
+
+static bool isDirectlyIn(Operation *op, scf::ForOp loop) {
+  while (isa<scf::IfOp>(op->getParentOp()))
+    op = op->getParentOp();
+  return op->getParentOp() == loop;
+}
+
+/// Adds the loads that `operand` is computed from, and whether they are main.
+static void collectLoads(Value operand, bool isFactor, scf::ForOp loop,
+                         llvm::MapVector<Operation *, bool> &loads) {
+  llvm::SetVector<Value> reached;
+  reached.insert(operand);
+  SmallVector<Operation *> found;
+  bool isAuxiliary = !isFactor;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Operation *op = reached[i].getDefiningOp();
+    if (!op || !isDirectlyIn(op, loop) ||
+        !isa<RankedTensorType, SharedType>(reached[i].getType()))
+      continue;
+    if (isa<tile::LoadOp, tile::GatherOp>(op)) {
+      found.push_back(op);
+    } else if (isa<MmaOp, MmaWaitOp>(op)) {
+      isAuxiliary = true;
+    } else if (isa<AllocOp>(op)) {
+      for (Operation *user : op->getUsers())
+        if (auto write = dyn_cast<WriteOp>(user))
+          reached.insert(write.getValue());
+    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      unsigned position = cast<OpResult>(reached[i]).getResultNumber();
+      reached.insert(branch.thenYield().getOperand(position));
+      reached.insert(branch.elseYield().getOperand(position));
+    } else if (!isa<LoopLikeOpInterface>(op) && isMemoryEffectFree(op)) {
+      reached.insert_range(op->getOperands());
+    }
+  }
+  for (Operation *load : found)
+    loads[load] |=
+        !isAuxiliary &&
+        getTileType(load->getResult(0)).getNumElements() * maxPacking >=
+            getTileType(operand).getNumElements();
+}
+
+SmallVector<OperandLoad, 4> OperandLoad::findAll(scf::ForOp loop) {
+  llvm::MapVector<Operation *, bool> candidates;
+  loop.walk([&](MmaOp product) {
+    if (isDirectlyIn(product, loop))
+      for (OpOperand &operand : product->getOpOperands())
+        collectLoads(operand.get(), &operand != &product.getAccMutable(), loop,
+                     candidates);
+  });
+  if (candidates.empty())
+    return {};
+
+  Lookahead all(loop);
+  SmallVector<OperandLoad, 4> loads;
+  loop.walk([&](tile::AccessOpInterface op) {
+    if (!candidates.contains(op))
+      return;
+    if (std::string reason = all.add(op); reason.empty())
+      loads.push_back(OperandLoad(op, candidates[op]));
+    else if (candidates[op])
+      missed(op, "This load is not pipelined because " + reason + ".");
+  });
+  // Such a load is repeated for the others, which need it in registers.
+  llvm::erase_if(loads,
+                 [&](OperandLoad &load) { return all.contains(load.op); });
+  for (OperandLoad &load : loads)
+    load.chooseMeans();
+  return loads;
+}
+
+OperandLoad::OperandLoad(tile::AccessOpInterface op, bool isMain)
+    : op(op), isMain(isMain) {
+  Value tile = op.getMovedTile();
+  views.push_back(
+      {tile, LinearMap::ofBits(getTileType(tile).getNumElements() - 1)});
+  for (size_t i = 0; i < views.size(); ++i) {
+    View view = views[i];
+    for (Operation *user : view.tile.getUsers()) {
+      if (isa<tile::ReshapeOp, tile::PermuteOp, ConvertOp>(user))
+        views.push_back({user->getResult(0), view.source(getSourceMap(user))});
+      auto write = dyn_cast<WriteOp>(user);
+      if (!write || !write.getTarget().getDefiningOp<AllocOp>())
+        continue;
+      auto readers = write.getTarget().getUsers();
+      if (auto product = llvm::find_if(readers, llvm::IsaPred<MmaOp>);
+          product != readers.end())
+        handovers.push_back({view, write, cast<MmaOp>(*product)});
+    }
+  }
+}
+
+SharedType OperandLoad::seeAs(const View &view) const {
+  return SharedType::get(type.getContext(), getTileType(view.tile),
+                         type.getOffsets()(view.source));
+}
+
+/// wgmma needs the very layout that was chosen for it. Threads can read any,
+/// but should not have to take it in pieces of less than a word.
+bool OperandLoad::canUseStage(Handover handover) const {
+  Value own = handover.write.getTarget();
+  SharedType stage = seeAs(handover.view);
+  MmaOp product = handover.product;
+  if (stage == own.getType())
+    return true;
+  if (product.isAsync() || !getTarget(product).has(Feature::LoadMatrix))
+    return false;
+  unsigned elementBytes = tile::getElementBytes(stage.getTile());
+  SharedAccess access = planSharedAccess(
+      {getStepLayout(product, /*isLeft=*/product.getLhs() == own), true},
+      stage.getOffsets(), elementBytes);
+  return access.elements.getNumInputs() * elementBytes >= 4;
+}
+
+/// The host must know the array to describe it, and TMA does not see the
+/// block's own stores in order.
+static std::string findObstacleToTMA(tile::AccessOpInterface op) {
+  auto load = dyn_cast<tile::LoadOp>(op.getOperation());
+  if (!load)
+    return "its elements are not known to form a box. Indices of the form "
+           "base + ct.arange do, one for each axis";
+  if (!isKernelArgument(load.getArray()))
+    return "its array is an item of a list, or a slice or a mask may end "
+           "within "
+           "the tile";
+  if (mayChange(load.getArray(), load->getParentOfType<tile::KernelOp>()))
+    return "the kernel may write " + getArrayName(load.getArray()) +
+           ", or wait for something else that does";
+  if (!startsAligned(load))
+    return "it is not known to start at a multiple of 16 bytes";
+  return "";
+}
+
+bool OperandLoad::tryTMA(SharedType candidate) {
+  if (!candidate || !findBox(op.getArray().getType(), candidate))
+    return false;
+  means = Means::TMA;
+  type = candidate;
+  return true;
+}
+
+/// A copy moves whole words, and each of them once. If elements are narrower,
+/// a layout that shortens their vectors costs more than reading them back.
+bool OperandLoad::tryAsyncCopy(SharedType candidate) {
+  RegisterLayout layout = getLayout(op.getMovedTile());
+  unsigned elementBytes = tile::getElementBytes(candidate.getTile());
+  LinearMap vector = getCopyVector(op, candidate);
+  if (layout.hasCopies() || vector.getNumInputs() * elementBytes < 4 ||
+      (elementBytes < 4 && vector != layout.getRunInRegisters(getRun(op))))
+    return false;
+  means = Means::AsyncCopy;
+  type = candidate;
+  return true;
+}
+
+/// Panels along the array's unit stride, which is how TMA can lay out a tile.
+static SharedType findNaturalPanels(tile::AccessOpInterface op) {
+  RankedTensorType tile = getTileType(op.getMovedTile());
+  unsigned elementBytes = tile::getElementBytes(tile);
+  for (auto [axis, stride] :
+       llvm::enumerate(op.getArray().getType().getStrides()))
+    if (int64_t width = tile.getDimSize(axis);
+        stride.is(1) && width * elementBytes >= Panels::minBytes &&
+        tile.getNumElements() / width >= Panels::patternRows)
+      return SharedType::get(
+          op.getContext(), tile,
+          Panels::along(tile.getShape(), axis, width, elementBytes)
+              .getOffsets(elementBytes));
+  return {};
+}
+
+void OperandLoad::chooseMeans() {
+  TargetAttr target = getTarget(op);
+  Value tile = op.getMovedTile();
+  auto withOffsets = [&](const LinearMap &offsets) {
+    return SharedType::get(op.getContext(), getTileType(tile), offsets);
+  };
+  SmallVector<SharedType> required, preferred;
+  bool isScalarProduct = false;
+  for (auto &[view, write, product] : handovers) {
+    (product.isAsync() ? required : preferred)
+        .push_back(withOffsets(write.getTarget().getType().getOffsets()(
+            invertPermutation(view.source))));
+    isScalarProduct |= !product.getInstruction();
+  }
+  if (!target.has(Feature::AsyncCopy)) {
+    type = preferred.empty() ? SharedType() : preferred.front();
+    return;
+  }
+  if (!isMain && countRegisters(tile) <= fewRegisters)
+    return;
+  if (!padsWithZero(op))
+    return missed(op, "This load passes through registers because an "
+                      "asynchronous copy can only pad with zeros.");
+
+  auto load = dyn_cast<tile::LoadOp>(op.getOperation());
+  bool wantsTMA =
+      target.has(Feature::TMA) && !isScalarProduct &&
+      !(load && load.getNoBulk()) &&
+      !op->getParentOfType<tile::KernelOp>()->hasAttr(standaloneName);
+  std::string obstacle = wantsTMA ? findObstacleToTMA(op) : "";
+  bool canTMA = wantsTMA && obstacle.empty();
+  auto byTMA = [&](SharedType candidate) {
+    return canTMA && tryTMA(candidate);
+  };
+  auto byCopy = [&](SharedType candidate) { return tryAsyncCopy(candidate); };
+  RegisterLayout layout = getLayout(tile);
+  unsigned elementBytes = tile::getElementBytes(tile.getType());
+  if (!llvm::any_of(required, byTMA) && !llvm::any_of(required, byCopy) &&
+      !byTMA(canTMA ? findNaturalPanels(op) : SharedType()) &&
+      !llvm::any_of(preferred, byCopy))
+    byCopy(withOffsets(chooseSharedLayout({layout}, {layout}, elementBytes)));
+
+  // Short vectors have had a remark of their own.
+  if (!isMain || means == Means::TMA)
+    return;
+  if (means == Means::Registers) {
+    if (layout.hasCopies() ||
+        countRegisters(tile) * 4 >
+            layout.registers.getNumInputs() * elementBytes)
+      missed(op, "This load passes through registers because its tile has less "
+                 "than 4 bytes for each thread.");
+  } else if (wantsTMA &&
+             getRun(op).getNumInputs() * elementBytes == maxVectorBytes) {
+    if (obstacle.empty())
+      obstacle = blameArray(op.getArray(), maxVectorBytes / elementBytes);
+    missed(op,
+           "This load uses cp.async, and not TMA, because " +
+               (obstacle.empty() ? "TMA needs an array of rank 5 or less with "
+                                   "32-bit indices, and 8 rows of 32 bytes"
+                                 : obstacle) +
+               ".");
+  }
+}
+
+SmallVector<AllocOp> OperandLoad::getReplacedBuffers() const {
+  SmallVector<AllocOp> buffers;
+  for (Handover handover : handovers)
+    if (canUseStage(handover))
+      buffers.push_back(getAllocation(handover.write.getTarget()));
+  return buffers;
+}
+
+bool OperandLoad::isReadBack() const {
+  size_t uses = 0;
+  for (const View &view : views)
+    uses += view.tile.getNumUses();
+  return !type || uses > views.size() - 1 + getReplacedBuffers().size();
+}
+
+bool OperandLoad::hasAsyncReader() const {
+  return llvm::any_of(handovers, [&](Handover handover) {
+    return handover.product.isAsync() && canUseStage(handover);
+  });
+}
+
+/// Moves `read`, and the elementwise work that follows from it alone, down to
+/// where it is needed, since the tile takes no registers until then.
+static void sink(ReadOp read) {
+  Block *block = read->getBlock();
+  llvm::SetVector<Operation *> chain;
+  chain.insert(read);
+  for (Operation &op : llvm::make_range(++read->getIterator(), block->end())) {
+    auto isOwn = [&](Value operand) {
+      return chain.contains(operand.getDefiningOp());
+    };
+    auto isLight = [&](Value operand) {
+      return !isTile(operand) || isOwn(operand) ||
+             isa_and_present<arith::ConstantOp, tile::SplatOp,
+                             tile::BroadcastOp>(operand.getDefiningOp());
+    };
+    if ((op.hasTrait<OpTrait::Elementwise>() ||
+         isa<tile::ReshapeOp, tile::PermuteOp>(op)) &&
+        llvm::any_of(op.getOperands(), isOwn) &&
+        llvm::all_of(op.getOperands(), isLight))
+      chain.insert(&op);
+  }
+  for (Operation *op : llvm::reverse(chain))
+    if (!op->use_empty())
+      op->moveBefore(findSpan(llvm::to_vector(op->getUsers()), block).first);
+}
+
+void OperandLoad::moveToStages(scf::ForOp loop, unsigned stages) {
+  ImplicitLocOpBuilder b(op.getLoc(), loop);
+  buffer = AllocOp::create(b, type, stages);
+  Value unknown = arith::ConstantOp::create(b, b.getI32IntegerAttr(0));
+  auto getStage = [&](const View &view) {
+    return StageOp::create(b, seeAs(view), buffer, unknown).getResult();
+  };
+  for (Handover handover : handovers) {
+    if (!canUseStage(handover))
+      continue;
+    AllocOp own = getAllocation(handover.write.getTarget());
+    handover.write.erase();
+    own.getResult().replaceUsesWithIf(
+        buffer, [](OpOperand &use) { return isa<MmaWaitOp>(use.getOwner()); });
+    b.setInsertionPoint(own);
+    own.replaceAllUsesWith(getStage(handover.view));
+    own.erase();
+  }
+
+  SmallVector<ReadOp> reads;
+  for (View &view : llvm::reverse(views)) {
+    Operation *maker = view.tile.getDefiningOp();
+    auto convert = dyn_cast<ConvertOp>(maker);
+    if (!view.tile.use_empty() &&
+        (maker == op || (convert && convert.crossesThreads()))) {
+      b.setInsertionPoint(maker);
+      reads.push_back(ReadOp::create(b, view.tile.getType(), getStage(view)));
+      view.tile.replaceAllUsesWith(reads.back());
+    }
+    if (view.tile.use_empty() && maker != op)
+      maker->erase();
+  }
+  llvm::for_each(reads, sink);
+  views.clear();
+  handovers.clear();
+}
+
+void OperandLoad::setStage(Value stage) {
+  for (Operation *user : buffer->getUsers())
+    if (auto view = dyn_cast<StageOp>(user))
+      view.getIndexMutable().assign(stage);
+}
