@@ -53,9 +53,9 @@ REFUSED = {
     "freed": (lambda: shrunk(0), "no memory: its storage has been freed"),
     "freed subclass": (lambda: shrunk(0, Subclass), "no memory"),
     "shrunk": (lambda: shrunk(28), "has 28 bytes, but it spans 32"),
-    "fake": (fake, "no memory: it is a FakeTensor"),
-    "wrapper": (lambda: Wrapper(0), "no memory: it is a Wrapper"),
-    "slice of a wrapper": (lambda: Wrapper(4), "no memory: it is a Wrapper"),
+    "fake": (fake, "no memory: its class is FakeTensor"),
+    "wrapper": (lambda: Wrapper(0), "no memory: its class is Wrapper"),
+    "slice of a wrapper": (lambda: Wrapper(4), "no memory: its class is Wrapper"),
     "zeros": (lambda: torch._efficientzerotensor(8)[4:], "no memory"),
     "meta": (lambda: torch.ones(8, device="meta")[4:], "meta device"),
     "sparse": (lambda: torch.ones(4).to_sparse(), "sparse_coo"),
@@ -177,6 +177,16 @@ def test_forward_mode_never_gives_a_zero_tangent(function):
         torch.func.jvp(function, (torch.ones(4),), (torch.ones(4),))
     with pytest.raises(ValueError, match="forward-mode"), forward_ad.dual_level():
         function(forward_ad.make_dual(torch.ones(4), torch.ones(4)))
+
+
+def test_the_derivative_of_an_outer_transform_is_refused_too():
+    def inner(x):
+        return torch.func.grad(lambda z: (doubled(x + 1) * z).sum())(torch.ones(4)).sum()
+
+    with pytest.raises(ValueError, match="forward-mode"):
+        torch.func.jvp(inner, (torch.ones(4),), (torch.ones(4),))
+    with pytest.raises(RuntimeError, match="requires grad"):
+        torch.func.grad(inner)(torch.ones(4))
 
 
 def test_an_array_of_jax_is_only_read():

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import NoReturn
 
 import torch
+from torch._C import _functorch
 from torch.autograd import forward_ad
 
 
@@ -21,6 +22,13 @@ def find_implementation(tensor: torch.Tensor) -> int | None:
     return tensor._cdata if is_plain else None
 
 
+def requires_grad(tensor: torch.Tensor) -> bool:
+    """For autograd, or for any of the transforms of torch.func that are running."""
+    while not tensor.requires_grad and _functorch.is_functorch_wrapped_tensor(tensor):
+        tensor = _functorch.get_unwrapped(tensor)
+    return bool(tensor.requires_grad)
+
+
 def is_in_forward_mode() -> bool:
     return bool(forward_ad._current_level >= 0 and torch._C._is_fwd_grad_enabled())
 
@@ -31,6 +39,9 @@ def check_no_tangent(tensor: torch.Tensor, subject: str = "it") -> None:
     # An operator cannot see its tensors' tangents, and PyTorch takes its own to be zero.
     autograd = torch._C.DispatchKey.AutogradFunctionality
     is_hidden = torch._C._dispatch_tls_is_dispatch_key_excluded(autograd)
+    # Nor can a transform see those of a jvp around it.
+    outer = (_functorch.get_interpreter_stack() or [])[:-1]
+    is_hidden |= any(transform.key() == _functorch.TransformType.Jvp for transform in outer)
     if is_hidden or forward_ad.unpack_dual(tensor).tangent is not None:
         raise ValueError(
             f"{subject} {'may have' if is_hidden else 'has'} a forward-mode tangent, but a launch "
@@ -74,8 +85,8 @@ def check(tensor: torch.Tensor) -> None:
 
 def _explain_absence(tensor: torch.Tensor) -> str:
     if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-        return f"it is a {type(tensor).__name__}, and not a plain tensor"
-    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        return f"its class is {type(tensor).__name__}; pass a plain tensor"
+    if _functorch.is_functorch_wrapped_tensor(tensor):
         return "it belongs to a transform of torch.func"
     return "its storage has been freed, or was never allocated"
 

@@ -80,7 +80,7 @@ def call(name: str, kernel: Any, grids: Sequence[object], args: Sequence[object]
     """The tensors may be real or fake."""
     forms = Forms.of(kernel)
     form, parts = forms.split(args)
-    if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in parts.tensors):
+    if torch.is_grad_enabled() and any(map(_tensors.requires_grad, parts.tensors)):
         raise RuntimeError(
             f"a tensor requires grad, but a launch of {kernel.__name__!r} has no derivative; "
             "launch in a tilec.torch.custom_op or a torch.autograd.Function, or detach the tensor"
