@@ -121,12 +121,16 @@ bool runtime::fitsIndexType(const ArrayArgument &array) {
 }
 
 bool runtime::isSmall(const ArrayArgument &array) {
-  __int128 count = 1, span = 0;
-  for (unsigned axis = 0; axis < array.rank && count != 0; ++axis) {
-    __int128 reach = __int128(array.strides[axis]) * (array.shape[axis] - 1);
-    count *= array.shape[axis];
-    span += std::max(reach, -reach);
-    if (count > INT32_MAX || span > INT32_MAX)
+  uint64_t count = 1, span = 0;
+  for (unsigned axis = 0; axis < array.rank; ++axis) {
+    // Capped, so that no product wraps.
+    constexpr int64_t cap = int64_t(1) << 31;
+    int64_t extent = std::min(array.shape[axis], cap);
+    if (extent == 0)
+      return true;
+    count *= extent;
+    span += std::abs(std::clamp(array.strides[axis], -cap, cap)) * (extent - 1);
+    if ((count | span) >= cap)
       return array.empty();
   }
   return true;

@@ -167,6 +167,24 @@ def test_a_float_argument_keeps_its_bits_beside_float64(device):
         assert narrow[0] == np.float32(s) * 2
 
 
+@pytest.mark.parametrize("n", [0, 1, 2])
+def test_a_choice_between_floats_keeps_their_bits(n):
+    def choose(s, n):
+        if n > 0:
+            s = s / 3 if n > 1 else 0.7
+        if n == 1:
+            return s * 3, 0.4, s
+        return s, 0.1 if n else 0.2, (s - s) or 0.3
+
+    @ct.kernel
+    def kernel(out, s, n):
+        for i in ct.static_iter(range(3)):
+            ct.store(out, i, choose(s, n)[i])
+        ct.store(out, 3, ct.where(n > 0, s, 0.9))
+
+    assert run(kernel, 0.1, n, size=4) == [*choose(0.1, n), 0.1 if n else 0.9]
+
+
 def test_a_float_is_passed_in_64_bits_only_if_they_are_needed(tmp_path):
     args = np.zeros(4), np.ones(3, np.float32), 0.1, (0.2, 2.0)
     compiled = ct.compile(scale_both, args)
@@ -294,7 +312,7 @@ def test_a_far_tile_of_a_view_does_not_wrap_into_the_array():
 def test_unneeded_float64_arithmetic_leaves_no_trace():
     @ct.kernel
     def kernel(out, s):
-        ct.store(out, 0, ct.exp(s * 2 + s) / out.shape[0])
+        ct.store(out, 0, ct.exp(s * 2 + s if s > 0 else 0.5) / out.shape[0])
 
     derived = ct.compile(kernel, (np.zeros(1, np.float32), 0.5))
     assert derived.signature.endswith(", float32")

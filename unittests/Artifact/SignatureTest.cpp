@@ -30,6 +30,7 @@ TEST(Signature, ShortestFormsPrintAsWritten) {
         "k(float32[64::%2,%16::1]{align=16,index=int64,alias='a',overlap})",
         "k(float32[%32::1]@16, int8[::0,::>=0], 18446744073709551615)",
         "k('it\\'s\\x0a', dtype(bfloat16), (), (1,), (int32, (2, 3)))",
+        "k(float, (float64, float), int8[:,:]{static,small})",
         "k(list[float32[:]]{alias='l',overlap})"}) {
     Result<Signature> signature = Signature::parse(text);
     ASSERT_TRUE(signature) << signature.error().str();

@@ -49,6 +49,14 @@ Value zipLeaves(
       first, [&](const Value &leaf) { return replace(leaf, *other++); });
 }
 
+/// A Python float as a float64, which may go unused.
+static mlir::Value widen(Builder &b, const Tile &scalar) {
+  mlir::Value wide = b.materialize(*b.convert(scalar, DType::Float64));
+  if (scalar.isLoose)
+    b.spare.insert(wide);
+  return wide;
+}
+
 Branch::Branch(Builder &b, const Tile &condition) : b(b), condition(condition) {
   for (mlir::Region &region : regions)
     region.emplaceBlock();
@@ -74,9 +82,18 @@ Value Branch::joinTiles(const Tile &ifTrue, const Tile &ifFalse) {
       return ifTrue.is(1) ? condition
                           : *buildUnary(b, Operator::Not, condition);
   }
-  return withIR(ifTrue, addResult([&](Side side) {
+  Tile joined =
+      Tile::get(addResult([&](Side side) {
                   return b.materialize(side == Then ? ifTrue : ifFalse);
-                }));
+                }),
+                ifTrue.dtype);
+  auto isExact = [](const Tile &side) {
+    return side.wide || (side.isLoose && isFloat(side.dtype));
+  };
+  if (isExact(ifTrue) && isExact(ifFalse))
+    joined.wide = addResult(
+        [&](Side side) { return widen(b, side == Then ? ifTrue : ifFalse); });
+  return joined;
 }
 
 Value Branch::joinArrays(const Array &ifTrue, const Array &ifFalse) {
@@ -97,9 +114,14 @@ Value Branch::carryOut(Side side, const Value &value) {
     mlir::Value ir = getIR(leaf);
     if (!ir || ir.getParentRegion() != &regions[side])
       return leaf;
-    return withIR(leaf, addResult([&](Side each) {
-                    return each == side ? ir : makeFiller(b, leaf);
-                  }));
+    Value carried = withIR(leaf, addResult([&](Side each) {
+                             return each == side ? ir : makeFiller(b, leaf);
+                           }));
+    if (const auto *tile = leaf.as<Tile>(); tile && tile->wide)
+      std::get<Tile>(carried).wide = addResult([&](Side each) {
+        return each == side ? tile->wide : widen(b, Tile::getLoose(0.0));
+      });
+    return carried;
   });
 }
 
@@ -148,12 +170,20 @@ void Branch::finish(llvm::MutableArrayRef<Value> joined) {
     b.ops.setInsertionPointToEnd(&op->getRegion(side).front());
     b.create<mlir::scf::YieldOp>(yields[side]);
   }
+  auto tie = [&](mlir::Value ir) -> mlir::Value {
+    auto result = llvm::dyn_cast_if_present<mlir::BlockArgument>(ir);
+    return result && result.getOwner() == &pending
+               ? op.getResult(result.getArgNumber())
+               : ir;
+  };
   for (Value &value : joined)
     value = b.mapLeaves(value, [&](const Value &leaf) {
-      auto result = llvm::dyn_cast_if_present<mlir::BlockArgument>(getIR(leaf));
-      return result && result.getOwner() == &pending
-                 ? withIR(leaf, op.getResult(result.getArgNumber()))
-                 : leaf;
+      if (tie(getIR(leaf)) == getIR(leaf))
+        return leaf;
+      Value tied = withIR(leaf, tie(getIR(leaf)));
+      if (const auto *tile = leaf.as<Tile>(); tile && tile->wide)
+        b.spare.insert(std::get<Tile>(tied).wide = tie(tile->wide));
+      return tied;
     });
 }
 

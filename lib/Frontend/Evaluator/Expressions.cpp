@@ -225,6 +225,10 @@ FailureOr<Value> Evaluator::evaluateLogical(const Expr &expr) {
 
   Tile scalar = *first.as<Tile>();
   DType dtype = scalar.dtype;
+  // A Python float would lose its 64 bits to a needless conversion.
+  auto convert = [&](const Tile &operand) -> FailureOr<Value> {
+    return operand.dtype == dtype ? operand : b.convert(operand, dtype);
+  };
   auto rest = [&]() -> FailureOr<Value> {
     Value second = TRY(evaluate(expr[1]));
     const auto *other = second.as<Tile>();
@@ -234,11 +238,10 @@ FailureOr<Value> Evaluator::evaluateLogical(const Expr &expr) {
                     "needs another, not {1}",
                     expr.op, second);
     dtype = TRY(b.promote(scalar, *other));
-    return b.convert(*other, dtype);
+    return convert(*other);
   };
   auto decided = [&] {
-    return b.convert(
-        scalar.dtype == DType::Bool ? Tile::getLoose(isOr) : scalar, dtype);
+    return convert(scalar.dtype == DType::Bool ? Tile::getLoose(isOr) : scalar);
   };
   return choose(isOr ? TRY(buildUnary(b, Operator::Not, truth)) : truth, rest,
                 decided);

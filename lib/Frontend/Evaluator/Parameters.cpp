@@ -5,6 +5,7 @@
 #include "Values/Arrays.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace tilec::frontend {
 
@@ -253,16 +254,32 @@ static void settle(Builder &b, std::vector<tilec::Parameter> &items,
   }
 }
 
-Signature settleSignature(Builder &b, mlir::Block &entry, Signature signature) {
-  llvm::SmallVector<mlir::Operation *> spare;
-  if (!b.spare.empty())
-    entry.walk([&](mlir::Operation *op) {
-      if (b.spare.contains(op))
-        spare.push_back(op);
-    });
-  for (mlir::Operation *op : llvm::reverse(spare))
-    if (mlir::isOpTriviallyDead(op))
+/// Erases each of `b.spare` that is not needed, users first.
+static void dropSpare(Builder &b, mlir::Block &entry) {
+  auto isSpare = [&](mlir::Value value) { return b.spare.contains(value); };
+  llvm::SmallVector<mlir::Operation *> owners;
+  entry.walk([&](mlir::Operation *op) {
+    if (llvm::any_of(op->getResults(), isSpare))
+      owners.push_back(op);
+  });
+  mlir::IRRewriter rewriter(b.ops);
+  for (mlir::Operation *op : llvm::reverse(owners)) {
+    llvm::BitVector unused;
+    for (mlir::Value result : op->getResults())
+      unused.push_back(isSpare(result) && result.use_empty());
+    if (auto branch = dyn_cast<mlir::scf::IfOp>(op); branch && unused.any()) {
+      branch.thenYield()->eraseOperands(unused);
+      branch.elseYield()->eraseOperands(unused);
+      rewriter.eraseOpResults(op, unused);
+    } else if (unused.all() && mlir::isOpTriviallyDead(op)) {
       op->erase();
+    }
+  }
+}
+
+Signature settleSignature(Builder &b, mlir::Block &entry, Signature signature) {
+  if (!b.spare.empty())
+    dropSpare(b, entry);
   llvm::MutableArrayRef<mlir::BlockArgument> rest = entry.getArguments();
   settle(b, signature.parameters, rest);
   return signature;

@@ -9,6 +9,9 @@ using llvm::StringRef;
 
 namespace tilec::frontend {
 
+/// No module has a longer name, and the prefixes of one would fill memory.
+constexpr size_t maxPathBytes = 1024;
+
 static bool isAny(StringRef text, std::initializer_list<StringRef> words) {
   return llvm::is_contained(words, text);
 }
@@ -116,6 +119,7 @@ size_t Effects::Scanner::scanImport(size_t index) {
   if (at(index) == "from") {
     while (++index < line.size() && at(index) != "import")
       from += at(index);
+    from.resize(std::min(from.size(), maxPathBytes));
     effects.imports.push_back(from);
   }
   std::string dotted;
@@ -127,6 +131,7 @@ size_t Effects::Scanner::scanImport(size_t index) {
     if (at(index - 1) != ".")
       dotted = from;
     dotted += (dotted.empty() || dotted.ends_with('.') ? "" : ".") + name.str();
+    dotted.resize(std::min(dotted.size(), maxPathBytes));
     effects.imports.push_back(dotted);
     // `from rope import rope` gives a function, and not the module.
     if (StringRef(from).substr(from.rfind('.') + 1) != name)

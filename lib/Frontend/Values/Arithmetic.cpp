@@ -272,7 +272,10 @@ FailureOr<Tile> buildSelect(Builder &b, const Tile &condition,
       b.materialize(TRY(b.convert(condition, DType::Bool)), shape);
   mlir::Value x = b.materialize(TRY(b.convert(ifTrue, dtype)), shape);
   mlir::Value y = b.materialize(TRY(b.convert(ifFalse, dtype)), shape);
-  return Tile::get(b.create<arith::SelectOp>(mask, x, y), dtype);
+  Tile chosen = Tile::get(b.create<arith::SelectOp>(mask, x, y), dtype);
+  return b.addWide(chosen, {ifTrue, ifFalse}, [&](llvm::ArrayRef<Tile> wide) {
+    return buildSelect(b, Tile::get(mask, DType::Bool), wide[0], wide[1]);
+  });
 }
 
 } // namespace tilec::frontend

@@ -94,8 +94,8 @@ public:
   unsigned regionDepth = 0;
   /// The kernel's own arrays, of which every other is a part.
   llvm::SmallVector<mlir::Value> arrayArguments;
-  /// Operations that `addWide` has made, which go if nothing comes to use them.
-  llvm::DenseSet<mlir::Operation *> spare;
+  /// What computes each `Tile::wide`. It goes if nothing comes to use it.
+  llvm::DenseSet<mlir::Value> spare;
   /// Whether the kernel has read a 32-bit stride.
   bool readsNarrowStrides = false;
   /// Whether a slice between constants has a constant extent, which the launch

@@ -156,7 +156,7 @@ FailureOr<Tile> Builder::addWide(
   for (mlir::Operation &op : llvm::reverse(block)) {
     if (&op == last)
       break;
-    spare.insert(&op);
+    spare.insert(op.result_begin(), op.result_end());
   }
   return result;
 }

@@ -25,7 +25,7 @@ struct Tile {
   mlir::Value ir;
   /// A constant's value, which `dtype` holds exactly unless it is loose.
   Number number;
-  /// For a float32 scalar that comes of Python floats among the arguments, the
+  /// For a float32 scalar that comes of Python floats, but is no constant, the
   /// same computed in float64, which is what it converts to. Otherwise null.
   mlir::Value wide;
 
