@@ -114,6 +114,18 @@ def test_what_a_called_function_reads_is_seen(monkeypatch):
     assert run(kernel) == 109
 
 
+def test_numpy_is_not_trusted_with_a_file(tmp_path):
+    path = str(tmp_path / "scale.npy")
+
+    @ct.kernel
+    def kernel(out):
+        ct.store(out, 0, ct.static_eval(np.load(path).item()))
+
+    for scale in (2, 5):
+        np.save(path, scale)
+        assert run(kernel) == scale
+
+
 def test_an_assertion_that_no_longer_holds_fails():
     limits = {"most": 8}
 
@@ -146,7 +158,7 @@ def test_an_expression_that_reads_nothing_mutable_does_not_run_again(monkeypatch
     def kernel(out, N: ct.Constant, sizes: ct.Constant, mode):
         ct.static_assert(sizes.block % 4 == 0 and mode is Mode.FAST and out.dtype == ct.float64)
         for i in ct.static_iter(range(N)):
-            ct.store(out, 0, ct.static_eval(pairs(i) + point.y))
+            ct.store(out, 0, ct.static_eval(pairs(i) + point.y + np.log2(1)))
 
     monkeypatch.setattr(_static_log.Log, "is_current", lambda self: pytest.fail("it ran"))
     assert [run(kernel, 5, Sizes(), Mode.FAST) for _ in range(2)] == [8, 8]

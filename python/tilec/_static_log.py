@@ -7,7 +7,6 @@ recorded answers in place of the compiler, to see whether their results still st
 
 from __future__ import annotations
 
-import builtins
 import dis
 from enum import Enum, EnumMeta
 from types import CodeType, FunctionType
@@ -26,6 +25,22 @@ _ABSENT = object()
 
 # Python's builtins that reach beyond their arguments.
 _IMPURE_BUILTINS = ("__import__", "eval", "exec", "globals", "input", "locals", "open", "vars")
+# The ways into NumPy's own state and to files. The rest of it computes on its arguments.
+_IMPURE_NUMPY = frozenset(
+    (
+        "datetime64",
+        "fromfile",
+        "fromregex",
+        "genfromtxt",
+        "getattr",
+        "geterr",
+        "lib",
+        "load",
+        "loadtxt",
+        "memmap",
+        "random",
+    )
+)
 
 
 class _Identity:
@@ -63,11 +78,12 @@ def _copy(value: Any) -> Any:
     return tuple(map(_copy, value)) if type(value) is tuple else value
 
 
-def _list_instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
+def _list_names(code: CodeType) -> Iterator[dis.Instruction]:
+    """The instructions that name a global, an attribute or a module."""
+    yield from (step for step in dis.get_instructions(code) if step.opcode in dis.hasname)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _list_instructions(constant)
+            yield from _list_names(constant)
 
 
 def _holds_only_data(cls: type) -> bool:
@@ -92,36 +108,53 @@ def _holds_only_data(cls: type) -> bool:
     return True
 
 
-def _is_pure(value: Any, watch: Watch, seen: set[int]) -> bool:
-    """Whether what Python gets from `value` can change only by a rebinding that `watch` sees."""
-    if type(value) is tuple:
-        return all(_is_pure(item, watch, seen) for item in value)
-    form, name = classify(value)
-    if form == "symbol":
-        return is_fixed(value) and str(name).removeprefix("builtins.") not in _IMPURE_BUILTINS
-    if isinstance(value, EnumMeta):
-        return _holds_only_data(value) and all(map(is_fixed, value.__members__.values()))
-    if form == "instance" or isinstance(value, tuple | Enum):
-        return _holds_only_data(type(value)) and is_fixed(value)
-    if not isinstance(value, FunctionType):
-        return is_fixed(value)
-    if id(value) in seen:
-        return True
-    seen.add(id(value))
+class _Reach:
+    """Walks what an expression can get at, and has `watch` see each name on the way."""
 
-    reached = [*watch(value, "__defaults__"), *watch(value, "__kwdefaults__")]
-    for cell in value.__closure__ or ():
-        reached += watch(cell, "cell_contents")
-    watch(value, "__code__")
-    for step in _list_instructions(value.__code__):
-        if step.opname in ("IMPORT_NAME", "LOAD_NAME"):
-            return False
-        if step.opname == "LOAD_GLOBAL":
-            found = watch(value.__globals__, step.argval)
-            if not found and step.argval in _IMPURE_BUILTINS:
+    def __init__(self, code: CodeType, watch: Watch) -> None:
+        self._watch = watch
+        self._seen: set[int] = set()
+        self._names = {step.argval for step in _list_names(code)}
+        self._has_numpy = False
+
+    def is_pure(self, values: tuple[object, ...]) -> bool:
+        """Whether what Python gets from `values` can change only by a rebinding."""
+        return self._visit(values) and not (self._has_numpy and self._names & _IMPURE_NUMPY)
+
+    def _visit(self, value: Any) -> bool:
+        if type(value) is tuple:
+            return all(map(self._visit, value))
+        form, name = classify(value)
+        if form == "symbol" and name == "numpy":
+            self._has_numpy = True
+            return True
+        if form == "symbol":
+            return is_fixed(value) and str(name).removeprefix("builtins.") not in _IMPURE_BUILTINS
+        if isinstance(value, EnumMeta):
+            return _holds_only_data(value) and all(map(is_fixed, value.__members__.values()))
+        if form == "instance" or isinstance(value, tuple | Enum):
+            return _holds_only_data(type(value)) and is_fixed(value)
+        return self._visit_function(value) if isinstance(value, FunctionType) else is_fixed(value)
+
+    def _visit_function(self, function: FunctionType) -> bool:
+        if id(function) in self._seen:
+            return True
+        self._seen.add(id(function))
+        watch = self._watch
+        watch(function, "__code__")
+        reached = [*watch(function, "__defaults__"), *watch(function, "__kwdefaults__")]
+        for cell in function.__closure__ or ():
+            reached += watch(cell, "cell_contents")
+        for step in _list_names(function.__code__):
+            self._names.add(step.argval)
+            if step.opname in ("IMPORT_NAME", "LOAD_NAME"):
                 return False
-            reached += found or [getattr(builtins, step.argval, None)]
-    return not vars(value) and all(_is_pure(item, watch, seen) for item in reached)
+            if step.opname == "LOAD_GLOBAL":
+                found = watch(function.__globals__, step.argval)
+                if not found and step.argval in _IMPURE_BUILTINS:
+                    return False
+                reached += found
+        return not vars(function) and self._visit(tuple(reached))
 
 
 class _Evaluation:
@@ -145,7 +178,7 @@ class _Evaluation:
         if any(value is _ABSENT and name in _IMPURE_BUILTINS for name, value in self.names.items()):
             return False
         answers = tuple(answer for _, _, answer in self.dialogue if answer is not _ABSENT)
-        return _is_pure(answers, watch, set())
+        return _Reach(self.code, watch).is_pure(answers)
 
     def is_current(self) -> bool:
         with _static.running(_Playback(self)):

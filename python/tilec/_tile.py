@@ -40,7 +40,7 @@ class Array:
 
     @builtin
     def slice(self, axis: int, start: Scalar, stop: Scalar) -> Array:
-        """The same memory, from `start` up to `stop` along `axis`. Both must be in bounds."""
+        """The same memory, from `start` up to `stop` along `axis`. Both are clamped to it."""
 
     @builtin
     def tiled_view(
