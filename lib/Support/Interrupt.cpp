@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <cstdlib>
 #include <mutex>
 
 #include <pthread.h>
@@ -75,9 +76,22 @@ static void *runErrand(void *given) {
   return nullptr;
 }
 
+/// An errand frees all of its thread's heap, which glibc then gives back to the
+/// system, and to fault it in again makes the next small compile a third
+/// slower. glibc keeps up to twice the size of the largest block that has been
+/// freed.
+static void keepFreedMemory() {
+  static std::atomic<bool> isDone = false;
+  if (!isDone.exchange(true)) {
+    void *volatile block = std::malloc(8 << 20);
+    std::free(block);
+  }
+}
+
 bool tilec::runAbandonably(std::function<void()> work) {
   if (isInterrupted())
     return false;
+  keepFreedMemory();
   auto errand = std::make_shared<Errand>();
   errand->work = std::move(work);
   auto *shared = new std::shared_ptr<Errand>(errand);
