@@ -7,6 +7,7 @@ configure_file(UnusedTargets.cpp.in UnusedTargets.cpp @ONLY)
 tilec_add_layer(TilecTarget MLIR
   AMD/AMDBackend.cpp
   AMD/GCNArithmetic.cpp
+  AMD/GCNAtomics.cpp
   AMD/GCNEmitter.cpp
   AMD/GCNPrint.cpp
   CPU/CPUBackend.cpp

@@ -1,5 +1,7 @@
 """Atomics, and the order that they give to other accesses."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -154,3 +156,33 @@ def test_a_product_is_split_along_k_through_a_view(device):
     c = np.zeros((30, 27), np.float32)
     device.launch((4,), split_k, (a, b, c))
     np.testing.assert_array_equal(c, a.astype(np.float32) @ b)
+
+
+@ct.kernel
+def add_rows(x, total):
+    row = ct.load(x, (ct.bid(0), 0), (1, 2048)).reshape((2048,))
+    ct.atomic_add(total, ct.arange(2048, dtype=ct.int32), row)
+
+
+@pytest.mark.parametrize(
+    "target, dtype, instruction",
+    [
+        ("gfx942", np.float16, "pk_add_f16"),
+        ("gfx942", ml_dtypes.bfloat16, "pk_add_bf16"),
+        ("gfx942", np.float32, "add_f32"),
+        ("gfx950", np.float64, "add_f64"),
+        ("gfx1201", np.float16, "pk_add_f16"),
+        # Their native additions do nothing to fine-grained memory.
+        ("gfx90a", np.float32, "cmpswap"),
+        ("gfx90a", ml_dtypes.bfloat16, "cmpswap"),
+        ("gfx1100", np.float16, "cmpswap_b32"),
+    ],
+)
+def test_amd_adds_floats_natively_where_any_memory_allows(target, dtype, instruction):
+    values = np.random.default_rng(0).integers(-9, 9, (3, 2000))
+    args = values.astype(dtype), np.ones(2000, dtype)
+    used = re.findall(r"global_atomic_(\w+)", ct.compile(add_rows, args, target).asm)
+    assert set(used) == {instruction}
+    with ct.simulate(target):
+        ct.launch(None, (3,), add_rows, args)
+    np.testing.assert_array_equal(args[1], 1 + values.sum(0))

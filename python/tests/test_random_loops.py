@@ -13,7 +13,7 @@ import pytest
 import numpy_tiles
 import random_loops
 
-SEEDS = range(*map(int, os.environ.get("RANDOM_LOOPS", "20:44").split(":")))
+SEEDS = range(*map(int, os.environ.get("RANDOM_LOOPS", "24").split(":")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -32,6 +32,19 @@ static std::optional<AtomicOp> operationOf(const AtomicRMWInst &inst) {
   }
 }
 
+static Regs addVector(Translator &t, const AtomicRMWInst &inst) {
+  Type type = t.elementType(inst.getType());
+  Regs values = t.read(inst.getValOperand()), old;
+  Reg address = t.readScalar(inst.getPointerOperand());
+  checkAtomicVector(t, address, values.size() * type.bytes());
+  for (auto [i, value] : llvm::enumerate(values))
+    old.push_back(emitAtomic(
+        t, Space::Global, AtomicOp::Add, type,
+        t.emit(IntOp::Add, u64, {address, t.constant(i * type.bytes())}),
+        value));
+  return old;
+}
+
 Regs translateAtomic(Translator &t, const llvm::Instruction &inst) {
   const auto *store = dyn_cast<llvm::StoreInst>(&inst);
   const llvm::Value *pointer = inst.getOperand(store ? 1 : 0);
@@ -64,6 +77,8 @@ Regs translateAtomic(Translator &t, const llvm::Instruction &inst) {
   std::optional<AtomicOp> op = operationOf(*update);
   if (!op)
     return {t.fail("unknown instruction")};
+  if (*op == AtomicOp::Add && inst.getType()->isVectorTy())
+    return addVector(t, *update);
   return {emit(*op, update->getValOperand(),
                llvm::is_contained({AtomicRMWInst::Min, AtomicRMWInst::Max},
                                   update->getOperation()))};

@@ -128,4 +128,14 @@ Reg emitAtomic(Builder &builder, Space space, AtomicOp op, Mode mode,
   return old;
 }
 
+static void executeAlignmentCheck(Warp &warp, const Instruction &inst) {
+  for (unsigned lane : Lanes{warp.active})
+    if (warp.regs.data(inst.inputs[0])[lane] % inst.alignment != 0)
+      warp.fault(lane, "misaligned access: a vector of atomics");
+}
+
+void checkAtomicVector(Builder &builder, Reg address, unsigned bytes) {
+  builder.append(executeAlignmentCheck, {address}).alignment = bytes;
+}
+
 } // namespace tilec::sim

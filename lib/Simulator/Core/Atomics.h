@@ -31,6 +31,9 @@ Reg emitAtomic(Builder &builder, Space space, AtomicOp op, Mode mode,
                Reg address, Reg value = reg::zero, Reg expected = reg::zero,
                std::optional<Reg> room = {});
 
+/// A vector is accessed an element at a time, but must be aligned as a whole.
+void checkAtomicVector(Builder &builder, Reg address, unsigned bytes);
+
 } // namespace tilec::sim
 
 #endif // TILEC_SIMULATOR_CORE_ATOMICS_H

@@ -1,7 +1,6 @@
 // atom, red, and the loads and stores that have a scope.
 
 #include "Core/Atomics.h"
-#include "Core/Block.h"
 #include "Core/Handlers.h"
 #include "PTX/Decoder.h"
 
@@ -18,12 +17,6 @@ static Mode takeMode(Decoder &d) {
   if (type.count != 1)
     d.fail("unsupported: an atomic on a pair");
   return type.element;
-}
-
-static void executeAlignmentCheck(Warp &warp, const Instruction &inst) {
-  for (unsigned lane : Lanes{warp.active})
-    if (warp.regs.data(inst.inputs[0])[lane] % inst.alignment != 0)
-      warp.fault(lane, "misaligned access: a vector of atomics");
 }
 
 /// `red` is `atom` with no result.
@@ -61,8 +54,7 @@ static void decodeUpdate(Decoder &d, bool hasResult) {
                      : Regs{d.read(first + 1)};
   Regs old = hasResult ? d.destinationVector(0, words.size()) : Regs();
   unsigned bytes = mode.source.bytes();
-  d.append(executeAlignmentCheck, {address}).alignment =
-      words.size() * type.count * bytes;
+  checkAtomicVector(d, address, words.size() * type.count * bytes);
   for (unsigned i = 0; i < words.size() * type.count; ++i) {
     Reg value = words[i / type.count];
     if (i % type.count != 0)

@@ -1,8 +1,8 @@
 #include "GCNEmitter.h"
 #include "GCNArithmetic.h"
 
+#include "GCNAtomics.h"
 #include "GCNPrint.h"
-#include "tilec/Conversion/Common/AtomicEmitter.h"
 #include "tilec/Dialect/TileGPU/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -96,7 +96,7 @@ public:
   }
 
   std::unique_ptr<AtomicEmitter> createAtomicEmitter() override {
-    return std::make_unique<AtomicEmitter>(b, *this, "workgroup", "agent");
+    return std::make_unique<GCNAtomicEmitter>(b, *this);
   }
 
   void emitPrint(const Message &message) override {

@@ -50,11 +50,12 @@ protected:
   /// Whether `emitInstruction` adds `type`, which is half or bfloat.
   virtual bool canAdd(llvm::Type *type) const { return false; }
 
+  llvm::SyncScope::ID getScope(tile::MemoryScope scope) const;
+
   llvm::IRBuilderBase &b;
 
 private:
   llvm::Value *emitAddByExchange(const AtomicAccess &access);
-  llvm::SyncScope::ID getScope(tile::MemoryScope scope) const;
 
   ElementEmitter &elements;
   std::array<llvm::StringRef, 3> scopes;
