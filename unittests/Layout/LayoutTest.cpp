@@ -22,6 +22,30 @@ Fragments getTensorFragments() {
           {{{1, 64}}, {{2, 4, 8, 16, 32}}, {}}};
 }
 
+/// mma.m16n8k32 of bytes, and mma.m16n8k8 of words.
+Fragments getByteFragments() {
+  return {{16, 8, 32},
+          {{{1, 2, 256, 16}}, {{4, 8, 32, 64, 128}}, {}},
+          {{{8, 16, 128}}, {{32, 64, 1, 2, 4}}, {}},
+          getTensorFragments().acc};
+}
+
+Fragments getWordFragments() {
+  return {{16, 8, 8},
+          {{{64, 4}}, {{1, 2, 8, 16, 32}}, {}},
+          {{{32}}, {{8, 16, 1, 2, 4}}, {}},
+          getTensorFragments().acc};
+}
+
+/// Every element that a warp holds, by lane and then by register.
+std::vector<Index> listElements(const RegisterLayout &layout) {
+  LinearMap both = layout.registers + layout.lanes;
+  std::vector<Index> elements;
+  for (uint32_t place = 0; place < both.getNumInputs(); ++place)
+    elements.push_back(both(place));
+  return elements;
+}
+
 RegisterLayout getRandomLayout(std::mt19937 &random, unsigned bits) {
   LinearMap order = LinearMap::ofBits((1U << bits) - 1);
   std::ranges::shuffle(order.columns, random);
@@ -109,6 +133,39 @@ TEST(ProductLayout, EveryShapeIsCovered) {
         }
 }
 
+TEST(ProductLayout, FewRowsOrColumnsAreCovered) {
+  for (int64_t few : {1, 2, 4, 8})
+    for (int64_t many : {16, 64, 256})
+      for (auto [m, n] : {std::pair(few, many), {many, few}}) {
+        ProductLayout product({m, n, 32}, getTensorFragments());
+        RegisterLayout acc = product.chooseAccumulator(fourWarps, false);
+        ASSERT_TRUE(acc.isValid(m * n)) << m << "x" << n;
+        ASSERT_TRUE(product.getLhs(acc, 32).isValid(m * 32));
+        ASSERT_TRUE(product.getRhs(acc, 32).isValid(32 * n));
+      }
+}
+
+TEST(ProductLayout, PaddingRepeatsRowsAndColumns) {
+  constexpr Index k = 64;
+  Fragments own = getTensorFragments();
+  for (Index m : {1, 2, 8, 32})
+    for (Index n : {1, 4, 16}) {
+      ProductLayout product({m, n, k}, own);
+      auto expectRepeats = [&](RegisterLayout Fragments::*operand, Index width,
+                               Index rows, Index columns) {
+        std::vector<Index> expected = listElements(own.*operand);
+        for (Index &index : expected)
+          index = index / width % rows * columns + index % width % columns;
+        EXPECT_EQ(listElements(product.getPaddedFragments().*operand), expected)
+            << m << "x" << n;
+        EXPECT_FALSE((product.getFragments().*operand).registers.contains(0));
+      };
+      expectRepeats(&Fragments::lhs, 16, m, k);
+      expectRepeats(&Fragments::rhs, 8, k, n);
+      expectRepeats(&Fragments::acc, 8, m, n);
+    }
+}
+
 TEST(ProductLayout, WholeRowsChainWithoutMovingData) {
   ProductLayout first({128, 32, 64}, getTensorFragments());
   ProductLayout second({128, 64, 32}, getTensorFragments());
@@ -160,4 +217,34 @@ TEST(SharedLayout, TensorOperandsHaveNoConflictInEitherOrder) {
           EXPECT_EQ(getBankConflicts(read, offsets, 2), 1U);
         }
     }
+}
+
+TEST(SharedLayout, BytesAndWordsAreMatricesOnlyAlongTheirDepth) {
+  constexpr std::array<int64_t, 2> shape = {64, 64}, transposed = {1, 0};
+  for (auto [instruction, bytes] :
+       {std::pair(getByteFragments(), 1U), {getWordFragments(), 4U}}) {
+    ProductLayout product({64, 64, 64}, instruction);
+    RegisterLayout acc = product.chooseAccumulator(fourWarps, false);
+    SharedUser reader = {product.getLhs(acc, instruction.shape.k), true};
+    LinearMap byRows = LinearMap::ofBits(64 * 64 - 1);
+    EXPECT_EQ(
+        planSharedAccess(reader, getPermutation(shape, transposed), bytes).kind,
+        SharedAccess::Kind::Vector);
+
+    SharedUser writer = {
+        getBlockedLayout(byRows, std::countr_zero(16 / bytes), fourWarps)};
+    LinearMap offsets = chooseSharedLayout(writer, reader, bytes);
+    SharedAccess read = planSharedAccess(reader, offsets, bytes);
+    ASSERT_EQ(read.kind, SharedAccess::Kind::Matrices);
+    ASSERT_EQ(read.elements.getNumInputs() * bytes, 16U);
+    EXPECT_EQ(getBankConflicts(read, offsets, bytes), 1U);
+
+    // ldmatrix gives a lane word `lane % 4` of row `lane / 4` of each matrix.
+    unsigned perWord = 4 / bytes;
+    for (unsigned lane = 0; lane < 32; ++lane)
+      for (unsigned i = 0; i < read.elements.getNumInputs(); ++i)
+        ASSERT_EQ(offsets(reader.layout.lanes(lane) ^ read.elements(i)),
+                  offsets(read.addresses(i / perWord * 8 + lane / 4)) +
+                      lane % 4 * perWord + i % perWord);
+  }
 }

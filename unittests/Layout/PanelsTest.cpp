@@ -34,4 +34,27 @@ TEST(Panels, ABoxIsOnePanel) {
   EXPECT_EQ(box->sides, (std::vector<Box::Side>{{1, 64}, {0, 16}}));
   EXPECT_EQ(box->origins, LinearMap::ofBits(64));
 }
+
+TEST(Panels, TheOtherAxesOfAnyRankAreRows) {
+  constexpr std::array<int64_t, 4> deep = {1, 2, 8, 128};
+  Panels panels = Panels::along(deep, 3, 128, half);
+  EXPECT_EQ(panels.getOffsets(half),
+            Panels::along(shape, 1, 128, half).getOffsets(half));
+  std::optional<Box> box = Box::find(deep, panels);
+  ASSERT_TRUE(box);
+  EXPECT_EQ(box->sides,
+            (std::vector<Box::Side>{{3, 64}, {2, 8}, {1, 2}, {0, 1}}));
+}
+
+TEST(Panels, RunAlongAnyAxis) {
+  constexpr std::array<int64_t, 3> cube = {32, 64, 32};
+  for (unsigned axis : {0, 1, 2})
+    for (unsigned bytes : {1, 2, 4}) {
+      Panels panels = Panels::along(cube, axis, cube[axis], bytes);
+      LinearMap offsets = panels.getOffsets(bytes);
+      EXPECT_EQ(offsets.getRank(), 16U);
+      EXPECT_EQ(offsets(1U << std::countr_zero(getAxisBits(cube, axis))), 1U);
+      EXPECT_EQ(Panels::find(cube, offsets, bytes), panels);
+    }
+}
 } // namespace

@@ -49,3 +49,58 @@ tile.kernel @barrier_on_one_side_of_a_branch_is_not_enough(%a: !aliased, %b: !al
   tile.store %0, %b[%i] : !tile, !aliased[i32]
   tile.return
 }
+
+!shared = !tilegpu.shared<tensor<64xf32>, [1, 2, 4, 8, 16, 32]>
+
+// CHECK-LABEL: @shared_memory_races_by_its_bytes
+// CHECK:      tilegpu.write
+// CHECK-NEXT: tilegpu.read
+// CHECK-NEXT: tilegpu.barrier
+// CHECK-NEXT: tilegpu.read
+tile.kernel @shared_memory_races_by_its_bytes(%x: f32) {
+  %t = tile.splat %x : !tile
+  %written = tilegpu.alloc {offset = 0 : i32} : !shared
+  %apart = tilegpu.alloc {offset = 256 : i32} : !shared
+  %overlapping = tilegpu.alloc {offset = 128 : i32} : !shared
+  tilegpu.write %t, %written : !tile, !shared
+  %0 = tilegpu.read %apart : !shared -> !tile
+  %1 = tilegpu.read %overlapping : !shared -> !tile
+  tile.return
+}
+
+// CHECK-LABEL: @a_copy_counts_as_written_at_its_wait
+// CHECK-NOT:  tilegpu.barrier
+// CHECK:      tilegpu.wait
+// CHECK-NEXT: tilegpu.barrier
+// CHECK-NEXT: tilegpu.read
+tile.kernel @a_copy_counts_as_written_at_its_wait(%a: !own, %i: i32, %c: i1) {
+  %s = tilegpu.alloc {offset = 0 : i32} : !shared
+  tilegpu.copy_async %s if %c : !shared {
+    %0 = tile.load %a[%i] : !own[i32] -> !tile
+    tilegpu.yield %0 : !tile
+  }
+  tilegpu.commit
+  tilegpu.wait %s pending 0 : !shared
+  %1 = tilegpu.read %s : !shared -> !tile
+  tile.return
+}
+
+// CHECK-LABEL: @a_write_that_wgmma_reads_is_fenced
+// CHECK:      tilegpu.write
+// CHECK-NEXT: tilegpu.fence
+tile.kernel @a_write_that_wgmma_reads_is_fenced(%x: f32) {
+  %t = tile.splat %x : !tile
+  %s = tilegpu.alloc {offset = 0 : i32} : !shared
+  tilegpu.write %t, %s : !tile, !shared
+  tilegpu.mma_wait reading(%s) pending 0 : (!shared) -> ()
+  tile.return
+}
+
+// CHECK-LABEL: @boxes_at_any_element_fall_to_other_threads
+// CHECK:      tile.load
+// CHECK-NEXT: tilegpu.barrier
+tile.kernel @boxes_at_any_element_fall_to_other_threads(%a: !own, %i: i32, %j: i32) {
+  %0 = tile.load %a[%i] {in_elements} : !own[i32] -> !tile
+  tile.store %0, %a[%j] {in_elements} : !tile, !own[i32]
+  tile.return
+}
