@@ -75,14 +75,13 @@ def require_zeros(x: ct.Array) -> None:
     ct.assert_(ct.load(x, (0,), (128,)) == 0, "an element is not zero")
 
 
-def assertion(device: Device) -> str:
-    """It must stop the launch; and on NVIDIA, print its message from the device."""
-    device.launch((1,), require_zeros, (np.zeros(128, np.int32),))
+def expect_failure(device: Device, launch: tuple[Any, ...], message: str) -> str:
+    """The launch must stop, and print `message` once."""
     with tempfile.TemporaryFile() as output:
         original = os.dup(1)
         os.dup2(output.fileno(), 1)
         try:
-            device.launch((1,), require_zeros, (np.arange(128, dtype=np.int32),))
+            device.launch(*launch)
         except (RuntimeError, ct.TileSimulationError) as error:
             reason = str(error).splitlines()[0]
         else:
@@ -91,10 +90,40 @@ def assertion(device: Device) -> str:
             ctypes.CDLL(None).fflush(None)
             os.dup2(original, 1)
         output.seek(0)
-        is_amd = device.name.startswith("gfx") or torch.version.hip
-        if b"an element is not zero" not in output.read() and not is_amd:
-            sys.exit(f"the launch failed ({reason}), but printed no message")
+        printed = output.read().decode()
+    is_amd = device.name.startswith("gfx") or torch.version.hip
+    if printed.count(message) != 1 and not is_amd:
+        sys.exit(f"the launch failed ({reason}), but printed {printed!r}")
     return reason
+
+
+def assertion(device: Device) -> str:
+    device.launch((1,), require_zeros, (np.zeros(128, np.int32),))
+    launch = (1,), require_zeros, (np.arange(128, dtype=np.int32),)
+    return expect_failure(device, launch, "an element is not zero")
+
+
+@ct.kernel
+def square(a: ct.Array, out: ct.Array, refused: int) -> None:
+    ct.assert_(ct.bid(0) != refused, "refused")
+    acc = ct.zeros((64, 64), ct.float32)
+    for k in range(ct.cdiv(a.shape[1], 64)):
+        acc = ct.mma(ct.load(a, (ct.bid(0), k), (64, 64)), ct.load(a, (k, 0), (64, 64)), acc)
+    ct.store(out, (ct.bid(0), 0), acc)
+
+
+def matmul_assertion(device: Device) -> str:
+    """With wgmma, it reports through host memory, which is pinned here during a capture."""
+    a, out = np.ones((256, 256), np.float16), np.zeros((256, 64), np.float32)
+    if not device.simulated:
+        tensors = (torch.from_numpy(array).cuda() for array in (a, out))
+        arguments = (*tensors, -3)
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            ct.launch(torch.cuda.current_stream(), (4,), square, arguments)
+    device.launch((4,), square, (a, out, -3))
+    compare(out, np.full(out.shape, 256))
+    message = "square, block (3, 0, 0): assertion failed: refused"
+    return expect_failure(device, ((4,), square, (a, out, 3)), message)
 
 
 if __name__ == "__main__":

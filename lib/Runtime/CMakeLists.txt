@@ -6,6 +6,7 @@ tilec_add_layer(TilecRuntime
   CUDA.cpp
   Device.cpp
   Driver.cpp
+  FailureRecords.cpp
   HIP.cpp
   LoadedBundle.cpp
   Overlaps.cpp

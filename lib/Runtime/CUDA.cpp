@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "FailureRecords.h"
 
 #include "tilec/Runtime/CUDADriverAPI.h"
 #include "tilec/Support/Environment.h"
@@ -36,12 +37,20 @@ namespace {
 class CUDADriver final : public Driver, public cuda::API {
 public:
   CUDADriver(const cuda::API &api, SimulatorHooks *simulator)
-      : Driver(simulator), API(api) {}
+      : Driver(simulator), API(api), failures(simulator != nullptr) {}
 
-  Error explain(const char *function, Status status) const;
+  /// Also prints the message of any assertion that has failed.
+  Error explain(const char *function, Status status);
+
+  /// Points `module`, which is new, to the current context's `FailureRecord`.
+  Result<> connectFailureRecord(cuda::Module module, uint64_t contextId);
 
 private:
   Result<std::unique_ptr<Device>> openDevice(int ordinal) override;
+  Result<uint64_t> pin(FailureRecord *record);
+  Result<> setGlobal(cuda::DevicePointer global, uint64_t value);
+
+  FailureRecords failures;
 };
 
 class CUDADevice final : public Device {
@@ -131,7 +140,8 @@ private:
 
 } // namespace
 
-Error CUDADriver::explain(const char *function, Status status) const {
+Error CUDADriver::explain(const char *function, Status status) {
+  failures.print();
   if (simulator)
     return simulator->getLastError();
   // Both are set to null for a status that the driver does not know.
@@ -143,6 +153,45 @@ Error CUDADriver::explain(const char *function, Status status) const {
                std::string(function) + " failed with " +
                    (name ? name : std::to_string(uint32_t(status))) + ": " +
                    (text ? text : "unknown error")};
+}
+
+Result<uint64_t> CUDADriver::pin(FailureRecord *record) {
+  cuda::DevicePointer address = 0;
+  TILEC_CALL(*this, cuMemHostRegister_v2, record, sizeof(*record),
+             cuda::registerDeviceMap);
+  TILEC_CALL(*this, cuMemHostGetDevicePointer_v2, &address, record, 0);
+  return uint64_t{address};
+}
+
+Result<> CUDADriver::setGlobal(cuda::DevicePointer global, uint64_t value) {
+  // The default stream would wait for others, which may be capturing.
+  cuda::Stream stream = nullptr;
+  TILEC_CALL(*this, cuStreamCreate, &stream, cuda::streamNonBlocking);
+  std::unique_ptr<CUstream_st, Status (*)(cuda::Stream)> owner(
+      stream, cuStreamDestroy_v2);
+  TILEC_CALL(*this, cuMemcpyHtoDAsync_v2, global, &value, sizeof(value),
+             stream);
+  TILEC_CALL(*this, cuStreamSynchronize, stream);
+  return {};
+}
+
+Result<> CUDADriver::connectFailureRecord(cuda::Module module,
+                                          uint64_t contextId) {
+  auto connect = [&]() -> Result<> {
+    cuda::DevicePointer global = 0;
+    TILEC_CALL(*this, cuModuleGetGlobal_v2, &global, nullptr, module,
+               FailureRecord::symbol);
+    Result<uint64_t> address = failures.getAddress(
+        contextId, [&](FailureRecord *record) { return pin(record); });
+    return address ? setGlobal(global, *address) : address.error();
+  };
+  // A capture forbids these calls in any other mode, since its graph would not
+  // repeat them. It need not.
+  cuda::CaptureMode mode = cuda::CaptureMode::Relaxed;
+  TILEC_CALL(*this, cuThreadExchangeStreamCaptureMode, &mode);
+  Result<> done = connect();
+  cuThreadExchangeStreamCaptureMode(&mode);
+  return done;
 }
 
 /// Those of the targets, the newest first.
@@ -315,6 +364,11 @@ Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
     driver.cuModuleUnload(*module);
     return handle;
   }
+  // To ask the driver for a missing name is an error to compute-sanitizer.
+  if (getArtifact().image.find(FailureRecord::symbol) != std::string::npos)
+    if (Result<> done = driver.connectFailureRecord(*module, contextId); !done)
+      logMessage(done.error().message +
+                 "; a failed assertion will trap with no message");
   auto *instance = new Instance{contextId, *module, *handle, instances};
   while (!instances.compare_exchange_weak(instance->next, instance)) {
   }

@@ -5,6 +5,7 @@ def test_doubles(device):
     device.launch((1,), double, (x,))
 """
 
+import ctypes
 import os
 import tempfile
 
@@ -47,6 +48,17 @@ def pytest_configure(config):
 def site():
     with cache_site.open_site() as site:
         yield site
+
+
+@pytest.fixture
+def printed(capfd):
+    """Gives what kernels have printed since its last call."""
+
+    def read():
+        ctypes.CDLL(None).fflush(None)
+        return capfd.readouterr().out
+
+    return read
 
 
 def selected_devices(config):

@@ -68,7 +68,14 @@ def test_each_run_goes_on_from_the_last(pack):
     assert second.returncode == 1
     assert "checked add" not in second.stdout
     assert "FAILED: smoke attention" in second.stdout
-    assert [verdict for _, verdict in recorded(pack)] == ["ok", "ok", "FAILED", "skipped", "ok"]
+    assert [verdict for _, verdict in recorded(pack)] == [
+        "ok",
+        "ok",
+        "FAILED",
+        "skipped",
+        "ok",
+        "ok",
+    ]
 
 
 def test_failures_keep_their_names_when_time_runs_out(pack):

@@ -1,21 +1,11 @@
 """Printing from kernels, and assertions."""
 
-import ctypes
 import dataclasses
 
 import numpy as np
 import pytest
 
 import tilec as ct
-
-
-@pytest.fixture
-def printed(capfd):
-    def read():
-        ctypes.CDLL(None).fflush(None)
-        return capfd.readouterr().out
-
-    return read
 
 
 def test_printf_formats_as_c_does(device, printed):

@@ -2,6 +2,7 @@ tilec_add_unittest(RuntimeTests
   ArgumentTest.cpp
   CPUTest.cpp
   CUDATest.cpp
+  FailureRecordTest.cpp
   LoadedBundleTest.cpp
   SnapshotTest.cpp
   SpecializationTest.cpp

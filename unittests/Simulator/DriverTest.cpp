@@ -105,6 +105,61 @@ TEST_F(SimulatedCUDA, NeedsTheFunctionsOwnContext) {
   EXPECT_EQ(tryLoad(storeOne("sm_80").c_str()), Status::InvalidContext);
 }
 
+TEST_F(SimulatedCUDA, KernelsReachOnlyMappedHostMemory) {
+  static std::array<int32_t, 2> words;
+  int32_t *address = words.data();
+  void *arguments[] = {&address};
+  auto store = [&] {
+    return cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments,
+                          nullptr);
+  };
+  DevicePointer pointer = 0;
+  EXPECT_EQ(cuMemHostGetDevicePointer_v2(&pointer, address, 0),
+            Status::InvalidValue);
+  ASSERT_EQ(cuMemHostRegister_v2(address, 4, 0), Status::Success);
+  EXPECT_EQ(cuMemHostGetDevicePointer_v2(&pointer, address, 0),
+            Status::InvalidValue);
+  EXPECT_EQ(store(), Status::LaunchFailed);
+  EXPECT_EQ(cuMemHostRegister_v2(address, 8, registerDeviceMap),
+            Status::AlreadyRegistered);
+
+  ASSERT_EQ(cuMemHostRegister_v2(++address, 4, registerDeviceMap),
+            Status::Success);
+  EXPECT_EQ(cuMemHostGetDevicePointer_v2(&pointer, address, 0),
+            Status::Success);
+  EXPECT_EQ(store(), Status::Success);
+  EXPECT_EQ(words, (std::array{0, 1}));
+}
+
+TEST_F(SimulatedCUDA, TheHostSetsAVariableOfAModule) {
+  Module reader = nullptr;
+  ASSERT_EQ(load(R"(.version 8.0
+.target sm_80
+.visible .global .u32 v;
+.entry k(.param .u64 p) {
+  .reg .b64 a;
+  .reg .b32 r;
+  ld.param.u64 a, [p];
+  ld.global.b32 r, [v];
+  st.global.b32 [a], r;
+})",
+                 reader),
+            Status::Success);
+  ASSERT_EQ(cuModuleGetFunction(&function, reader, "k"), Status::Success);
+  DevicePointer pointer = 0;
+  size_t size = 0;
+  EXPECT_EQ(cuModuleGetGlobal_v2(&pointer, &size, reader, "w"),
+            Status::NotFound);
+  ASSERT_EQ(cuModuleGetGlobal_v2(&pointer, &size, reader, "v"),
+            Status::Success);
+  int32_t value = 7;
+  ASSERT_EQ(size, sizeof(value));
+  cuMemcpyHtoDAsync_v2(pointer, &value, size, nullptr);
+  EXPECT_EQ(launch(1), Status::Success);
+  EXPECT_EQ(word, 7);
+  cuModuleUnload(reader);
+}
+
 TEST_F(SimulatedCUDA, LargeSharedMemoryNeedsTheAttribute) {
   auto allowShared = [&](int bytes) {
     return cuFuncSetAttribute(function,

@@ -41,6 +41,7 @@ enum class Status : uint32_t {
   InvalidPTX = 218,
   InvalidHandle = 400,
   NotFound = 500,
+  AlreadyRegistered = 712,
   LaunchFailed = 719,
 };
 
@@ -67,6 +68,9 @@ enum class JITOption : uint32_t { ErrorLog = 5, ErrorLogSize = 6 };
 /// CUstreamCaptureStatus.
 enum class CaptureStatus : uint32_t { None = 0, Active = 1 };
 
+/// CUstreamCaptureMode.
+enum class CaptureMode : uint32_t { Global = 0, Relaxed = 2 };
+
 /// CUtensorMap.
 struct alignas(128) EncodedMap {
   uint64_t words[16]; // NOLINT(modernize-avoid-c-arrays)
@@ -85,6 +89,10 @@ enum class MapInterleave : uint32_t { None = 0 };
 enum class MapSwizzle : uint32_t { Bytes32 = 1, Bytes64 = 2, Bytes128 = 3 };
 enum class MapPromotion : uint32_t { Bytes128 = 2 };
 enum class MapPadding : uint32_t { Zero = 0 };
+
+/// Flags of cuStreamCreate and of cuMemHostRegister.
+constexpr unsigned streamNonBlocking = 1;
+constexpr unsigned registerDeviceMap = 2;
 
 /// More dynamic shared memory than this needs MaxDynamicSharedBytes.
 constexpr unsigned defaultSharedBytes = 48 * 1024;
@@ -110,6 +118,9 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
   X(cuCtxPopCurrent_v2, (Context * context))                                   \
   X(cuPointerGetAttribute,                                                     \
     (void *value, PointerAttribute attribute, DevicePointer pointer))          \
+  X(cuThreadExchangeStreamCaptureMode, (CaptureMode * mode))                   \
+  X(cuStreamCreate, (Stream * stream, unsigned flags))                         \
+  X(cuStreamDestroy_v2, (Stream stream))                                       \
   X(cuStreamIsCapturing, (Stream stream, CaptureStatus * status))              \
   X(cuStreamGetCtx, (Stream stream, Context * context))                        \
   X(cuStreamSynchronize, (Stream stream))                                      \
@@ -119,6 +130,9 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
   X(cuMemFreeAsync, (DevicePointer pointer, Stream stream))                    \
   X(cuMemcpyAsync,                                                             \
     (DevicePointer to, DevicePointer from, size_t size, Stream stream))        \
+  X(cuMemHostRegister_v2, (void *memory, size_t size, unsigned flags))         \
+  X(cuMemHostGetDevicePointer_v2,                                              \
+    (DevicePointer * pointer, void *memory, unsigned flags))                   \
   X(cuEventCreate, (Event * event, unsigned flags))                            \
   X(cuEventRecord, (Event event, Stream stream))                               \
   X(cuEventSynchronize, (Event event))                                         \
@@ -129,6 +143,8 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
   X(cuModuleUnload, (Module module))                                           \
   X(cuModuleGetFunction,                                                       \
     (Function * function, Module module, const char *name))                    \
+  X(cuModuleGetGlobal_v2,                                                      \
+    (DevicePointer * pointer, size_t *size, Module module, const char *name))  \
   X(cuFuncSetAttribute,                                                        \
     (Function function, FunctionAttribute attribute, int value))               \
   X(cuTensorMapEncodeTiled,                                                    \

@@ -1,5 +1,6 @@
 // What other blocks, or the user, can see happen: atomics and messages.
 
+#include "FailureRecord.h"
 #include "Translator.h"
 #include "tilec/Conversion/Common/AtomicEmitter.h"
 #include "tilec/Conversion/Common/Printing.h"
@@ -57,12 +58,28 @@ void Translator::translatePrint(tile::PrintOp op) {
 
 /// The other threads leave, since a trap of theirs could cut the message off.
 void Translator::translateFailure(tile::FailOp op) {
+  bool hasWgmma = containsAny(kernel, [](mlir::Operation *inner) {
+    auto product = llvm::dyn_cast<MmaOp>(inner);
+    return product && product.isAsync();
+  });
+  // No thread may exit with a product in flight.
+  if (hasWgmma)
+    emitter.getAsync().emitWaitForProducts({}, /*pending=*/0);
+  // ptxas serialises the wgmma of a kernel that has a call anywhere. But only
+  // tilec's own loader provides a record.
+  bool avoidsCalls = hasWgmma && !kernel->hasAttr(standaloneName);
+
   emitIf(b, b.CreateIsNull(thread), [&] {
     Values ids = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
       return emitter.emitBlockId(axis);
     });
-    if (!op.getTerse() && emitter.printsFailures())
-      emitter.emitPrint(getFailureMessage(b, op, ids));
+    if (!op.getTerse() && emitter.printsFailures()) {
+      Message message = getFailureMessage(b, op, ids);
+      if (avoidsCalls && fitsFailureRecord(message))
+        emitFailureRecord(b, *emitter.createAtomicEmitter(), message);
+      else
+        emitter.emitPrint(message);
+    }
     b.CreateIntrinsic(llvm::Intrinsic::trap, {});
     return Values();
   });

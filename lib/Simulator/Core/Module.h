@@ -13,6 +13,8 @@ struct Module {
   /// The processor that the text names, if it names one.
   std::string target;
   std::vector<Program> kernels;
+  /// PTX's variables in global and constant memory. Only the host writes them.
+  std::map<std::string, std::shared_ptr<std::vector<uint8_t>>> variables;
 
   /// Null if there is none; `describeMissing` then gives the message.
   const Program *findKernel(llvm::StringRef name) const;

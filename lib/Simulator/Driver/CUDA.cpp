@@ -20,6 +20,8 @@ struct CUctx_st {
   int ordinal;
 };
 
+struct CUstream_st {};
+
 struct CUevent_st : sim::Event {};
 
 struct CUfunc_st {
@@ -49,6 +51,20 @@ static thread_local struct {
   std::array<Context, 16> contexts;
   size_t depth;
 } stack;
+
+namespace {
+/// A range that cuMemHostRegister has pinned.
+struct Pinned {
+  uint64_t begin;
+  uint64_t size;
+  /// Where the device can reach it, if anywhere.
+  Context mappedIn;
+  const Pinned *next;
+};
+} // namespace
+
+/// Only grows, so that a launch reads it without a lock.
+static std::atomic<const Pinned *> pinnedRanges;
 
 static Context current() {
   return stack.depth ? stack.contexts[stack.depth - 1] : nullptr;
@@ -93,6 +109,7 @@ Status cuGetErrorName(Status status, const char **name) {
       {Status::InvalidPTX, "CUDA_ERROR_INVALID_PTX"},
       {Status::InvalidHandle, "CUDA_ERROR_INVALID_HANDLE"},
       {Status::NotFound, "CUDA_ERROR_NOT_FOUND"},
+      {Status::AlreadyRegistered, "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED"},
       {Status::LaunchFailed, "CUDA_ERROR_LAUNCH_FAILED"}};
   *name = nullptr;
   for (auto [known, text] : names)
@@ -249,6 +266,23 @@ Status cuModuleGetFunction(Function *function, Module module,
   return Status::Success;
 }
 
+Status cuModuleGetGlobal_v2(DevicePointer *pointer, size_t *size, Module module,
+                            const char *name) {
+  if (!module)
+    return refuse(Status::InvalidHandle, "the module is null");
+  if (!pointer && !size)
+    return refuse(Status::InvalidValue, "both results are null");
+  auto found = module->code.variables.find(name);
+  if (found == module->code.variables.end())
+    return refuse(Status::NotFound,
+                  "no variable is named '" + llvm::Twine(name) + "'");
+  if (pointer)
+    *pointer = reinterpret_cast<uintptr_t>(found->second->data());
+  if (size)
+    *size = found->second->size();
+  return Status::Success;
+}
+
 Status cuFuncSetAttribute(Function function, FunctionAttribute attribute,
                           int value) {
   if (!function)
@@ -262,6 +296,28 @@ Status cuFuncSetAttribute(Function function, FunctionAttribute attribute,
                                             llvm::Twine(value) +
                                             " bytes of shared memory");
   function->maxDynamicSharedBytes = value;
+  return Status::Success;
+}
+
+Status cuThreadExchangeStreamCaptureMode(CaptureMode *mode) {
+  static thread_local CaptureMode own = CaptureMode::Global;
+  std::swap(*mode, own);
+  return Status::Success;
+}
+
+Status cuStreamCreate(Stream *stream, unsigned flags) {
+  if (!current())
+    return noContext();
+  if (flags & ~streamNonBlocking)
+    return refuse(Status::InvalidValue, "unknown flags for a stream");
+  *stream = new CUstream_st;
+  return Status::Success;
+}
+
+Status cuStreamDestroy_v2(Stream stream) {
+  if (!stream)
+    return refuse(Status::InvalidHandle, "the stream is the default one");
+  delete stream;
   return Status::Success;
 }
 
@@ -303,6 +359,43 @@ Status cuMemcpyAsync(DevicePointer to, DevicePointer from, size_t size,
                      Stream stream) {
   return cuMemcpyHtoDAsync_v2(to, reinterpret_cast<const void *>(from), size,
                               stream);
+}
+
+static const Pinned *findPinned(uint64_t begin, uint64_t size) {
+  for (const Pinned *range = pinnedRanges; range; range = range->next)
+    if (begin < range->begin + range->size && range->begin < begin + size)
+      return range;
+  return nullptr;
+}
+
+Status cuMemHostRegister_v2(void *memory, size_t size, unsigned flags) {
+  if (!current())
+    return noContext();
+  if (!memory || !size || flags & ~registerDeviceMap)
+    return refuse(Status::InvalidValue,
+                  "expected some memory, and no flag but DEVICEMAP");
+  auto begin = reinterpret_cast<uintptr_t>(memory);
+  if (findPinned(begin, size))
+    return refuse(Status::AlreadyRegistered, "the memory is already pinned");
+  auto *range =
+      new Pinned{begin, size, flags ? current() : nullptr, pinnedRanges};
+  while (!pinnedRanges.compare_exchange_weak(range->next, range)) {
+  }
+  return Status::Success;
+}
+
+Status cuMemHostGetDevicePointer_v2(DevicePointer *pointer, void *memory,
+                                    unsigned flags) {
+  if (!current())
+    return noContext();
+  auto address = reinterpret_cast<uintptr_t>(memory);
+  const Pinned *range = findPinned(address, 1);
+  if (flags || !range || range->mappedIn != current())
+    return refuse(
+        Status::InvalidValue,
+        "expected memory that is mapped in this context, and no flags");
+  *pointer = address;
+  return Status::Success;
 }
 
 Status cuEventCreate(Event *event, unsigned) {
@@ -353,6 +446,9 @@ Status cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
   const sim::Device &device = sim::cudaDevices()[current()->ordinal];
   if (Result<> accepted = device.checkLaunch(program, launch); !accepted)
     return refuse(Status::InvalidValue, accepted.error().message);
+  for (const Pinned *range = pinnedRanges; range; range = range->next)
+    if (range->mappedIn == current())
+      sim::ThreadState::get().memory.allow(range->begin, range->size);
   if (Result<> done = sim::ThreadState::get().run(program, std::move(launch));
       !done)
     return refuse(Status::LaunchFailed, done.error().message);

@@ -244,6 +244,17 @@ const Statement *Decoder::statementAt(const Operand &label) {
   return index < entry.statements.size() ? &entry.statements[index] : nullptr;
 }
 
+static std::vector<uint8_t> getInitialBytes(const Variable &variable) {
+  std::vector<uint8_t> bytes = variable.initializer;
+  bytes.resize(variable.size);
+  return bytes;
+}
+
+void Decoder::place(StringRef name, Table memory) {
+  symbols[name] = {reg::zero, reinterpret_cast<uintptr_t>(memory->data())};
+  program.tables.push_back(std::move(memory));
+}
+
 void Decoder::declare(const Variable &variable) {
   Symbol symbol{reg::zero, 0};
   if (variable.space == "param") {
@@ -254,9 +265,7 @@ void Decoder::declare(const Variable &variable) {
   } else if (variable.space == "local") {
     symbol.offset = allocateLocal(variable.size, variable.alignment);
   } else {
-    std::vector<uint8_t> bytes = variable.initializer;
-    bytes.resize(variable.size);
-    symbol.offset = addTable(std::move(bytes));
+    symbol.offset = addTable(getInitialBytes(variable));
   }
   symbols[variable.name] = symbol;
 }
@@ -332,11 +341,14 @@ Result<> Decoder::decode() {
   // Dynamic shared memory, which is external, follows all that is static.
   unsigned count = entry.statements.size();
   beginStatement(count);
-  for (bool external : {false, true})
-    for (const Variable &variable :
-         llvm::concat<const Variable>(module.variables, entry.variables))
+  for (bool external : {false, true}) {
+    for (const Variable &variable : module.variables)
+      if (variable.isExternal == external && !symbols.contains(variable.name))
+        declare(variable);
+    for (const Variable &variable : entry.variables)
       if (variable.isExternal == external)
         declare(variable);
+  }
 
   for (unsigned index = 0; index <= count; ++index)
     label();
@@ -356,13 +368,21 @@ tilec::Result<tilec::sim::Module> tilec::sim::decodePTX(StringRef text) {
   if (!syntax)
     return syntax.error();
   Module module{syntax->target.str()};
+  for (const ptx::Variable &variable : syntax->variables)
+    if (variable.space == "global" || variable.space == "const")
+      module.variables[variable.name.str()] =
+          std::make_shared<std::vector<uint8_t>>(
+              ptx::getInitialBytes(variable));
   for (const ptx::Entry &entry : syntax->entries) {
     Program &program = module.kernels.emplace_back();
     program.describe = makeDescriber(entry, copy);
     for (const ptx::Statement &statement : entry.statements)
       program.addStatement(
           {syntax->sourceFiles[statement.sourceFile], statement.sourceLine});
-    if (Result<> done = ptx::Decoder(*syntax, entry, program).decode(); !done)
+    ptx::Decoder decoder(*syntax, entry, program);
+    for (const auto &[name, memory] : module.variables)
+      decoder.place(name, memory);
+    if (Result<> done = decoder.decode(); !done)
       return done.error();
   }
   return module;

@@ -14,6 +14,8 @@ public:
   Decoder(const Module &module, const Entry &entry, Program &program)
       : Builder(program), module(module), entry(entry), program(program) {}
 
+  /// Gives a variable of the module memory that all its kernels share.
+  void place(llvm::StringRef name, Table memory);
   Result<> decode();
 
   llvm::StringRef target() const { return module.target; }

@@ -3,7 +3,9 @@
 #include "tilec/Runtime/CUDADriverAPI.h"
 
 #include <cstdio>
+#include <cstring>
 #include <map>
+#include <utility>
 
 using namespace tilec::cuda;
 
@@ -13,17 +15,32 @@ struct CUfunc_st {
   unsigned maxSharedBytes = defaultSharedBytes;
 };
 
+struct CUstream_st {
+  unsigned flags;
+  uint64_t pending = 0;
+};
+
 struct CUmod_st {
   CUfunc_st function;
 };
 // NOLINTEND(readability-identifier-naming)
 
 static FakeCUDA state;
+static CUstream_st ownStream;
 
 FakeCUDA &FakeCUDA::get() { return state; }
 
 static Context getCurrent() {
   return state.contextStack.empty() ? nullptr : state.contextStack.back();
+}
+
+static bool isRelaxed() {
+  return CaptureMode(state.captureMode) == CaptureMode::Relaxed;
+}
+
+/// Whether work on `stream` leaves the captures alone.
+static bool isApart(Stream stream) {
+  return stream == &ownStream && stream->flags == streamNonBlocking;
 }
 
 template <typename T, typename U>
@@ -71,7 +88,24 @@ Status cuDeviceGetName(char *name, int size, Device device) {
   return Status::Success;
 }
 
-// Every stream is capturing, so that nothing gets as far as memory or events.
+// Every stream of the caller's is capturing, so that nothing gets as far as
+// device memory or events.
+
+Status cuThreadExchangeStreamCaptureMode(CaptureMode *mode) {
+  return answer(mode,
+                CaptureMode(std::exchange(state.captureMode, uint32_t(*mode))));
+}
+
+Status cuStreamCreate(Stream *stream, unsigned flags) {
+  ++state.ownStreams;
+  ownStream = {flags};
+  return answer(stream, &ownStream);
+}
+
+Status cuStreamDestroy_v2(Stream) {
+  --state.ownStreams;
+  return Status::Success;
+}
 
 Status cuStreamIsCapturing(Stream, CaptureStatus *status) {
   return answer(status, CaptureStatus::Active);
@@ -82,14 +116,33 @@ Status cuStreamGetCtx(Stream stream, Context *context) {
   return answer(context, reinterpret_cast<Context>(stream));
 }
 
-Status cuStreamSynchronize(Stream) { return Status::InvalidValue; }
+Status cuStreamSynchronize(Stream stream) {
+  return isApart(stream) && isRelaxed() ? answer(&state.global, stream->pending)
+                                        : Status::InvalidValue;
+}
 
 Status cuMemAllocAsync(DevicePointer *, size_t, Stream) {
   return Status::InvalidValue;
 }
 
-Status cuMemcpyHtoDAsync_v2(DevicePointer, const void *, size_t, Stream) {
-  return Status::InvalidValue;
+Status cuMemcpyHtoDAsync_v2(DevicePointer to, const void *from, size_t size,
+                            Stream stream) {
+  if (!isApart(stream) || to != reinterpret_cast<uintptr_t>(&state.global) ||
+      size != sizeof(state.global))
+    return Status::InvalidValue;
+  std::memcpy(&stream->pending, from, size);
+  return Status::Success;
+}
+
+Status cuMemHostRegister_v2(void *memory, size_t, unsigned flags) {
+  if (!isRelaxed() || flags != registerDeviceMap || state.refusePinning)
+    return Status::InvalidValue;
+  state.pinned.push_back(memory);
+  return Status::Success;
+}
+
+Status cuMemHostGetDevicePointer_v2(DevicePointer *pointer, void *, unsigned) {
+  return answer(pointer, state.pinned.size());
 }
 
 Status cuMemFreeAsync(DevicePointer, Stream) { return Status::InvalidValue; }
@@ -161,6 +214,11 @@ Status cuModuleUnload(Module module) {
 
 Status cuModuleGetFunction(Function *function, Module module, const char *) {
   return answer(function, &module->function);
+}
+
+Status cuModuleGetGlobal_v2(DevicePointer *pointer, size_t *, Module,
+                            const char *) {
+  return answer(pointer, reinterpret_cast<uintptr_t>(&state.global));
 }
 
 Status cuFuncSetAttribute(Function function, FunctionAttribute, int value) {

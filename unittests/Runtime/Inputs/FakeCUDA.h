@@ -37,6 +37,15 @@ struct FakeCUDA {
   bool failLaunches = false;
   std::vector<Launch> launches;
 
+  uint32_t captureMode = 0;
+  /// How many of those that cuStreamCreate made have not been destroyed.
+  int ownStreams = 0;
+  bool refusePinning = false;
+  /// The device's address of each is one more than its index.
+  std::vector<void *> pinned;
+  /// The one variable that all modules share.
+  uint64_t global = 0;
+
   static FakeCUDA &get();
 };
 
