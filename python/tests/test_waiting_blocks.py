@@ -68,6 +68,51 @@ def test_a_block_waits_for_its_neighbour(device, backwards):
     check_scan(device.launch, 50, backwards)
 
 
+def test_the_first_block_of_a_product_gathers_the_sums_of_the_others(device):
+    @ct.kernel
+    def stream_k(a, b, partial, arrived, out, steps):
+        i, n = ct.bid(0), ct.num_blocks(0)
+        sums = ct.zeros((64, 64), ct.float32)
+        for k in range(i * steps, (i + 1) * steps):
+            sums = ct.mma(ct.load(a, (0, k), (64, 32)), ct.load(b, (k, 0), (32, 64)), sums)
+        if i > 0:
+            ct.store(partial, (i, 0), sums)
+            ct.atomic_xchg(arrived, i, 1)
+        else:
+            for other in range(1, n):
+                await_count(arrived, other, 1)
+                sums += ct.load(partial, (other, 0), (64, 64))
+            ct.store(out, (0, 0), sums)
+
+    a = np.random.default_rng(0).integers(-3, 4, (64, 6 * 3 * 32)).astype(np.float16)
+    partial, out = np.zeros((6 * 64, 64), np.float32), np.zeros((64, 64), np.float32)
+    device.launch((6,), stream_k, (a, a.T.copy(), partial, np.zeros(6, np.int32), out, 3))
+    assert_array_equal(out, a.astype(np.float32) @ a.T.astype(np.float32))
+
+
+@ct.kernel
+def relay(flags, ORDER: ct.Constant, SCOPE: ct.Constant):
+    """Each block waits for the next with loads, and not with atomics."""
+    i = ct.bid(0)
+    while ct.load(flags, i + 1, (), memory_order=ORDER, memory_scope=SCOPE) == 0:
+        pass
+    ct.atomic_xchg(flags, i, 1)
+
+
+def test_a_block_may_wait_with_loads_that_acquire(device):
+    flags = np.array([0] * 9 + [1], np.int32)
+    device.launch((9,), relay, (flags, ct.MemoryOrder.ACQUIRE, ct.MemoryScope.DEVICE))
+    assert flags.all()
+
+
+def test_waiting_with_plain_loads_is_a_race_and_no_hang():
+    args = np.array([0] * 9 + [1], np.int32), ct.MemoryOrder.WEAK, ct.MemoryScope.NONE
+    with ct.simulate("sm_80"), pytest.raises(ct.TileSimulationError, match="race"):
+        launch_here((9,), relay, args)
+    launch_here((9,), relay, args)
+    assert args[0].all()
+
+
 def test_the_cpu_holds_as_many_blocks_as_any_gpu():
     check_rotation(launch_here, 9728)
     check_scan(launch_here, 9728, backwards=True)

@@ -59,13 +59,18 @@ static int64_t getCost(mlir::Operation *op) {
   return elements;
 }
 
-/// Only an atomic can show a loop what another block does meanwhile.
+/// Whether it reads with an atomic, or does nothing to memory but read what
+/// another block may write.
 static bool mayWait(scf::WhileOp loop) {
-  auto check = [](tile::AtomicOp atomic) {
-    return atomic.use_empty() ? mlir::WalkResult::advance()
-                              : mlir::WalkResult::interrupt();
-  };
-  return loop.walk(check).wasInterrupted();
+  auto kernel = loop->getParentOfType<tile::KernelOp>();
+  bool polls = false, watches = false, writes = false;
+  loop.walk([&](mlir::Operation *op) {
+    polls |= isa<tile::AtomicOp>(op) && !op->use_empty();
+    writes |= tile::getWrittenArray(op) != nullptr;
+    if (mlir::Value read = tile::getReadArray(op); read && !writes && !watches)
+      watches = tile::mayBeWritten(read, kernel);
+  });
+  return polls || (watches && !writes);
 }
 
 void beginPauses(Emission &e, tile::KernelOp kernel, Function &entry) {

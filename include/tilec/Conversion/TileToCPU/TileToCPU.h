@@ -45,8 +45,8 @@ struct VectorUnit {
 ///
 /// Every kernel also *pauses*, by calling that with no words. The site is -1
 /// after about a million operations on elements. It is -2 in each turn of a
-/// `scf.while` that reads with an atomic, and so may wait for another block. A
-/// kernel that has such a loop also defines the symbol `<entry>_waits`.
+/// `scf.while` that may be waiting for another block. A kernel that has such a
+/// loop also defines the symbol `<entry>_waits`.
 mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel,
                                          llvm::StringRef entry,
                                          const VectorUnit &unit,
