@@ -45,6 +45,21 @@ def test_a_softmax_of_large_scores_is_finite(device, kernel):
 
 
 @ct.kernel
+def scaled_scores(q, k, out, scale):
+    qk = ct.mma(
+        ct.load(q, (0, 0), (64, 16)), ct.load(k, (0, 0), (16, 64)), ct.zeros((64, 64), ct.float32)
+    )
+    ct.store(out, (0, 0), ct.exp2(qk * scale - ct.max(qk, 1, keepdims=True) * scale))
+
+
+def test_the_largest_score_of_a_matrix_product_has_the_weight_one(device):
+    q, k = (np.random.default_rng(0).normal(size=(2, 64, 16)) * 1.5e4).astype(np.float16)
+    out = np.zeros((64, 64), np.float32)
+    device.launch((1,), scaled_scores, (q, k.T, out, 1.3))
+    np.testing.assert_array_equal(out.max(1), 1)
+
+
+@ct.kernel
 def multiply_add(a, b, c, out):
     ct.store(out, 0, ct.load(a, 0, 256) * ct.load(b, 0, 256) + ct.load(c, 0, 256))
 

@@ -21,8 +21,6 @@ enum Origin : uint8_t {
   /// A maximum or minimum of products, perhaps with something added, as a
   /// log-sum-exp is.
   Extreme = 2,
-  /// The result of `tile.mma`, or elementwise arithmetic on it.
-  MatrixProduct = 4,
 };
 
 /// Propagates origins along uses. A value gains each bit once, so this takes
@@ -45,10 +43,7 @@ private:
 } // namespace
 
 Origins::Origins(Operation *root) {
-  root->walk([&](Operation *op) {
-    if (isa<arith::MulFOp, tile::MmaOp>(op))
-      add(op->getResult(0), isa<tile::MmaOp>(op) ? MatrixProduct : Product);
-  });
+  root->walk([&](arith::MulFOp op) { add(op, Product); });
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
     for (OpOperand &use : value.getUses())
@@ -84,9 +79,7 @@ static unsigned transfer(Operation *op, unsigned bits) {
           math::AbsFOp, tile::SplatOp, tile::ItemOp, tile::BroadcastOp,
           tile::ReshapeOp, tile::PermuteOp, tile::ExtractOp>(op))
     return bits;
-  if (isa<arith::AddFOp, arith::SubFOp>(op))
-    return bits & ~Product;
-  return op->hasTrait<OpTrait::Elementwise>() ? bits & MatrixProduct : 0;
+  return isa<arith::AddFOp, arith::SubFOp>(op) ? bits & ~Product : 0;
 }
 
 /// The arguments and results that control flow passes `use` on to.
@@ -130,8 +123,7 @@ static std::optional<unsigned> findFusible(Operation *op,
     auto product = op->getOperand(side).getDefiningOp<arith::MulFOp>();
     if (product && product->hasOneUse() &&
         product->getBlock() == op->getBlock() &&
-        (origins.has(product, MatrixProduct) ||
-         !origins.has(op->getOperand(1 - side), Product | Extreme)))
+        !origins.has(op->getOperand(1 - side), Product | Extreme))
       return side;
   }
   return std::nullopt;

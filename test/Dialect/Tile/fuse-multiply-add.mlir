@@ -65,7 +65,7 @@ tile.kernel @maximum_from_an_earlier_loop(%x: !array, %scale: f32, %least: f32, 
 }
 
 // CHECK-LABEL: @multiple_of_a_matrix_product
-// CHECK: math.fma
+// CHECK-NOT: math.fma
 tile.kernel @multiple_of_a_matrix_product(%a: f32, %scale: f32, %peak: f32) {
   %0 = tile.splat %a : !square
   %scores = tile.mma %0, %0, %0 : !square, !square -> !square

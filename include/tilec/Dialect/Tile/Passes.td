@@ -30,9 +30,6 @@ def FuseMultiplyAdd : Pass<"tile-fuse-multiply-add", "KernelOp"> {
     product, rounded. That operand must therefore not be a product itself, or
     derive from the maximum or minimum of one. So `x * s - max(y * s)` is never
     positive where `y` repeats `x`.
-
-    The last rule is waived for a multiple of what `tile.mma` gives, whose
-    rounding is unspecified already.
   }];
 }
 
