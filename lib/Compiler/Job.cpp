@@ -176,20 +176,22 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
   assembler = digestAssembler(*identity);
   std::chrono::duration<double> spent{};
   // The PTX has an entry of its own, for other assemblers and for none, so the
-  // cubin's entry leaves it out.
+  // cubin's entry keeps only the warnings that follow it.
   std::optional<std::string> ptx;
   auto make = [&]() -> Result<Artifact> {
     Result<Compilation> source = generate(ImageFormat::PTX);
     if (!source)
       return source.error();
     logMessage("running " + ptxas.getPath());
+    size_t length = source->artifact.image.size();
     steady_clock::time_point before = steady_clock::now();
     Result<Artifact> cubin =
         ptxas.assemble(std::move(source->artifact), backend.getMachine().cpu);
     spent = steady_clock::now() - before;
     if (cubin) {
       dump.write("assembled.cubin", cubin->image);
-      ptx = std::exchange(cubin->ptx, "");
+      ptx = cubin->ptx.substr(0, length);
+      cubin->ptx.erase(0, length);
     }
     return cubin;
   };
@@ -206,7 +208,7 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
     if (source->cache == CacheStatus::Miss)
       result->cache = CacheStatus::Miss;
   }
-  result->artifact.ptx = std::move(*ptx);
+  result->artifact.ptx.insert(0, *ptx);
   result->assemblerSeconds = spent.count();
   return result;
 }

@@ -4,8 +4,6 @@
 
 #include "Translator.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-
 using namespace tilec;
 using namespace tilec::tilegpu;
 using llvm::Instruction;
@@ -14,10 +12,8 @@ using mlir::Operation;
 /// With fewer, the intermediate tiles hardly count.
 constexpr size_t leastElements = 32;
 
-static bool staysInThread(Operation &op) {
-  return op.hasTrait<mlir::OpTrait::Elementwise>() || renamesRegisters(&op) ||
-         llvm::isa<mlir::arith::ConstantOp, tile::SplatOp, tile::BroadcastOp,
-                   tile::IotaOp>(op);
+static bool joinsRun(Operation &op) {
+  return staysInThread(&op) || llvm::isa<WriteOp, FenceOp>(op);
 }
 
 /// Moves `root` to the end of its block, behind those of `pending` that it
@@ -55,13 +51,11 @@ void Translator::translateRun(llvm::iterator_range<mlir::Block::iterator> run) {
     large += op.hasTrait<mlir::OpTrait::Elementwise>() &&
              values[op.getResult(0)].size() >= leastElements;
   }
-  if (large < 2 || b.GetInsertBlock() != block)
+  if (large == 0 || b.GetInsertBlock() != block)
     return;
   llvm::SmallVector<Instruction *> all(
       llvm::make_pointer_range(llvm::make_range(
           before ? ++before->getIterator() : block->begin(), block->end())));
-  if (llvm::any_of(all, std::mem_fn(&Instruction::mayWriteToMemory)))
-    return;
 
   llvm::SmallVector<ValuesRef> results;
   size_t most = 0;
@@ -73,6 +67,9 @@ void Translator::translateRun(llvm::iterator_range<mlir::Block::iterator> run) {
       most = std::max(most, results.back().size());
     }
   llvm::DenseSet<llvm::Value *> pending(all.begin(), all.end());
+  for (Instruction *instruction : all)
+    if (instruction->mayHaveSideEffects())
+      place(instruction, pending);
   for (size_t step = 0; step < most; ++step)
     for (ValuesRef result : results)
       place(result[step * result.size() / most], pending);
@@ -83,8 +80,7 @@ void Translator::translateRun(llvm::iterator_range<mlir::Block::iterator> run) {
 void Translator::translateBlock(mlir::Block &block) {
   auto end = std::prev(block.end());
   for (auto next = block.begin(); next != end;) {
-    auto start =
-        std::exchange(next, std::find_if_not(next, end, staysInThread));
+    auto start = std::exchange(next, std::find_if_not(next, end, joinsRun));
     if (start == next)
       translate(&*next++);
     else

@@ -100,6 +100,35 @@ void Translator::write(Registers tile, const SharedWindow &window,
   });
 }
 
+/// Whether `tile` is in the registers into which the last iteration loaded it.
+static bool isPrefetched(mlir::Value tile) {
+  while (tile.getDefiningOp() && renamesRegisters(tile.getDefiningOp()))
+    tile = tile.getDefiningOp()->getOperand(0);
+  auto carried = llvm::dyn_cast<mlir::BlockArgument>(tile);
+  auto loop =
+      carried
+          ? llvm::dyn_cast<mlir::scf::ForOp>(carried.getOwner()->getParentOp())
+          : nullptr;
+  mlir::Operation *next =
+      loop ? loop.getTiedLoopYieldedValue(carried)->get().getDefiningOp()
+           : nullptr;
+  return next && isPrefetch(next);
+}
+
+Registers Translator::takeForWriting(mlir::Value value) {
+  Registers tile = getRegisters(value);
+  llvm::Type *element = tile.values[0]->getType();
+  size_t perVector = maxVectorBytes / tile::getElementBytes(value.getType());
+  if (isPrefetched(value))
+    for (size_t first = 0; first + perVector <= tile.values.size();
+         first += perVector)
+      llvm::copy(fromWords(emitter.emitOpaque(toWords(
+                               ValuesRef(tile.values).slice(first, perVector))),
+                           element),
+                 tile.values.begin() + first);
+  return tile;
+}
+
 Registers Translator::read(const RegisterLayout &layout,
                            const SharedWindow &window, Index start) {
   llvm::Type *element = emitter.getType(window.type.getTile());
@@ -131,12 +160,12 @@ Registers Translator::read(const RegisterLayout &layout,
 Values Translator::translateConvert(ConvertOp op) {
   SharedWindow window = getWindow(op.getScratch());
   Index rounds = getRounds(window.type);
-  Registers result(getLayout(op));
+  Registers source = takeForWriting(op.getSource()), result(getLayout(op));
   RegisterLayout part = withinRound(result.layout, rounds);
   for (Index round : getOutputs(LinearMap::ofBits(rounds))) {
     if (round != 0)
       emitter.emitBarrier();
-    write(getRegisters(op.getSource()), window, round);
+    write(source, window, round);
     emitter.emitBarrier();
     // Every thread reads in every round, and keeps what it read in its own.
     llvm::Value *isOwn = isInRound(result.layout, rounds, round);

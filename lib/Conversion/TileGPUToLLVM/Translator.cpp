@@ -307,7 +307,7 @@ void Translator::translate(Operation *op) {
         define(b.CreateInBoundsPtrAdd(getScalar(op.getBuffer()), offset));
       })
       .Case([&](WriteOp op) {
-        write(getRegisters(op.getValue()), getWindow(op.getTarget()));
+        write(takeForWriting(op.getValue()), getWindow(op.getTarget()));
       })
       .Case([&](ReadOp op) {
         define(read(getLayout(op), getWindow(op.getSource())).values);

@@ -139,6 +139,7 @@ private:
                  Index start = 0);
   llvm::Value *isInRound(const RegisterLayout &layout, Index rounds,
                          Index round);
+  Registers takeForWriting(mlir::Value value);
   Values translateConvert(ConvertOp op);
 
   /// Elements to and from the words of GPUEmitter; a bool takes a byte.

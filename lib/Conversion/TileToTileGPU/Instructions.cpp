@@ -61,8 +61,8 @@ bool tilegpu::hasShortSums(tile::MmaOp product) {
                       std::mem_fn(&InstructionAttr::getHasShortSums));
 }
 
-/// The products whose left operand is computed elementwise, in branches too,
-/// from `product`.
+/// The products whose left operand is computed from `product` elementwise, in
+/// branches too, or by adding other products to it.
 static SmallVector<tile::MmaOp> getChained(tile::MmaOp product) {
   SmallVector<tile::MmaOp> chained;
   llvm::SetVector<Value> reached;
@@ -74,9 +74,11 @@ static SmallVector<tile::MmaOp> getChained(tile::MmaOp product) {
         reached.insert(user->getResult(0));
       else if (isa<scf::YieldOp>(user) && isa<scf::IfOp>(user->getParentOp()))
         reached.insert(user->getParentOp()->getResult(use.getOperandNumber()));
-      else if (auto next = dyn_cast<tile::MmaOp>(user);
-               next && &use == &next.getLhsMutable())
+      auto next = dyn_cast<tile::MmaOp>(user);
+      if (next && &use == &next.getLhsMutable())
         chained.push_back(next);
+      else if (next && &use == &next.getAccMutable())
+        reached.insert(next);
     }
   return chained;
 }
@@ -201,17 +203,19 @@ void tilegpu::explainInstruction(tile::MmaOp product,
         "not fit in the registers of 4 warps or more. Use smaller tiles.");
   auto all = getTarget(product).getInstructions().getAsRange<InstructionAttr>();
   // With fewer rows still, reading the operands is what takes the time.
-  if (instruction && !instruction.isAsync() && llvm::any_of(all, [&](InstructionAttr each) {
+  if (instruction && !instruction.isAsync() &&
+      llvm::any_of(all, [&](InstructionAttr each) {
         return each.isAsync() && each.getM() == 2 * getShape(product).m;
       }))
-    missed(product, "This product does not use wgmma because that needs 64 rows.");
+    missed(product,
+           "This product does not use wgmma because that needs 64 rows.");
   if (instruction)
     return;
   Type element = getElementTypeOrSelf(product.getLhs());
   bool hasType =
-      element.isInteger() ||
-      llvm::any_of(all,
-          [&](InstructionAttr each) { return each.getLhsType() == element; });
+      element.isInteger() || llvm::any_of(all, [&](InstructionAttr each) {
+        return each.getLhsType() == element;
+      });
   missed(
       product,
       Twine("This product is made of scalar multiply-adds because ") +

@@ -99,6 +99,11 @@ LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
     }
   });
 
+  kernel.walk([&](tile::AccessOpInterface op) {
+    if (auto [tile, layout] = findUnpackedLayout(op); tile)
+      addAnchor(tile, layout, 1, int(getAccess(op).getVector().size()));
+  });
+
   llvm::sort(anchors, [](const Anchor &a, const Anchor &b) {
     return a.priority > b.priority;
   });
@@ -138,6 +143,39 @@ LayoutPlan::findTransposingLayout(tile::MmaOp product, unsigned operand) const {
   return {op->getResult(0),
           getBlockedLayout(kept + rest, kept.size(),
                            {best.lanes.size(), best.warps.size()})};
+}
+
+/// Where an operand is unpacked, each element of a load becomes a few. They are
+/// best left in the thread that has loaded it as part of a vector.
+std::pair<Value, RegisterLayout>
+LayoutPlan::findUnpackedLayout(Operation *load) const {
+  constexpr int64_t maxPacking = 8;
+  RegisterLayout layout = getAccess(load).getBestLayout();
+  if (layout.hasCopies() || !feedsProductInLoop(load))
+    return {};
+  std::pair<Value, RegisterLayout> last;
+  int64_t packing = 1;
+  for (Value tile = load->getResult(0); !tile.use_empty();) {
+    Operation *user = *tile.user_begin();
+    if (isRelabelling(user)) {
+      layout = getResultLayout(user, layout);
+    } else if (auto broadcast = dyn_cast<tile::BroadcastOp>(user)) {
+      LinearMap kept =
+          LinearMap::ofBits(getSourceMap(user).invert(layout.getSupport()));
+      LinearMap added = LinearMap::ofBits(
+          (broadcast.getType().getNumElements() - 1) & ~kept.getSupport());
+      layout = layout.transform(kept);
+      layout.registers = added.contains(1) ? added + layout.registers
+                                           : layout.registers + added;
+      packing *= added.getNumInputs();
+    } else if (isElementwise(user)) {
+      last = {user->getResult(0), layout};
+    } else {
+      break;
+    }
+    tile = user->getResult(0);
+  }
+  return packing > 1 && packing <= maxPacking ? last : decltype(last)();
 }
 
 void LayoutPlan::classify(Operation *op) {

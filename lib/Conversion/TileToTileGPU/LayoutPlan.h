@@ -51,6 +51,8 @@ private:
 
   std::pair<mlir::Value, RegisterLayout>
   findTransposingLayout(tile::MmaOp product, unsigned operand) const;
+  std::pair<mlir::Value, RegisterLayout>
+  findUnpackedLayout(mlir::Operation *load) const;
   void classify(mlir::Operation *op);
   void join(mlir::Operation *op);
   void anchor(mlir::Value tile, const RegisterLayout &layout);

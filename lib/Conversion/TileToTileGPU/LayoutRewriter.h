@@ -37,6 +37,8 @@ private:
   llvm::DenseMap<std::pair<mlir::Value, mlir::Type>, mlir::Value> made;
   /// Products stay until the end, since the plan knows tiles by their values.
   llvm::SmallVector<std::pair<tile::MmaOp, mlir::Value>> replaced;
+  /// What put the operands of this product, and of the last, in shared memory.
+  llvm::SmallVector<WriteOp, 2> writes, lastWrites;
   /// Shared memory that holds operands across whole loops.
   uint64_t residentBytes = 0;
 };

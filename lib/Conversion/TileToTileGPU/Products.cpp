@@ -52,10 +52,14 @@ Value LayoutRewriter::share(OpBuilder &builder, Value tile,
                 {getLayout(tile), target.has(Feature::StoreMatrix)},
                 {operand.step, target.has(Feature::LoadMatrix)},
                 tile::getElementBytes(tile.getType()));
-  Value shared =
-      AllocOp::create(builder, tile.getLoc(),
-                      builder.getType<SharedType>(getTileType(tile), offsets));
-  WriteOp::create(builder, tile.getLoc(), tile, shared);
+  auto type = builder.getType<SharedType>(getTileType(tile), offsets);
+  // Only from one product to the next is a tile worth keeping there.
+  for (WriteOp earlier : lastWrites)
+    if (earlier.getValue() == tile && earlier.getTarget().getType() == type &&
+        earlier->getBlock() == builder.getInsertionBlock())
+      return writes.emplace_back(earlier).getTarget();
+  Value shared = AllocOp::create(builder, tile.getLoc(), type);
+  writes.push_back(WriteOp::create(builder, tile.getLoc(), tile, shared));
   return shared;
 }
 
@@ -106,6 +110,7 @@ static Value slice(OpBuilder &builder, Value tile, unsigned axis, unsigned part,
 void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
   auto [shape, instruction, accLayout] = plan.getProduct(product);
   explainInstruction(product, instruction);
+  lastWrites = std::exchange(writes, {});
 
   // Operands that would not fit in shared memory go through it in parts of k.
   uint64_t bytes = getBytes(product.getLhs()) + getBytes(product.getRhs());

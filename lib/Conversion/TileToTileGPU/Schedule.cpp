@@ -7,6 +7,7 @@
 #include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Threading.h"
 
 namespace tilec {
 #define GEN_PASS_DEF_SCHEDULEBLOCK
@@ -18,7 +19,7 @@ using namespace tilec;
 using namespace tilec::tilegpu;
 
 constexpr unsigned maxThreads = 1024;
-constexpr unsigned maxHalvings = 3;
+constexpr unsigned maxHalvings = 4;
 
 namespace {
 struct Schedule {
@@ -48,6 +49,8 @@ struct Shortfall {
   }
 };
 
+enum class Way : uint8_t { Depth, LikelyAxis, OtherAxis };
+
 struct Trial {
   Schedule schedule;
   Shortfall shortfall;
@@ -63,8 +66,11 @@ static void apply(const Schedule &schedule, tile::KernelOp kernel) {
 
 static Trial tryOut(const Schedule &schedule, tile::KernelOp original) {
   OwningOpRef<tile::KernelOp> kernel = original.clone();
-  ScopedDiagnosticHandler dropRemarks(original.getContext(),
-                                      [](Diagnostic &) {});
+  // Other threads of the context may be at work on other kernels.
+  ScopedDiagnosticHandler dropRemarks(
+      original.getContext(), [thread = llvm::get_threadid()](Diagnostic &) {
+        return success(llvm::get_threadid() == thread);
+      });
   apply(schedule, *kernel);
   Shortfall shortfall;
   kernel->walk([&](tile::MmaOp product) {
@@ -135,31 +141,40 @@ static Trial search(tile::KernelOp kernel, bool hasProducts,
   }
 }
 
-/// Halves the block's work while that helps, and returns how often.
+/// Halves the tiles, each time in the way that leaves the least lacking, and
+/// keeps the first of the kernels that lack the least. Returns how often.
 static unsigned splitUntilItFits(tile::KernelOp kernel, Trial &best) {
   OwningOpRef<tile::KernelOp> current = kernel.clone();
-  unsigned halvings = 0;
-  while (halvings < maxHalvings && !best.shortfall.isNone()) {
-    OwningOpRef<tile::KernelOp> better;
-    for (bool triesOtherAxis : {false, true}) {
+  unsigned kept = 0;
+  for (unsigned halvings = 1;
+       halvings <= maxHalvings && !best.shortfall.isNone(); ++halvings) {
+    OwningOpRef<tile::KernelOp> next;
+    Trial least;
+    // Along k first, which loads nothing twice.
+    for (Way way : {Way::Depth, Way::LikelyAxis, Way::OtherAxis}) {
       OwningOpRef<tile::KernelOp> halved = current->clone();
-      if (best.shortfall.isNone() ||
-          failed(splitBlock(*halved, triesOtherAxis)))
+      if (failed(way == Way::Depth
+                     ? splitDepth(*halved)
+                     : splitBlock(*halved, way == Way::OtherAxis)))
         continue;
-      if (Trial trial = search(*halved, true);
-          trial.shortfall < best.shortfall) {
-        best = trial;
-        better = std::move(halved);
+      if (Trial trial = search(*halved, /*hasProducts=*/true);
+          !next || trial.shortfall < least.shortfall) {
+        least = trial;
+        next = std::move(halved);
       }
+      if (least.shortfall.isNone())
+        break;
     }
-    if (!better)
+    if (!next || best.shortfall < least.shortfall)
       break;
-    current = std::move(better);
-    ++halvings;
+    current = std::move(next);
+    if (least.shortfall < best.shortfall) {
+      best = least;
+      kept = halvings;
+      kernel.getBody().takeBody(OwningOpRef(current->clone())->getBody());
+    }
   }
-  if (halvings)
-    kernel.getBody().takeBody(current->getBody());
-  return halvings;
+  return kept;
 }
 
 static void schedule(tile::KernelOp kernel) {

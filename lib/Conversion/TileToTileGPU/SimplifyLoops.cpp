@@ -15,11 +15,12 @@ using namespace tilec;
 using namespace tilec::tilegpu;
 using arith::CmpIPredicate;
 
-static bool isPositive(Value step) {
+/// With such a step, a counter that wraps would never reach the end at all.
+static bool isPowerOfTwo(Value step) {
   APInt constant;
-  return matchPattern(step, m_ConstantInt(&constant))
-             ? constant.isStrictlyPositive()
-             : step.getDefiningOp<tile::NumBlocksOp>() != nullptr;
+  return matchPattern(step, m_ConstantInt(&constant)) &&
+         constant.getBitWidth() >= 32 && constant.isStrictlyPositive() &&
+         constant.isPowerOf2();
 }
 
 /// `while k < n: ...; k += step` becomes a loop over a range. The counter is
@@ -52,7 +53,7 @@ static void count(scf::WhileOp loop) {
   auto sum = loop.getYieldOp()
                  .getOperand(getPosition(counter))
                  .getDefiningOp<arith::AddIOp>();
-  if (!sum || sum.getLhs() != current || !isPositive(sum.getRhs()))
+  if (!sum || sum.getLhs() != current || !isPowerOfTwo(sum.getRhs()))
     return;
 
   ImplicitLocOpBuilder b(loop.getLoc(), loop);

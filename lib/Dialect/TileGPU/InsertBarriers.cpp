@@ -151,7 +151,12 @@ private:
           pending, [&](Access earlier) { return mayRace(earlier, access); });
     });
     if (races) {
-      OpBuilder builder(op);
+      // A tile can then be written while it is being computed.
+      Operation *next = op;
+      while (isa<WriteOp>(op) && next->getPrevNode() &&
+             staysInThread(next->getPrevNode()))
+        next = next->getPrevNode();
+      OpBuilder builder(next);
       BarrierOp::create(builder, op->getLoc());
     }
     if (races || (op->hasTrait<HasBarrier>() && !isMemoryEffectFree(op)))

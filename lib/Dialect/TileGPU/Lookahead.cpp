@@ -95,6 +95,12 @@ std::string Lookahead::add(Operation *op, ArrayRef<AllocOp> hoisted) {
   return "";
 }
 
+bool Lookahead::contains(Operation *op) const {
+  while (op && !ops.contains(op))
+    op = op->getParentOp();
+  return op != nullptr;
+}
+
 SmallVector<Value> Lookahead::getInitialState() const {
   return llvm::map_to_vector(state, [&](Value carried) {
     return getLoop().getTiedLoopInit(cast<BlockArgument>(carried))->get();
@@ -111,7 +117,7 @@ Iteration::Iteration(ImplicitLocOpBuilder &builder, const Lookahead &lookahead,
 
 Value Iteration::get(Value value) {
   if (Operation *op = value.getDefiningOp();
-      !values.contains(value) && lookahead.contains(op))
+      !values.contains(value) && lookahead.ops.contains(op))
     cloneGuarded(op);
   return values.lookupOrDefault(value);
 }
@@ -143,7 +149,13 @@ void Iteration::prepare(Operation *op) {
 
 Operation *Iteration::clone(Operation *op) {
   prepare(op);
-  return b.clone(*op, values);
+  // What a region defines may be asked for again, outside it.
+  IRMapping within;
+  for (Value input : getInputs(op))
+    within.map(input, values.lookupOrDefault(input));
+  Operation *copy = b.clone(*op, within);
+  values.map(op->getResults(), copy->getResults());
+  return copy;
 }
 
 /// With no branch: a gather is masked, and a load moves out of its array.

@@ -26,7 +26,8 @@ public:
   /// `hoisted` out of the loop.
   std::string add(mlir::Operation *op, llvm::ArrayRef<AllocOp> hoisted = {});
 
-  bool contains(mlir::Operation *op) const { return ops.contains(op); }
+  /// Whether `op` is one of its operations, or is within one.
+  bool contains(mlir::Operation *op) const;
   llvm::ArrayRef<mlir::Value> getState() const { return state.getArrayRef(); }
   llvm::SmallVector<mlir::Value> getInitialState() const;
 

@@ -33,7 +33,6 @@ Value LoopEditor::advance(Value counter, int iterations) {
   return advance(counter, getConstant(iterations, counter.getType()));
 }
 
-/// Unsigned, since a signed counter's range may be longer than its maximum.
 Value LoopEditor::countTrips() {
   if (trips)
     return trips;

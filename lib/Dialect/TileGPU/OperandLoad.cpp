@@ -98,10 +98,13 @@ OperandLoad::OperandLoad(tile::AccessOpInterface op, bool isMain)
       auto write = dyn_cast<WriteOp>(user);
       if (!write || !write.getTarget().getDefiningOp<AllocOp>())
         continue;
-      auto readers = write.getTarget().getUsers();
-      if (auto product = llvm::find_if(readers, llvm::IsaPred<MmaOp>);
-          product != readers.end())
-        handovers.push_back({view, write, cast<MmaOp>(*product)});
+      // Of several readers, one that is asynchronous is the most particular.
+      MmaOp product;
+      for (Operation *reader : write.getTarget().getUsers())
+        if (isa<MmaOp>(reader) && !(product && product.isAsync()))
+          product = cast<MmaOp>(reader);
+      if (product)
+        handovers.push_back({view, write, product});
     }
   }
 }
@@ -281,12 +284,15 @@ static void sink(ReadOp read) {
       return chain.contains(operand.getDefiningOp());
     };
     auto isLight = [&](Value operand) {
+      Operation *maker = operand.getDefiningOp();
+      while (maker && !chain.contains(maker) && renamesRegisters(maker))
+        maker = maker->getOperand(0).getDefiningOp();
       return !isTile(operand) || isOwn(operand) ||
              isa_and_present<arith::ConstantOp, tile::SplatOp,
-                             tile::BroadcastOp>(operand.getDefiningOp());
+                             tile::BroadcastOp>(maker);
     };
-    if ((op.hasTrait<OpTrait::Elementwise>() ||
-         isa<tile::ReshapeOp, tile::PermuteOp>(op)) &&
+    if ((op.hasTrait<OpTrait::Elementwise>() || isa<tile::BroadcastOp>(op) ||
+         renamesRegisters(&op)) &&
         llvm::any_of(op.getOperands(), isOwn) &&
         llvm::all_of(op.getOperands(), isLight))
       chain.insert(&op);

@@ -219,7 +219,7 @@ void Pipeliner::loadIntoRegisters(Loads loads) {
     llvm::erase_if(loads, std::mem_fn(&OperandLoad::isMain));
   }
   for (OperandLoad *load : loads)
-    loadAhead(editor, load->op, load->isMain);
+    loadAhead(editor, load->op);
 }
 
 bool Pipeliner::run() {
@@ -262,7 +262,7 @@ static void loadIndicesAhead(scf::ForOp loop) {
   llvm::erase_if(loads, [&](Operation *load) { return all.contains(load); });
   LoopEditor editor(loop);
   for (tile::AccessOpInterface load : loads)
-    loadAhead(editor, load, /*isMain=*/false);
+    loadAhead(editor, load);
 }
 
 bool tilegpu::pipelineLoads(tile::KernelOp kernel) {

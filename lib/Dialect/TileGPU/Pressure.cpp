@@ -110,11 +110,36 @@ static unsigned countFragmentRegisters(MmaOp op) {
   return count(op.getLhs(), true) + count(op.getRhs(), false);
 }
 
+/// An assembler starts on the next elements of an operand that is converted
+/// long before it has written the last, and a narrow float is converted by way
+/// of float32.
+static unsigned countTemporaries(WriteOp op) {
+  Operation *maker = op.getValue().getDefiningOp();
+  while (maker && renamesRegisters(maker))
+    maker = maker->getOperand(0).getDefiningOp();
+  bool isConverted = maker && maker->hasTrait<OpTrait::Elementwise>();
+  return isConverted ? addressRegisters + countRegisters(op.getValue()) : 0;
+}
+
+/// One for each cp.async of a thread in the loop around `op`.
+static unsigned countCopyAddresses(MmaOp op) {
+  unsigned count = 0;
+  if (auto loop = op->getParentOfType<scf::ForOp>())
+    for (CopyAsyncOp copy : loop.getOps<CopyAsyncOp>())
+      count +=
+          getLayout(copy.getAccess()->getResult(0)).registers.getNumInputs() /
+          getCopyVector(copy.getAccess(), copy.getTarget().getType())
+              .getNumInputs();
+  return count;
+}
+
 void RegisterCounter::visit(Operation *op, Live &live) {
   if (auto product = dyn_cast<MmaOp>(op)) {
     use(product.getLhs(), live);
     use(product.getRhs(), live);
-    measure(op, live, addressRegisters + countFragmentRegisters(product));
+    measure(op, live,
+            addressRegisters + countCopyAddresses(product) +
+                countFragmentRegisters(product));
   }
   if (op->getNumResults() == 1 && isTile(op->getResult(0)) &&
       (renamesRegisters(op) || isRecomputed(op->getResult(0))))
@@ -141,8 +166,9 @@ void RegisterCounter::visit(Operation *op, Live &live) {
   }
   for (Value operand : op->getOperands())
     use(operand, live);
-  if (isa<tile::ReduceOp, ConvertOp, WriteOp, scf::YieldOp, scf::ConditionOp>(
-          op))
+  if (auto write = dyn_cast<WriteOp>(op))
+    measure(op, live, countTemporaries(write));
+  else if (isa<tile::ReduceOp, ConvertOp, scf::YieldOp, scf::ConditionOp>(op))
     measure(op, live);
 }
 

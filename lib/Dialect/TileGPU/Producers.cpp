@@ -14,7 +14,8 @@ public:
       : editor(editor), b(editor.b), lookahead(editor.loop),
         loads(std::move(patterns)) {
     for (Operation *load : loads)
-      lookahead.add(load);
+      if (!lookahead.add(load).empty())
+        llvm::report_fatal_error("a load can no longer run ahead");
     state = lookahead.getInitialState();
   }
   Producer(LoopEditor &editor, const LoadGroup &group)
@@ -302,8 +303,7 @@ static Operation *findLastUse(Value tile, Block *body) {
   return findSpan(uses, body).second;
 }
 
-void tilegpu::loadAhead(LoopEditor &editor, tile::AccessOpInterface load,
-                        bool isMain) {
+void tilegpu::loadAhead(LoopEditor &editor, tile::AccessOpInterface load) {
   Value tile;
   auto build = [&](Iteration &iteration) {
     tile = iteration.cloneGuarded(load)->getResult(0);
@@ -312,8 +312,7 @@ void tilegpu::loadAhead(LoopEditor &editor, tile::AccessOpInterface load,
   producer.startOne(build);
   Value current = editor.carry(tile)[0];
   Block *body = editor.loop.getBody();
-  if (Operation *last =
-          isMain ? findLastUse(load.getMovedTile(), body) : nullptr)
+  if (Operation *last = findLastUse(load.getMovedTile(), body))
     editor.b.setInsertionPointAfter(last);
   else
     editor.b.setInsertionPoint(body->findAncestorOpInBlock(*load));

@@ -34,9 +34,9 @@ void produceByCopiesInTurn(LoopEditor &editor,
 /// For two stages.
 void produceThroughRegisters(LoopEditor &editor, const LoadGroup &group);
 
-/// For a load that has no stages. A main one waits for its registers to be
-/// free, and any other has a second set.
-void loadAhead(LoopEditor &editor, tile::AccessOpInterface load, bool isMain);
+/// For a load that has no stages: the next tile is loaded as soon as this one
+/// has left its registers.
+void loadAhead(LoopEditor &editor, tile::AccessOpInterface load);
 
 } // namespace tilec::tilegpu
 

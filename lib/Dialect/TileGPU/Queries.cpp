@@ -2,6 +2,7 @@
 
 #include "tilec/Dialect/TileGPU/Ops.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
@@ -92,6 +93,12 @@ bool tilegpu::renamesRegisters(Operation *op) {
   auto convert = dyn_cast<ConvertOp>(op);
   return convert ? !convert.crossesThreads()
                  : isa<tile::ReshapeOp, tile::PermuteOp, SliceOp>(op);
+}
+
+bool tilegpu::staysInThread(Operation *op) {
+  return op->hasTrait<OpTrait::Elementwise>() || renamesRegisters(op) ||
+         isa<arith::ConstantOp, tile::SplatOp, tile::BroadcastOp, tile::IotaOp,
+             AllocOp, StageOp>(op);
 }
 
 static LinearMap getBits(Operation *op, StringRef name) {

@@ -5,6 +5,7 @@
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/InlineAsm.h"
 
 using llvm::ArrayRef;
 using llvm::cast;
@@ -218,6 +219,11 @@ static void fence(Translator &t, const llvm::FenceInst &inst) {
 }
 
 static Regs call(Translator &t, const llvm::CallInst &inst) {
+  if (const auto *text =
+          llvm::dyn_cast<llvm::InlineAsm>(inst.getCalledOperand());
+      text && text->getAsmString().empty() &&
+      text->getConstraintString() == "=v,0")
+    return t.read(inst.getArgOperand(0));
   const llvm::Function *callee = inst.getCalledFunction();
   if (!callee || !callee->isIntrinsic())
     return {t.fail("unknown instruction: only intrinsics can be called")};

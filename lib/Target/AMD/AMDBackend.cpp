@@ -21,16 +21,18 @@ struct Chip {
   unsigned schedulers;
   unsigned waves;
   unsigned registers;
-  /// A wave gets registers in multiples of the first, and at most the second.
+  /// A wave gets registers in multiples of this.
   unsigned registerStep;
+  /// The most to plan for. CDNA allows 512, but half of them hold only the
+  /// operands of MFMA, and LLVM spills before it has filled both halves.
   unsigned threadRegisters;
 };
 
 // From AMD's ISA guides for each family.
 constexpr Chip chips[] = {
-    {"gfx90a", Family::CDNA2, 64, 64, 4, 8, 512, 8, 512},
-    {"gfx942", Family::CDNA3, 64, 64, 4, 8, 512, 8, 512},
-    {"gfx950", Family::CDNA4, 160, 64, 4, 8, 512, 8, 512},
+    {"gfx90a", Family::CDNA2, 64, 64, 4, 8, 512, 8, 400},
+    {"gfx942", Family::CDNA3, 64, 64, 4, 8, 512, 8, 400},
+    {"gfx950", Family::CDNA4, 160, 64, 4, 8, 512, 8, 400},
     {"gfx1100", Family::RDNA3, 64, 32, 2, 16, 1536, 24, 256},
     {"gfx1201", Family::RDNA4, 64, 32, 2, 16, 1536, 24, 256}};
 

@@ -6,6 +6,7 @@
 #include "tilec/Dialect/TileGPU/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/Module.h"
 
@@ -107,6 +108,15 @@ public:
   /// Scalar instructions, and those of LDS, may still cross.
   void emitSchedulingFence() override {
     call(Intrinsic::amdgcn_sched_barrier, b.getInt32(0x384));
+  }
+
+  Value *emitOpaque(Value *words) override {
+    Type *type = words->getType();
+    return b.CreateCall(
+        InlineAsm::get(FunctionType::get(type, type, /*isVarArg=*/false), "",
+                       "=v,0",
+                       /*hasSideEffects=*/false),
+        words);
   }
 
   /// HIP waits for each launch of a kernel that can print, and reads its buffer

@@ -64,6 +64,9 @@ public:
 
   /// Keeps the code generator from moving loads and products past this point.
   virtual void emitSchedulingFence() {}
+  /// `words`, such that the code generator leaves them side by side until here.
+  /// It would wait for their load in order to regroup them early.
+  virtual llvm::Value *emitOpaque(llvm::Value *words) { return words; }
 
   virtual std::unique_ptr<AtomicEmitter> createAtomicEmitter() = 0;
 

@@ -16,8 +16,9 @@ def LegalizeForGPU : Pass<"tilegpu-legalize", "tile::KernelOp"> {
 def SimplifyLoops : Pass<"tilegpu-simplify-loops", "tile::KernelOp"> {
   let summary = "Make loops count, and their indices follow from scalars";
   let description = [{
-    A `while` with products that counts up to a bound becomes a `for`, which can
-    be pipelined. A carried tile of indices that grows by a scalar becomes its
+    A `while` with products that counts up to a bound by a power of two becomes
+    a `for`, which can be pipelined.
+    A carried tile of indices that grows by a scalar becomes its
     first value plus a carried scalar.
   }];
 }

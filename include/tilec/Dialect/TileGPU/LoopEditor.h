@@ -19,6 +19,8 @@ public:
   /// `counter`, some iterations on. It may wrap past the loop's last.
   mlir::Value advance(mlir::Value counter, mlir::Value iterations);
   mlir::Value advance(mlir::Value counter, int iterations);
+  /// Unsigned, since a range may be longer than its counter's maximum.
+  mlir::Value countTrips();
   /// Outside the loop: whether it has an iteration `number`, counted from 0.
   mlir::Value reaches(mlir::Value number);
   mlir::Value isEntered();
@@ -41,8 +43,6 @@ public:
   mlir::ImplicitLocOpBuilder b;
 
 private:
-  mlir::Value countTrips();
-
   mlir::Value trips;
   mlir::Value remaining;
   llvm::DenseMap<unsigned, Position> positions;

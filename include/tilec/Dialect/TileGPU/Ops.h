@@ -70,6 +70,9 @@ LinearMap getSourceMap(mlir::Operation *view);
 /// Whether the result of `op` is in the registers of its operand.
 bool renamesRegisters(mlir::Operation *op);
 
+/// Whether `op` touches no memory, and needs nothing from another thread.
+bool staysInThread(mlir::Operation *op);
+
 /// The elements that a global access may move as one vector, as bits of the
 /// tile's index in memory order.
 LinearMap getVector(mlir::Operation *access);
