@@ -68,7 +68,12 @@ TEST_F(Tiers, OffAndMemoryLeaveTheDiskAlone) {
 
 TEST_F(Tiers, AnUnknownModeWarnsOnceAndStoresNothing) {
   setEnv("TILEC_CACHE", "of");
-  EXPECT_IN_CHILD(insertTwo, "tilec: warning: TILEC_CACHE is 'of'[^\n]*\n");
+  auto body = [] {
+    Cache cache;
+    cache.insert(makeEntry(1));
+    EXPECT_EQ(cache.find({1}).status, Off);
+  };
+  EXPECT_IN_CHILD(body, "tilec: warning: TILEC_CACHE is 'of'[^\n]*\n");
   EXPECT_EQ(listAll(), nothing);
 }
 
