@@ -11,6 +11,8 @@ namespace {
 struct LoadedDrivers {
   bool hasCUDA = false;
   bool hasHIP = false;
+  /// The libraries that had ever been loaded when this was found.
+  uint64_t loads = 0;
 };
 } // namespace
 
@@ -18,16 +20,15 @@ struct LoadedDrivers {
 /// new.
 static LoadedDrivers findLoadedDrivers() {
   static thread_local LoadedDrivers drivers;
-  static thread_local uint64_t knownLoads = 0;
   uint64_t loads = 0;
   auto count = [](dl_phdr_info *info, size_t, void *loads) {
     *static_cast<uint64_t *>(loads) = info->dlpi_adds;
     return 1;
   };
   dl_iterate_phdr(count, &loads);
-  if (std::exchange(knownLoads, loads) != loads) {
+  if (drivers.loads != loads) {
     ForkGuard guard;
-    drivers = {isCUDALoaded(), isHIPLoaded()};
+    drivers = {isCUDALoaded(), isHIPLoaded(), loads};
   }
   return drivers;
 }
