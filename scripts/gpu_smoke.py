@@ -91,8 +91,7 @@ def expect_failure(device: Device, launch: tuple[Any, ...], message: str) -> str
             os.dup2(original, 1)
         output.seek(0)
         printed = output.read().decode()
-    is_amd = device.name.startswith("gfx") or torch.version.hip
-    if printed.count(message) != 1 and not is_amd:
+    if printed.count(message) != 1:
         sys.exit(f"the launch failed ({reason}), but printed {printed!r}")
     return reason
 
@@ -113,7 +112,7 @@ def square(a: ct.Array, out: ct.Array, refused: int) -> None:
 
 
 def matmul_assertion(device: Device) -> str:
-    """With wgmma, it reports through host memory, which is pinned here during a capture."""
+    """With wgmma or on AMD, it reports through host memory, pinned here during a capture."""
     a, out = np.ones((256, 256), np.float16), np.zeros((256, 64), np.float32)
     if not device.simulated:
         tensors = (torch.from_numpy(array).cuda() for array in (a, out))

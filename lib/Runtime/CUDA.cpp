@@ -364,11 +364,9 @@ Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
     driver.cuModuleUnload(*module);
     return handle;
   }
-  // To ask the driver for a missing name is an error to compute-sanitizer.
-  if (getArtifact().image.find(FailureRecord::symbol) != std::string::npos)
-    if (Result<> done = driver.connectFailureRecord(*module, contextId); !done)
-      logMessage(done.error().message +
-                 "; a failed assertion will trap with no message");
+  FailureRecords::connectIfUsed(getArtifact().image, [&] {
+    return driver.connectFailureRecord(*module, contextId);
+  });
   auto *instance = new Instance{contextId, *module, *handle, instances};
   while (!instances.compare_exchange_weak(instance->next, instance)) {
   }

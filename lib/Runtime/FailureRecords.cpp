@@ -1,5 +1,6 @@
 #include "FailureRecords.h"
 
+#include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
 #include "tilec/Support/Printf.h"
 
@@ -18,6 +19,17 @@ static constexpr std::chrono::milliseconds watchPeriod{50};
 /// A GPU takes about a microsecond to read the host's memory, so this many
 /// reads outlast many periods.
 static constexpr uint32_t gpuPatience = 1U << 21;
+
+void FailureRecords::connectIfUsed(std::string_view image,
+                                   const std::function<Result<>()> &connect) {
+  // To ask the driver for a missing name would leave an error behind: HIP's
+  // last error, which PyTorch reads, or a report of compute-sanitizer.
+  if (image.find(FailureRecord::symbol) == std::string_view::npos)
+    return;
+  if (Result<> done = connect(); !done)
+    logMessage(done.error().message +
+               "; a failed assertion will trap with no message");
+}
 
 Result<uint64_t> FailureRecords::getAddress(uint64_t contextId,
                                             const Pin &pin) {

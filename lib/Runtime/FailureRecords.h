@@ -11,15 +11,20 @@
 
 namespace tilec::runtime {
 
-/// The host's side of one driver's `FailureRecord`s, of which each context may
-/// have one. From the first on, a thread prints their messages as they come,
-/// and the exit of the process prints what is left. So neither this object nor
-/// a record may ever be destroyed.
+/// The host's side of one driver's `FailureRecord`s, of which each context (for
+/// HIP, each device) may have one. From the first on, a thread prints their
+/// messages as they come, and the exit of the process prints what is left. So
+/// neither this object nor a record may ever be destroyed.
 class FailureRecords {
 public:
   /// A simulated launch has ended when it returns, so no thread watches it; and
   /// its context survives a trap, so its record serves again.
   explicit FailureRecords(bool isSimulated) : isSimulated(isSimulated) {}
+
+  /// Calls `connect` if the code in `image` reports through a record. If that
+  /// fails the kernel can still run, so the error is only logged.
+  static void connectIfUsed(std::string_view image,
+                            const std::function<Result<>()> &connect);
 
   /// Pins a record in the current context, and gives the device's address.
   using Pin = std::function<Result<uint64_t>(FailureRecord *)>;

@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "FailureRecords.h"
 
 #include "tilec/Runtime/HIPDriverAPI.h"
 
@@ -32,12 +33,20 @@ namespace {
 class HIPDriver final : public Driver, public hip::API {
 public:
   HIPDriver(const hip::API &api, SimulatorHooks *simulator)
-      : Driver(simulator), API(api) {}
+      : Driver(simulator), API(api), failures(simulator != nullptr) {}
 
-  Error explain(const char *function, Status status) const;
+  /// Also prints the message of any assertion that has failed.
+  Error explain(const char *function, Status status);
+
+  /// Points `module`, which is new, to the current device's `FailureRecord`.
+  Result<> connectFailureRecord(hip::Module module);
 
 private:
   Result<std::unique_ptr<Device>> openDevice(int ordinal) override;
+  Result<uint64_t> pin(FailureRecord *record);
+  Result<> setGlobal(void *global, uint64_t value);
+
+  FailureRecords failures;
 };
 
 class HIPDevice final : public Device {
@@ -114,12 +123,54 @@ private:
 
 } // namespace
 
-Error HIPDriver::explain(const char *function, Status status) const {
+Error HIPDriver::explain(const char *function, Status status) {
+  failures.print();
   if (simulator)
     return simulator->getLastError();
   return Error{ErrorKind::Device, std::string(function) + " failed with " +
                                       hipGetErrorName(status) + ": " +
                                       hipGetErrorString(status)};
+}
+
+/// Such memory is fine-grained, so it is coherent while a kernel runs.
+Result<uint64_t> HIPDriver::pin(FailureRecord *record) {
+  void *address = nullptr;
+  TILEC_CALL(*this, hipHostRegister, record, sizeof(*record),
+             hip::registerMapped);
+  TILEC_CALL(*this, hipHostGetDevicePointer, &address, record, 0);
+  return reinterpret_cast<uint64_t>(address);
+}
+
+Result<> HIPDriver::setGlobal(void *global, uint64_t value) {
+  // The default stream would wait for others, which may be capturing.
+  hip::Stream stream = nullptr;
+  TILEC_CALL(*this, hipStreamCreateWithFlags, &stream, hip::streamNonBlocking);
+  std::unique_ptr<ihipStream_t, Status (*)(hip::Stream)> owner(
+      stream, hipStreamDestroy);
+  TILEC_CALL(*this, hipMemcpyAsync, global, &value, sizeof(value),
+             hip::CopyKind::HostToDevice, stream);
+  TILEC_CALL(*this, hipStreamSynchronize, stream);
+  return {};
+}
+
+Result<> HIPDriver::connectFailureRecord(hip::Module module) {
+  auto connect = [&]() -> Result<> {
+    int ordinal = 0;
+    void *global = nullptr;
+    size_t size = 0;
+    TILEC_CALL(*this, hipGetDevice, &ordinal);
+    TILEC_CALL(*this, hipModuleGetGlobal, &global, &size, module,
+               FailureRecord::symbol);
+    Result<uint64_t> address = failures.getAddress(
+        ordinal, [&](FailureRecord *record) { return pin(record); });
+    return address ? setGlobal(global, *address) : address.error();
+  };
+  // A capture forbids these calls in any other mode.
+  hip::CaptureMode mode = hip::CaptureMode::Relaxed;
+  TILEC_CALL(*this, hipThreadExchangeStreamCaptureMode, &mode);
+  Result<> done = connect();
+  hipThreadExchangeStreamCaptureMode(&mode);
+  return done;
 }
 
 Result<std::unique_ptr<Device>> HIPDriver::openDevice(int ordinal) {
@@ -185,6 +236,8 @@ Result<> HIPFunction::load(std::string_view llvmIR) {
   module = loaded;
   TILEC_CALL(driver, hipModuleGetFunction, &handle, module,
              artifact.entry.c_str());
+  FailureRecords::connectIfUsed(
+      artifact.image, [&] { return driver.connectFailureRecord(module); });
   return {};
 }
 

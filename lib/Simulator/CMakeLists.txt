@@ -36,6 +36,7 @@ tilec_add_layer(TilecSimulator LLVM STANDALONE
   Driver/Device.cpp
   Driver/HIP.cpp
   Driver/Interface.cpp
+  Driver/PinnedMemory.cpp
   Driver/TensorMaps.cpp
   Driver/ThreadState.cpp
   PTX/Arithmetic.cpp

@@ -1,4 +1,4 @@
-"""Assertions in kernels with wgmma, which report through host memory and not by a call."""
+"""Assertions that report through host memory: in kernels with wgmma, and on AMD."""
 
 import os
 import re
@@ -95,3 +95,43 @@ def test_an_exported_kernel_prints_without_the_loader():
     assert "wgmma" in asm
     assert "vprintf" in asm
     assert "tilec$failure" not in asm
+
+
+# The words of a record, and then a count and a list of the blocks that have started.
+PATIENCE, IS_PRINTED, IS_CLAIMED, IS_WRITTEN, BLOCK, FORMAT, STARTS = 0, 1, 2, 3, 4, 10, 1024
+
+
+@ct.kernel
+def refuse(words):
+    earlier = ct.atomic_add(words, STARTS, 1)
+    ct.store(words, STARTS + 1 + earlier, ct.bid(0))
+    ct.assert_(earlier < 0, "no")
+
+
+def run_without_the_loader(patience, *, is_printed=False, is_connected=True):
+    """Four blocks that all fail. Gives the record, and the blocks in the order of their starts."""
+    words = np.zeros(STARTS + 5, np.int32)
+    words[[PATIENCE, IS_PRINTED]] = patience, is_printed
+    compiled = ct.compile(refuse, "int32[::1]", "gfx942")
+    address = words.ctypes.data if is_connected else 0
+    code = compiled.llvm_ir.replace("global i64 0", f"global i64 {address}")
+    args = words, np.int32(words.size), np.int32(1)
+    with pytest.raises(ct.TileSimulationError, match="trapped"):
+        ct.simulator.run(code, compiled.entry, grid=4, block=compiled.threads, args=args, seed=1)
+    return words[:STARTS], list(words[STARTS + 1 :][: words[STARTS]])
+
+
+def test_blocks_wait_for_the_host_and_only_the_first_writes():
+    record, starts = run_without_the_loader(200)
+    assert len(starts) > 1
+    assert list(record[IS_CLAIMED : BLOCK + 1]) == [1, 1, starts[0]]
+    assert record[FORMAT:].tobytes().rstrip(b"\0").endswith(b"assertion failed: no\n")
+
+
+def test_a_block_traps_as_soon_as_the_host_has_printed():
+    assert len(run_without_the_loader(200, is_printed=True)[1]) == 1
+
+
+def test_a_kernel_with_no_record_still_traps():
+    record, starts = run_without_the_loader(200, is_connected=False)
+    assert (record[IS_WRITTEN], len(starts)) == (0, 1)

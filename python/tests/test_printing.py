@@ -74,7 +74,7 @@ def test_an_assertion_that_fails_stops_the_block(device, printed):
     with pytest.raises(error, match="trapped" if device.simulated else "no divisor$"):
         device.launch((2,), invert, (x,))
     assert set(x[256:]) == {0, 4}
-    assert printed() == ("" if device.name.startswith("gfx") else message + "\n")
+    assert printed() == message + "\n"
 
 
 def test_an_assertion_does_not_make_hip_wait_for_each_launch():

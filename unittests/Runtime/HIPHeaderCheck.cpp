@@ -38,7 +38,13 @@ TILEC_EXPECT_VALUE(Status::InvalidDevice, hipErrorInvalidDevice);
 TILEC_EXPECT_VALUE(Status::InvalidImage, hipErrorInvalidImage);
 TILEC_EXPECT_VALUE(Status::InvalidHandle, hipErrorInvalidHandle);
 TILEC_EXPECT_VALUE(Status::NotFound, hipErrorNotFound);
+TILEC_EXPECT_VALUE(Status::AlreadyRegistered,
+                   hipErrorHostMemoryAlreadyRegistered);
 TILEC_EXPECT_VALUE(Status::LaunchFailed, hipErrorLaunchFailure);
 TILEC_EXPECT_VALUE(CaptureStatus::None, hipStreamCaptureStatusNone);
+TILEC_EXPECT_VALUE(CaptureMode::Global, hipStreamCaptureModeGlobal);
+TILEC_EXPECT_VALUE(CaptureMode::Relaxed, hipStreamCaptureModeRelaxed);
+TILEC_EXPECT_VALUE(streamNonBlocking, hipStreamNonBlocking);
+TILEC_EXPECT_VALUE(registerMapped, hipHostRegisterMapped);
 TILEC_EXPECT_VALUE(CopyKind::HostToDevice, hipMemcpyHostToDevice);
 TILEC_EXPECT_VALUE(CopyKind::Default, hipMemcpyDefault);

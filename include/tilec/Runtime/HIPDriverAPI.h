@@ -33,11 +33,19 @@ enum class Status : uint32_t {
   InvalidImage = 200,
   InvalidHandle = 400,
   NotFound = 500,
+  AlreadyRegistered = 712,
   LaunchFailed = 719,
 };
 
 /// hipStreamCaptureStatus.
 enum class CaptureStatus : uint32_t { None = 0 };
+
+/// hipStreamCaptureMode.
+enum class CaptureMode : uint32_t { Global = 0, Relaxed = 2 };
+
+/// Flags of hipStreamCreateWithFlags and of hipHostRegister.
+constexpr unsigned streamNonBlocking = 1;
+constexpr unsigned registerMapped = 2;
 
 /// hipMemcpyKind.
 enum class CopyKind : uint32_t { HostToDevice = 1, Default = 4 };
@@ -70,6 +78,9 @@ struct DeviceProperties {
   X(Status, hipSetDevice, (int ordinal))                                       \
   X(Status, hipGetDevicePropertiesR0600,                                       \
     (DeviceProperties * properties, int ordinal))                              \
+  X(Status, hipThreadExchangeStreamCaptureMode, (CaptureMode * mode))          \
+  X(Status, hipStreamCreateWithFlags, (Stream * stream, unsigned flags))       \
+  X(Status, hipStreamDestroy, (Stream stream))                                 \
   X(Status, hipStreamIsCapturing, (Stream stream, CaptureStatus * status))     \
   X(int, hipGetStreamDeviceId, (Stream stream))                                \
   X(Status, hipStreamSynchronize, (Stream stream))                             \
@@ -79,6 +90,9 @@ struct DeviceProperties {
   X(Status, hipFreeAsync, (void *pointer, Stream stream))                      \
   X(Status, hipMemcpyAsync,                                                    \
     (void *to, const void *from, size_t size, CopyKind kind, Stream stream))   \
+  X(Status, hipHostRegister, (void *memory, size_t size, unsigned flags))      \
+  X(Status, hipHostGetDevicePointer,                                           \
+    (void **pointer, void *memory, unsigned flags))                            \
   X(Status, hipEventCreate, (Event * event))                                   \
   X(Status, hipEventRecord, (Event event, Stream stream))                      \
   X(Status, hipEventSynchronize, (Event event))                                \
@@ -89,6 +103,8 @@ struct DeviceProperties {
   X(Status, hipModuleUnload, (Module module))                                  \
   X(Status, hipModuleGetFunction,                                              \
     (Function * function, Module module, const char *name))                    \
+  X(Status, hipModuleGetGlobal,                                                \
+    (void **pointer, size_t *size, Module module, const char *name))           \
   X(Status, hipModuleLaunchKernel,                                             \
     (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \

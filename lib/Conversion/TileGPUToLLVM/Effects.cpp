@@ -67,17 +67,18 @@ void Translator::translateFailure(tile::FailOp op) {
     emitter.getAsync().emitWaitForProducts({}, /*pending=*/0);
   // ptxas serialises the wgmma of a kernel that has a call anywhere. But only
   // tilec's own loader provides a record.
-  bool avoidsCalls = hasWgmma && !kernel->hasAttr(standaloneName);
+  bool prefersRecord = !emitter.printsFailures() ||
+                       (hasWgmma && !kernel->hasAttr(standaloneName));
 
   emitIf(b, b.CreateIsNull(thread), [&] {
     Values ids = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
       return emitter.emitBlockId(axis);
     });
-    if (!op.getTerse() && emitter.printsFailures()) {
+    if (!op.getTerse()) {
       Message message = getFailureMessage(b, op, ids);
-      if (avoidsCalls && fitsFailureRecord(message))
+      if (prefersRecord && fitsFailureRecord(message))
         emitFailureRecord(b, *emitter.createAtomicEmitter(), message);
-      else
+      else if (emitter.printsFailures())
         emitter.emitPrint(message);
     }
     b.CreateIntrinsic(llvm::Intrinsic::trap, {});

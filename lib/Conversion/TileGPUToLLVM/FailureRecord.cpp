@@ -80,12 +80,15 @@ void RecordWriter::waitForHost() {
 static Value *loadRecordAddress(IRBuilderBase &b) {
   Module &module = *b.GetInsertBlock()->getModule();
   GlobalVariable *global = module.getGlobalVariable(FailureRecord::symbol);
-  if (!global)
+  if (!global) {
     global = new GlobalVariable(module, b.getInt64Ty(), /*isConstant=*/false,
                                 GlobalValue::ExternalLinkage, b.getInt64(0),
                                 FailureRecord::symbol, nullptr,
                                 GlobalValue::NotThreadLocal, globalAddressSpace,
                                 /*isExternallyInitialized=*/true);
+    // The loader can find it, and the code needs no table of addresses.
+    global->setVisibility(GlobalValue::ProtectedVisibility);
+  }
   return b.CreateLoad(b.getPtrTy(globalAddressSpace), global);
 }
 

@@ -105,8 +105,8 @@ Result<Module> decodeAMDGPU(llvm::StringRef ir) {
     };
     readBlockLimits(kernel, program);
     program.lineOfStatement.resize(source->statements.size());
-    if (Result<> done =
-            amdgpu::Translator(kernel, program, source->statements).translate();
+    if (Result<> done = amdgpu::Translator(kernel, program, source->statements)
+                            .translate(module.variables);
         !done)
       return done.error();
     for (const llvm::Value *statement :

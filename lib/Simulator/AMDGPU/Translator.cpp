@@ -163,7 +163,7 @@ static bool serialize(const llvm::Constant *constant,
   return i > 0;
 }
 
-void Translator::declareGlobals() {
+void Translator::declareGlobals(Variables &variables) {
   // Dynamic shared memory, which is only declared, follows all that is static.
   for (bool declared : {false, true}) {
     for (const llvm::GlobalVariable &global : kernel.getParent()->globals()) {
@@ -182,7 +182,13 @@ void Translator::declareGlobals() {
       } else if (std::vector<uint8_t> bytes(size);
                  !declared &&
                  serialize(global.getInitializer(), layout, bytes.data())) {
-        values[&global] = {constant(addTable(std::move(bytes)))};
+        auto memory = std::make_shared<std::vector<uint8_t>>(std::move(bytes));
+        if (global.hasName() && !global.hasLocalLinkage())
+          memory = variables.try_emplace(global.getName().str(), memory)
+                       .first->second;
+        program.tables.push_back(memory);
+        values[&global] = {
+            constant(reinterpret_cast<uintptr_t>(memory->data()))};
       }
     }
   }
@@ -276,9 +282,9 @@ void Translator::translateBlock(const BasicBlock &block) {
   }
 }
 
-Result<> Translator::translate() {
+Result<> Translator::translate(Variables &variables) {
   beginStatementFor(kernel);
-  declareGlobals();
+  declareGlobals(variables);
   loadArguments();
 
   // In this order only a phi can use a value before its definition.

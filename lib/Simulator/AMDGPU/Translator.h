@@ -2,6 +2,7 @@
 #define TILEC_SIMULATOR_AMDGPU_TRANSLATOR_H
 
 #include "Core/Builder.h"
+#include "Core/Module.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/IR/Instructions.h"
@@ -18,7 +19,8 @@ public:
   Translator(const llvm::Function &kernel, Program &program,
              std::vector<const llvm::Value *> &statements);
 
-  Result<> translate();
+  /// Adds to `variables` those that an earlier kernel has not.
+  Result<> translate(Variables &variables);
 
   Regs read(const llvm::Value *value);
   Reg readScalar(const llvm::Value *value) { return read(value).front(); }
@@ -41,7 +43,7 @@ public:
 
 private:
   void beginStatementFor(const llvm::Value &value);
-  void declareGlobals();
+  void declareGlobals(Variables &variables);
   void loadArguments();
   Regs readConstant(const llvm::Constant *constant);
   void translateBlock(const llvm::BasicBlock &block);

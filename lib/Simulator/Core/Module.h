@@ -8,13 +8,16 @@
 
 namespace tilec::sim {
 
+/// Global and constant memory by name, which the kernels of a module share.
+/// Only the host writes it.
+using Variables = std::map<std::string, std::shared_ptr<std::vector<uint8_t>>>;
+
 /// The kernels of one text. It does not refer to that text.
 struct Module {
   /// The processor that the text names, if it names one.
   std::string target;
   std::vector<Program> kernels;
-  /// PTX's variables in global and constant memory. Only the host writes them.
-  std::map<std::string, std::shared_ptr<std::vector<uint8_t>>> variables;
+  Variables variables;
 
   /// Null if there is none; `describeMissing` then gives the message.
   const Program *findKernel(llvm::StringRef name) const;

@@ -3,6 +3,7 @@
 #include "Core/Module.h"
 #include "Driver/Device.h"
 #include "Driver/Event.h"
+#include "Driver/PinnedMemory.h"
 #include "Driver/ThreadState.h"
 #include "tilec/Runtime/CUDADriverAPI.h"
 
@@ -52,19 +53,7 @@ static thread_local struct {
   size_t depth;
 } stack;
 
-namespace {
-/// A range that cuMemHostRegister has pinned.
-struct Pinned {
-  uint64_t begin;
-  uint64_t size;
-  /// Where the device can reach it, if anywhere.
-  Context mappedIn;
-  const Pinned *next;
-};
-} // namespace
-
-/// Only grows, so that a launch reads it without a lock.
-static std::atomic<const Pinned *> pinnedRanges;
+static sim::PinnedMemory pinned;
 
 static Context current() {
   return stack.depth ? stack.contexts[stack.depth - 1] : nullptr;
@@ -361,26 +350,15 @@ Status cuMemcpyAsync(DevicePointer to, DevicePointer from, size_t size,
                               stream);
 }
 
-static const Pinned *findPinned(uint64_t begin, uint64_t size) {
-  for (const Pinned *range = pinnedRanges; range; range = range->next)
-    if (begin < range->begin + range->size && range->begin < begin + size)
-      return range;
-  return nullptr;
-}
-
 Status cuMemHostRegister_v2(void *memory, size_t size, unsigned flags) {
   if (!current())
     return noContext();
   if (!memory || !size || flags & ~registerDeviceMap)
     return refuse(Status::InvalidValue,
                   "expected some memory, and no flag but DEVICEMAP");
-  auto begin = reinterpret_cast<uintptr_t>(memory);
-  if (findPinned(begin, size))
+  if (!pinned.pin(memory, size,
+                  flags ? current()->ordinal : sim::PinnedMemory::nowhere))
     return refuse(Status::AlreadyRegistered, "the memory is already pinned");
-  auto *range =
-      new Pinned{begin, size, flags ? current() : nullptr, pinnedRanges};
-  while (!pinnedRanges.compare_exchange_weak(range->next, range)) {
-  }
   return Status::Success;
 }
 
@@ -388,13 +366,11 @@ Status cuMemHostGetDevicePointer_v2(DevicePointer *pointer, void *memory,
                                     unsigned flags) {
   if (!current())
     return noContext();
-  auto address = reinterpret_cast<uintptr_t>(memory);
-  const Pinned *range = findPinned(address, 1);
-  if (flags || !range || range->mappedIn != current())
+  if (flags || !pinned.isMapped(memory, current()->ordinal))
     return refuse(
         Status::InvalidValue,
         "expected memory that is mapped in this context, and no flags");
-  *pointer = address;
+  *pointer = reinterpret_cast<uintptr_t>(memory);
   return Status::Success;
 }
 
@@ -446,9 +422,7 @@ Status cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
   const sim::Device &device = sim::cudaDevices()[current()->ordinal];
   if (Result<> accepted = device.checkLaunch(program, launch); !accepted)
     return refuse(Status::InvalidValue, accepted.error().message);
-  for (const Pinned *range = pinnedRanges; range; range = range->next)
-    if (range->mappedIn == current())
-      sim::ThreadState::get().memory.allow(range->begin, range->size);
+  pinned.allow(sim::ThreadState::get().memory, current()->ordinal);
   if (Result<> done = sim::ThreadState::get().run(program, std::move(launch));
       !done)
     return refuse(Status::LaunchFailed, done.error().message);

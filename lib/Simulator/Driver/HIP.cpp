@@ -5,6 +5,7 @@
 #include "Core/Module.h"
 #include "Driver/Device.h"
 #include "Driver/Event.h"
+#include "Driver/PinnedMemory.h"
 #include "Driver/ThreadState.h"
 #include "tilec/Runtime/HIPDriverAPI.h"
 
@@ -14,6 +15,8 @@ namespace sim = tilec::sim;
 using sim::refuse;
 
 // NOLINTBEGIN(readability-identifier-naming): the vendor's names.
+struct ihipStream_t {};
+
 struct ihipEvent_t : sim::Event {};
 
 struct ihipModuleSymbol_t {
@@ -37,6 +40,7 @@ TILEC_HIP_FUNCTIONS(TILEC_DECLARE)
 #undef TILEC_DECLARE
 
 static thread_local int currentOrdinal = 0;
+static sim::PinnedMemory pinned;
 
 static Status checkDevice(int ordinal) {
   if (static_cast<size_t>(ordinal) >= sim::hipDevices().size())
@@ -59,6 +63,7 @@ const char *hipGetErrorName(Status status) {
       {Status::InvalidImage, "hipErrorInvalidImage"},
       {Status::InvalidHandle, "hipErrorInvalidHandle"},
       {Status::NotFound, "hipErrorNotFound"},
+      {Status::AlreadyRegistered, "hipErrorHostMemoryAlreadyRegistered"},
       {Status::LaunchFailed, "hipErrorLaunchFailure"}};
   for (auto [known, name] : names)
     if (known == status)
@@ -150,6 +155,41 @@ Status hipModuleGetFunction(Function *function, Module module,
   return Status::Success;
 }
 
+Status hipModuleGetGlobal(void **pointer, size_t *size, Module module,
+                          const char *name) {
+  if (!module)
+    return refuse(Status::InvalidHandle, "the module is null");
+  auto found = module->code.variables.find(name);
+  if (found == module->code.variables.end())
+    return refuse(Status::NotFound,
+                  "no variable is named '" + llvm::Twine(name) + "'");
+  if (pointer)
+    *pointer = found->second->data();
+  if (size)
+    *size = found->second->size();
+  return Status::Success;
+}
+
+Status hipThreadExchangeStreamCaptureMode(CaptureMode *mode) {
+  static thread_local CaptureMode own = CaptureMode::Global;
+  std::swap(*mode, own);
+  return Status::Success;
+}
+
+Status hipStreamCreateWithFlags(Stream *stream, unsigned flags) {
+  if (flags & ~streamNonBlocking)
+    return refuse(Status::InvalidValue, "unknown flags for a stream");
+  *stream = new ihipStream_t;
+  return Status::Success;
+}
+
+Status hipStreamDestroy(Stream stream) {
+  if (!stream)
+    return refuse(Status::InvalidHandle, "the stream is the default one");
+  delete stream;
+  return Status::Success;
+}
+
 Status hipStreamIsCapturing(Stream, CaptureStatus *status) {
   *status = CaptureStatus::None;
   return Status::Success;
@@ -184,6 +224,24 @@ Status hipFreeAsync(void *pointer, Stream) {
 Status hipMemcpyAsync(void *to, const void *from, size_t size, CopyKind kind,
                       Stream stream) {
   return hipMemcpyWithStream(to, from, size, kind, stream);
+}
+
+Status hipHostRegister(void *memory, size_t size, unsigned flags) {
+  if (!memory || !size || flags & ~registerMapped)
+    return refuse(Status::InvalidValue,
+                  "expected some memory, and no flag but Mapped");
+  if (!pinned.pin(memory, size, currentOrdinal))
+    return refuse(Status::AlreadyRegistered, "the memory is already pinned");
+  return Status::Success;
+}
+
+Status hipHostGetDevicePointer(void **pointer, void *memory, unsigned flags) {
+  if (flags || !pinned.isMapped(memory, currentOrdinal))
+    return refuse(
+        Status::InvalidValue,
+        "expected memory that is mapped on this device, and no flags");
+  *pointer = memory;
+  return Status::Success;
 }
 
 Status hipEventCreate(Event *event) {
@@ -230,6 +288,7 @@ Status hipModuleLaunchKernel(Function function, unsigned gridX, unsigned gridY,
       !accepted)
     return refuse(Status::InvalidValue, accepted.error().message);
   sim::ThreadState &state = sim::ThreadState::get();
+  pinned.allow(state.memory, currentOrdinal);
   sim::amdgpu::PrintBuffer output(metadata, launch, state.memory);
   Result<> done = state.run(function->program, std::move(launch));
   for (const Result<> &step : {done, output.print()})

@@ -73,7 +73,7 @@ public:
   /// Prints from the calling thread.
   virtual void emitPrint(const Message &message) = 0;
 
-  /// Whether a failed assertion prints its message before it traps.
+  /// Whether `emitPrint` can carry the message of a failed assertion.
   virtual bool printsFailures() const { return true; }
 
   /// One matrix instruction, on the elements that its layouts name.
