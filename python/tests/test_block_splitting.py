@@ -1,10 +1,10 @@
-"""Tiles too large for a block's registers, which it works through in halves where it may."""
+"""Tiles too large for a block, which it works through in halves where it may."""
 
 import numpy as np
 import pytest
 
 import tilec as ct
-from pipelines import ZERO, integers, launch, nans, product, remarks
+from pipelines import ZERO, integers, launch, nans, product, remarks, window
 
 on = pytest.mark.parametrize
 
@@ -133,3 +133,32 @@ def test_each_tile_of_a_persistent_loop_is_split(device):
     a, out = integers(SIDE + 40, 32), nans(SIDE, SIDE + 40)
     run(device, persistent, a, B[:32], out, 2)
     np.testing.assert_array_equal(out, product(a, B[:32]).cumsum(axis=1).T)
+
+
+DEPTH = 1024
+
+
+@ct.kernel
+def deep(a, b, out, first, n):
+    acc, column = ct.zeros((64, 64), ct.float32), -8
+    scale = ct.arange(DEPTH, dtype=ct.int32)[:, None] % 3
+    for k in range(first, n, 2):
+        columns = column + ct.arange(DEPTH, dtype=ct.int32)[None, :]
+        left = ct.gather(a, (ct.arange(64, dtype=ct.int32)[:, None], columns))
+        right = ct.load(b, (k, 0), (DEPTH, 64), padding_mode=ZERO)
+        acc = ct.mma(left, right * scale.astype(ct.float16), acc)
+        column += DEPTH // 4
+    ct.store(out, (0, 0), acc + column)
+
+
+def test_deep_tiles_are_split_along_k(device):
+    a, b = integers(64, DEPTH + 200), integers(2 * DEPTH + 600, 64)
+    scale = np.arange(DEPTH)[:, None] % 3
+    for first, n in [(3, 1), (-2, 3), (2**31 - 2, 2**31 - 1)]:
+        out, trips = nans(64, 64), range(first, n, 2)
+        run(device, deep, a, b, out, first, n)
+        expected = np.full((64, 64), len(trips) * DEPTH / 4 - 8)
+        for i, k in enumerate(trips):
+            left = window(a, (0, i * DEPTH // 4 - 8), (64, DEPTH))
+            expected += product(left, window(b, (k * DEPTH, 0), (DEPTH, 64)) * scale)
+        np.testing.assert_array_equal(out, expected)

@@ -59,6 +59,20 @@ def test_a_while_loop_that_counts(device):
 
 
 @ct.kernel
+def wrapping_while(a, b, out, first):
+    acc, k = zeros(), ct.int8(first)
+    while k < 126:
+        acc = ct.mma(left(a, 0), right(b, 0), acc)
+        k += 37
+    ct.store(out, (0, 0), acc)
+
+
+def test_a_counter_that_wraps_goes_on(device):
+    trips = next(n for n in range(256) if 37 * n % 256 in (126, 127))
+    check(device, wrapping_while, trips * term(0), 0)
+
+
+@ct.kernel
 def conditional(a, b, out, chosen, n):
     acc = zeros()
     for k in range(n):
@@ -73,6 +87,25 @@ def test_loads_under_a_condition(device):
             expected = expected + term(k) if chosen >> k & 1 else expected * 2
         counters = check(device, conditional, expected, chosen, 7)
     assert_copied(device, counters)
+
+
+@ct.kernel
+def branch_gives_tile_and_index(a, b, out, n):
+    acc = zeros()
+    for k in range(n):
+        if k % 3 == 0:
+            j = k // 2
+            tile = left(a, j)
+        else:
+            j = 7 - k
+            tile = left(a, j, 1)
+        acc = ct.mma(tile, right(b, j), acc)
+    ct.store(out, (0, 0), acc)
+
+
+def test_a_branch_gives_one_operand_and_the_place_of_the_other(device):
+    terms = [term(k // 2) if k % 3 == 0 else term(7 - k, row=1) for k in range(7)]
+    check(device, branch_gives_tile_and_index, total(terms), 7)
 
 
 @ct.kernel
@@ -230,10 +263,11 @@ def test_a_chain_with_few_and_many_stages(device, latency, tma):
 
 @ct.kernel
 def deep_tiles(a, b, out, n, K: Int):
+    """A loop that only added products could be split along k, into more stages."""
     x = y = ct.zeros((64, 32), ct.float32)
     for k in range(n):
         x = ct.mma(ct.load(a, (0, k), (64, K)), ct.load(b, (k, 0), (K, 32)), x)
-        y = ct.mma(ct.load(a, (1, k), (64, K)), ct.load(b, (k, 1), (K, 32)), y)
+        y = ct.mma(ct.load(a, (1, k), (64, K)), ct.load(b, (k, 1), (K, 32)), -y)
     ct.store(out, (0, 0), x - y)
 
 
@@ -244,8 +278,10 @@ def test_stages_that_fit_only_once(target, depth):
         out = nans(64, 32)
         with ct.simulate(target) as counters:
             ct.launch(None, (1,), deep_tiles, (a, b, out, n, depth))
-        whole = product(a[:, : n * depth], b[: n * depth])
-        np.testing.assert_array_equal(out, whole[:64, :32] - whole[64:, 32:])
+        x = y = np.zeros((64, 32))
+        for part in map(slice, range(0, n * depth, depth), range(depth, 4 * depth, depth)):
+            x, y = x + product(a[:64, part], b[part, :32]), product(a[64:, part], b[part, 32:]) - y
+        np.testing.assert_array_equal(out, x - y)
     assert counters.async_copies + counters.tensor_copies > 0
     compiled = ct.compile(deep_tiles, (a, b, out, n, depth), target)
     assert compiled.shared_bytes < 2 * (a[:, :depth].nbytes + b[:depth].nbytes)

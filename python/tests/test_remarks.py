@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 import subprocess
 
 import numpy as np
@@ -74,3 +75,24 @@ def test_each_cause_is_named_once_at_its_line(far_down, target):
     assert re.findall(r":(\d+): .*no stride of x", "\n".join(compiled.remarks)) == ["205", "207"]
     assert [int(line) for line in re.findall(r"<b>Line (\d+)</b>", compiled.report)] == lines
     assert compile_file(far_down, "--target", target).stderr.splitlines() == compiled.remarks
+
+
+ASSEMBLER = """\
+#!/bin/sh
+[ "$1" = --version ] && exit
+echo "ptxas info    : (C7510) Potential Performance Loss: serialized" >&2
+echo "ptxas warning : made up" >&2
+exec {} "$@"
+"""
+
+
+@pytest.mark.skipif(not shutil.which("ptxas"), reason="needs ptxas")
+def test_the_warnings_of_ptxas_join_them(far_down, tmp_path, monkeypatch):
+    assembler = tmp_path / "ptxas"
+    assembler.write_text(ASSEMBLER.format(shutil.which("ptxas")))
+    assembler.chmod(0o755)
+    monkeypatch.setenv("TILEC_PTXAS", str(assembler))
+    # The second compile comes from the cache.
+    for _ in range(2):
+        said = re.findall("ptxas says: (.*)", compile_file(far_down, "--target", "sm_90").stderr)
+        assert said == ["(C7510) Potential Performance Loss: serialized", "made up"]

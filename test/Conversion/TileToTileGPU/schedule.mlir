@@ -1,5 +1,5 @@
 // RUN: tile-opt %s --verify-diagnostics --tilegpu-attach-target=name=sm_90 --tilegpu-schedule \
-// RUN:   --mlir-disable-threading | FileCheck %s
+// RUN:   | FileCheck %s
 
 !in = !tile.array<f16, [?, ?*8], [?*8, 1], align = 16>
 !out = !tile.array<f32, [?, ?*4], [?*4, 1], align = 16>
@@ -93,5 +93,25 @@ tile.kernel @a_print_cannot_be_repeated(%a: !in, %out: !out, %n: i32) {
   }
   tile.store %sum, %out[%n, %n] : !huge, !out[i32, i32]
   tile.print "done"
+  tile.return
+}
+
+!long = tensor<64x1024xf16>
+!deep = tensor<1024x64xf16>
+!small = tensor<64x64xf32>
+
+// CHECK-LABEL: @operands_that_fill_shared_memory_are_halved_along_k
+// CHECK: scf.for {{.*}} : i64
+// CHECK:   tile.mma {{.*}} : tensor<64x{{128|256}}xf16>, {{.*}} -> tensor<64x64xf32>
+// expected-remark @below {{Each block works through its tiles in}}
+tile.kernel @operands_that_fill_shared_memory_are_halved_along_k(%a: !in, %out: !out, %n: i32) {
+  %zeros = arith.constant dense<0.0> : !small
+  %sum = scf.for %k = %n to %n step %n iter_args(%acc = %zeros) -> !small : i32 {
+    %x = tile.load %a[%n, %k] : !in[i32, i32] -> !long
+    %y = tile.load %a[%k, %n] : !in[i32, i32] -> !deep
+    %next = tile.mma %x, %y, %acc : !long, !deep -> !small
+    scf.yield %next : !small
+  }
+  tile.store %sum, %out[%n, %n] : !small, !out[i32, i32]
   tile.return
 }
