@@ -166,7 +166,10 @@ namespace {
 /// Appends to a string without a call, which `std::string` makes each time.
 class Key {
 public:
-  explicit Key(size_t expected) : bytes(expected, 0) {}
+  Key(size_t expected, std::string spent) : bytes(std::move(spent)) {
+    if (bytes.capacity() < expected)
+      bytes.resize(expected);
+  }
 
   void write(const void *data, size_t count) {
     if (size + count > bytes.size())
@@ -213,9 +216,10 @@ static void appendStaticAxes(Key &key, const ArrayArgument &array) {
   }
 }
 
-std::string runtime::getSpecializationKey(Arguments arguments) {
+std::string runtime::getSpecializationKey(Arguments arguments,
+                                          std::string spent) {
   // With room for what the caller adds about the device.
-  Key key((arguments.size() + 1) * 16);
+  Key key((arguments.size() + 1) * 16, std::move(spent));
   for (const Argument &argument : arguments) {
     append(key, char(argument.index()));
     if (Arrays arrays = getArrays(argument); !arrays.empty()) {

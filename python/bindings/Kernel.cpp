@@ -84,7 +84,8 @@ void CompiledKernel::keepTileIR() {
 nb::list CompiledKernel::remarks() {
   keepTileIR();
   nb::list lines;
-  for (const inspect::Remark &remark : unwrap(inspect::findRemarks(compilation.artifact, compilation.tileIR)))
+  for (const inspect::Remark &remark :
+       unwrap(inspect::findRemarks(compilation.artifact, compilation.tileIR)))
     lines.append(remark.str());
   return lines;
 }
@@ -208,7 +209,8 @@ void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
   LaunchArguments arguments(parameters, objects);
   Placement placement(arguments, stream);
 
-  std::string key = runtime::getSpecializationKey(arguments.values);
+  std::string key = runtime::getSpecializationKey(arguments.values,
+                                                  std::move(table.spentKey));
   placement.appendTo(key);
   std::shared_ptr<const LaunchTable::Row> row = table.find(key);
   if (!row) {
@@ -220,6 +222,7 @@ void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
   }
   placement.launch(*row->function, blocks, arguments, arguments.values);
   reportLaunch(self, {}, row->origin, arguments.values);
+  table.spentKey = std::move(key);
 }
 
 std::pair<Signature, Location> Dispatcher::derive(nb::handle objects) const {

@@ -78,6 +78,9 @@ public:
   int traverse(visitproc visit, void *arg) const;
   void clear();
 
+  /// That of an earlier launch, which saves the next one an allocation.
+  std::string spentKey;
+
 private:
   /// One for each set of values that the kernel's globals have had, newest
   /// first. Shared, since checking a row can run code that changes the table.

@@ -28,7 +28,8 @@ void TunedDispatcher::launch(nb::handle self, nb::handle stream,
   LaunchArguments arguments(parameters, objects);
   Placement placement(arguments, stream);
 
-  std::string key = runtime::getSpecializationKey(arguments.values);
+  std::string key = runtime::getSpecializationKey(arguments.values,
+                                                  std::move(table.spentKey));
   placement.appendTo(key);
   if (classify.is_none())
     appendShapeClass(key, arguments.values);
@@ -46,6 +47,7 @@ void TunedDispatcher::launch(nb::handle self, nb::handle stream,
                              : readGrid(grid);
   placement.launch(*row->function, blocks, arguments, arguments.values);
   reportLaunch(self, row->config, row->origin, arguments.values);
+  table.spentKey = std::move(key);
 }
 
 int TunedDispatcher::traverse(visitproc visit, void *arg) const {

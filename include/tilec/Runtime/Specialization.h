@@ -13,8 +13,9 @@ namespace tilec::runtime {
 Signature deriveSignature(std::string kernel, Arguments arguments);
 
 /// Bytes that are equal for two lists of arguments exactly when their derived
-/// signatures are, at a small part of the cost of deriving one.
-std::string getSpecializationKey(Arguments arguments);
+/// signatures are, at a small part of the cost of deriving one. They
+/// reuse the memory of `spent`.
+std::string getSpecializationKey(Arguments arguments, std::string spent = {});
 
 /// Fails, naming the argument and the promise, unless code compiled for
 /// `signature` may run on `arguments`.
