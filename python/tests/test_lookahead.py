@@ -142,6 +142,24 @@ def test_a_loaded_tile_is_used_again_in_the_next_iteration(device):
 
 
 @ct.kernel
+def unpacks(a, b, out, packed, n):
+    acc, shifts = zeros(), 4 * ct.arange(2, dtype=ct.int8)[None, :, None]
+    for k in range(n):
+        nibbles = ct.load(packed, (k, 0), (16, 64))[:, None, :] >> shifts & 15
+        weights = nibbles.reshape((32, 64)).astype(ct.float16)
+        acc = ct.mma(left(a, k, 1), weights, ct.mma(left(a, k), weights, acc))
+    ct.store(out, (0, 0), acc)
+
+
+def test_two_products_share_an_unpacked_operand(device):
+    packed = np.random.default_rng(0).integers(-128, 128, (96, 64), np.int8)
+    weights = np.stack([packed & 15, packed >> 4 & 15], axis=1).reshape(192, 64)
+    expected = product(A[:64, :192] + A[64:, :192], weights)
+    counters = check(device, unpacks, expected, packed, 6)
+    assert not device.simulated or counters.global_loads_1 == 0
+
+
+@ct.kernel
 def gathers_from_slices(a, b, out, first, n):
     acc = zeros()
     r, c = ct.arange(32, dtype=ct.int32)[:, None], ct.arange(64, dtype=ct.int32)[None, :]
