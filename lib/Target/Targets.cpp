@@ -7,10 +7,12 @@
 
 using namespace tilec;
 
-static constexpr llvm::StringLiteral targetNames[] = {
-    "cpu",    "x86-64-v3", "x86-64-v4", "aarch64", "sm_80",
-    "sm_86",  "sm_89",     "sm_90",     "sm_100",  "sm_120",
-    "gfx90a", "gfx942",    "gfx950",    "gfx1100", "gfx1201"};
+static std::string listTargets() {
+  std::string names = "cpu, x86-64-v3, x86-64-v4, aarch64";
+  for (auto list : {listNVIDIATargets, listAMDTargets})
+    names += ", " + llvm::join(list(), ", ");
+  return names;
+}
 
 static std::unique_ptr<Backend> createBackend(llvm::StringRef name) {
   using Factory = std::unique_ptr<Backend> (*)(llvm::StringRef);
@@ -32,8 +34,6 @@ Result<const Backend *> tilec::getBackend(std::string_view target) {
   if (std::unique_ptr<Backend> backend = createBackend(target))
     return (backends[target] = std::move(backend)).get();
 
-  return Error{
-      ErrorKind::Argument,
-      "unknown target '" + std::string(target) + "'; the targets are " +
-          llvm::join(std::begin(targetNames), std::end(targetNames), ", ")};
+  return Error{ErrorKind::Argument, "unknown target '" + std::string(target) +
+                                        "'; the targets are " + listTargets()};
 }

@@ -64,6 +64,8 @@ public:
 std::unique_ptr<Backend> createCPUBackend(llvm::StringRef name);
 std::unique_ptr<Backend> createNVIDIABackend(llvm::StringRef name);
 std::unique_ptr<Backend> createAMDBackend(llvm::StringRef name);
+llvm::SmallVector<llvm::StringRef> listNVIDIATargets();
+llvm::SmallVector<llvm::StringRef> listAMDTargets();
 
 } // namespace tilec
 

@@ -57,8 +57,22 @@ Values Translator::translateRegion(mlir::Region &region, ValuesRef arguments) {
   return flatten(region.front().getTerminator()->getOperands());
 }
 
+/// What is hoisted out of a loop keeps its registers in the loops within it.
+static void forbidHoisting(llvm::PHINode *counter) {
+  llvm::LLVMContext &context = counter->getContext();
+  llvm::MDNode *hints = llvm::MDNode::getDistinct(
+      context,
+      {nullptr, llvm::MDNode::get(context, llvm::MDString::get(
+                                               context, "llvm.licm.disable"))});
+  hints->replaceOperandWith(0, hints);
+  counter->getIncomingBlock(1)->getTerminator()->setMetadata(
+      llvm::LLVMContext::MD_loop, hints);
+}
+
 void Translator::translateFor(mlir::scf::ForOp op) {
+  llvm::PHINode *phi = nullptr;
   auto body = [&](llvm::Value *counter, ValuesRef carried) {
+    phi = llvm::cast<llvm::PHINode>(counter);
     Values arguments = {counter};
     llvm::append_range(arguments, carried);
     return translateRegion(op.getRegion(), arguments);
@@ -67,6 +81,11 @@ void Translator::translateFor(mlir::scf::ForOp op) {
             emitFor(b, getScalar(op.getLowerBound()),
                     getScalar(op.getUpperBound()), getScalar(op.getStep()),
                     flatten(op.getInitArgs()), body));
+  if (phi && containsAny(op, [&](mlir::Operation *inner) {
+        return llvm::isa<MmaOp>(inner) &&
+               inner->getParentOfType<mlir::scf::ForOp>() != op;
+      }))
+    forbidHoisting(phi);
 }
 
 void Translator::translateWhile(mlir::scf::WhileOp op) {

@@ -5,6 +5,7 @@
 #include "tilec/Dialect/TileGPU/LoopEditor.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace tilec;
@@ -18,10 +19,17 @@ public:
   Splitter(Block *scope, const DenseMap<Value, Index> &axis)
       : scope(scope), axis(axis), halves(scope) {}
 
+  /// The halves of `product` add to one accumulator.
+  void halveDepth(tile::MmaOp product);
   bool isPossible();
-  void split();
+  bool halvesAnything() const;
+  /// Puts the block's operations in a loop of two iterations, and narrows them.
+  void repeat();
+  /// Has them take the half that the i32 `half` says.
+  void narrow(Value half, Operation *top);
 
 private:
+  bool needPartialSum(tile::AtomicOp atomic);
   bool needWrites();
   bool mayReorder(AccessOpInterface write, AccessOpInterface other) const;
 
@@ -29,10 +37,47 @@ private:
   const DenseMap<Value, Index> &axis;
   Halves halves;
   SmallVector<AccessOpInterface> accesses;
+  SmallVector<tile::MmaOp> shallower;
   /// The half that each store, scatter or atomic writes.
   llvm::MapVector<Operation *, Index> writes;
 };
 } // namespace
+
+void Splitter::halveDepth(tile::MmaOp product) {
+  shallower.push_back(product);
+  halves.need(product.getLhs(), getTopBit(product.getLhs(), 1));
+  halves.need(product.getRhs(), getTopBit(product.getRhs(), 0));
+}
+
+/// Where the axis is the k of a product, a multiple of which is added to an
+/// array, each half can add its own part.
+bool Splitter::needPartialSum(tile::AtomicOp atomic) {
+  Value tile = atomic.getValue();
+  if (!isReduction(atomic) || !getElementTypeOrSelf(tile).isF32())
+    return false;
+  SmallVector<Value> others =
+      llvm::filter_to_vector(atomic->getOperands().drop_front(), isTile);
+  for (; tile.hasOneUse() &&
+         isa_and_present<tile::ReshapeOp, tile::PermuteOp, arith::MulFOp>(
+             tile.getDefiningOp());
+       tile = tile.getDefiningOp()->getOperand(0))
+    llvm::append_range(others,
+                       tile.getDefiningOp()->getOperands().drop_front());
+  auto product = tile.getDefiningOp<tile::MmaOp>();
+  if (!product || !tile.hasOneUse() || !halves.isInside(tile) ||
+      !matchPattern(product.getAcc(), m_AnyZeroFloat()) ||
+      !axis.contains(product.getLhs()) ||
+      axis.at(product.getLhs()) != getTopBit(product.getLhs(), 1))
+    return false;
+  halveDepth(product);
+  for (Value other : others)
+    halves.need(other, 0);
+  return true;
+}
+
+bool Splitter::halvesAnything() const {
+  return llvm::any_of(writes, [](auto write) { return write.second; });
+}
 
 bool Splitter::needWrites() {
   bool isRepeatable = true;
@@ -45,14 +90,16 @@ bool Splitter::needWrites() {
       return;
     Value tile = op->getOperand(0);
     Index bit = writes[op] = axis.lookup(tile);
-    if (auto atomic = dyn_cast<tile::AtomicOp>(op))
+    if (auto atomic = dyn_cast<tile::AtomicOp>(op)) {
+      if (!bit && needPartialSum(atomic))
+        return;
       isRepeatable &= bit && atomic.use_empty();
+    }
     isRepeatable &= !bit || access.isScattered() || isTopBit(tile, bit);
     for (Value operand : llvm::make_filter_range(op->getOperands(), isTile))
       halves.need(operand, bit);
   });
-  return isRepeatable &&
-         llvm::any_of(writes, [](auto write) { return write.second; });
+  return isRepeatable;
 }
 
 /// Whether what `write` does for the first half may come before what `other`
@@ -65,7 +112,10 @@ bool Splitter::mayReorder(AccessOpInterface write,
   };
   if (isSum(write) && isSum(other))
     return true;
-  if (tile::isSynchronizing(write) && tile::getWrittenArray(other))
+  // A release would publish the first half of what is written before it.
+  if (tile::isSynchronizing(write) && tile::getWrittenArray(other) &&
+      !scope->findAncestorOpInBlock(*write)->isBeforeInBlock(
+          scope->findAncestorOpInBlock(*other)))
     return false;
   Value array = write.getArray();
   if (!tile::mayAlias(array, other.getArray()))
@@ -90,9 +140,7 @@ bool Splitter::mayReorder(AccessOpInterface write,
 }
 
 bool Splitter::isPossible() {
-  if (!llvm::all_of(scope->getTerminator()->getOperandTypes(),
-                    llvm::IsaPred<IntegerType>) ||
-      !needWrites() || !halves.isPossible())
+  if (!needWrites() || !halves.isPossible())
     return false;
   for (auto [write, bit] : writes)
     for (AccessOpInterface other : accesses)
@@ -101,7 +149,21 @@ bool Splitter::isPossible() {
   return true;
 }
 
-void Splitter::split() {
+void Splitter::narrow(Value half, Operation *top) {
+  halves.start(half, top);
+  for (auto [write, bit] : writes)
+    if (bit)
+      halves.narrow(write, bit);
+  for (tile::MmaOp product : shallower) {
+    product.getLhsMutable().assign(
+        halves.get(product.getLhs(), getTopBit(product.getLhs(), 1)));
+    product.getRhsMutable().assign(
+        halves.get(product.getRhs(), getTopBit(product.getRhs(), 0)));
+  }
+  halves.finish();
+}
+
+void Splitter::repeat() {
   Operation *terminator = scope->getTerminator();
   auto b =
       ImplicitLocOpBuilder::atBlockBegin(scope->getParentOp()->getLoc(), scope);
@@ -123,11 +185,7 @@ void Splitter::split() {
                                ++loop->getIterator(),
                                terminator->getIterator());
   b.setInsertionPointToStart(body);
-  halves.start(loop.getInductionVar(), constant(0, i32).getDefiningOp());
-  for (auto [write, bit] : writes)
-    if (bit)
-      halves.narrow(write, bit);
-  halves.finish();
+  narrow(loop.getInductionVar(), constant(0, i32).getDefiningOp());
 }
 
 LogicalResult tilegpu::splitBlock(tile::KernelOp kernel, bool triesOtherAxis) {
@@ -155,8 +213,10 @@ LogicalResult tilegpu::splitBlock(tile::KernelOp kernel, bool triesOtherAxis) {
     if (llvm::all_of(
             products,
             [&](Operation *op) { return scope->findAncestorOpInBlock(*op); }) &&
-        splitter.isPossible()) {
-      splitter.split();
+        llvm::all_of(scope->getTerminator()->getOperandTypes(),
+                     llvm::IsaPred<IntegerType>) &&
+        splitter.isPossible() && splitter.halvesAnything()) {
+      splitter.repeat();
       removeDeadCode(kernel);
       return success();
     }
@@ -164,7 +224,8 @@ LogicalResult tilegpu::splitBlock(tile::KernelOp kernel, bool triesOtherAxis) {
   return failure();
 }
 
-/// The products of a loop that does nothing but add them to carried tiles.
+/// The products that a loop adds to its carried tiles, if that is all it does
+/// with them.
 static SmallVector<tile::MmaOp> findSums(scf::ForOp loop) {
   SmallVector<tile::MmaOp> products;
   for (BlockArgument carried : loop.getRegionIterArgs()) {
@@ -182,12 +243,7 @@ static SmallVector<tile::MmaOp> findSums(scf::ForOp loop) {
         &*sum.use_begin() != loop.getTiedLoopYieldedValue(carried))
       return {};
   }
-  bool doesMore = containsAny(loop, [&](Operation *op) {
-    return isa<tile::MmaOp>(op)
-               ? !llvm::is_contained(products, cast<tile::MmaOp>(op))
-               : isa<tile::PrintOp>(op) || tile::getWrittenArray(op);
-  });
-  return doesMore ? SmallVector<tile::MmaOp>() : products;
+  return products;
 }
 
 static bool splitDepthOf(scf::ForOp loop) {
@@ -195,15 +251,18 @@ static bool splitDepthOf(scf::ForOp loop) {
   // swizzled.
   constexpr int64_t leastBytes = 64;
   SmallVector<tile::MmaOp> products = findSums(loop);
-  Halves halves(loop.getBody());
+  if (products.empty())
+    return false;
+  Value lhs = products[0].getLhs();
+  DenseMap<Value, Index> axis = traceAxis(lhs, getTopBit(lhs, 1));
+  Splitter splitter(loop.getBody(), axis);
   for (tile::MmaOp product : products) {
-    RankedTensorType lhs = product.getLhs().getType();
-    if (lhs.getDimSize(1) / 2 * tile::getElementBytes(lhs) < leastBytes)
+    RankedTensorType type = product.getLhs().getType();
+    if (type.getDimSize(1) / 2 * tile::getElementBytes(type) < leastBytes)
       return false;
-    halves.need(product.getLhs(), getTopBit(product.getLhs(), 1));
-    halves.need(product.getRhs(), getTopBit(product.getRhs(), 0));
+    splitter.halveDepth(product);
   }
-  if (products.empty() || !halves.isPossible())
+  if (!splitter.isPossible())
     return false;
 
   // In 64 bits, where twice the trips fit.
@@ -229,14 +288,7 @@ static bool splitDepthOf(scf::ForOp loop) {
 
   Value isSecond = arith::TruncIOp::create(b, b.getI1Type(), number);
   Value half = arith::ExtUIOp::create(b, b.getI32Type(), isSecond);
-  halves.start(half, half.getDefiningOp());
-  for (tile::MmaOp product : products) {
-    product.getLhsMutable().assign(
-        halves.get(product.getLhs(), getTopBit(product.getLhs(), 1)));
-    product.getRhsMutable().assign(
-        halves.get(product.getRhs(), getTopBit(product.getRhs(), 0)));
-  }
-  halves.finish();
+  splitter.narrow(half, half.getDefiningOp());
   b.setInsertionPoint(loop.getBody()->getTerminator());
   for (BlockArgument carried : loop.getRegionIterArgs())
     if (OpOperand *next = loop.getTiedLoopYieldedValue(carried);

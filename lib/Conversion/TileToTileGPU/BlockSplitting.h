@@ -18,8 +18,8 @@ namespace tilec::tilegpu {
 /// nothing, unless the halves are independent, in values and in memory.
 mlir::LogicalResult splitBlock(tile::KernelOp kernel, bool triesOtherAxis);
 
-/// Gives each loop that only accumulates products twice the iterations, each
-/// with half of k. Fails if there is no such loop.
+/// Gives each loop whose carried tiles only accumulate products twice the
+/// iterations, each with half of their k. Fails if there is no such loop.
 mlir::LogicalResult splitDepth(tile::KernelOp kernel);
 
 } // namespace tilec::tilegpu

@@ -38,7 +38,8 @@ tilegpu::findInstructions(tile::MmaOp product, Type lhs, Type rhs, Type acc) {
     if (hasRows && hasColumns)
       fitting.push_back(candidate);
     // An instruction for float32 is not fast enough to be worth filling.
-    else if ((hasRows || hasColumns) && !candidate.isAsync() && !lhs.isF32())
+    else if ((hasRows || hasColumns) && !candidate.isAsync() && !lhs.isF32() &&
+             (padded.empty() || candidate.getM() < padded[0].getM()))
       padded = {candidate};
   }
   return fitting.empty() ? padded : fitting;
@@ -174,6 +175,8 @@ ProductPlan tilegpu::planProduct(tile::MmaOp product, BlockShape block) {
   for (InstructionAttr candidate : getInstructions(product)) {
     if (candidate.isAsync() && !canRunAsync(product, candidate, block))
       continue;
+    if (plan.instruction && candidate.getM() >= plan.instruction.getM())
+      continue;
     plan.instruction = candidate;
     int64_t parts = plan.shape.m / candidate.getM() *
                     (wantsWholeRows ? 1 : plan.shape.n / candidate.getN());
@@ -188,15 +191,14 @@ ProductPlan tilegpu::planProduct(tile::MmaOp product, BlockShape block) {
   return plan;
 }
 
-bool tilegpu::missesAsync(tile::MmaOp product, InstructionAttr instruction) {
-  return instruction && !instruction.isAsync() &&
-         llvm::any_of(getInstructions(product),
+bool tilegpu::canBeAsync(tile::MmaOp product) {
+  return llvm::any_of(getInstructions(product),
                       std::mem_fn(&InstructionAttr::isAsync));
 }
 
 void tilegpu::explainInstruction(tile::MmaOp product,
                                  InstructionAttr instruction) {
-  if (missesAsync(product, instruction))
+  if (canBeAsync(product) && !instruction.isAsync())
     return missed(
         product,
         "This product does not use wgmma because its accumulator does "

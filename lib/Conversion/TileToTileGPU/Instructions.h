@@ -43,8 +43,8 @@ struct ProductPlan {
 
 ProductPlan planProduct(tile::MmaOp product, BlockShape block);
 
-/// Whether a block of another size could give `product` a faster instruction.
-bool missesAsync(tile::MmaOp product, InstructionAttr instruction);
+/// Whether an asynchronous instruction takes its types and shape.
+bool canBeAsync(tile::MmaOp product);
 
 /// Makes a remark if `instruction` is not the target's fastest kind.
 void explainInstruction(tile::MmaOp product, InstructionAttr instruction);

@@ -41,6 +41,8 @@ private:
   llvm::SmallVector<WriteOp, 2> writes, lastWrites;
   /// Shared memory that holds operands across whole loops.
   uint64_t residentBytes = 0;
+  /// The most that the other operands of a product have taken so far.
+  uint64_t passingBytes = 0;
 };
 
 } // namespace tilec::tilegpu

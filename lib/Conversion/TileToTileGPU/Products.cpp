@@ -81,7 +81,10 @@ Value LayoutRewriter::placeEarly(const Operand &operand, tile::MmaOp product) {
       operand.whole.registers.getNumInputs() * elementBytes <=
           maxResidentRegisterBytes)
     return get(operand.tile, operand.whole);
-  if (residentBytes + getBytes(operand.tile) > target.getBlockShared() / 2)
+  // The loop's earlier products have counted on their room.
+  if (residentBytes + getBytes(operand.tile) >
+      target.getBlockShared() -
+          std::max<uint64_t>(target.getBlockShared() / 2, passingBytes))
     return {};
   residentBytes += getBytes(operand.tile);
   OpBuilder builder(loop);
@@ -144,6 +147,12 @@ void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
         get(operand.tile,
             moveToRegisters(getNaturalLayout(operand.tile), partBits));
   }
+
+  uint64_t passing = 0;
+  for (auto [operand, placed] : llvm::zip(operands, early))
+    passing += placed ? 0 : getBytes(operand.tile) / parts;
+  passingBytes = std::min<uint64_t>(std::max(passingBytes, passing),
+                                    target.getBlockShared());
 
   Value acc = get(product.getAcc(), accLayout);
   OpBuilder builder(product);

@@ -21,6 +21,9 @@ using namespace tilec::tilegpu;
 constexpr unsigned maxThreads = 1024;
 constexpr unsigned maxHalvings = 4;
 
+/// Marks, while schedules are tried, the products that wgmma takes as written.
+constexpr StringLiteral asyncName = "tilegpu.async";
+
 namespace {
 struct Schedule {
   unsigned warps;
@@ -74,8 +77,10 @@ static Trial tryOut(const Schedule &schedule, tile::KernelOp original) {
   apply(schedule, *kernel);
   Shortfall shortfall;
   kernel->walk([&](tile::MmaOp product) {
-    shortfall.losesInstruction |= missesAsync(
-        product, planProduct(product, getBlockShape(*kernel)).instruction);
+    InstructionAttr instruction =
+        planProduct(product, getBlockShape(*kernel)).instruction;
+    shortfall.losesInstruction |=
+        product->hasAttr(asyncName) && !(instruction && instruction.isAsync());
   });
   expandOperations(*kernel);
   assignLayouts(*kernel);
@@ -184,6 +189,10 @@ static void schedule(tile::KernelOp kernel) {
   if (!hasProducts && !warps && !blocks)
     return apply({countUsualWarps(kernel)}, kernel);
 
+  kernel.walk([](tile::MmaOp product) {
+    if (canBeAsync(product))
+      product->setAttr(asyncName, UnitAttr::get(product.getContext()));
+  });
   Trial wished, best = search(kernel, hasProducts, &wished);
   StringRef unsplit = best.shortfall.describe();
   if (hasProducts && !best.shortfall.isNone())
@@ -192,6 +201,7 @@ static void schedule(tile::KernelOp kernel) {
                                    "parts because otherwise {1}.",
                                    1 << halvings, unsplit));
   apply(best.schedule, kernel);
+  kernel.walk([](tile::MmaOp product) { product->removeAttr(asyncName); });
 
   auto explain = [&](StringRef name, uint32_t wanted, uint32_t given) {
     if (given != wanted)

@@ -44,7 +44,8 @@ namespace {
 /// work, so that only operations which need a whole tile at once are measured.
 class RegisterCounter {
 public:
-  explicit RegisterCounter(Operation *scope) : scope(scope) {}
+  explicit RegisterCounter(Operation *scope)
+      : scope(scope), hasProducts(containsAny(scope, llvm::IsaPred<MmaOp>)) {}
 
   using Live = llvm::SmallDenseSet<Value, 16>;
   void visit(Block &block, Live &live);
@@ -58,6 +59,7 @@ private:
   void measure(Operation *op, const Live &live, unsigned extra = 0);
 
   Operation *scope;
+  bool hasProducts;
   DenseMap<Value, bool> recomputed;
 };
 } // namespace
@@ -141,6 +143,10 @@ void RegisterCounter::visit(Operation *op, Live &live) {
             addressRegisters + countCopyAddresses(product) +
                 countFragmentRegisters(product));
   }
+  // Loads keep their order among stores, so an epilogue has all of such a tile
+  // beside its sums.
+  if (hasProducts && isa<tile::LoadOp, tile::GatherOp>(op))
+    measure(op, live, addressRegisters);
   if (op->getNumResults() == 1 && isTile(op->getResult(0)) &&
       (renamesRegisters(op) || isRecomputed(op->getResult(0))))
     return;

@@ -30,9 +30,9 @@ struct Chip {
 
 // From AMD's ISA guides for each family.
 constexpr Chip chips[] = {
-    {"gfx90a", Family::CDNA2, 64, 64, 4, 8, 512, 8, 400},
-    {"gfx942", Family::CDNA3, 64, 64, 4, 8, 512, 8, 400},
-    {"gfx950", Family::CDNA4, 160, 64, 4, 8, 512, 8, 400},
+    {"gfx90a", Family::CDNA2, 64, 64, 4, 8, 512, 8, 336},
+    {"gfx942", Family::CDNA3, 64, 64, 4, 8, 512, 8, 336},
+    {"gfx950", Family::CDNA4, 160, 64, 4, 8, 512, 8, 336},
     {"gfx1100", Family::RDNA3, 64, 32, 2, 16, 1536, 24, 256},
     {"gfx1201", Family::RDNA4, 64, 32, 2, 16, 1536, 24, 256}};
 
@@ -189,4 +189,9 @@ std::unique_ptr<Backend> tilec::createAMDBackend(StringRef name) {
     if (chip.name == name)
       return std::make_unique<AMDBackend>(chip);
   return nullptr;
+}
+
+SmallVector<StringRef> tilec::listAMDTargets() {
+  return llvm::map_to_vector(
+      chips, [](const Chip &chip) -> StringRef { return chip.name; });
 }

@@ -118,26 +118,36 @@ private:
     /// If so, the next instruction overwrites them.
     bool isZero;
   };
-  Value *describe(const SharedMatrix &matrix);
+  std::string describe(const SharedMatrix &matrix, StringRef name,
+                       InlinePTX &ptx);
   std::string spell(const AsyncProduct &product,
                     MutableArrayRef<Accumulator> accumulators, InlinePTX &ptx);
 
   IRBuilderBase &b;
+  /// The names of the addresses that the current statement has as inputs.
+  DenseMap<Value *, std::string> addresses;
 };
 } // namespace
 
 /// A matrix descriptor counts in units of 16 bytes. Its low word has the
 /// address and the stride of the panels; its high one, the stride of eight rows
 /// and the swizzle, which is 1, 2 or 3 for panels of 128, 64 or 32 bytes.
-Value *HopperEmitter::describe(const SharedMatrix &matrix) {
-  Value *address = b.CreateAnd(
-      b.CreateLShr(b.CreatePtrToInt(matrix.base, b.getInt32Ty()), 4), 0x3fff);
+///
+/// It is put together within the statement, or LLVM would make all those of a
+/// loop in front of it, and keep two registers for each.
+std::string HopperEmitter::describe(const SharedMatrix &matrix, StringRef name,
+                                    InlinePTX &ptx) {
+  std::string &address = addresses[matrix.base];
+  if (address.empty())
+    address = ptx.input(b.CreateAnd(
+        b.CreateLShr(b.CreatePtrToInt(matrix.base, b.getInt32Ty()), 4),
+        0x3fff));
   uint32_t low = matrix.offset / 16 |
                  (matrix.runsAlongDepth ? 1 : matrix.panelStride / 16) << 16;
   uint32_t high = 8 * matrix.panelWidth / 16 | (8 - Log2_32(matrix.panelWidth))
                                                    << 30;
-  return pack(b, {b.CreateAdd(address, b.getInt32(low)), b.getInt32(high)},
-              b.getInt64Ty());
+  return formatv("add.u32 low, {0}, {1};\n\tmov.b64 {2}, {{low, {3}};\n\t",
+                 address, low, name, high);
 }
 
 std::string HopperEmitter::spell(const AsyncProduct &product,
@@ -147,14 +157,14 @@ std::string HopperEmitter::spell(const AsyncProduct &product,
   std::string text;
   for (const AsyncProduct::Step &step : product.steps) {
     bool isShared = step.lhsWords.empty();
-    std::string lhs = isShared ? ptx.input(describe(step.lhs))
-                               : "{" + ptx.input(step.lhsWords) + "}";
-    std::string rhs = ptx.input(describe(step.rhs));
+    text += isShared ? describe(step.lhs, "lhs", ptx) : "";
+    text += describe(step.rhs, "rhs", ptx);
+    std::string lhs = isShared ? "lhs" : "{" + ptx.input(step.lhsWords) + "}";
     Accumulator &acc = accumulators[step.accumulator];
     bool adds = !std::exchange(acc.isZero, false);
-    text += formatv(
-        "wgmma.mma_async.sync.aligned.m64n{0}{1} {2}, {3}, {4}, {5}",
-        product.width, product.instruction, acc.names, lhs, rhs, int(adds));
+    text +=
+        formatv("wgmma.mma_async.sync.aligned.m64n{0}{1} {2}, {3}, rhs, {4}",
+                product.width, product.instruction, acc.names, lhs, int(adds));
     // The signs of the operands, and then whether they are transposed.
     text += isFloat ? ", 1, 1" : "";
     if (product.elementBytes == 2 && isShared)
@@ -183,13 +193,15 @@ Values HopperEmitter::emitProducts(ArrayRef<AsyncProduct> products) {
       accumulators.push_back({"{" + join(names, ", ") + "}", isZero});
     }
 
-  std::string text = "wgmma.fence.sync.aligned;\n\t";
+  addresses.clear();
+  std::string text = "{\n\t.reg .b32 low;\n\t.reg .b64 lhs, "
+                     "rhs;\n\twgmma.fence.sync.aligned;\n\t";
   MutableArrayRef<Accumulator> rest = accumulators;
   for (const AsyncProduct &product : products) {
     text += spell(product, rest, ptx);
     rest = rest.drop_front(product.accumulators.size());
   }
-  return ptx.emit(text, /*touchesMemory=*/true);
+  return ptx.emit(text + "}", /*touchesMemory=*/true);
 }
 
 std::unique_ptr<AsyncEmitter>

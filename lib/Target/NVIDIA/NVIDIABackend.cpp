@@ -161,3 +161,8 @@ std::unique_ptr<Backend> tilec::createNVIDIABackend(StringRef name) {
       return std::make_unique<NVIDIABackend>(chip);
   return nullptr;
 }
+
+SmallVector<StringRef> tilec::listNVIDIATargets() {
+  return llvm::map_to_vector(
+      chips, [](const Chip &chip) -> StringRef { return chip.name; });
+}

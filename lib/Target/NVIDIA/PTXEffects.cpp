@@ -84,11 +84,11 @@ bool PTXAtomicEmitter::emitReduction(tile::MemoryScope scope, Value *address,
   InlinePTX ptx(b);
   ptx.input({enabled, address});
   std::string operands = ptx.input(words);
-  ptx.emit(formatv("@$0 red.relaxed.{0}.global{1}.{2}{3}{4} [$1], {5};",
-                   spell(scope),
+  auto [operation, kind] = getOperation(AtomicKind::Add, type).rsplit('.');
+  ptx.emit(formatv("@$0 red.relaxed.{0}.global.{1}{2}.{3}{4}{5} [$1], {6};",
+                   spell(scope), operation,
                    words.size() == 1 ? "" : ".v" + std::to_string(words.size()),
-                   getOperation(AtomicKind::Add, type), bits,
-                   perWord == 2 ? "x2" : "",
+                   kind, bits, perWord == 2 ? "x2" : "",
                    words.size() == 1 ? operands : "{" + operands + "}"),
            /*touchesMemory=*/true);
   return true;
