@@ -183,15 +183,13 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
     if (!source)
       return source.error();
     logMessage("running " + ptxas.getPath());
-    size_t length = source->artifact.image.size();
     steady_clock::time_point before = steady_clock::now();
     Result<Artifact> cubin =
         ptxas.assemble(std::move(source->artifact), backend.getMachine().cpu);
     spent = steady_clock::now() - before;
     if (cubin) {
       dump.write("assembled.cubin", cubin->image);
-      ptx = cubin->ptx.substr(0, length);
-      cubin->ptx.erase(0, length);
+      ptx = Ptxas::takePTX(*cubin);
     }
     return cubin;
   };
@@ -208,6 +206,8 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
     if (source->cache == CacheStatus::Miss)
       result->cache = CacheStatus::Miss;
   }
+  // A cubin that was made elsewhere comes with its PTX.
+  Ptxas::takePTX(result->artifact);
   result->artifact.ptx.insert(0, *ptx);
   result->assemblerSeconds = spent.count();
   return result;

@@ -136,6 +136,12 @@ llvm::SmallVector<StringRef> Ptxas::getWarnings(const Artifact &cubin) {
   return parts;
 }
 
+std::string Ptxas::takePTX(Artifact &cubin) {
+  std::string ptx = cubin.ptx.substr(0, cubin.ptx.find(warningPrefix));
+  cubin.ptx.erase(0, ptx.size());
+  return ptx;
+}
+
 Result<Artifact> Ptxas::assemble(Artifact ptx,
                                  const std::string &architecture) const {
   // ptxas seeks in its input, so that cannot be a pipe. Its options can, and

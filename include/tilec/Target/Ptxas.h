@@ -31,6 +31,8 @@ public:
 
   /// Those of `assemble`, which keeps them as comments at the end of the PTX.
   static llvm::SmallVector<llvm::StringRef> getWarnings(const Artifact &cubin);
+  /// Takes the PTX out of `cubin`, and leaves those.
+  static std::string takePTX(Artifact &cubin);
 
 private:
   explicit Ptxas(std::string path) : path(std::move(path)) {}

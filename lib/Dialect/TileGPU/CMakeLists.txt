@@ -1,7 +1,8 @@
 tilec_add_layer(TilecTileGPU MLIR
-  AllocateShared.cpp Dialect.cpp InsertBarriers.cpp Lookahead.cpp LoopEditor.cpp
-  OperandLoad.cpp OverlapProducts.cpp PipelineLoads.cpp PrefetchNextTile.cpp Pressure.cpp
-  Producers.cpp Queries.cpp Remarks.cpp SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
+  Accesses.cpp AllocateShared.cpp Dialect.cpp InsertBarriers.cpp Lookahead.cpp
+  LoopEditor.cpp Means.cpp OperandLoad.cpp OverlapProducts.cpp PipelineLoads.cpp
+  PrefetchNextTile.cpp Pressure.cpp Producers.cpp Queries.cpp Remarks.cpp
+  SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
   USES TilecLayout TilecTile)
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)

@@ -1,5 +1,4 @@
 #include "OperandLoad.h"
-#include "tilec/Dialect/TileGPU/Pressure.h"
 #include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -8,9 +7,6 @@
 using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
-
-/// A scale or a bias this small waits in registers, which costs no barrier.
-constexpr unsigned fewRegisters = 8;
 
 /// Packed weights have fewer elements than their operand, but scales far fewer.
 constexpr int64_t maxPacking = 8;
@@ -129,127 +125,6 @@ bool OperandLoad::canUseStage(Handover handover) const {
       {getStepLayout(product, /*isLeft=*/product.getLhs() == own), true},
       stage.getOffsets(), elementBytes);
   return access.elements.getNumInputs() * elementBytes >= 4;
-}
-
-/// The host must know the array to describe it, and TMA does not see the
-/// block's own stores in order.
-static std::string findObstacleToTMA(tile::AccessOpInterface op) {
-  auto load = dyn_cast<tile::LoadOp>(op.getOperation());
-  if (!load)
-    return "its elements are not known to form a box. Indices of the form "
-           "base + ct.arange do, one for each axis";
-  if (!isKernelArgument(load.getArray()))
-    return "its array is an item of a list, or a slice or a mask may end "
-           "within "
-           "the tile";
-  if (mayChange(load.getArray(), load->getParentOfType<tile::KernelOp>()))
-    return "the kernel may write " + getArrayName(load.getArray()) +
-           ", or wait for something else that does";
-  if (!startsAligned(load))
-    return "it is not known to start at a multiple of 16 bytes";
-  return "";
-}
-
-bool OperandLoad::tryTMA(SharedType candidate) {
-  if (!candidate || !findBox(op.getArray().getType(), candidate))
-    return false;
-  means = Means::TMA;
-  type = candidate;
-  return true;
-}
-
-/// A copy moves whole words, and each of them once. If elements are narrower,
-/// a layout that shortens their vectors costs more than reading them back.
-bool OperandLoad::tryAsyncCopy(SharedType candidate) {
-  RegisterLayout layout = getLayout(op.getMovedTile());
-  unsigned elementBytes = tile::getElementBytes(candidate.getTile());
-  LinearMap vector = getCopyVector(op, candidate);
-  if (layout.hasCopies() || vector.getNumInputs() * elementBytes < 4 ||
-      (elementBytes < 4 && vector != layout.getRunInRegisters(getRun(op))))
-    return false;
-  means = Means::AsyncCopy;
-  type = candidate;
-  return true;
-}
-
-/// Panels along the array's unit stride, which is how TMA can lay out a tile.
-static SharedType findNaturalPanels(tile::AccessOpInterface op) {
-  RankedTensorType tile = getTileType(op.getMovedTile());
-  unsigned elementBytes = tile::getElementBytes(tile);
-  for (auto [axis, stride] :
-       llvm::enumerate(op.getArray().getType().getStrides()))
-    if (int64_t width = tile.getDimSize(axis);
-        stride.is(1) && width * elementBytes >= Panels::minBytes &&
-        tile.getNumElements() / width >= Panels::patternRows)
-      return SharedType::get(
-          op.getContext(), tile,
-          Panels::along(tile.getShape(), axis, width, elementBytes)
-              .getOffsets(elementBytes));
-  return {};
-}
-
-void OperandLoad::chooseMeans() {
-  TargetAttr target = getTarget(op);
-  Value tile = op.getMovedTile();
-  auto withOffsets = [&](const LinearMap &offsets) {
-    return SharedType::get(op.getContext(), getTileType(tile), offsets);
-  };
-  SmallVector<SharedType> required, preferred;
-  bool isScalarProduct = false;
-  for (auto &[view, write, product] : handovers) {
-    (product.isAsync() ? required : preferred)
-        .push_back(withOffsets(write.getTarget().getType().getOffsets()(
-            invertPermutation(view.source))));
-    isScalarProduct |= !product.getInstruction();
-  }
-  if (!target.has(Feature::AsyncCopy)) {
-    type = preferred.empty() ? SharedType() : preferred.front();
-    return;
-  }
-  if (!isMain && countRegisters(tile) <= fewRegisters)
-    return;
-  if (!padsWithZero(op))
-    return missed(op, "This load passes through registers because an "
-                      "asynchronous copy can only pad with zeros.");
-
-  auto load = dyn_cast<tile::LoadOp>(op.getOperation());
-  bool wantsTMA =
-      target.has(Feature::TMA) && !isScalarProduct &&
-      !(load && load.getNoBulk()) &&
-      !op->getParentOfType<tile::KernelOp>()->hasAttr(standaloneName);
-  std::string obstacle = wantsTMA ? findObstacleToTMA(op) : "";
-  bool canTMA = wantsTMA && obstacle.empty();
-  auto byTMA = [&](SharedType candidate) {
-    return canTMA && tryTMA(candidate);
-  };
-  auto byCopy = [&](SharedType candidate) { return tryAsyncCopy(candidate); };
-  RegisterLayout layout = getLayout(tile);
-  unsigned elementBytes = tile::getElementBytes(tile.getType());
-  if (!llvm::any_of(required, byTMA) && !llvm::any_of(required, byCopy) &&
-      !byTMA(canTMA ? findNaturalPanels(op) : SharedType()) &&
-      !llvm::any_of(preferred, byCopy))
-    byCopy(withOffsets(chooseSharedLayout({layout}, {layout}, elementBytes)));
-
-  // Short vectors have had a remark of their own.
-  if (!isMain || means == Means::TMA)
-    return;
-  if (means == Means::Registers) {
-    if (layout.hasCopies() ||
-        countRegisters(tile) * 4 >
-            layout.registers.getNumInputs() * elementBytes)
-      missed(op, "This load passes through registers because its tile has less "
-                 "than 4 bytes for each thread.");
-  } else if (wantsTMA &&
-             getRun(op).getNumInputs() * elementBytes == maxVectorBytes) {
-    if (obstacle.empty())
-      obstacle = blameArray(op.getArray(), maxVectorBytes / elementBytes);
-    missed(op,
-           "This load uses cp.async, and not TMA, because " +
-               (obstacle.empty() ? "TMA needs an array of rank 5 or less with "
-                                   "32-bit indices, and 8 rows of 32 bytes"
-                                 : obstacle) +
-               ".");
-  }
 }
 
 SmallVector<AllocOp> OperandLoad::getReplacedBuffers() const {

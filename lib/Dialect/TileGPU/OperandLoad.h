@@ -51,11 +51,13 @@ private:
   };
 
   OperandLoad(tile::AccessOpInterface op, bool isMain);
+  SharedType seeAs(const View &view) const;
+  bool canUseStage(Handover handover) const;
+
+  // Means.cpp
   void chooseMeans();
   bool tryTMA(SharedType candidate);
   bool tryAsyncCopy(SharedType candidate);
-  SharedType seeAs(const View &view) const;
-  bool canUseStage(Handover handover) const;
 
   /// Each comes after the one that it is made from.
   llvm::SmallVector<View, 2> views;
