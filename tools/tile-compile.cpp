@@ -52,7 +52,7 @@ static constexpr Option options[] = {
     {"--emit", Value},     {"--json", Flag},      {"-I", Values},
     {"--dump-dir", Value}, {"--line-info", Flag}, {"--depfile", Value},
     {"--header", Value},   {"--embed", Value},    {"--stamp", Value},
-    {"-j", Value},         {"--report", Value}, {"--remarks", Flag}};
+    {"-j", Value},         {"--report", Value},   {"--remarks", Flag}};
 
 /// The options that name a file to write, in the order of writing. OUT comes
 /// late, so that a failure leaves it as it was.
@@ -172,7 +172,8 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   if (arguments.positional.size() != 1)
     return makeUsageError("expected one FILE, but got " +
                           std::to_string(arguments.positional.size()));
-  if (arguments.get("-o").value_or("").empty() && !arguments.has("--report") && !arguments.has("--remarks"))
+  if (arguments.get("-o").value_or("").empty() && !arguments.has("--report") &&
+      !arguments.has("--remarks"))
     return makeUsageError("-o OUT is required");
   Request request{arguments.positional.front(),
                   arguments.get("-o").value_or("")};
@@ -224,8 +225,10 @@ static Result<std::string> makeReport(const KernelSource &source,
   return inspect::writeReport(binary->artifact, binary->tileIR, read);
 }
 
-static Result<> printRemarks(const KernelSource &source, const Request &request) {
-  Result<Compilation> binary = compile(source, {.target = request.options.target, .keepsTileIR = true});
+static Result<> printRemarks(const KernelSource &source,
+                             const Request &request) {
+  Result<Compilation> binary =
+      compile(source, {.target = request.options.target, .keepsTileIR = true});
   if (!binary)
     return binary.error();
   auto remarks = inspect::findRemarks(binary->artifact, binary->tileIR);

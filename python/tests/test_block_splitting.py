@@ -115,8 +115,6 @@ def softmax(a, b, out, AXIS: ct.Constant[int]):
 
 @on("axis", [0, 1])
 def test_the_split_is_across_a_reduction(device, axis):
-    if (device.name, axis) == ("gfx942", 0):
-        pytest.skip("gfx942 keeps these tiles whole, and LLVM takes seconds to spill them")
     out = nans(SIDE, SIDE)
     run(device, softmax, A, B, out, axis)
     weights = np.exp(product(A, B) / 8)
