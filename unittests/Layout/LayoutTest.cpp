@@ -221,7 +221,7 @@ TEST(SharedLayout, TensorOperandsHaveNoConflictInEitherOrder) {
 
 TEST(SharedLayout, BytesAndWordsAreMatricesOnlyAlongTheirDepth) {
   constexpr std::array<int64_t, 2> shape = {64, 64}, transposed = {1, 0};
-  for (auto [instruction, bytes] :
+  for (const auto &[instruction, bytes] :
        {std::pair(getByteFragments(), 1U), {getWordFragments(), 4U}}) {
     ProductLayout product({64, 64, 64}, instruction);
     RegisterLayout acc = product.chooseAccumulator(fourWarps, false);

@@ -84,7 +84,7 @@ LogicalResult MmaOp::verify() {
            << instruction.getName();
 
   ProductLayout layout = getProductLayout(shape, getInstructionAttr());
-  for (auto [operand, wanted] :
+  for (const auto &[operand, wanted] :
        {std::pair(getLhs(), layout.getLhs(getLayout(*this), shape.k)),
         {getRhs(), layout.getRhs(getLayout(*this), shape.k)}}) {
     auto shared = dyn_cast<SharedType>(operand.getType());
