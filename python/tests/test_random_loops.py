@@ -14,9 +14,11 @@ import numpy_tiles
 import random_loops
 
 SEEDS = range(*map(int, os.environ.get("RANDOM_LOOPS", "24").split(":")))
+# Rare with wgmma: a constant left operand (two), and a first product that cp.async feeds.
+RARE = {2010, 3598, 3915}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *RARE}))
 def test_random_loop(device, seed, tmp_path):
     source, hints, grid, args = random_loops.generate(seed)
     expected = copy.deepcopy(args)

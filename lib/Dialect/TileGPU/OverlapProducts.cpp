@@ -27,6 +27,8 @@ struct Product {
   MmaOp mma;
   MmaWaitOp wait;
   SmallVector<Source, 2> sources;
+  /// Whether an operand comes by cp.async, and so not before its iteration.
+  bool readsCopies = false;
   /// Whether `wait` is for the previous iteration's `mma`.
   bool isDelayed = false;
 
@@ -74,8 +76,10 @@ std::optional<Product> Overlapper::findProduct(MmaOp mma) {
       continue;
     AllocOp buffer = getAllocation(operand);
     if (auto wait = findUser<WaitOp>(buffer, body);
-        wait && wait.getKeepsPrevious())
+        wait && wait.getKeepsPrevious()) {
+      product.readsCopies = true;
       continue;
+    }
     SmallVector<Operation *> accessors = getAccessors(buffer);
     Operation **load = llvm::find_if(accessors, [&](Operation *op) {
       return isa<TMALoadOp>(op) && op->getParentOp()->getBlock() == body;
@@ -99,6 +103,20 @@ static Value findOrigin(Value tile) {
        op = tile.getDefiningOp())
     tile = op->getOperand(0);
   return tile;
+}
+
+/// Whether `tile` is made from no data. LLVM may then fold it, and set its
+/// registers again wherever it likes.
+static bool mayBeConstant(Value tile) {
+  llvm::SetVector<Value> sources;
+  sources.insert(tile);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Operation *op = sources[i].getDefiningOp();
+    if (!op || !staysInThread(op))
+      return false;
+    sources.insert_range(llvm::make_filter_range(op->getOperands(), isTile));
+  }
+  return true;
 }
 
 /// Whether `carried` becomes the accumulator of `mma` and keeps its registers.
@@ -157,7 +175,8 @@ void Overlapper::delay(Product &product) {
     return;
   unsigned position = done.use_begin()->getOperandNumber();
   Value carried = loop.getRegionIterArg(position);
-  if (!staysInPlace(carried, product.mma))
+  if (!staysInPlace(carried, product.mma) ||
+      (isTile(product.mma.getLhs()) && mayBeConstant(product.mma.getLhs())))
     return;
 
   SmallVector<Operation *> touching(carried.getUsers());
@@ -208,7 +227,8 @@ void Overlapper::delay(Product &product) {
 /// The last iteration repeats `first(i)`, which is harmless and needs no
 /// branch.
 void Overlapper::advance(Product &product, Product &later) {
-  if (product.isDelayed || !later.isDelayed || product.sources.size() != 1)
+  if (product.isDelayed || product.readsCopies || !later.isDelayed ||
+      product.sources.size() != 1)
     return;
   Source source = product.sources[0];
   for (TMALoadOp load : source.issue.getOps<TMALoadOp>())
