@@ -14,19 +14,18 @@ tilec_add_layer(TilecFrontend MLIR
   Syntax/Lexer.cpp Syntax/ParseExpr.cpp Syntax/ParseLiteral.cpp
   Syntax/ParseScope.cpp
   Syntax/ParseStmt.cpp Syntax/Parser.cpp Syntax/Source.cpp
-  Values/Arithmetic.cpp Values/Builder.cpp Values/Diagnostics.cpp
-  Values/Fold.cpp Values/Products.cpp Values/Value.cpp
-  Values/Conversions.cpp Values/FloatMode.cpp Values/Power.cpp
-  Builtins/Conversions.cpp Builtins/Products.cpp Builtins/Rounding.cpp
-  Values/Arrays.cpp
-  Builtins/Exchange.cpp Builtins/Objects.cpp Builtins/Sequences.cpp
-  Builtins/Subscripts.cpp Builtins/Text.cpp
-  Builtins/Arguments.cpp Builtins/Attributes.cpp Builtins/Builtins.cpp
-  Builtins/Elementwise.cpp Builtins/Memory.cpp Builtins/Operators.cpp
-  Builtins/Python.cpp Builtins/Reductions.cpp Builtins/Shapes.cpp
-  Builtins/Access.cpp Builtins/Atomics.cpp Builtins/Combiners.cpp
-  Builtins/Printing.cpp Builtins/Subtiles.cpp Builtins/Views.cpp
-  Builtins/Library.cpp "${library}"
+  Values/Arithmetic.cpp Values/Arrays.cpp Values/Builder.cpp Values/Conversions.cpp
+  Values/Diagnostics.cpp Values/FloatMode.cpp Values/Fold.cpp Values/Power.cpp
+  Values/Products.cpp Values/Value.cpp
+  Builtins/Arguments.cpp Builtins/Attributes.cpp Builtins/Builtins.cpp Builtins/Combiners.cpp
+  Builtins/Exchange.cpp Builtins/Objects.cpp Builtins/Operators.cpp Builtins/Python.cpp
+  Builtins/Sequences.cpp Builtins/Subscripts.cpp Builtins/Text.cpp
+
+  CuTile/Access.cpp CuTile/Atomics.cpp CuTile/Conversions.cpp CuTile/Elementwise.cpp
+  CuTile/Library.cpp CuTile/Memory.cpp CuTile/Printing.cpp CuTile/Products.cpp
+  CuTile/Reductions.cpp CuTile/Rounding.cpp CuTile/Shapes.cpp CuTile/Subtiles.cpp
+  CuTile/Views.cpp "${library}"
+
   Evaluator/Branch.cpp Evaluator/Calls.cpp Evaluator/Expressions.cpp
   Evaluator/Loops.cpp Evaluator/Statements.cpp
   Evaluator/Closures.cpp Evaluator/Contexts.cpp Evaluator/Parameters.cpp

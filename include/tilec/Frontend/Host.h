@@ -20,6 +20,10 @@ class HostClass;
 class HostDict;
 struct HostValue;
 
+/// What a function is written in. It runs by that language's rules, whoever
+/// calls it.
+enum class Language : uint8_t { CuTile, Triton };
+
 /// Wide enough for every int64 and uint64. A host refuses a wider Python int.
 using Integer = __int128;
 
@@ -30,6 +34,8 @@ using Integer = __int128;
 ///   builtins      "tilec.load", "math.log2", "builtins.range"
 ///   dtypes        "tilec.float32", "numpy.float32", "torch.int32"
 ///   enumerations  "tilec.PaddingMode", "tilec.PaddingMode.ZERO"
+///   Triton's      "triton.cdiv", "triton.language.math.exp",
+///                 "triton.language.pointer_type.float32"
 ///
 /// A name that the frontend does not know is an error where it is used.
 struct Symbol {
@@ -88,6 +94,14 @@ public:
   /// of its own answers "==", or refuses it. Nothing otherwise.
   virtual Lookup apply(std::string_view operation,
                        const HostValue::Tuple &operands) {
+    return std::nullopt;
+  }
+
+  /// Has Python call this object while the kernel compiles, as it does a
+  /// `triton.constexpr_function`. `keywords` is a Dict. Nothing for any other
+  /// object.
+  virtual Lookup call(const HostValue::Tuple &positional,
+                      const HostValue &keywords) {
     return std::nullopt;
   }
 
@@ -180,12 +194,16 @@ struct FunctionSource {
   std::string text;
 };
 
-/// The keyword arguments of `ct.kernel`, for one target.
+/// The keyword arguments of `ct.kernel` for one target, or the options of a
+/// Triton kernel's launch.
 struct KernelHints {
   std::optional<int64_t> numCTAs;
   std::optional<int64_t> occupancy;
   std::optional<int64_t> optLevel;
   std::optional<int64_t> numWorkerWarps;
+  /// Whether Triton's assertions are checked.
+  bool isDebug = false;
+  bool fusesMultiplyAdd = true;
 };
 
 /// A kernel or a helper written with `def`. The frontend reads its parameters
@@ -193,6 +211,7 @@ struct KernelHints {
 class HostFunction : public HostObject {
 public:
   virtual Result<FunctionSource> getSource() = 0;
+  virtual Language getLanguage() const { return Language::CuTile; }
   /// A name that the function reads and never assigns: a closure cell, else a
   /// global. Python's own builtins need no answer.
   virtual Lookup lookup(std::string_view name) = 0;
@@ -227,7 +246,7 @@ public:
   HostFunction *asFunction() final { return this; }
 };
 
-/// A function of the `tilec` package that kernels may call.
+/// A function of `tilec` or of `triton.language` that kernels may call.
 struct BuiltinInfo {
   /// Without the package: "load", or "Tile.reshape" for a method.
   std::string name;
@@ -237,7 +256,7 @@ struct BuiltinInfo {
 };
 
 /// The builtins that are implemented, sorted by name.
-std::vector<BuiltinInfo> listBuiltins();
+std::vector<BuiltinInfo> listBuiltins(Language language = Language::CuTile);
 
 } // namespace tilec::frontend
 

@@ -31,10 +31,12 @@ const Builtin *findBuiltin(StringRef name) {
   return found != all.end() && (*found)->name == name ? *found : nullptr;
 }
 
-std::vector<BuiltinInfo> listBuiltins() {
+std::vector<BuiltinInfo> listBuiltins(Language language) {
+  StringRef package =
+      language == Language::Triton ? "triton.language." : "tilec.";
   std::vector<BuiltinInfo> list;
   for (const Builtin *row : getAllBuiltins())
-    if (StringRef name = row->name; name.consume_front("tilec."))
+    if (StringRef name = row->name; name.consume_front(package))
       list.push_back({name.str(), row->parameters.str()});
   return list;
 }

@@ -3,7 +3,7 @@
 
 // Reductions and scans of tiles of one shape, by any function of scalars.
 
-#include "Builtins/Access.h"
+#include "CuTile/Access.h"
 
 namespace tilec::frontend {
 

@@ -1,4 +1,4 @@
-#include "Builtins/Access.h"
+#include "CuTile/Access.h"
 
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"

@@ -1,6 +1,6 @@
 // Other ways to see an array: slices, tiled views and raw memory.
 
-#include "Builtins/Access.h"
+#include "CuTile/Access.h"
 
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"

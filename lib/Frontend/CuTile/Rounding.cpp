@@ -1,4 +1,4 @@
-#include "Builtins/Rounding.h"
+#include "CuTile/Rounding.h"
 
 #include "Values/Conversions.h"
 

@@ -1,6 +1,6 @@
 // Atomic accesses, and their orders and scopes.
 
-#include "Builtins/Access.h"
+#include "CuTile/Access.h"
 
 #include "llvm/ADT/StringSwitch.h"
 

@@ -2,7 +2,7 @@
 
 #include "Builtins/Combiners.h"
 
-#include "Builtins/Rounding.h"
+#include "CuTile/Rounding.h"
 #include "Values/Arithmetic.h"
 
 using llvm::ArrayRef;

@@ -1,6 +1,6 @@
 // The grid, and moving tiles to and from arrays.
 
-#include "Builtins/Access.h"
+#include "CuTile/Access.h"
 
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"

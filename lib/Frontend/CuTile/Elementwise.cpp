@@ -2,7 +2,7 @@
 
 #include "Builtins/Builtins.h"
 
-#include "Builtins/Rounding.h"
+#include "CuTile/Rounding.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
 

@@ -1,7 +1,7 @@
 // Putting tiles together and taking them apart. Each function splits an axis
 // in two by a reshape: which part, and where within it.
 
-#include "Builtins/Access.h"
+#include "CuTile/Access.h"
 
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"

@@ -1,5 +1,5 @@
-#ifndef TILEC_LIB_FRONTEND_BUILTINS_ROUNDING_H
-#define TILEC_LIB_FRONTEND_BUILTINS_ROUNDING_H
+#ifndef TILEC_LIB_FRONTEND_CUTILE_ROUNDING_H
+#define TILEC_LIB_FRONTEND_CUTILE_ROUNDING_H
 
 #include "Builtins/Arguments.h"
 #include "Values/FloatMode.h"
@@ -12,4 +12,4 @@ FailureOr<FloatMode> getFloatMode(Call &call);
 
 } // namespace tilec::frontend
 
-#endif // TILEC_LIB_FRONTEND_BUILTINS_ROUNDING_H
+#endif // TILEC_LIB_FRONTEND_CUTILE_ROUNDING_H

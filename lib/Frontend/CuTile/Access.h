@@ -1,5 +1,5 @@
-#ifndef TILEC_LIB_FRONTEND_BUILTINS_ACCESS_H
-#define TILEC_LIB_FRONTEND_BUILTINS_ACCESS_H
+#ifndef TILEC_LIB_FRONTEND_CUTILE_ACCESS_H
+#define TILEC_LIB_FRONTEND_CUTILE_ACCESS_H
 
 // From the arguments of a call to the part of an array that it names. A method
 // of a view shares its handler with the function that does the same.
@@ -110,4 +110,4 @@ FailureOr<Tile> buildAtomic(Call &call, tile::AtomicKind kind,
 
 } // namespace tilec::frontend
 
-#endif // TILEC_LIB_FRONTEND_BUILTINS_ACCESS_H
+#endif // TILEC_LIB_FRONTEND_CUTILE_ACCESS_H
