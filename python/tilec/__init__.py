@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from . import compilation as compilation
     from . import tune as tune
     from ._builtins import *
+    from ._dropin import install as install
     from ._enums import *
     from ._precompile import precompile as precompile
     from ._sweep import use_ray as use_ray
@@ -51,5 +52,10 @@ else:
         return [*__getattr__("__all__"), "__version__"]
 
     _SUBMODULES = ("bundle", "compilation", "tune")
-    _LAZY_NAMES = {"autotune": "tune", "precompile": "_precompile", "use_ray": "_sweep"}
+    _LAZY_NAMES = {
+        "autotune": "tune",
+        "install": "_dropin",
+        "precompile": "_precompile",
+        "use_ray": "_sweep",
+    }
     _HOST_NAMES = {n for n in globals() if n[0] != "_"} - {"annotations", "TYPE_CHECKING"}

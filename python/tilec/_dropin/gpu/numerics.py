@@ -1,0 +1,62 @@
+"""Operations that PyTorch computes differently on a GPU, or only there.
+
+A test holds its kernels to these, with tolerances that were chosen on a GPU.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+_HALVES = (torch.float16, torch.bfloat16)
+
+# A GPU sums these in float32. On the CPU that is also many times faster than 16 bits.
+_SUMMED_IN_FLOAT32 = """
+    __matmul__ addmm baddbmm bmm conv1d conv2d conv3d einsum layer_norm linear matmul mm
+""".split()  # noqa: SIM905
+
+# CUDA's autocast runs these in float32. The CPU's, which stands in for it, does not.
+_AUTOCAST_TO_FLOAT32 = """
+    __pow__ __rdiv__ __rpow__ __rtruediv__ acos asin cosh cosine_similarity cumprod cumsum dist
+    erfinv exp expm1 group_norm layer_norm log log10 log1p log2 log_softmax logsumexp norm normalize
+    pow reciprocal rsqrt sinh softmax softmin softplus sum tan
+""".split()  # noqa: SIM905
+
+
+def _call_widened(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    def widen(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(widen, value))
+        is_half = isinstance(value, torch.Tensor) and value.dtype in _HALVES
+        return value.float() if is_half else value
+
+    return func(*widen(args), **{name: widen(value) for name, value in kwargs.items()})
+
+
+def call(func: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Tensor]) -> Any:
+    """`inputs` are the tensors among the arguments."""
+    name = getattr(func, "__name__", "")
+    if not inputs or kwargs.get("out") is not None:
+        return func(*args, **kwargs)
+
+    if name in _AUTOCAST_TO_FLOAT32 and torch.is_autocast_enabled("cpu"):
+        return _call_widened(func, args, kwargs)
+    if name in _SUMMED_IN_FLOAT32 and not torch.is_autocast_enabled("cpu"):
+        dtype = inputs[0].dtype
+        if dtype in _HALVES and all(each.dtype == dtype for each in inputs):
+            dtype = kwargs.pop("out_dtype", dtype)
+            return _call_widened(func, args, kwargs).to(dtype)
+        if kwargs.get("out_dtype") == dtype:
+            del kwargs["out_dtype"]
+    elif name == "scaled_dot_product_attention":
+        # The program may have allowed only the GPU's implementations.
+        with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
+            return func(*args, **kwargs)
+    elif name == "sqrt" and inputs[0].dtype == torch.float32:
+        # A GPU's is correctly rounded.
+        return inputs[0].double().sqrt().float()
+    elif name in ("abs", "__abs__") and inputs[0].dtype == torch.bool:
+        return inputs[0].clone()
+    return func(*args, **kwargs)
