@@ -22,6 +22,7 @@ import torch
 import kernels
 import launches
 import tilec as ct
+import tilec.torch
 import torch_kernels
 from run import Row
 from workloads import WORKLOADS, Arrays, Sizes
@@ -33,6 +34,7 @@ RUNS, TURN_SECONDS = 5, 0.5
 PAUSE_SECONDS = 0.15
 # Short, so that both sides meet the same changes in the machine's speed.
 BATCHES, LAUNCHES = 1000, 500
+GRAPH_LAUNCHES = 10
 
 MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 512, 256), (512, 512, 128), (512, 512, 256)]
 ATTENTION_TILES: list[Sizes] = [(128, 64), (256, 64), (256, 128), (512, 64), (512, 128)]
@@ -130,10 +132,9 @@ class Problem:
         }
 
 
-def time_launches(*sides: Callable[[], None]) -> tuple[float, float]:
-    batches = [[timeit.timeit(side, number=1) for side in sides] for _ in range(BATCHES)]
-    first, second = (statistics.median(side) / LAUNCHES for side in zip(*batches, strict=True))
-    return first, second
+def time_launches(*sides: Callable[[], None], batches: int = BATCHES) -> list[float]:
+    times = [[timeit.timeit(side, number=1) for side in sides] for _ in range(batches)]
+    return [statistics.median(side) / LAUNCHES for side in zip(*times, strict=True)]
 
 
 def warm_launch() -> Iterator[Row]:
@@ -168,7 +169,77 @@ def tuned_launch() -> Iterator[Row]:
         for _ in range(LAUNCHES):
             launch(None, (1,), kernel, (x, y, out, 1))
 
-    yield Row("CPU launch of add, tuned", *time_launches(ours, peer), 1.1, "a plain launch", "us")
+    first, second = time_launches(ours, peer)
+    yield Row("CPU launch of add, tuned", first, second, 1.1, "a plain launch", "us")
+
+
+def eager_operator() -> Iterator[Row]:
+    x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
+    launch, add, kernel = tilec.torch.launch, torch.add, kernels.add
+
+    def ours() -> None:
+        for _ in range(LAUNCHES):
+            launch((1,), kernel, (x, y, out, 1))
+
+    def peer() -> None:
+        for _ in range(LAUNCHES):
+            add(x, y, out=out)
+
+    ours()
+    if out.item() != 2:
+        sys.exit("tilec.torch's add is wrong")
+    first, second = time_launches(ours, peer)
+    detail = f"{PYTORCH}'s add with out="
+    yield Row("tilec.torch.launch of add, eager", first, second, 3.0, detail, "us")
+
+
+def compiled_operator() -> Iterator[Row]:
+    """The peer is the faster of the two ways to write an operator: returning, and writing."""
+
+    def ours(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        out = torch.empty_like(x)
+        tilec.torch.launch((1,), kernels.add, (x, y, out, 1))
+        return out
+
+    def returning(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        out = torch.empty_like(x)
+        ct.launch(None, (1,), kernels.add, (x, y, out, 1))
+        return out
+
+    def write(x: torch.Tensor, y: torch.Tensor, out: torch.Tensor) -> None:
+        ct.launch(None, (1,), kernels.add, (x, y, out, 1))
+
+    returner = torch.library.custom_op("bench::returning", returning, mutates_args=())
+    returner.register_fake(lambda x, y: torch.empty_like(x))
+    writer = torch.library.custom_op("bench::write", write, mutates_args=["out"])
+
+    def writing(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        writer(x, y, out := torch.empty_like(x))
+        return out
+
+    def prepare(add: Callable[..., Any]) -> Callable[[], None]:
+        def chain(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+            for _ in range(GRAPH_LAUNCHES):
+                x = add(x, y)
+            return x
+
+        # Dynamo keeps its graphs with the code, where the sides would check each other's guards.
+        chain.__code__ = chain.__code__.replace(co_name=f"chain_{id(add)}")
+        compiled, one = torch.compile(chain, fullgraph=True), torch.ones(1)
+        inputs = one, one.clone()
+        if compiled(*inputs).item() != 1 + GRAPH_LAUNCHES:
+            sys.exit("a compiled add is wrong")
+
+        def run() -> None:
+            for _ in range(LAUNCHES // GRAPH_LAUNCHES):
+                compiled(*inputs)
+
+        return run
+
+    first, *peers = time_launches(*map(prepare, (ours, returner, writing)), batches=200)
+    detail = "a custom_op around ct.launch that returns ({:.1f}) or writes ({:.1f})"
+    detail = detail.format(*(1e6 * seconds for seconds in peers))
+    yield Row("tilec.torch.launch of add, compiled", first, min(peers), 1.0, detail, "us")
 
 
 def openblas() -> str:
@@ -226,7 +297,8 @@ def row_kernels() -> Iterator[Row]:
 
 def main() -> None:
     keep_freed_memory()
-    parts = (warm_launch, tuned_launch, products, attention, softmax, rms_norm, row_kernels)
+    calls = (warm_launch, tuned_launch, eager_operator, compiled_operator)
+    parts = (*calls, products, attention, softmax, rms_norm, row_kernels)
     (part,) = (part for part in parts if part.__name__ == sys.argv[1])
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", cache)

@@ -197,7 +197,7 @@ def bundles(repeats: int) -> Iterator[Row]:
 
 def cpu_kernels(_: int) -> Iterator[Row]:
     """A process for each part, so that no peer inherits the heap that another has left."""
-    launches = ("warm_launch", "tuned_launch")
+    launches = ("warm_launch", "tuned_launch", "eager_operator", "compiled_operator")
     for part in (*launches, "products", "attention", "softmax", "rms_norm", "row_kernels"):
         with tempfile.TemporaryDirectory() as cache:
             yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))

@@ -1,5 +1,6 @@
 """tilec.torch, on the CPU and on a real GPU. long_frameworks.py runs these under Inductor too."""
 
+import contextlib
 import dataclasses
 import enum
 import gc
@@ -10,10 +11,12 @@ import pytest
 import torch
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import tilec as ct
 from swiglu import swiglu, swiglu_backward
-from tilec.torch import custom_op, launch
+from tilec.torch import _operator, custom_op, launch
 
 pytestmark = pytest.mark.large
 
@@ -260,3 +263,66 @@ def test_mistakes_are_raised_before_anything_runs(place):
         with pytest.raises(error, match=text):
             launch(*given)
     assert not out.any()
+
+
+def test_a_launch_that_nothing_watches_leaves_out_the_operator(place, monkeypatch):
+    monkeypatch.delattr(_operator, "call")
+    x = torch.arange(8.0, device=place)
+    for context in (contextlib.nullcontext(), torch.inference_mode(), torch.device(place)):
+        with context:
+            assert_equal(scaled(x, np.float32(2)), 2 * x)
+    with torch.no_grad():
+        assert_equal(scaled(torch.nn.Parameter(x)), 3 * x)
+    first, second, out = torch.zeros_like(x), torch.zeros_like(x), torch.empty_like(x)
+    numbers, dtypes = (0, True, '"]\n'), (torch.int32, ct.float32)
+    launch([1], mixed, [[first, second], x, numbers, Output(out, 1.0), Sign.PLUS, dtypes, None])
+    assert_equal(out, x + 1)
+    assert [tensor._version > 0 for tensor in (x, second, out)] == [False, True, True]
+
+
+def test_modes_subclasses_and_the_profiler_see_the_operator(place):
+    seen = []
+
+    def note(_, function, types, args=(), kwargs=None):
+        seen.append(function)
+        with torch._C.DisableTorchFunctionSubclass():
+            return function(*args, **kwargs or {})
+
+    class FunctionMode(TorchFunctionMode):
+        __torch_function__ = note
+
+    class DispatchMode(TorchDispatchMode):
+        __torch_dispatch__ = note
+
+    class Subclass(torch.Tensor):
+        __torch_function__ = classmethod(note)
+
+    x = torch.arange(8.0, device=place)
+    plain = contextlib.nullcontext()
+    for context, given in (
+        (FunctionMode(), x),
+        (DispatchMode(), x),
+        (plain, x.as_subclass(Subclass)),
+    ):
+        seen.clear()
+        with torch.device(place), context:
+            out = scaled(given)
+        assert seen.count(torch.ops.tilec.launch.default) == 1
+        assert out.tolist() == (3 * x).tolist() and out._version > 0
+    with torch.autograd.profiler.profile() as profile:
+        scaled(x)
+    assert "tilec::launch" in [event.name for event in profile.function_events]
+
+
+def test_tensors_that_only_the_dispatcher_understands(place):
+    assert scaled(torch.ones(8, device="meta")).is_meta
+    assert not scaled(torch._efficientzerotensor(8, device=place)).any()
+    assert scaled(torch.ones(8, device=place)._neg_view()).tolist() == [-3] * 8
+
+
+def test_a_gradient_is_refused_wherever_its_tensor_is(place):
+    x = torch.zeros(8, device=place)
+    needy = torch.nn.Parameter(x.clone())
+    for arrays, out in ([x, needy], x), ([x, x], needy):
+        with pytest.raises(RuntimeError, match="has no derivative"):
+            launch([1], mixed, [arrays, x, (0, True, ""), Output(out, 1.0), Sign.PLUS, (), None])

@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
+from torch.compiler import is_dynamo_compiling
 
 from .._errors import TileArgumentError
 from .._kernel import kernel as Kernel
 from ..tune import TunedKernel
-from . import _dynamo, _names, _operator
+from . import _names, _operator
+from ._dynamo import launch_packed, pack
+from ._eager import try_launch
 
 __all__ = ["custom_op", "launch"]
 
@@ -22,7 +25,7 @@ def launch(
     kernel: Kernel | TunedKernel,
     args: Sequence[object],
 ) -> None:
-    """`ct.launch` on the current stream, as a call of the operator `tilec::launch`.
+    """`ct.launch` on the current stream, which PyTorch sees as the operator `tilec::launch`.
 
     PyTorch is told that it changes the tensors that the kernel may write, and no others.
     """
@@ -32,12 +35,16 @@ def launch(
         )
     if not isinstance(args, (tuple, list)):
         raise TypeError(f"a kernel's arguments must be a tuple, not {type(args).__name__!r}")
+    # Dynamo would check a module named here at each call of the graph, and in Python.
+    is_compiling = is_dynamo_compiling()
+    if not is_compiling and try_launch(grid, kernel, args):
+        return
     # A graph cannot hold a function, so it holds the grid of each configuration.
     grids: list[object] = [grid]
     if isinstance(kernel, TunedKernel) and callable(grid):
         grids = [grid(config) for config in kernel.configs]
-    if torch.compiler.is_dynamo_compiling():
-        _dynamo.launch(id(kernel), grids, _dynamo.pack(tuple(args)))
+    if is_compiling:
+        launch_packed(id(kernel), grids, pack(tuple(args)))
     else:
         _operator.call(_names.name(kernel), kernel, grids, args)
 

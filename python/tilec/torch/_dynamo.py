@@ -1,7 +1,7 @@
 """Takes a launch through Dynamo, whose graphs hold only tensors, numbers, strings and tuples.
 
-Dynamo follows `pack`, and records a call of `launch`. Any other object travels as its `id`, which
-also makes Dynamo trace again when it meets a different object.
+Dynamo follows `pack`, and records a call of `launch_packed`. Any other object travels as its `id`,
+which also makes Dynamo trace again when it meets a different object.
 """
 
 from __future__ import annotations
@@ -58,10 +58,10 @@ def _unpack(packed: Sequence[Any]) -> Any:
     return _find(packed[1])
 
 
-def launch(address: int, grids: Sequence[object], args: Sequence[Any]) -> None:
+def launch_packed(address: int, grids: Sequence[object], args: Sequence[Any]) -> None:
     kernel = _find(address)
     name = _names.name(kernel) if torch.compiler.is_exporting() else _names.number(kernel)
     _operator.call(name, kernel, grids, _unpack(args))
 
 
-torch.compiler.allow_in_graph(launch)
+torch.compiler.allow_in_graph(launch_packed)

@@ -9,7 +9,9 @@ An array has its static extents and strides, and a scalar has the zero of its ty
 
 from __future__ import annotations
 
+import itertools
 import json
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -23,6 +25,7 @@ from .._tracing import StandIn, trace
 from ..tune import TunedKernel
 
 Node = list[Any]
+_Picker = Callable[[Sequence[object]], Sequence[object]]
 
 _NUMBER_TYPES = ((torch.SymBool, bool), (torch.SymInt, int), (torch.SymFloat, float))
 
@@ -132,13 +135,41 @@ class Form:
         self._nodes: list[Node] = json.loads(text)
         self._origins: Sequence[_native.Origin] = ()
         self._is_written: list[bool] = []
+        self._values = [node[1] for node in self._nodes if node[0] == "value"]
+        self._pickers: dict[tuple[bool, ...], _Picker] = {}
 
-    def join(self, tensors: Iterator[torch.Tensor], scalars: Iterator[object]) -> list[object]:
-        return _join(self._nodes, lambda node: next(tensors if node[0] == "array" else scalars))
+    def join(self, is_written: Sequence[bool], leaves: list[object]) -> Sequence[object]:
+        """`leaves` are the tensors that are written, then the others, and then the scalars."""
+        flags = tuple(is_written)
+        if (pick := self._pickers.get(flags)) is None:
+            pick = self._pickers[flags] = self._make_picker(flags)
+        return pick(leaves + self._values)
+
+    def _make_picker(self, is_written: Sequence[bool]) -> _Picker:
+        written, read = itertools.count(), itertools.count(sum(is_written))
+        arrays = [next(written if flag else read) for flag in is_written]
+
+        def pick(leaves: Sequence[object]) -> list[object]:
+            found = {
+                "array": map(leaves.__getitem__, arrays),
+                "scalar": iter(leaves[len(arrays) :]),
+            }
+            return _join(self._nodes, lambda node: next(found[node[0]]))
+
+        kinds = [node[0] for node in self._nodes]
+        if len(kinds) < 2 or not {"array", "scalar", "value"}.issuperset(kinds):
+            return pick
+        # The usual arguments have no parts, and are only to be put in order.
+        places: dict[str, Iterator[int]] = {
+            "array": iter(arrays),
+            "scalar": itertools.count(len(arrays)),
+            "value": itertools.count(len(arrays) + kinds.count("scalar")),
+        }
+        return operator.itemgetter(*(next(places[kind]) for kind in kinds))
 
     def find_written(self) -> list[bool]:
         """For each tensor, whether the kernel may write it, in any of its configurations."""
-        if not self._origins or not all(origin.is_current() for origin in self._origins):
+        if not self._origins or not all(map(_native.Origin.is_current, self._origins)):
             origins, flags = zip(*self._trace(_join(self._nodes, _make_stand_in)), strict=True)
             self._is_written = [any(column) for column in zip(*flags, strict=True)]
             self._origins = origins

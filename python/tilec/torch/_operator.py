@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import functools
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from torch.autograd.forward_ad import _set_fwd_grad_enabled
 from .. import _native, _tensors
 from .._errors import TileArgumentError
 from . import _names
+from ._eager import find_stream
 from ._forms import Forms
 
 # `grids` has three numbers, or three for each configuration. `is_written` says which of the two
@@ -26,12 +28,9 @@ _SCHEMA = (
 _recorded: contextvars.ContextVar[list[torch.Tensor]] = contextvars.ContextVar("recorded")
 
 
-def _find_stream(tensors: Sequence[torch.Tensor]) -> object:
-    if tensors and tensors[0].is_cuda:
-        return torch.cuda.current_stream(tensors[0].device)
-    if torch.cuda.is_initialized() and (not tensors or any(t.is_pinned() for t in tensors)):
-        return torch.cuda.current_stream()
-    return None
+def _pick_grid(grids: list[int], configs: Sequence[object], config: object) -> list[int]:
+    start = 3 * configs.index(config)
+    return grids[start : start + 3]
 
 
 def _run(
@@ -45,24 +44,25 @@ def _run(
 ) -> None:
     found = _names.find(kernel)
     known = Forms.of(found)[form]
-    if any(map(operator.gt, known.find_written(), is_written)):
+    writes = known.find_written()
+    if writes != is_written and any(map(operator.gt, writes, is_written)):
         raise TileArgumentError(
             f"kernel {kernel} now writes a tensor that it only read when this graph was traced; "
             "call torch.compiler.reset(), and clear PyTorch's cache if the graph came from there"
         )
-    sources = iter(read), iter(written)
-    args = known.join((next(sources[flag]) for flag in is_written), iter(scalars))
-
-    def get_grid(config: dict[str, Any]) -> list[int]:
-        start = 3 * found.configs.index(config)
-        return grids[start : start + 3]
-
-    stream = _find_stream([*written, *read])
-    _native.launch(stream, grids if len(grids) == 3 else get_grid, found, args)
+    grid = grids if len(grids) == 3 else functools.partial(_pick_grid, grids, found.configs)
+    tensors = written + read
+    _native.launch(find_stream(tensors), grid, found, known.join(is_written, [*tensors, *scalars]))
 
 
-_launch = torch.library.custom_op("tilec::launch", _run, mutates_args=["written"], schema=_SCHEMA)
-_launch.register_fake(lambda kernel, *rest: _names.keep(kernel))
+# Not a `torch.library.custom_op`, whose layers of Python for autograd take longer than all the
+# rest. `call` refuses what needs a derivative, and a launch gives what it writes a new version.
+_library = torch.library.Library("tilec", "FRAGMENT")
+_library.define(f"launch{_SCHEMA}", tags=[torch.Tag.pt2_compliant_tag])
+_library.impl("launch", torch.compiler.disable(_run), "CompositeExplicitAutograd")
+_library.impl("launch", torch.library.fallthrough_kernel, "Autograd")
+torch.library.register_fake("tilec::launch", lambda kernel, *_: _names.keep(kernel), lib=_library)
+_launch = torch.ops.tilec.launch.default
 
 
 def _read_grid(grid: Any) -> list[Any]:
@@ -94,11 +94,13 @@ def call(name: str, kernel: Any, grids: Sequence[object], args: Sequence[object]
         (written if flag else read).append(tensor)
     _recorded.get([]).extend(written)
     sides = [side for grid in grids for side in _read_grid(grid)]
-    # The operator could not tell that its tensors have no tangents.
+    # Below a mode, the operator could not tell that its tensors have no tangents.
     with (
         _set_fwd_grad_enabled(False) if _tensors.is_in_forward_mode() else contextlib.nullcontext()
     ):
         _launch(name, form, sides, is_written, written, read, parts.scalars)
+    # The kernel may have run on what these wrap, or not at all.
+    torch.autograd.graph.increment_version(written)
 
 
 @contextlib.contextmanager
