@@ -195,10 +195,13 @@ static bool answerQuestion(const xla::CallFrame &frame) {
     return false;
   xla::Metadata &metadata =
       *reinterpret_cast<xla::MetadataExtension *>(extension)->metadata;
-  metadata.version = {
-      {sizeof(xla::Version)}, xla::majorVersion, xla::minorVersion};
+  // XLA refuses a version that is newer than its own, and in time an old one.
+  // Some of those with version 0.1 ask with no API.
+  int minor = frame.api ? frame.api->version.minor : 1;
+  metadata.version = {{sizeof(xla::Version)},
+                      xla::majorVersion,
+                      std::min(minor, xla::newestMinorVersion)};
   metadata.traits = 0;
-  metadata.stateType = 0;
   return true;
 }
 

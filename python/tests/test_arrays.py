@@ -10,6 +10,7 @@ import pytest
 
 import processes
 import tilec as ct
+from tilec import _interop
 
 
 @ct.kernel
@@ -151,6 +152,22 @@ ON_CUDA = """
                types.SimpleNamespace(__cuda_stream__=lambda: (0, 0))]
     print(json.dumps([[attempt(s) for s in streams], attempt(None), attempt(0, memory[:8])]))
 """
+
+
+@pytest.mark.parametrize(
+    ("package", "stream"), [("cupy", -1), ("jaxlib", None), ("tensorflow", None)]
+)
+def test_only_a_library_that_understands_it_is_asked_for_no_ordering(package, stream):
+    class OnCUDA:
+        __module__ = package
+
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, *, stream, max_version):
+            return stream
+
+    assert _interop.export_dlpack(OnCUDA()) == stream
 
 
 def test_cuda_arrays_go_through_the_driver_with_any_kind_of_stream(tmp_path):

@@ -92,10 +92,13 @@ def export_dlpack(array: Any) -> object:
     if getattr(array, "requires_grad", False):
         array = array.detach()
     try:
-        # JAX computes on streams that no caller can name.
         if hasattr(array, "block_until_ready"):
             array.block_until_ready()
-        stream = -1 if array.__dlpack_device__()[0] in _DEVICES_WITH_STREAMS else None
+        # -1 asks for no ordering, but JAX would take it for a stream's handle, and TensorFlow
+        # refuses it. Given None, they wait for the array, as no caller can name their streams.
+        is_immutable = classify_array_type(type(array)) == "immutable"
+        has_streams = array.__dlpack_device__()[0] in _DEVICES_WITH_STREAMS
+        stream = -1 if has_streams and not is_immutable else None
         try:
             return array.__dlpack__(stream=stream, max_version=(1, 0))
         except TypeError:  # A producer from before DLPack 1.

@@ -19,7 +19,6 @@ CHECK(Version, major, Api_Version, major_version);
 CHECK(Version, minor, Api_Version, minor_version);
 CHECK(Metadata, version, Metadata, api_version);
 CHECK(Metadata, traits, Metadata, traits);
-CHECK(Metadata, stateType, Metadata, state_type_id);
 CHECK(MetadataExtension, base, Metadata_Extension, extension_base);
 CHECK(MetadataExtension, metadata, Metadata_Extension, metadata);
 static_assert(offsetof(Extension, kind) ==
@@ -43,6 +42,7 @@ CHECK(StreamRequest, context, Stream_Get_Args, ctx);
 CHECK(StreamRequest, stream, Stream_Get_Args, stream);
 CHECK(OrdinalRequest, context, DeviceOrdinal_Get_Args, ctx);
 CHECK(OrdinalRequest, ordinal, DeviceOrdinal_Get_Args, device_ordinal);
+CHECK(API, version, Api, api_version);
 CHECK(API, createError, Api, XLA_FFI_Error_Create);
 CHECK(API, getStream, Api, XLA_FFI_Stream_Get);
 CHECK(API, getOrdinal, Api, XLA_FFI_DeviceOrdinal_Get);
@@ -53,8 +53,8 @@ CHECK(CallFrame, results, CallFrame, rets);
 CHECK(CallFrame, attributes, CallFrame, attrs);
 // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
 
-static_assert(majorVersion == XLA_FFI_API_MAJOR &&
-              minorVersion <= XLA_FFI_API_MINOR);
+static_assert(majorVersion == XLA_FFI_API_MAJOR);
+static_assert(sizeof(Metadata) <= sizeof(XLA_FFI_Metadata));
 static_assert(isSameABI<AttributeKind, XLA_FFI_AttrType>());
 TILEC_EXPECT_VALUE(ExtensionKind::Metadata, XLA_FFI_Extension_Metadata);
 TILEC_EXPECT_VALUE(ErrorCode::InvalidArgument,

@@ -117,3 +117,22 @@ TEST_F(XLA, RefusesEveryCutOfACall) {
     EXPECT_NE(run(bytes.substr(0, size)), "") << size;
   EXPECT_TRUE(fake.launches.empty());
 }
+
+TEST_F(XLA, ClaimsNoNewerVersionThanItsCallers) {
+  auto ask = [](const xla::API *api) {
+    // Version 0.1's structure ends after `traits`, at 40 bytes.
+    std::array<uint64_t, 6> memory{0, 0, 0, 0, 0, 77};
+    auto *metadata = new (memory.data()) xla::Metadata{};
+    xla::MetadataExtension question{{.kind = xla::ExtensionKind::Metadata},
+                                    metadata};
+    xla::CallFrame frame{.header = {.extension = &question.base}, .api = api};
+    EXPECT_EQ(handleXLACallOnCPU(&frame), nullptr);
+    EXPECT_EQ(memory.back(), 77U);
+    return metadata->version.minor;
+  };
+  EXPECT_EQ(ask(nullptr), 1);
+  for (int minor : {1, 2, 3, 4}) {
+    xla::API api{.version = {.minor = minor}};
+    EXPECT_EQ(ask(&api), std::min(minor, 3));
+  }
+}

@@ -1,4 +1,4 @@
-// The part of XLA's C interface for foreign functions (version 0.3 or later)
+// The part of XLA's C interface for foreign functions (version 0.1 or later)
 // that tilec uses, declared here so that building needs no JAX. Where jaxlib is
 // installed, unittests/Runtime/XLAHeaderCheck.cpp compares the two at compile
 // time. XLA's own structures may go on past these fields.
@@ -12,7 +12,8 @@
 namespace tilec::xla {
 
 constexpr int majorVersion = 0;
-constexpr int minorVersion = 3;
+/// What is declared here is the same in each version up to this one.
+constexpr int newestMinorVersion = 3;
 
 // These stand for C enumerations, so their width is not ours to choose.
 enum class ExtensionKind : uint32_t { Metadata = 1 };
@@ -44,7 +45,6 @@ struct Metadata {
   size_t size;
   Version version;
   uint32_t traits;
-  int64_t stateType;
 };
 
 /// A frame with this extension asks about the handler, and runs nothing.
