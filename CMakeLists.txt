@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/TilecRequire.cmake)
 include(cmake/TilecHostCompiler.cmake)
 project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 
@@ -8,6 +9,7 @@ option(TILEC_BUILD_PYTHON "Build the Python package" ON)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(TilecToolchain)
+include(TilecManylinux)
 include(TilecLayers)
 
 add_subdirectory(lib)

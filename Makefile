@@ -6,13 +6,18 @@ JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 600
-# The interpreters that the wheel and the GPU check are built for.
+# The interpreters that the wheels and the GPU check are built for.
 WHEEL_PYTHON ?= .venv/bin/python
+PYTHON310 ?= build-python310/bin/python
+PYTHON311 ?= build-python311/bin/python
 PYTHON312 ?= build-python312/bin/python
 
 LLVM := /usr/lib/llvm-22/bin
 PIP := .venv/bin/python -m pip install --quiet --no-compile
 COMMANDS := tile-cache tile-compile tile-opt tile-serve
+CONDA = $(if $(shell command -v micromamba),,$(error $@ comes from conda-forge: install micromamba)) \
+  micromamba create --quiet --yes -c conda-forge --prefix
+OLD_JAX := build-jax-0.6/stamp build-jax-0.8/stamp
 FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name '*.h'
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
@@ -20,8 +25,8 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
   test-frameworks-long test-kernels-long test-language-long test-model-long test-processors-long \
-  test-products-long test-ray-long test-remote-long test-report-long test-service-long lint format \
-  bench fast-path wheel gpu-check packages clean
+  test-products-long test-ray-long test-remote-long test-report-long test-service-long test-wheels-long \
+  lint format bench fast-path wheel wheels gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -46,7 +51,7 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long \
   test-kernels-long test-language-long test-model-long test-processors-long test-products-long \
-  test-ray-long test-remote-long test-report-long test-service-long
+  test-ray-long test-remote-long test-report-long test-service-long test-wheels-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -65,8 +70,11 @@ test-cache-long: build .venv/test.stamp
 	  build/cache-corpus test/Tools/Inputs/format-1
 	scripts/test-second-build.sh
 
-test-frameworks-long: build .venv/test.stamp
+test-frameworks-long: build .venv/test.stamp $(OLD_JAX)
 	.venv/bin/python -m pytest -q -n $(JOBS) python/tests/long_frameworks.py
+	for python in $(OLD_JAX:stamp=bin/python); do \
+	  PYTHONPATH=build/python $$python -m pytest -q --devices=cpu python/tests/test_jax.py || exit; \
+	done
 
 test-kernels-long: build .venv/test.stamp
 	.venv/bin/python -m pytest -q python/tests/long_kernels.py
@@ -95,8 +103,10 @@ test-products-long: build .venv/test.stamp .venv/ptxas.stamp
 test-ray-long: build .venv/test.stamp .venv/ptxas.stamp .venv/ray.stamp
 	.venv/bin/python -m pytest -q python/tests/long_ray.py
 
-test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp
+test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-servers/conda.stamp \
+  build-servers/libcurl-7.76.stamp build-servers/libcurl-7.81.stamp
 	.venv/bin/python -m pytest -q python/tests/long_remote.py
+	.venv/bin/python -m pytest -q -n $(JOBS) python/tests/long_old_libcurl.py
 
 test-service-long: build .venv/test.stamp .venv/long.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q python/tests/long_service.py
@@ -104,6 +114,11 @@ test-service-long: build .venv/test.stamp .venv/long.stamp .venv/ptxas.stamp bui
 test-report-long: build .venv/test.stamp .venv/ptxas.stamp .venv/browser.stamp
 	scripts/install-debian-packages.sh requirements/debian-browser.txt
 	.venv/bin/python -m pytest -q python/tests/long_report.py
+
+test-wheels-long: wheels build-oldest/stamp
+	scripts/test-oldest-system.sh build-oldest "$(PYTHON310)" dist/wheels/*-cp310-*.whl
+	scripts/test-oldest-system.sh build-oldest "$(PYTHON311)" dist/wheels/*-cp311-*.whl
+	scripts/test-oldest-system.sh build-oldest "$(PYTHON312)" dist/wheels/*-cp312-abi3-*.whl
 
 # clang-tidy reads the generated and the precompiled headers, so it needs a build.
 lint: build build/headers.stamp .venv/lint.stamp
@@ -130,6 +145,11 @@ wheel: .venv/build.stamp
 	rm -f dist/tilec-*.whl
 	scripts/build-wheel.sh "$(WHEEL_PYTHON)" dist
 
+# The last has the stable ABI, and so serves every later Python.
+wheels: $(PYTHON310) $(PYTHON311) $(PYTHON312) | packages
+	rm -rf dist/wheels
+	for python in $^; do scripts/build-wheel.sh $$python dist/wheels || exit; done
+
 # Assertions stay on, so ccache already holds every object but the Python module's.
 gpu-check: .venv/build.stamp $(PYTHON312)
 	rm -rf dist/gpu-check
@@ -144,7 +164,7 @@ clean:
 	rm -rf build build-*/ dist .venv
 
 packages:
-	@scripts/install-debian-packages.sh requirements/debian.txt
+	@scripts/install-debian-packages.sh requirements/debian-build.txt requirements/debian.txt
 
 build/build.ninja: .venv/build.stamp
 	cmake -S . -B build -G Ninja -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" $(CMAKE_ARGS)
@@ -172,10 +192,18 @@ build-cutile/stamp: requirements/bench.txt .venv/pyvenv.cfg
 	$(PIP) --upgrade --no-warn-conflicts --target build-cutile -r $<
 	touch $@
 
-build-python312/bin/python:
-	@command -v micromamba >/dev/null || \
-	  { echo "Python 3.12 is needed: install micromamba, or set PYTHON312 to its path."; exit 1; }
-	micromamba create --quiet --yes --prefix "$(CURDIR)/build-python312" -c conda-forge python=3.12
+build-python3%/bin/python:
+	$(CONDA) "$(CURDIR)/build-python3$*" python=3.$*
+
+# The oldest libraries that manylinux_2_34 allows.
+build-oldest/stamp:
+	$(CONDA) "$(CURDIR)/build-oldest" sysroot_linux-64=2.34 libgcc-ng=11 libstdcxx-ng=11 zlib
+	touch $@
+
+build-jax-%/stamp: requirements/build.txt | packages
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile -r $< 'jax==$*.*' flatbuffers pytest
+	touch $@
 
 # The servers of the cluster, which the remote cache is also tested against.
 build-servers/debian.stamp: | packages
@@ -183,7 +211,9 @@ build-servers/debian.stamp: | packages
 	touch $@
 
 build-servers/conda.stamp:
-	@command -v micromamba >/dev/null || { echo "SeaweedFS is needed: install micromamba."; exit 1; }
-	micromamba create --quiet --yes --prefix "$(CURDIR)/build-servers/conda" -c conda-forge \
-	  seaweedfs=4.18 libhiredis=1.3
+	$(CONDA) "$(CURDIR)/build-servers/conda" seaweedfs=4.18
+	touch $@
+
+build-servers/libcurl-%.stamp:
+	$(CONDA) "$(CURDIR)/$(@:.stamp=)" libcurl=$*
 	touch $@

@@ -3,8 +3,8 @@
 # The build needs clang, and Python's packaging sets CXX to whatever built
 # Python, so only -DCMAKE_CXX_COMPILER is a choice.
 if(NOT CMAKE_CXX_COMPILER)
-  find_program(CMAKE_CXX_COMPILER clang++-22 REQUIRED)
-  find_program(CMAKE_C_COMPILER clang-22 REQUIRED)
+  tilec_require(program CMAKE_CXX_COMPILER clang++-22)
+  tilec_require(program CMAKE_C_COMPILER clang-22)
 endif()
 
 find_program(TILEC_CCACHE ccache)

@@ -13,6 +13,12 @@ if(SKBUILD)
   install(TARGETS TilecPython LIBRARY DESTINATION .)
 endif()
 
+# The licences of these ask for their notices wherever their code goes.
+foreach(library hiredis xxhash zstd)
+  install(FILES /usr/share/doc/lib${library}-dev/copyright
+          DESTINATION share/doc/tilec RENAME copyright.${library} OPTIONAL)
+endforeach()
+
 # The component `runtime` is all that a finished program needs.
 install(TARGETS tilec_runtime
   LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT Unspecified)

@@ -20,11 +20,21 @@ if(NOT TILEC_ASSERTIONS)
 endif()
 
 set(TILEC_LLVM_ROOT "/usr/lib/llvm-22" CACHE PATH "Where LLVM 22 is installed")
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS "${TILEC_LLVM_ROOT}")
-find_package(MLIR REQUIRED CONFIG HINTS "${TILEC_LLVM_ROOT}")
-find_package(LLD REQUIRED CONFIG HINTS "${TILEC_LLVM_ROOT}")
+# These come first, since LLVM's package fails obscurely without them.
+foreach(header curl/curl.h hiredis/hiredis.h xxhash.h zlib.h zstd.h)
+  tilec_require(file found ${header} NO_CACHE)
+endforeach()
+# Archives, since a wheel may count on no library that manylinux does not list.
+tilec_require(library TILEC_HIREDIS_ARCHIVE libhiredis.a)
+tilec_require(library TILEC_ZSTD_ARCHIVE libzstd.a)
+
+tilec_require_package(LLVM 22.1 CONFIG HINTS "${TILEC_LLVM_ROOT}")
+foreach(program ld.lld mlir-tblgen)
+  tilec_require(program found ${program} HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_CACHE)
+endforeach()
+tilec_require_package(MLIR CONFIG HINTS "${TILEC_LLVM_ROOT}")
+tilec_require_package(LLD CONFIG HINTS "${TILEC_LLVM_ROOT}")
 find_package(Threads REQUIRED)
-find_library(TILEC_ZSTD zstd REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers
@@ -35,14 +45,16 @@ add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 
 # Debian's MLIR and lld archives ask for the shared LLVM. tilec links the
 # static one, so that it needs no LLVM at run time and its copy stays private.
+# The same goes for zstd.
 llvm_map_components_to_libnames(TILEC_LLVM_ARCHIVES
   AMDGPUAsmParser AMDGPUCodeGen AArch64AsmParser AArch64CodeGen NVPTXCodeGen
   X86AsmParser X86CodeGen LTO Option Passes)
-foreach(archive IN LISTS MLIR_EXPORTED_TARGETS LLD_EXPORTED_TARGETS)
+foreach(archive IN LISTS MLIR_EXPORTED_TARGETS LLD_EXPORTED_TARGETS ITEMS LLVMSupport)
   if(TARGET ${archive})
     get_target_property(needs ${archive} INTERFACE_LINK_LIBRARIES)
     if(needs)
       list(TRANSFORM needs REPLACE "^LLVM$" LLVMSupport)
+      list(TRANSFORM needs REPLACE "^zstd::libzstd_shared$" "${TILEC_ZSTD_ARCHIVE}")
       set_target_properties(${archive} PROPERTIES INTERFACE_LINK_LIBRARIES "${needs}")
     endif()
   endif()

@@ -31,4 +31,4 @@ target_include_directories(tilec INTERFACE "${PROJECT_SOURCE_DIR}/include")
 target_link_options(tilec PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   LINKER:--wrap=__cxa_atexit
-  LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,pack-relative-relocs)
+  LINKER:-Bsymbolic LINKER:-z,defs)

@@ -1,12 +1,11 @@
 #!/usr/bin/env bash
-# Usage: install-debian-packages.sh LIST
+# Usage: install-debian-packages.sh LIST...
 #
-# Installs the packages of LIST that are missing.
+# Installs the packages of each LIST that are missing.
 set -euo pipefail
-list=$1
 
 if ! command -v dpkg-query >/dev/null; then
-  echo "This is not Debian: install the equivalents of $list yourself." >&2
+  echo "This is not Debian: install the equivalents of $* yourself." >&2
   exit 0
 fi
 
@@ -14,7 +13,7 @@ missing=()
 while read -r package; do
   status=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null || true)
   [[ $status == installed ]] || missing+=("$package")
-done <"$list"
+done < <(cat "$@")
 ((${#missing[@]})) || exit 0
 
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)

@@ -18,7 +18,7 @@ pip install --quiet "$source"
 echo "== It needs only the system's basic libraries"
 package=$(python -c 'import tilec; print(tilec.__path__[0])')
 [[ $package == "$scratch"/* ]]
-basic='linux-vdso|ld-linux.*|lib(c|m|gcc_s|stdc\+\+|z|zstd|tilec.*)\.so'
+basic='linux-vdso|ld-linux.*|lib(c|m|gcc_s|stdc\+\+|z|tilec.*)\.so'
 libraries=$(find "$package" -type f \( -name '*.so' -o -name 'tile-*' \) -exec ldd {} +)
 if grep $'^\t' <<<"$libraries" | grep -Ev "^\s(.*/)?($basic)" || grep 'not found' <<<"$libraries"; then
   echo "error: the libraries above may be missing on a user's machine" >&2

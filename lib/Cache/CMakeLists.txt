@@ -13,10 +13,15 @@ tilec_add_layer(TilecCache
   Remote/Hiredis.cpp
   Remote/RedisTransport.cpp
   Remote/RemoteStore.cpp
+  Remote/Signing.cpp
   Remote/Uploads.cpp
+  Remote/WebIdentity.cpp
   Root.cpp
   Settings.cpp
   Tally.cpp
   Tiers.cpp
   USES TilecNetwork TilecSupport
-  LINK ${TILEC_ZSTD})
+  LINK ${TILEC_HIREDIS_ARCHIVE} ${TILEC_ZSTD_ARCHIVE} LLVMSupport)
+# Of LLVM, the cache uses SHA-256 alone.
+set_source_files_properties(Remote/Signing.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem;${LLVM_INCLUDE_DIR}")

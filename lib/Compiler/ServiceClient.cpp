@@ -28,9 +28,9 @@ struct ClientSettings {
 /// Safe to share between threads.
 class Client {
 public:
-  Client(const URL &url, const ClientSettings &settings)
+  Client(const URL &url, const ClientSettings &settings, const TLSFiles &tls)
       : url(url), login(chooseLogin(url, settings.token)),
-        http({settings.timeout, maxAnswerBytes}) {}
+        http({settings.timeout, maxAnswerBytes, tls}) {}
 
   ServiceAnswer ask(const KeyedRequest &request);
 
@@ -141,12 +141,18 @@ ServiceAnswer Client::ask(const KeyedRequest &request) {
 /// Null, after a warning, if the URL cannot be used.
 static std::unique_ptr<Client> createClient(const ClientSettings &settings) {
   Result<URL> url = URL::parse(settings.url);
-  if (url && url->isHTTP())
-    return std::make_unique<Client>(*url, settings);
-  warnAboutService(
-      "TILEC_SERVER cannot be used: " +
-      (url ? "the URL's scheme is not http or https" : url.error().message));
-  return nullptr;
+  auto warn = [](const std::string &cause) {
+    warnAboutService("TILEC_SERVER cannot be used: " + cause);
+    return nullptr;
+  };
+  if (!url)
+    return warn(url.error().message);
+  if (!url->isHTTP())
+    return warn("the URL's scheme is not http or https");
+  Result<TLSFiles> tls = TLSFiles::read("TILEC_SERVER");
+  if (!tls)
+    return warn(tls.error().message);
+  return std::make_unique<Client>(*url, settings, *tls);
 }
 
 static Client *getClient(const ClientSettings &settings) {

@@ -11,8 +11,16 @@
 using namespace tilec;
 using std::chrono::milliseconds;
 
-std::string tilec::getDefaultAuthorities() {
-  return getEnvPath("SSL_CERT_FILE").value_or("");
+Result<TLSFiles> TLSFiles::read(const std::string &prefix) {
+  auto get = [](const std::string &name) {
+    return getEnvPath(name.c_str()).value_or("");
+  };
+  TLSFiles files{get("SSL_CERT_FILE"), get(prefix + "_CERT"),
+                 get(prefix + "_KEY")};
+  if (files.certificate.empty() && !files.key.empty())
+    return Error{ErrorKind::Argument,
+                 prefix + "_KEY is set, but " + prefix + "_CERT is not"};
+  return files;
 }
 
 static milliseconds getTimeLeft(Deadline deadline) {
@@ -35,7 +43,7 @@ Result<std::unique_ptr<Connection>> Connection::open(const Address &address,
   URL url{.scheme = address.usesTLS ? "https" : "http",
           .host = address.host,
           .port = address.port};
-  handle.prepare(url.getOrigin(), getTimeLeft(deadline), address.authorities);
+  handle.prepare(url.getOrigin(), getTimeLeft(deadline), address.tls);
   handle.set(CURLOPT_CONNECT_ONLY, 1L);
   handle.set(CURLOPT_SSL_ENABLE_ALPN, 0L);
   handle.set(CURLOPT_PROXY, "");
@@ -65,7 +73,7 @@ Result<> Connection::send(std::string_view bytes, Deadline deadline) {
     if (code == CURLE_OK)
       bytes.remove_prefix(count);
     else if (code != CURLE_AGAIN)
-      return handle->curl.makeError(code);
+      return handle->explain(code);
   }
   return {};
 }
@@ -83,7 +91,7 @@ Result<std::string> Connection::receive(Deadline deadline) {
     if (Result<> ready = wait(POLLIN, deadline); !ready)
       return ready.error();
   if (code != CURLE_OK)
-    return handle->curl.makeError(code);
+    return handle->explain(code);
   if (count == 0)
     return Error{ErrorKind::File, "the server closed the connection"};
   bytes.resize(count);

@@ -9,8 +9,8 @@
 
 using namespace tilec;
 
-/// The first that can abandon the look-up of a name.
-static constexpr const char *neededVersion = "libcurl 7.87 or later";
+/// That of the oldest system that the wheel is for, RHEL 9.
+static constexpr const char *neededVersion = "libcurl 7.76 or later";
 
 static Result<Curl> loadCurl() {
   Result<Library> library =
@@ -33,7 +33,6 @@ static Result<Curl> loadCurl() {
   library->bind(curl.urlCleanup, "curl_url_cleanup");
   library->bind(curl.urlSet, "curl_url_set");
   library->bind(curl.urlGet, "curl_url_get");
-  library->bind(curl.urlStrerror, "curl_url_strerror");
   library->bind(curl.free, "curl_free");
   if (Result<> bound = library->checkBound(neededVersion); !bound)
     return bound.error();
@@ -79,24 +78,48 @@ static int closeOnExec(void *, curl_socket_t socket, curlsocktype) {
 
 void CurlHandle::prepare(const std::string &url,
                          std::chrono::milliseconds timeout,
-                         const std::string &authorities) {
+                         const TLSFiles &tls) {
   curl.easyReset(easy);
   refusal = CURLE_OK;
+  usesTLS = url.starts_with("https:");
+  hasCertificate = !tls.certificate.empty();
   set(CURLOPT_URL, url);
-  set(CURLOPT_PROTOCOLS_STR, "http,https");
+  set(CURLOPT_PROTOCOLS, long(CURLPROTO_HTTP | CURLPROTO_HTTPS));
   // To libcurl, zero is no limit.
   set(CURLOPT_TIMEOUT_MS, std::clamp<long>(timeout.count(), 1, INT_MAX));
   // Or a timeout would still wait for a name server that does not answer.
-  set(CURLOPT_QUICK_EXIT, 1L);
+  // Before 7.87 it does, and refuses the option.
+  curl.easySetopt(easy, CURLOPT_QUICK_EXIT, 1L);
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_SOCKOPTFUNCTION, closeOnExec);
-  if (!authorities.empty())
-    set(CURLOPT_CAINFO, authorities);
+  if (!tls.authorities.empty())
+    set(CURLOPT_CAINFO, tls.authorities);
+  if (hasCertificate) {
+    set(CURLOPT_SSLCERT, tls.certificate);
+    set(CURLOPT_SSLKEY, tls.key.empty() ? tls.certificate : tls.key);
+    // Or OpenSSL would ask at the terminal for that of an encrypted key.
+    set(CURLOPT_KEYPASSWD, "");
+  }
+}
+
+Error CurlHandle::explain(CURLcode code) const {
+  if (hasCertificate &&
+      (code == CURLE_SSL_CERTPROBLEM || code == CURLE_BAD_FUNCTION_ARGUMENT))
+    return {ErrorKind::File, "the client certificate and its key are not "
+                             "readable, unencrypted PEM files of one pair"};
+  Error error = curl.makeError(code);
+  // In TLS 1.3, a server refuses a client only after the handshake.
+  if (usesTLS && (code == CURLE_SSL_CONNECT_ERROR || code == CURLE_SEND_ERROR ||
+                  code == CURLE_RECV_ERROR))
+    error.message += hasCertificate
+                         ? " (the server may not trust the client certificate)"
+                         : " (the server may want a client certificate)";
+  return error;
 }
 
 Result<> CurlHandle::perform() {
   if (CURLcode code = refusal ? refusal : curl.easyPerform(easy))
-    return curl.makeError(code);
+    return explain(code);
   return {};
 }

@@ -1,11 +1,13 @@
 #ifndef TILEC_LIB_NETWORK_CURL_H
 #define TILEC_LIB_NETWORK_CURL_H
 
-#include "tilec/Support/Error.h"
+#include "tilec/Network/Connection.h"
 
 #include <chrono>
 #include <memory>
 
+// The replacements of what is deprecated are too new for some systems.
+#define CURL_DISABLE_DEPRECATION
 #include <curl/curl.h>
 
 namespace tilec {
@@ -32,7 +34,6 @@ struct Curl {
   decltype(&curl_url_cleanup) urlCleanup;
   decltype(&curl_url_set) urlSet;
   decltype(&curl_url_get) urlGet;
-  decltype(&curl_url_strerror) urlStrerror;
   decltype(&curl_free) free;
 };
 
@@ -46,7 +47,7 @@ public:
 
   /// Replaces all options by those that every transfer has.
   void prepare(const std::string &url, std::chrono::milliseconds timeout,
-               const std::string &authorities);
+               const TLSFiles &tls);
 
   /// A failure is reported by `perform`, which then sends nothing.
   template <typename T>
@@ -59,6 +60,8 @@ public:
   }
 
   Result<> perform();
+  /// `makeError`, with the likely cause of a failure that TLS leaves vague.
+  Error explain(CURLcode code) const;
 
   const Curl &curl;
   CURL *const easy;
@@ -67,6 +70,8 @@ private:
   CurlHandle(const Curl &curl, CURL *easy) : curl(curl), easy(easy) {}
 
   CURLcode refusal = CURLE_OK;
+  bool usesTLS = false;
+  bool hasCertificate = false;
 };
 
 } // namespace tilec

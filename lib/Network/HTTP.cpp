@@ -55,16 +55,6 @@ static std::vector<std::string> setLogin(CurlHandle &handle,
     if (!netrc->file.empty())
       handle.set(CURLOPT_NETRC_FILE, netrc->file);
   }
-  if (const auto *s3 = std::get_if<S3Login>(&login)) {
-    handle.set(CURLOPT_AWS_SIGV4, "aws:amz:" + s3->region + ":s3");
-    handle.set(CURLOPT_USERNAME, s3->keyID);
-    handle.set(CURLOPT_PASSWORD, s3->secretKey);
-    // S3 requires this header, which libcurl 7 does not add.
-    std::vector<std::string> headers{"x-amz-content-sha256: UNSIGNED-PAYLOAD"};
-    if (!s3->sessionToken.empty())
-      headers.push_back("x-amz-security-token: " + s3->sessionToken);
-    return headers;
-  }
   return {};
 }
 
@@ -79,10 +69,11 @@ static std::vector<curl_slist> makeList(std::vector<std::string> &texts) {
 static Result<HTTPResponse> transfer(CurlHandle &handle,
                                      const HTTPRequest &request,
                                      const HTTPClient::Options &options) {
-  handle.prepare(request.url, options.timeout, options.authorities);
+  handle.prepare(request.url, options.timeout, options.tls);
   handle.set(CURLOPT_CUSTOMREQUEST, request.method);
   handle.set(CURLOPT_USERAGENT, "tilec");
   std::vector<std::string> headers = setLogin(handle, request.login);
+  headers.insert(headers.end(), request.headers.begin(), request.headers.end());
   if (request.body) {
     headers.push_back("Content-Type: " + request.contentType);
     handle.set(CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(request.body->size()));

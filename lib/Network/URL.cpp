@@ -1,6 +1,8 @@
 #include "tilec/Network/URL.h"
 #include "Curl.h"
 
+#include <algorithm>
+
 using namespace tilec;
 
 Result<URL> URL::parse(const std::string &text) {
@@ -17,6 +19,11 @@ Result<URL> URL::parse(const std::string &text) {
   // In `http://me:12/34@host`, the parser would take `me:12` for the server.
   if (text.find('@', text.find_first_of("/?#", start + 3)) != std::string::npos)
     return refuse("percent-encode any / ? # in a password, and @ in a path");
+  // Versions of libcurl disagree on these.
+  if (std::ranges::any_of(text, [](uint8_t byte) { return byte <= ' '; }))
+    return refuse("it has a space or a control character");
+  if (text.find('@') != text.rfind('@'))
+    return refuse("percent-encode any @ in a user or a password");
   if (text.find_first_of("?#") != std::string::npos)
     return refuse("it cannot have a query or a fragment");
 
@@ -25,7 +32,9 @@ Result<URL> URL::parse(const std::string &text) {
   CURLUcode failure = curl->urlSet(parsed.get(), CURLUPART_URL, text.c_str(),
                                    CURLU_NON_SUPPORT_SCHEME);
   if (failure)
-    return refuse(curl->urlStrerror(failure));
+    return refuse(failure == CURLUE_BAD_PORT_NUMBER
+                      ? "its port is not a number up to 65535"
+                      : "it has no host, or a character that is not allowed");
   auto get = [&](CURLUPart part, unsigned flags = 0) {
     char *value = nullptr;
     if (curl->urlGet(parsed.get(), part, &value, flags) == CURLUE_URLDECODE)

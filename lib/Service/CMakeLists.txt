@@ -1,5 +1,5 @@
 # Beast and Asio are headers alone, so nothing of Boost is needed at run time.
-find_package(Boost 1.81 REQUIRED CONFIG)
+tilec_require_package(Boost 1.81 CONFIG)
 
 file(READ openapi.json openapi)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS openapi.json)

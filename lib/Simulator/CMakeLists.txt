@@ -66,4 +66,4 @@ set_target_properties(tilec_simulator PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(tilec_simulator PRIVATE TilecSimulator)
 target_link_options(tilec_simulator PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,pack-relative-relocs)
+  LINKER:-Bsymbolic LINKER:-z,defs)

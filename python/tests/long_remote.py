@@ -81,14 +81,3 @@ def test_wrong_settings_are_named(s3):
     assert s3("writer", "bucket", warning="SignatureDoesNotMatch", secret=SECRET) == "miss"
     assert s3("nobody", "bucket", warning="InvalidAccessKeyId") == "miss"
     assert s3("reader", "other", warning="NoSuchBucket") == "miss"
-
-
-def test_hiredis_1_shares_with_debians(machine, redis, tmp_path):
-    (tmp_path / "libhiredis.so.1").symlink_to(servers.find_program("conda/lib/libhiredis.so"))
-    url = f"redis://{HOST}:{redis.port}"
-    steps = "build(0, 1); assert 'conda/lib/libhiredis' in open('/proc/self/maps').read()"
-    machine(url)
-    assert machine(url, steps, LD_LIBRARY_PATH=tmp_path) == "remote miss"
-    assert machine(url, "build(1)") == "remote"
-    redis.call("CONFIG", "SET", "requirepass", SECRET)
-    assert machine(url, steps, warning="NOAUTH", LD_LIBRARY_PATH=tmp_path) == "miss miss"

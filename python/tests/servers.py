@@ -57,11 +57,11 @@ def is_listening(port):
         return probe.connect_ex((HOST, port)) == 0
 
 
-def make_certificate(folder):
+def make_certificate(folder, name="server"):
     """A self-signed certificate for HOST, and its key."""
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
     command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=test "
+        f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN={name} "
         f"-addext subjectAltName=IP:{HOST}"
     )
     subprocess.run(
@@ -71,10 +71,15 @@ def make_certificate(folder):
 
 
 class Server:
-    """`port` is plain, and `tls_port` has `certificate`."""
+    """`port` is plain, and `tls_port` has `certificate`.
 
-    def __init__(self, folder, stack):
+    If it `checks_clients`, they need `client_certificate` there.
+    """
+
+    def __init__(self, folder, stack, checks_clients):
         self.folder = folder
+        self.checks_clients = checks_clients
+        self.client_certificate, self.client_key = make_certificate(folder, "client")
         self.port = stack.enter_context(reserved_port())
         self.tls_port = stack.enter_context(reserved_port())
         self.certificate, self.key = make_certificate(folder)
@@ -82,9 +87,9 @@ class Server:
 
     @classmethod
     @contextlib.contextmanager
-    def start(cls, folder):
+    def start(cls, folder, checks_clients=False):
         with contextlib.ExitStack() as stack:
-            yield cls(folder, stack)
+            yield cls(folder, stack, checks_clients)
 
 
 class Nginx(Server):
@@ -105,6 +110,8 @@ class Nginx(Server):
                     listen {HOST}:{self.tls_port} ssl;
                     ssl_certificate {self.certificate};
                     ssl_certificate_key {self.key};
+                    ssl_client_certificate {self.client_certificate};
+                    ssl_verify_client {"on" if self.checks_clients else "off"};
                     root {self.folder}/data;
                     dav_methods PUT;
                     create_full_put_path on;
@@ -127,7 +134,15 @@ class Redis(Server):
     def prepare(self):
         return [
             *(find_program("usr/bin/redis-server"), "--bind", HOST, "--port", self.port),
-            *("--save", "", "--tls-port", self.tls_port, "--tls-auth-clients", "no"),
+            *(
+                "--save",
+                "",
+                "--tls-port",
+                self.tls_port,
+                "--tls-ca-cert-file",
+                self.client_certificate,
+            ),
+            *(() if self.checks_clients else ("--tls-auth-clients", "no")),
             *("--tls-cert-file", self.certificate, "--tls-key-file", self.key),
         ]
 
@@ -189,11 +204,12 @@ def mock_http(intercept=lambda request: None):
         disable_nagle_algorithm = True
 
         def do_GET(self):
+            self.body = b""
             self.answer(lambda: (200, objects[self.path]) if self.path in objects else (404, b""))
 
         def do_PUT(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            self.answer(lambda: objects.update({self.path: body}) or (200, b""))
+            self.body = self.rfile.read(int(self.headers["Content-Length"]))
+            self.answer(lambda: objects.update({self.path: self.body}) or (200, b""))
 
         def do_POST(self):
             self.body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -229,8 +245,11 @@ def is_signed(request, key_id, secret, region):
     needed = {name.lower() for name in request.headers if name.lower().startswith("x-amz-")}
     if not {"host", "x-amz-content-sha256", *needed} <= set(names.split(";")):
         return False
+    if request.headers["x-amz-content-sha256"] != hashlib.sha256(request.body).hexdigest():
+        return False
+    path = urllib.parse.urlsplit(request.path).path  # A proxy gets the whole URL.
     canonical = [
-        *(request.command, urllib.parse.quote(urllib.parse.unquote(request.path)), ""),
+        *(request.command, urllib.parse.quote(urllib.parse.unquote(path)), ""),
         *(f"{name}:{request.headers[name]}" for name in names.split(";")),
         *("", names, request.headers["x-amz-content-sha256"]),
     ]

@@ -1,4 +1,4 @@
-"""Sharing a cache through nginx, Redis and a mock of S3."""
+"""Sharing a cache through nginx and Redis."""
 
 import subprocess
 import threading
@@ -119,11 +119,10 @@ def test_compiling_does_not_wait_for_uploads_which_outlive_their_store(machine):
         assert len(server.objects) == 3
 
 
-def test_libraries_are_loaded_only_for_a_remote_that_needs_them(machine, nginx):
+def test_libcurl_is_loaded_only_for_a_remote(machine, nginx):
     steps = """
 build(0)
-maps = open("/proc/self/maps").read()
-assert ("libcurl" in maps, "libhiredis" in maps) == ({}, False)
+assert ("libcurl" in open("/proc/self/maps").read()) == {}
 """
     assert machine(None, steps.format(False)) == "miss"
     assert machine(f"http://{HOST}:{nginx.port}", steps.format(True)) == "miss"
@@ -187,34 +186,30 @@ def test_redis_may_close_an_idle_connection(machine, redis):
     assert machine(url, steps) == "remote remote"
 
 
-def test_s3_requests_are_signed_and_a_denial_is_a_miss(machine, tmp_path):
-    def check(request):
-        signed = servers.is_signed(request, "ID", f"{SECRET}/key", "eu-west-3")
-        if not signed or request.headers["x-amz-security-token"] != f"{SECRET}-token":
-            return 403, f"<Code>SignatureDoesNotMatch</Code>{request.headers}".encode()
-        if not request.path.startswith("/bucket/"):
-            return 404, b"<Code>NoSuchBucket</Code>"
-        if request.command == "GET" and request.path not in server.objects:
-            return 403, b"<Code>AccessDenied</Code>"
+@pytest.mark.parametrize(
+    ("kind", "scheme", "refusal"),
+    [(servers.Nginx, "https", "status 400"), (servers.Redis, "rediss", "client certificate")],
+)
+def test_a_server_may_ask_for_a_client_certificate(machine, tmp_path, kind, scheme, refusal):
+    def run(certificate=None, key=None, **options):
+        files = {"TILEC_CACHE_REMOTE_CERT": certificate, "TILEC_CACHE_REMOTE_KEY": key}
+        url = f"{scheme}://{HOST}:{server.tls_port}"
+        return machine(url, SSL_CERT_FILE=server.certificate, **files, **options)
 
-    url = "s3://bucket/env=ci"
-    with servers.mock_http(check) as server:
-        machine.environment.update(AWS_ENDPOINT_URL=server.url, AWS_REGION="eu-west-3")
-        key = {
-            "AWS_ACCESS_KEY_ID": "ID",
-            "AWS_SECRET_ACCESS_KEY": f"{SECRET}/key",
-            "AWS_SESSION_TOKEN": f"{SECRET}-token",
-        }
-        assert machine(url, **key) == "miss"
-        assert [path[:-64] for path in server.objects] == ["/bucket/env%3Dci/ac/"]
-
-        (tmp_path / ".aws").mkdir()
-        lines = [f"{name.lower()} = {value}" for name, value in key.items()]
-        (tmp_path / ".aws/credentials").write_text("\n".join(["[ci]", *lines]))
-        assert machine(url, AWS_PROFILE="ci") == "remote"
-        assert machine("s3://other", warning="NoSuchBucket", **key) == "miss"
-        key["AWS_SECRET_ACCESS_KEY"] = SECRET
-        assert machine(url, warning="403 (SignatureDoesNotMatch)", **key) == "miss"
+    with kind.start(tmp_path, checks_clients=True) as server:
+        certificate, key = server.client_certificate, server.client_key
+        assert run(certificate, key) == "miss"
+        both = tmp_path / "both.pem"
+        both.write_text(key.read_text() + certificate.read_text())
+        assert run(both) == "remote"
+        assert run(warning=refusal) == "miss"
+        assert run(*servers.make_certificate(tmp_path, "stranger"), warning=refusal) == "miss"
+        assert run(key=key, warning="TILEC_CACHE_REMOTE_CERT is not") == "miss"
+        locked = tmp_path / "locked.key"
+        encrypt = ["openssl", "pkey", "-aes128", "-passout", f"pass:{SECRET}", "-in", key]
+        subprocess.run([*encrypt, "-out", locked], check=True)
+        for unusable in (None, server.key, locked, tmp_path / "absent"):
+            assert run(certificate, unusable, warning="PEM files of one pair") == "miss"
 
 
 @pytest.mark.parametrize(

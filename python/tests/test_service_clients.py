@@ -129,6 +129,20 @@ def test_the_token_is_sent(machine, tmp_path):
         assert machine(None, warning="another token", TILEC_SERVER_TOKEN="hush2", **url) == "miss"
 
 
+def test_a_proxy_may_ask_for_a_client_certificate(machine, tmp_path):
+    """There is no service behind this one, so 404 means that the client was let in."""
+    with servers.Nginx.start(tmp_path, checks_clients=True) as proxy:
+        machine.environment.update(
+            TILEC_SERVER=f"https://{HOST}:{proxy.tls_port}", SSL_CERT_FILE=proxy.certificate
+        )
+        machine(None, warning="status 400")
+        files = {
+            "TILEC_SERVER_CERT": proxy.client_certificate,
+            "TILEC_SERVER_KEY": proxy.client_key,
+        }
+        machine(None, warning="status 404", **files)
+
+
 @pytest.mark.parametrize(
     ("status", "body", "warning", "requests"),
     [

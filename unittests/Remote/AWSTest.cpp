@@ -11,7 +11,7 @@ class AWS : public test::Sandbox {
 protected:
   void SetUp() override {
     Sandbox::SetUp();
-    std::vector<std::string> names{"SSL_CERT_FILE"};
+    std::vector<std::string> names;
     for (char **item = environ; *item; ++item)
       if (std::string_view text = *item; text.starts_with("AWS_"))
         names.emplace_back(text.substr(0, text.find('=')));
@@ -21,7 +21,7 @@ protected:
   }
 
   static Result<S3Settings> read(const std::string &url = "s3://bucket") {
-    return S3Settings::read(*URL::parse(url));
+    return S3Settings::read(*URL::parse(url), {});
   }
 
   /// The base URL, or the error.
@@ -33,10 +33,12 @@ protected:
   static std::string getKey(const Result<S3Settings> &settings = read()) {
     if (!settings)
       return settings.error().message;
-    Login login = settings->getLogin();
-    const auto *s3 = std::get_if<S3Login>(&login);
-    return s3 ? s3->keyID + "," + s3->secretKey + "," + s3->sessionToken
-              : "anonymous";
+    if (const std::optional<AWSRole> &role = settings->role)
+      return role->arn + "," + role->sessionName + "," + role->tokenFile +
+             " at " + role->stsURL;
+    AWSKey key = settings->getKey();
+    return key.id.empty() ? "anonymous"
+                          : key.id + "," + key.secret + "," + key.sessionToken;
   }
 };
 } // namespace
@@ -93,7 +95,7 @@ TEST_F(AWS, ReadsANamedProfileAsPeopleWriteIt) {
   setEnv("AWS_CONFIG_FILE", "~/config");
   write("config", "[ci]\nregion=wrong\n[profile ci]\nregion=r\nca_bundle=ca");
   setEnv("AWS_SHARED_CREDENTIALS_FILE",
-         write("keys", "[ci] # Ours.\r\n\r\n"
+         write("keys", "\xEF\xBB\xBF[ci] # Ours.\r\n\r\n"
                        "  AWS_ACCESS_KEY_ID\t=  A \r\n"
                        "aws_session_token =\r\n"
                        "# aws_access_key_id = old\r\n"
@@ -101,7 +103,7 @@ TEST_F(AWS, ReadsANamedProfileAsPeopleWriteIt) {
                        "[default]\r\naws_access_key_id = B\r\n"));
   EXPECT_EQ(getKey(), "A,a/+,");
   EXPECT_EQ(getURL(), "https://bucket.s3.r.amazonaws.com");
-  EXPECT_EQ(read()->authorities, "ca");
+  EXPECT_EQ(read()->tls.authorities, "ca");
 }
 
 TEST_F(AWS, SeesAKeyThatIsRenewedInItsFile) {
@@ -116,4 +118,51 @@ TEST_F(AWS, RefusesAProfileWhoseKeyMustBeFetched) {
     write(".aws/config", "[default]\n" + name + " = x\n");
     EXPECT_TRUE(getKey().starts_with("the AWS profile uses " + name));
   }
+}
+
+TEST_F(AWS, PutsTheBucketInTheHostWhereItIsAskedToAndCan) {
+  write(".aws/config", "[default]\ns3 =\n  addressing_style = virtual\n");
+  setEnv("AWS_ENDPOINT_URL", "https://store.test:8443");
+  EXPECT_EQ(getURL("s3://b-1/c"), "https://b-1.store.test:8443/c");
+  for (std::string bucket : {"a.b", "a_b", "Ab"})
+    EXPECT_EQ(getURL("s3://" + bucket), "https://store.test:8443/" + bucket);
+  setEnv("AWS_ENDPOINT_URL", "http://store.test");
+  EXPECT_EQ(getURL("s3://a.b"), "http://a.b.store.test");
+  for (std::string address : {"http://127.0.0.1:9", "http://[::1]"}) {
+    setEnv("AWS_ENDPOINT_URL", address);
+    EXPECT_EQ(getURL(), address + "/bucket");
+  }
+  setEnv("AWS_ENDPOINT_URL", std::nullopt);
+  setEnv("AWS_S3_ADDRESSING_STYLE", "Path");
+  EXPECT_EQ(getURL(), "https://s3.us-east-1.amazonaws.com/bucket");
+  setEnv("AWS_S3_ADDRESSING_STYLE", "host");
+  EXPECT_EQ(getURL(), "the S3 addressing style is not auto, path or virtual");
+}
+
+TEST_F(AWS, TakesAWebIdentityAfterTheVariablesKeyAndBeforeTheFiles) {
+  write(".aws/credentials",
+        "[default]\naws_access_key_id=B\naws_secret_access_key=b\n");
+  write(".aws/config", "[default]\nweb_identity_token_file = /a\n");
+  EXPECT_TRUE(getKey().starts_with("a web identity needs AWS_ROLE_ARN"));
+  write(".aws/config", "[default]\nweb_identity_token_file = /a\nregion = r\n"
+                       "role_arn = arn:a\nrole_session_name = ci\n");
+  EXPECT_EQ(getKey(), "arn:a,ci,/a at https://sts.r.amazonaws.com/");
+  setEnv("AWS_WEB_IDENTITY_TOKEN_FILE", "/b");
+  setEnv("AWS_ROLE_ARN", "arn:b");
+  setEnv("AWS_ENDPOINT_URL_STS", "https://sts.test");
+  EXPECT_EQ(getKey(), "arn:b,tilec,/b at https://sts.test/");
+  setEnv("AWS_ACCESS_KEY_ID", "C");
+  setEnv("AWS_SECRET_ACCESS_KEY", "c");
+  EXPECT_EQ(getKey(), "C,c,");
+}
+
+TEST(Signing, LeavesTheUsualPortOutOfTheHost) {
+  auto sign = [](const std::string &url) {
+    HTTPRequest request{"GET", url};
+    signForS3(request, {"ID", "secret"}, "r", 0);
+    return request.headers;
+  };
+  EXPECT_EQ(sign("https://a.test:443/x"), sign("https://a.test/x"));
+  EXPECT_EQ(sign("http://a.test:80/x").front(), "host: a.test");
+  EXPECT_EQ(sign("http://a.test:443/x").front(), "host: a.test:443");
 }

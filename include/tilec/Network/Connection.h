@@ -12,22 +12,32 @@ class CurlHandle;
 
 using Deadline = std::chrono::steady_clock::time_point;
 
-/// The file of certificate authorities that SSL_CERT_FILE names. Empty stands
-/// for the system's.
-std::string getDefaultAuthorities();
+/// The paths of PEM files, which are read for each new connection.
+struct TLSFiles {
+  /// From the variables SSL_CERT_FILE, `<prefix>_CERT` and `<prefix>_KEY`.
+  static Result<TLSFiles> read(const std::string &prefix);
+
+  /// Empty stands for the system's.
+  std::string authorities;
+  /// The client's own. Empty if it has none.
+  std::string certificate;
+  /// Empty if `certificate` holds it too.
+  std::string key;
+};
 
 /// A stream of bytes over TCP, for one thread at a time.
 ///
-/// Every call ends by its deadline, the look-up of the host's name included.
-/// None raises SIGPIPE, and no error quotes what the server sent.
+/// Every call ends by its deadline, though a libcurl before 7.87 finishes the
+/// look-up of the host's name. None raises SIGPIPE, and no error quotes what
+/// the server sent.
 class Connection {
 public:
   struct Address {
     std::string host;
     std::string port;
-    /// The server's certificate must then be for `host`, from `authorities`.
+    /// The server's certificate must then be for `host`.
     bool usesTLS = false;
-    std::string authorities = getDefaultAuthorities();
+    TLSFiles tls;
   };
 
   /// Uses no proxy.

@@ -21,17 +21,7 @@ struct BearerLogin {
   std::string token;
 };
 
-/// AWS's Signature Version 4, for S3. The body is not signed.
-struct S3Login {
-  std::string region;
-  std::string keyID;
-  std::string secretKey;
-  /// Empty unless the key is temporary.
-  std::string sessionToken;
-};
-
-using Login =
-    std::variant<std::monostate, BasicLogin, NetrcLogin, BearerLogin, S3Login>;
+using Login = std::variant<std::monostate, BasicLogin, NetrcLogin, BearerLogin>;
 
 /// The user and password of `url`; else `token`, unless it is empty; else the
 /// netrc file that NETRC names, or the usual one.
@@ -48,6 +38,8 @@ struct HTTPRequest {
   Login login;
   std::optional<std::string_view> body;
   std::string contentType = "application/octet-stream";
+  /// Each is `Name: value`.
+  std::vector<std::string> headers;
 };
 
 struct HTTPResponse {
@@ -70,7 +62,7 @@ public:
     std::chrono::milliseconds timeout;
     /// A response with a longer body is an error.
     size_t maxBodyBytes;
-    std::string authorities = getDefaultAuthorities();
+    TLSFiles tls;
   };
 
   explicit HTTPClient(Options options);

@@ -19,17 +19,14 @@ static std::string trim(std::string text) {
   return text.erase(0, text.find_first_not_of(blanks));
 }
 
-static std::string toLower(std::string text) {
-  for (char &letter : text)
-    letter = char(std::tolower(uint8_t(letter)));
-  return text;
-}
-
 /// The sections of a file in AWS's dialect of INI, where a name with no value
 /// heads the lines that are indented below it. A missing file has none.
 static std::map<std::string, Values> readSections(const std::string &path) {
-  Result<std::string> text = readFile(path, maxFileBytes);
-  std::istringstream lines(text ? *text : "");
+  Result<std::string> file = readFile(path, maxFileBytes);
+  std::string text = file ? *file : "";
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
+    text.erase(0, mark.size());
+  std::istringstream lines(text);
   std::map<std::string, Values> sections;
   std::string section, parent;
   size_t parentIndent = 0;
@@ -43,7 +40,7 @@ static std::map<std::string, Values> readSections(const std::string &path) {
       parent.clear();
     } else if (equals != std::string::npos && line[0] != '#' &&
                line[0] != ';') {
-      std::string name = toLower(trim(line.substr(0, equals)));
+      std::string name = toLowerCase(trim(line.substr(0, equals)));
       std::string value = trim(line.substr(equals + 1));
       if (indent <= parentIndent)
         parent.clear();
@@ -103,56 +100,125 @@ static bool isPlain(char letter, std::string_view punctuation) {
          punctuation.find(letter) != std::string_view::npos;
 }
 
-/// The one spelling that S3 signs, which libcurl 7 leaves to its caller.
+/// The one spelling that S3 signs.
 static std::string encodePath(std::string_view path) {
   return encodePercents(path, [](char c) { return isPlain(c, "/-._~"); });
 }
 
+static std::string getAWSHost(const std::string &service,
+                              const std::string &region) {
+  return service + "." + region + ".amazonaws.com" +
+         (region.starts_with("cn-") ? ".cn" : "");
+}
+
+/// That of the user's choice, or else AWS's own. `service` is `S3` or `STS`.
+static Result<URL> findEndpoint(const std::string &service,
+                                const std::string &region, Values &values) {
+  std::string name = toLowerCase(service);
+  Result<URL> url = URL::parse(
+      choose({getVariable(("AWS_ENDPOINT_URL_" + service).c_str()),
+              getVariable("AWS_ENDPOINT_URL"), values[name + ".endpoint_url"],
+              values["endpoint_url"], "https://" + getAWSHost(name, region)}));
+  if (!url || !url->isHTTP())
+    return Error{ErrorKind::Argument,
+                 "the " + service +
+                     " endpoint is not an http:// or https:// URL"};
+  return url;
+}
+
+/// Whether `<bucket>.<host>` can be a name of the server.
+static bool canPrefixHost(const std::string &bucket, const URL &endpoint) {
+  bool isAddress =
+      endpoint.host.starts_with('[') ||
+      endpoint.host.find_first_not_of("0123456789.") == std::string::npos;
+  // A certificate covers one level of names below the host.
+  std::string_view punctuation = endpoint.scheme == "http" ? "-." : "-";
+  return !isAddress && bucket == toLowerCase(bucket) &&
+         std::ranges::all_of(bucket,
+                             [&](char c) { return isPlain(c, punctuation); });
+}
+
 static Result<std::string> getBucketURL(const std::string &bucket,
                                         const std::string &region,
-                                        const std::string &endpoint) {
-  if (!endpoint.empty()) {
-    Result<URL> url = URL::parse(endpoint);
-    if (!url || !url->isHTTP())
-      return Error{ErrorKind::Argument,
-                   "the S3 endpoint is not an http:// or https:// URL"};
-    return url->getOrigin() + url->path + "/" + bucket;
-  }
-  std::string host = "s3." + region + ".amazonaws.com" +
-                     (region.starts_with("cn-") ? ".cn" : "");
-  // AWS's certificate covers one level of names below the host.
-  if (bucket.find('.') != std::string::npos)
-    return "https://" + host + "/" + bucket;
-  return "https://" + bucket + "." + host;
+                                        Values &values) {
+  Result<URL> url = findEndpoint("S3", region, values);
+  if (!url)
+    return url.error();
+  std::string style =
+      toLowerCase(choose({getVariable("AWS_S3_ADDRESSING_STYLE"),
+                          values["s3.addressing_style"], "auto"}));
+  if (style == "auto")
+    style = url->host == getAWSHost("s3", region) ? "virtual" : "path";
+  if (style != "virtual" && style != "path")
+    return Error{ErrorKind::Argument,
+                 "the S3 addressing style is not auto, path or virtual"};
+  if (style == "virtual" && canPrefixHost(bucket, *url))
+    url->host = bucket + "." + url->host;
+  else
+    url->path += "/" + bucket;
+  return url->getOrigin() + url->path;
 }
 
-static Result<S3Login> findLogin(const URL &url, const std::string &region,
-                                 Values &values) {
-  S3Login login{region, url.user, url.password};
-  if (login.keyID.empty() && login.secretKey.empty())
-    login = {region, getVariable("AWS_ACCESS_KEY_ID"),
-             getVariable("AWS_SECRET_ACCESS_KEY"),
-             getVariable("AWS_SESSION_TOKEN")};
-  if (login.keyID.empty() != login.secretKey.empty())
+/// Nothing if no token file is named.
+static std::optional<AWSRole> findRole(Values &values) {
+  if (std::optional<std::string> file =
+          getEnvPath("AWS_WEB_IDENTITY_TOKEN_FILE"))
+    return AWSRole{choose({getVariable("AWS_ROLE_ARN"), values["role_arn"]}),
+                   choose({getVariable("AWS_ROLE_SESSION_NAME"), "tilec"}),
+                   *file};
+  if (std::string file = values["web_identity_token_file"]; !file.empty()) {
+    parsePath(std::string(file), file);
+    return AWSRole{values["role_arn"],
+                   choose({values["role_session_name"], "tilec"}), file};
+  }
+  return std::nullopt;
+}
+
+Result<> S3Settings::findCredentials(const URL &url, Values &values) {
+  key = {url.user, url.password};
+  if (key.id.empty() && key.secret.empty())
+    key = {getVariable("AWS_ACCESS_KEY_ID"),
+           getVariable("AWS_SECRET_ACCESS_KEY"),
+           getVariable("AWS_SESSION_TOKEN")};
+  if (key.id.empty() != key.secret.empty())
     return Error{ErrorKind::Argument,
                  "an AWS access key needs both its ID and its secret"};
-  if (!login.keyID.empty())
-    return login;
+  if (!key.id.empty())
+    return {};
+
+  role = findRole(values);
+  if (role) {
+    if (role->arn.empty())
+      return Error{ErrorKind::Argument, "a web identity needs AWS_ROLE_ARN, "
+                                        "or role_arn in the profile"};
+    Result<URL> sts = findEndpoint("STS", region, values);
+    if (!sts)
+      return sts.error();
+    role->stsURL = sts->getOrigin() + sts->path + "/";
+    return {};
+  }
 
   // Beside `role_arn`, a key is only the means of getting another.
-  bool hasKey =
-      !values["aws_access_key_id"].empty() && !values.contains("role_arn");
-  for (const char *name :
+  if (!values["aws_access_key_id"].empty() && values["role_arn"].empty())
+    return {};
+  std::string advice = "; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+  for (std::string name :
        {"role_arn", "credential_process", "sso_session", "sso_start_url"})
-    if (!hasKey && values.contains(name))
-      return Error{ErrorKind::Unsupported,
-                   "the AWS profile uses " + std::string(name) +
-                       ", which is not supported; set AWS_ACCESS_KEY_ID and "
-                       "AWS_SECRET_ACCESS_KEY"};
-  return login;
+    if (!values[name].empty())
+      return Error{ErrorKind::Unsupported, "the AWS profile uses " + name +
+                                               ", which is not supported" +
+                                               advice};
+  // A public bucket still serves, and a private one would only seem empty.
+  if (getEnv("AWS_CONTAINER_CREDENTIALS_FULL_URI") ||
+      getEnv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"))
+    warnOnce("container credentials",
+             "requests to S3 are anonymous, since a container's credentials "
+             "are not supported" +
+                 advice);
+  return {};
 }
 
-Result<S3Settings> S3Settings::read(const URL &url) {
+Result<S3Settings> S3Settings::read(const URL &url, const TLSFiles &tls) {
   if (!url.port.empty())
     return Error{ErrorKind::Argument, "an s3:// URL names a bucket, with no "
                                       "port; AWS_ENDPOINT_URL names a server"};
@@ -164,36 +230,30 @@ Result<S3Settings> S3Settings::read(const URL &url) {
                  "there is no AWS profile '" + settings.profile.name + "'"};
   Values values = found.value_or(Values());
 
-  std::string region =
+  settings.region =
       choose({getVariable("AWS_REGION"), getVariable("AWS_DEFAULT_REGION"),
               values["region"], "us-east-1"});
-  if (!std::ranges::all_of(region, [](char c) { return isPlain(c, "-_"); }))
+  if (!std::ranges::all_of(settings.region,
+                           [](char c) { return isPlain(c, "-_"); }))
     return Error{ErrorKind::Argument,
                  "the AWS region is not a name such as us-east-1"};
-  Result<S3Login> login = findLogin(url, region, values);
-  if (!login)
-    return login.error();
-  Result<std::string> bucket =
-      getBucketURL(url.host, region,
-                   choose({getVariable("AWS_ENDPOINT_URL_S3"),
-                           getVariable("AWS_ENDPOINT_URL"),
-                           values["s3.endpoint_url"], values["endpoint_url"]}));
+  if (Result<> known = settings.findCredentials(url, values); !known)
+    return known.error();
+  Result<std::string> bucket = getBucketURL(url.host, settings.region, values);
   if (!bucket)
     return bucket.error();
 
-  settings.login = *login;
   settings.baseURL = *bucket + encodePath(url.path);
-  settings.authorities = choose({getEnvPath("AWS_CA_BUNDLE").value_or(""),
-                                 values["ca_bundle"], getDefaultAuthorities()});
+  settings.tls = tls;
+  settings.tls.authorities = choose({getEnvPath("AWS_CA_BUNDLE").value_or(""),
+                                     values["ca_bundle"], tls.authorities});
   return settings;
 }
 
-Login S3Settings::getLogin() const {
-  if (!login.keyID.empty())
-    return login;
+AWSKey S3Settings::getKey() const {
+  if (!key.id.empty())
+    return key;
   Values values = profile.read().value_or(Values());
-  if (values["aws_access_key_id"].empty())
-    return {};
-  return S3Login{login.region, values["aws_access_key_id"],
-                 values["aws_secret_access_key"], values["aws_session_token"]};
+  return {values["aws_access_key_id"], values["aws_secret_access_key"],
+          values["aws_session_token"]};
 }

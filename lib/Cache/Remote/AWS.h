@@ -1,7 +1,7 @@
 #ifndef TILEC_LIB_CACHE_REMOTE_AWS_H
 #define TILEC_LIB_CACHE_REMOTE_AWS_H
 
-#include "tilec/Network/HTTP.h"
+#include "Signing.h"
 
 #include <map>
 
@@ -19,23 +19,37 @@ struct AWSProfile {
   std::optional<Values> read() const;
 };
 
+/// An IAM role whose keys STS gives in exchange for an OpenID Connect token.
+struct AWSRole {
+  std::string arn;
+  std::string sessionName;
+  std::string tokenFile;
+  std::string stsURL;
+};
+
 /// How to reach a bucket, from its `s3://` URL, AWS's variables and its shared
 /// files, in that order. No service is asked, and no program is run.
 class S3Settings {
 public:
-  static Result<S3Settings> read(const URL &url);
+  /// `tls` holds unless AWS's settings name other authorities.
+  static Result<S3Settings> read(const URL &url, const TLSFiles &tls);
 
-  /// A key from a file is read again at each call, since temporary ones are
-  /// renewed there. With no key anywhere, requests are anonymous.
-  Login getLogin() const;
+  /// For settings with no `role`. A key from a file is read again at each call,
+  /// since temporary ones are renewed there. An empty one means that requests
+  /// are anonymous.
+  AWSKey getKey() const;
 
   /// The HTTP URL of the bucket and prefix, with no final slash.
   std::string baseURL;
-  std::string authorities;
+  std::string region;
+  TLSFiles tls;
+  std::optional<AWSRole> role;
 
 private:
-  /// Has no key if that is left to the profile.
-  S3Login login;
+  Result<> findCredentials(const URL &url, AWSProfile::Values &values);
+
+  /// Empty if that is left to the role or the profile.
+  AWSKey key;
   AWSProfile profile;
 };
 

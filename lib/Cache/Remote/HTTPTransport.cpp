@@ -1,5 +1,6 @@
 #include "AWS.h"
 #include "Transport.h"
+#include "WebIdentity.h"
 
 using namespace tilec;
 using namespace tilec::remote;
@@ -32,7 +33,8 @@ public:
   }
 
 protected:
-  virtual Login getLogin() const = 0;
+  /// Adds the credentials.
+  virtual Result<> authorize(HTTPRequest &request) const = 0;
   virtual bool isMiss(const HTTPResponse &response) const {
     return response.status == 404;
   }
@@ -43,7 +45,10 @@ protected:
 private:
   Result<HTTPResponse> send(const char *method, const std::string &name,
                             std::optional<std::string_view> body) const {
-    return client.send({method, base + "/ac/" + name, getLogin(), body});
+    HTTPRequest request{method, base + "/ac/" + name, {}, body};
+    if (Result<> authorized = authorize(request); !authorized)
+      return authorized.error();
+    return client.send(request);
   }
 
   std::string base;
@@ -54,11 +59,14 @@ class WebTransport final : public HTTPTransport {
 public:
   explicit WebTransport(const TransportOptions &options)
       : HTTPTransport(options.url.getOrigin() + options.url.path,
-                      {options.timeout, maxBytes}),
+                      {options.timeout, maxBytes, options.tls}),
         login(chooseLogin(options.url, options.token)) {}
 
 private:
-  Login getLogin() const override { return login; }
+  Result<> authorize(HTTPRequest &request) const override {
+    request.login = login;
+    return {};
+  }
 
   Login login;
 };
@@ -66,12 +74,21 @@ private:
 class S3Transport final : public HTTPTransport {
 public:
   S3Transport(const S3Settings &settings, std::chrono::milliseconds timeout)
-      : HTTPTransport(settings.baseURL,
-                      {timeout, maxBytes, settings.authorities}),
-        settings(settings) {}
+      : HTTPTransport(settings.baseURL, {timeout, maxBytes, settings.tls}),
+        settings(settings) {
+    if (settings.role)
+      identity.emplace(*settings.role, timeout, settings.tls);
+  }
 
 private:
-  Login getLogin() const override { return settings.getLogin(); }
+  Result<> authorize(HTTPRequest &request) const override {
+    Result<AWSKey> key = identity ? identity->getKey() : settings.getKey();
+    if (!key)
+      return key.error();
+    if (!key->id.empty())
+      signForS3(request, *key, settings.region, std::time(nullptr));
+    return {};
+  }
 
   bool isMiss(const HTTPResponse &response) const override {
     // One who may not list the bucket is not told which objects are missing.
@@ -82,8 +99,11 @@ private:
 
   std::string describe(const HTTPResponse &response) const override {
     std::string code = getCode(response);
+    bool isAnonymous = !identity && settings.getKey().id.empty();
     return HTTPTransport::describe(response) +
-           (code.empty() ? "" : " (" + code + ")");
+           (code.empty() ? "" : " (" + code + ")") +
+           (isAnonymous ? " to an anonymous request, as no AWS key was found"
+                        : "");
   }
 
   /// The error's code, if it is one of those that tell a user what to change.
@@ -99,6 +119,7 @@ private:
   }
 
   S3Settings settings;
+  std::optional<WebIdentity> identity;
 };
 } // namespace
 
@@ -109,7 +130,7 @@ remote::openHTTP(const TransportOptions &options) {
 
 Result<std::unique_ptr<Transport>>
 remote::openS3(const TransportOptions &options) {
-  Result<S3Settings> settings = S3Settings::read(options.url);
+  Result<S3Settings> settings = S3Settings::read(options.url, options.tls);
   if (!settings)
     return settings.error();
   return std::make_unique<S3Transport>(*settings, options.timeout);

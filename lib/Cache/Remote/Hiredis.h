@@ -7,39 +7,16 @@
 
 namespace tilec::remote {
 
-/// Redis's protocol, through hiredis 0.14 or 1.x.
+/// Runs a command whose reply is a string, a status or nil, and gives nothing
+/// for nil. Any other reply, or one of over `maxBytes`, is an error, and the
+/// connection is then of no more use.
 ///
-/// hiredis's own sockets are not used. They have no limit on the time to look
-/// up a name or to read a reply that trickles, none on a reply's size, and they
-/// raise SIGPIPE.
-class Hiredis {
-public:
-  /// Loads the library at the first call.
-  static const Result<Hiredis> &load();
-
-  /// Runs a command whose reply is a string, a status or nil, and gives nothing
-  /// for nil. Any other reply, or one of over `maxBytes`, is an error, and the
-  /// connection is then of no more use.
-  Result<std::optional<std::string>>
-  call(Connection &connection, const std::vector<std::string_view> &command,
-       Deadline deadline) const;
-
-private:
-  static Result<Hiredis> open();
-  Result<> send(Connection &connection,
-                const std::vector<std::string_view> &command,
-                Deadline deadline) const;
-
-  /// Its result is an `int` in some versions, and wider in others.
-  int (*formatCommand)(char **, int, const char **, const size_t *);
-  void (*freeCommand)(char *);
-  void *(*createReader)();
-  void (*freeReader)(void *);
-  int (*feedReader)(void *, const char *, size_t);
-  int (*getReply)(void *, void **);
-  void (*freeReply)(void *);
-  bool isVersion1;
-};
+/// hiredis writes the command and parses the reply, but its own sockets are not
+/// used. They have no limit on the time to look up a name or to read a reply
+/// that trickles, none on a reply's size, and they raise SIGPIPE.
+Result<std::optional<std::string>>
+callRedis(Connection &connection, const std::vector<std::string_view> &command,
+          Deadline deadline);
 
 } // namespace tilec::remote
 

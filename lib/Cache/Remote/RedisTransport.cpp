@@ -12,8 +12,7 @@ using Reply = Result<std::optional<std::string>>;
 /// Strings under the keys `tilec:<name>`.
 class RedisTransport final : public Transport {
 public:
-  RedisTransport(const Hiredis &hiredis, const TransportOptions &options,
-                 std::string database);
+  RedisTransport(const TransportOptions &options, std::string database);
 
   Reply get(const std::string &name) const override {
     return call({"GET", "tilec:" + name});
@@ -36,7 +35,6 @@ private:
   Reply call(const Command &command) const;
   Result<std::unique_ptr<Connection>> connect(Deadline deadline) const;
 
-  const Hiredis &hiredis;
   Connection::Address address;
   std::chrono::milliseconds timeout;
   /// The commands that start a connection.
@@ -45,13 +43,12 @@ private:
 };
 } // namespace
 
-RedisTransport::RedisTransport(const Hiredis &hiredis,
-                               const TransportOptions &options,
+RedisTransport::RedisTransport(const TransportOptions &options,
                                std::string database)
-    : hiredis(hiredis), timeout(options.timeout) {
+    : timeout(options.timeout) {
   const URL &url = options.url;
   address = {url.host, url.port.empty() ? "6379" : url.port,
-             url.scheme == "rediss"};
+             url.scheme == "rediss", options.tls};
   std::string user = url.user;
   std::string password = url.password.empty() ? options.token : url.password;
   // As redis-cli reads `redis://secret@host`.
@@ -72,8 +69,8 @@ RedisTransport::connect(Deadline deadline) const {
   if (!connection)
     return connection;
   for (const std::vector<std::string> &words : greetings)
-    if (Reply reply = hiredis.call(
-            **connection, Command(words.begin(), words.end()), deadline);
+    if (Reply reply = callRedis(**connection,
+                                Command(words.begin(), words.end()), deadline);
         !reply)
       return Error{reply.error().kind,
                    reply.error().message + " (to " + words.front() + ")"};
@@ -83,7 +80,7 @@ RedisTransport::connect(Deadline deadline) const {
 Reply RedisTransport::call(const Command &command) const {
   Deadline deadline = Deadline::clock::now() + timeout;
   auto callOn = [&](std::unique_ptr<Connection> connection) {
-    Reply reply = hiredis.call(*connection, command, deadline);
+    Reply reply = callRedis(*connection, command, deadline);
     if (reply)
       pool.giveBack(std::move(connection));
     return reply;
@@ -106,8 +103,5 @@ remote::openRedis(const TransportOptions &options) {
   if (database.find_first_not_of("0123456789") != std::string::npos)
     return Error{ErrorKind::Argument,
                  "the path of a Redis URL is the number of a database"};
-  const Result<Hiredis> &hiredis = Hiredis::load();
-  if (!hiredis)
-    return hiredis.error();
-  return std::make_unique<RedisTransport>(*hiredis, options, database);
+  return std::make_unique<RedisTransport>(options, database);
 }

@@ -156,8 +156,11 @@ std::shared_ptr<const Store> tilec::openRemote(const CacheSettings &settings) {
   if (!url)
     return warn(url.error());
   std::string token = getEnvToken("TILEC_CACHE_REMOTE_TOKEN");
+  Result<TLSFiles> tls = TLSFiles::read("TILEC_CACHE_REMOTE");
+  if (!tls)
+    return warn(tls.error());
   Result<std::unique_ptr<Transport>> transport =
-      openTransport({*url, token, settings.remoteTimeout});
+      openTransport({*url, token, settings.remoteTimeout, *tls});
   if (!transport)
     return warn(transport.error());
   return std::make_shared<RemoteStore>(std::move(*transport), url->getOrigin(),

@@ -1,7 +1,7 @@
 #ifndef TILEC_LIB_CACHE_REMOTE_TRANSPORT_H
 #define TILEC_LIB_CACHE_REMOTE_TRANSPORT_H
 
-#include "tilec/Network/URL.h"
+#include "tilec/Network/Connection.h"
 
 #include <chrono>
 #include <memory>
@@ -39,6 +39,7 @@ struct TransportOptions {
   std::string token;
   /// For the whole of one `get` or `put`.
   std::chrono::milliseconds timeout;
+  TLSFiles tls;
 };
 
 // These read the environment, and touch no network.
