@@ -39,12 +39,32 @@ answer=$(TILEC_CACHE=off TILEC_SERVER=${ready##* } no_proxy=127.0.0.1 \
 kill "$COPROC_PID"
 grep '"cache": *"remote"' <<<"$answer"
 
+echo "== It runs a program that imports cuda.tile, and that program's children"
+mkdir unedited
+sed 's/^import tilec as ct$/import cuda.tile as ct/' examples/kernels.py >unedited/kernels.py
+grep -q '^import cuda.tile' unedited/kernels.py
+cat >unedited/app.py <<'PYTHON'
+import importlib.metadata, subprocess, sys
+import cuda.tile as ct, numpy as np
+from kernels import add
+
+x, out = np.arange(8, dtype=np.float32), np.zeros(8, np.float32)
+ct.launch(0, (1,), add, (x, x, out, 8))
+assert (out == 2 * x).all() and importlib.metadata.version("cuda-tile") == ct.__version__
+if len(sys.argv) == 1:
+    subprocess.run([sys.executable, __file__, "child"], check=True)
+PYTHON
+python -m tilec unedited/app.py
+
 echo "== It shares a process with PyTorch and Triton"
 pip install --quiet --no-compile -r "$root/requirements/test.txt"
 mkdir python
 cp -r "$root/benchmarks" "$root/pyproject.toml" .
 cp -r "$root/python/tests" python
 python -m pytest -q python/tests/test_beside_peers.py
+
+echo "== It runs a GPU test suite with no GPU, beside cuTile itself"
+python -m pytest -q -p tilec.pytest_plugin --tilec-device=cpu --noconftest python/tests/gpu_suite.py
 
 echo "== A C program builds against it"
 python -m pytest -q python/tests/test_build_systems.py
