@@ -19,13 +19,14 @@ std::vector<const Parameter *> tilec::flatten(const Signature &signature) {
 }
 
 static void loosen(std::vector<Parameter> &parameters);
-static void loosen(ScalarConstraint &scalar) { scalar.isLoose = false; }
+static void loosen(ScalarConstraint &scalar) { scalar = {scalar.dtype}; }
 static void loosen(TupleConstraint &tuple) { loosen(tuple.items); }
 
 static void loosen(ArrayConstraint &array) {
   array = {.dtype = array.dtype,
            .axes = std::vector<AxisConstraint>(array.axes.size()),
-           .indexType = DType::Int64};
+           .indexType = array.isPointer ? DType::Int32 : DType::Int64,
+           .isPointer = array.isPointer};
 }
 
 static void loosen(ListConstraint &list) {

@@ -124,6 +124,10 @@ static std::string print(const EnumMember &member) {
   return "enum(" + print(member.className) + ", " + print(member.name) + ")";
 }
 
+static std::string print(const NamedObject &object) {
+  return "object(" + print(object.name) + ")";
+}
+
 /// The braces after an array or a list, or nothing if they would be empty.
 static std::string printAttributes(std::vector<std::string> attributes,
                                    const std::vector<std::string> &aliasGroups,
@@ -154,7 +158,8 @@ std::string ArrayConstraint::str() const {
   items.reserve(rest.axes.size());
   for (const AxisConstraint &axis : rest.axes)
     items.push_back(print(axis));
-  return std::string(getName(dtype)) + "[" + join(items, ",") + "]" +
+  std::string element(getName(dtype));
+  return (isPointer ? "*" + element : element + "[" + join(items, ",") + "]") +
          alignment +
          printAttributes(std::move(attributes), aliasGroups, mayOverlapItself);
 }
@@ -162,7 +167,11 @@ std::string ArrayConstraint::str() const {
 static std::string print(const ArrayConstraint &array) { return array.str(); }
 
 static std::string print(const ScalarConstraint &scalar) {
-  return std::string(scalar.isLoose ? "float" : getName(scalar.dtype));
+  std::string type(scalar.isLoose ? "float" : getName(scalar.dtype));
+  if (scalar.isOne)
+    return type + "(1)";
+  return scalar.divisor == 1 ? type
+                             : type + "@" + std::to_string(scalar.divisor);
 }
 
 static std::string print(const ConstantConstraint &constant) {

@@ -236,6 +236,15 @@ private:
     return axis;
   }
 
+  std::string parseGroup() {
+    if (peek() == '\'' || peek() == '"')
+      return parseString();
+    std::string name(takeName());
+    if (name.empty())
+      fail("expected the name of a group");
+    return name;
+  }
+
   /// Parses the braces after a list, or after `array` if it is not null.
   void parseAttributes(std::vector<std::string> &aliasGroups, bool &overlap,
                        ArrayConstraint *array) {
@@ -246,10 +255,7 @@ private:
       if (name == "overlap") {
         overlap = true;
       } else if (name == "alias" && accept("=")) {
-        if (peek() == '\'' || peek() == '"')
-          aliasGroups.push_back(parseString());
-        else if (aliasGroups.emplace_back(takeName()).empty())
-          fail("expected the name of a group");
+        aliasGroups.push_back(parseGroup());
       } else if (array && name == "align" && accept("=")) {
         array->baseAlignment = parseDivisor();
       } else if (array && name == "static") {
@@ -287,6 +293,35 @@ private:
     return array;
   }
 
+  ArrayConstraint parsePointer() {
+    ArrayConstraint pointer{.dtype = getDType(takeName()), .isPointer = true};
+    if (accept("@"))
+      pointer.baseAlignment = parseDivisor();
+    if (accept("{"))
+      parseSequence("}", [&] {
+        if (std::string_view name = takeName(); name == "small")
+          pointer.isSmall = true;
+        else if (name == "alias" && accept("="))
+          pointer.aliasGroups.push_back(parseGroup());
+        else
+          failAt(name, "expected small or alias=");
+      });
+    return pointer;
+  }
+
+  ScalarConstraint parseScalar(DType dtype) {
+    ScalarConstraint scalar{dtype};
+    if (!isInteger(dtype) && (peek() == '@' || peek() == '('))
+      fail("only an integer's value can be promised");
+    if (accept("@")) {
+      scalar.divisor = parseDivisor();
+    } else if (accept("(")) {
+      scalar.isOne = parseInteger(1, 1, "1") == 1;
+      expect(")");
+    }
+    return scalar;
+  }
+
   ListConstraint parseList() {
     expect("[");
     ListConstraint list{parseArray(getDType(takeName()))};
@@ -308,6 +343,8 @@ private:
     char first = peek();
     if (accept("("))
       return TupleConstraint{parseParameters(")")};
+    if (accept("*"))
+      return parsePointer();
     if (first == '\'' || first == '"')
       return ConstantConstraint{parseString()};
     if (isDigit(first) || first == '-' || first == '.')
@@ -327,6 +364,11 @@ private:
       expect(")");
       return ConstantConstraint{member};
     }
+    if (name == "object") {
+      NamedObject object{parseQuotedName("(")};
+      expect(")");
+      return ConstantConstraint{object};
+    }
     if (name == "dataclass") {
       std::string className = parseQuotedName("(");
       if (peek() != ')')
@@ -344,7 +386,7 @@ private:
     DType dtype = getDType(name);
     if (peek() == '[')
       return parseArray(dtype);
-    return ScalarConstraint{dtype};
+    return parseScalar(dtype);
   }
 
   Parameter parseParameter() {

@@ -14,6 +14,29 @@ bool ArrayArgument::empty() const {
   return std::count(shape.begin(), shape.begin() + rank, 0) != 0;
 }
 
+/// Past every address of a process or a GPU.
+static constexpr uintptr_t endOfMemory = uintptr_t(1) << 62;
+
+void ArrayArgument::pointAt(uintptr_t address, uintptr_t begin, uintptr_t end) {
+  int shift = std::countr_zero(getByteSize(dtype));
+  isPointer = true;
+  pointerOffset = int64_t(address - std::min(begin, address)) >> shift;
+  data = reinterpret_cast<void *>(address - (pointerOffset << shift));
+  rank = 1;
+  shape[0] =
+      pointerOffset + (int64_t(std::max(end, address) - address) >> shift);
+  strides[0] = 1;
+}
+
+void ArrayArgument::pointAt(uintptr_t address) {
+  pointAt(address, 1, address ? endOfMemory : 0);
+}
+
+bool ArrayArgument::isUnbounded() const {
+  return isPointer &&
+         uintptr_t(shape[0]) * getByteSize(dtype) > endOfMemory / 2;
+}
+
 std::vector<int64_t> ListArgument::describeItems() const {
   std::vector<int64_t> rows;
   rows.reserve(items.size() * (1 + 2 * items.front().rank));
@@ -72,7 +95,9 @@ size_t runtime::packArguments(Arguments arguments, std::span<uint64_t> room) {
     ++count;
   };
   auto appendArray = [&](const ArrayArgument &array) {
-    append(reinterpret_cast<uintptr_t>(array.data));
+    append(array.getAddress());
+    if (array.isPointer)
+      return;
     for (const auto *values : {&array.shape, &array.strides})
       for (unsigned axis = 0; axis < array.rank; ++axis)
         append((*values)[axis]);
@@ -111,7 +136,7 @@ Result<> runtime::checkArray(const ArrayArgument &array) {
 }
 
 bool runtime::fitsIndexType(const ArrayArgument &array) {
-  if (array.indexType == DType::Int64)
+  if (array.indexType == DType::Int64 || array.isPointer)
     return true;
   for (unsigned axis = 0; axis < array.rank; ++axis)
     if (!std::in_range<int32_t>(array.shape[axis]) ||
@@ -121,6 +146,8 @@ bool runtime::fitsIndexType(const ArrayArgument &array) {
 }
 
 bool runtime::isSmall(const ArrayArgument &array) {
+  if (array.isPointer)
+    return array.shape[0] * getByteSize(array.dtype) < int64_t(1) << 31;
   uint64_t count = 1, span = 0;
   for (unsigned axis = 0; axis < array.rank; ++axis) {
     // Capped, so that no product wraps.

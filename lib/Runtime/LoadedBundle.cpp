@@ -63,6 +63,8 @@ static int64_t countPromises(std::span<const Parameter *const> parameters) {
   for (const Parameter *parameter : parameters) {
     if (const auto *array = parameter->as<ArrayConstraint>())
       count += countPromises(*array);
+    if (const auto *scalar = parameter->as<ScalarConstraint>())
+      count += scalar->isOne ? 64 : std::bit_width(uint64_t(scalar->divisor));
     if (const auto *list = parameter->as<ListConstraint>())
       count += countPromises(list->element) + !list->elementsMayAlias;
   }

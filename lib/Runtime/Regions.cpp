@@ -37,8 +37,19 @@ std::vector<Region> runtime::findRegions(std::span<Argument> arguments) {
   return merged;
 }
 
+Result<> runtime::checkBounded(std::span<const Region> regions) {
+  for (const Region &region : regions)
+    if (std::ranges::any_of(region.arrays, &ArrayArgument::isUnbounded))
+      return Error{ErrorKind::Argument,
+                   "an argument is a bare address, so its memory cannot be "
+                   "copied; pass a tensor"};
+  return {};
+}
+
 Result<> runtime::relocate(std::span<const Region> regions,
                            StreamBuffer &memory) {
+  if (Result<> bounded = checkBounded(regions); !bounded)
+    return bounded;
   constexpr size_t alignment = 256;
   size_t total = 0;
   for (const Region &region : regions)

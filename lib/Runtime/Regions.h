@@ -20,6 +20,9 @@ struct Region {
 /// The regions of the arrays that are not empty, in the order of addresses.
 std::vector<Region> findRegions(std::span<Argument> arguments);
 
+/// Fails if a region holds a pointer whose memory is not known.
+Result<> checkBounded(std::span<const Region> regions);
+
 /// Queues a copy of each region into `memory`, and points its arrays there.
 /// They keep every alignment that a launch can observe.
 Result<> relocate(std::span<const Region> regions, StreamBuffer &memory);

@@ -15,6 +15,8 @@ static void writeArray(ByteWriter &out, const ArrayArgument &array) {
   out.write(uint64_t(reinterpret_cast<uintptr_t>(array.data)));
   out.writeString(getName(array.dtype));
   out.write(uint8_t(array.readOnly));
+  out.write(uint8_t(array.isPointer));
+  out.write(array.pointerOffset);
   out.write(uint8_t(array.rank));
   for (unsigned axis = 0; axis < array.rank; ++axis) {
     out.write(array.shape[axis]);
@@ -26,6 +28,8 @@ static bool readArray(ByteReader &in, ArrayArgument &array) {
   array.data = reinterpret_cast<void *>(in.read<uint64_t>());
   std::optional<DType> dtype = parseDType(in.readString());
   array.readOnly = in.read<uint8_t>();
+  array.isPointer = in.read<uint8_t>();
+  array.pointerOffset = in.read<int64_t>();
   array.rank = in.read<uint8_t>();
   if (!dtype || array.rank > ArrayArgument::maxRank)
     return false;
@@ -89,7 +93,10 @@ Result<std::string> runtime::takeSnapshot(Arguments arguments, Stream &stream) {
   ByteWriter out;
   writeArguments(out, arguments);
   std::vector<Argument> copies(arguments.begin(), arguments.end());
-  for (const Region &region : findRegions(copies)) {
+  std::vector<Region> regions = findRegions(copies);
+  if (Result<> bounded = checkBounded(regions); !bounded)
+    return bounded.error();
+  for (const Region &region : regions) {
     size_t offset = out.bytes.size();
     out.bytes.resize(offset + region.size());
     if (Result<double> done = stream.time([&] {

@@ -35,7 +35,9 @@ struct ArrayClass {
   enum Flags : uint8_t {
     AlignedAddress = 1,
     OverlapsItself = 2,
-    ItemsOverlap = 4
+    ItemsOverlap = 4,
+    Pointer = 8,
+    SmallReach = 16
   };
 };
 
@@ -53,6 +55,14 @@ static int64_t getVectorElements(DType dtype) {
 /// What holds of all of `arrays`.
 static ArrayClass classify(Arrays arrays) {
   const ArrayArgument &first = arrays.front();
+  if (first.isPointer) {
+    bool isAligned =
+        first.promisesAlignment && first.getAddress() % vectorBytes == 0;
+    return {first.dtype, DType::Int32, 0,
+            uint8_t(ArrayClass::Pointer |
+                    (isSmall(first) ? ArrayClass::SmallReach : 0) |
+                    (isAligned ? ArrayClass::AlignedAddress : 0))};
+  }
   auto holds = [&](auto predicate) {
     return std::ranges::all_of(arrays, predicate);
   };
@@ -92,6 +102,8 @@ static ArrayConstraint getConstraint(const ArrayClass &array,
   if (array.flags & ArrayClass::AlignedAddress)
     result.baseAlignment = vectorBytes;
   result.mayOverlapItself = array.flags & ArrayClass::OverlapsItself;
+  result.isPointer = array.flags & ArrayClass::Pointer;
+  result.isSmall = array.flags & ArrayClass::SmallReach;
   result.hasStaticStrides = array.staticStrides != 0;
   for (unsigned i = 0; i < array.rank; ++i) {
     AxisConstraint &axis = result.axes.emplace_back();
@@ -126,21 +138,30 @@ static std::vector<int32_t> findAliasGroups(Arguments arguments) {
   return groups;
 }
 
+static ScalarConstraint getConstraint(const ScalarArgument &scalar) {
+  using Promise = ScalarArgument::Promise;
+  if (scalar.unrounded)
+    return {DType::Float64, /*isLoose=*/true};
+  return {.dtype = scalar.dtype,
+          .divisor = scalar.promise == Promise::MultipleOf16 ? 16 : 1,
+          .isOne = scalar.promise == Promise::One};
+}
+
 /// Of the argument at `next`, which is moved past it and its items.
 static Constraint deriveConstraint(Arguments arguments, size_t &next,
                                    std::span<const int32_t> groups) {
   int32_t group = groups.empty() ? -1 : groups[next];
   const Argument &argument = arguments[next++];
   if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
-    return scalar->unrounded
-               ? ScalarConstraint{DType::Float64, /*isLoose=*/true}
-               : ScalarConstraint{scalar->dtype};
+    return getConstraint(*scalar);
   if (const auto *constant = std::get_if<ConstantConstraint>(&argument))
     return *constant;
   if (const auto *tuple = std::get_if<TupleArgument>(&argument)) {
     TupleConstraint result{.className = tuple->className};
     while (result.items.size() < tuple->size)
       result.items.push_back({deriveConstraint(arguments, next, groups)});
+    for (size_t i = 0; i < std::min(tuple->names.size(), tuple->size); ++i)
+      result.items[i].name = tuple->names[i];
     return result;
   }
   Arrays arrays = getArrays(argument);
@@ -206,6 +227,10 @@ static void append(Key &key, const EnumMember &member) {
   append(key, member.name);
 }
 
+static void append(Key &key, const NamedObject &object) {
+  append(key, object.name);
+}
+
 static void appendStaticAxes(Key &key, const ArrayArgument &array) {
   for (unsigned axis = 0; (array.staticExtents | array.staticStrides) >> axis;
        ++axis) {
@@ -229,7 +254,7 @@ std::string runtime::getSpecializationKey(Arguments arguments,
       append(key, tuple->size);
       append(key, tuple->className);
     } else if (const auto *scalar = std::get_if<ScalarArgument>(&argument)) {
-      append(key, char(scalar->dtype));
+      append(key, std::array{char(scalar->dtype), char(scalar->promise)});
     } else {
       const auto &constant = std::get<ConstantConstraint>(argument).value;
       append(key, char(constant.index()));
@@ -259,15 +284,20 @@ static std::string findBreach(const ArrayConstraint &promise,
                               const ArrayArgument &array) {
   if (array.dtype != promise.dtype)
     return "its dtype is " + std::string(getName(array.dtype));
+  if (array.isPointer != promise.isPointer)
+    return array.isPointer ? "it is a pointer" : "it is an array";
+  if (array.getAddress() % promise.baseAlignment != 0)
+    return "its address is not a multiple of " +
+           std::to_string(promise.baseAlignment) + " bytes";
+  if (array.isPointer)
+    return promise.isSmall && !isSmall(array) ? "it reaches 2^31 bytes or more"
+                                              : "";
   if (array.rank != promise.axes.size())
     return "its rank is " + std::to_string(array.rank);
   if (array.indexType != promise.indexType || !fitsIndexType(array))
     return "it is not indexed with " + std::string(getName(promise.indexType));
   if (promise.isSmall && !isSmall(array))
     return "its offsets pass 2^31, which needs index=int64";
-  if (reinterpret_cast<uintptr_t>(array.data) % promise.baseAlignment != 0)
-    return "its address is not a multiple of " +
-           std::to_string(promise.baseAlignment) + " bytes";
   for (unsigned i = 0; i < array.rank; ++i) {
     const AxisConstraint &axis = promise.axes[i];
     std::string breach = findBreach(axis.stride, array.strides[i], "stride", i);
@@ -293,12 +323,28 @@ static std::string findBreach(const ListConstraint &promise, Arrays items) {
                                                            : "";
 }
 
+/// The two have one dtype.
+static std::string findBreach(const ScalarConstraint &promise,
+                              const ScalarArgument &scalar) {
+  unsigned unused = 64 - getBitWidth(scalar.dtype);
+  uint64_t high = scalar.bits << unused;
+  auto check = [&](auto value) {
+    return (promise.isOne ? value == 1 : value % promise.divisor == 0)
+               ? std::string()
+               : "it is " + std::to_string(value);
+  };
+  return isSignedInteger(scalar.dtype) ? check(int64_t(high) >> unused)
+                                       : check(high >> unused);
+}
+
 /// Does not look at the items of a tuple.
 static std::string findBreach(const Parameter &parameter,
                               const Argument &argument) {
   if (const auto *array = std::get_if<ArrayArgument>(&argument)) {
     const auto *promise = parameter.as<ArrayConstraint>();
-    return promise ? findBreach(*promise, *array) : "it is an array";
+    if (promise)
+      return findBreach(*promise, *array);
+    return array->isPointer ? "it is a pointer" : "it is an array";
   }
   if (const auto *list = std::get_if<ListArgument>(&argument)) {
     const auto *promise = parameter.as<ListConstraint>();
@@ -316,7 +362,7 @@ static std::string findBreach(const Parameter &parameter,
   const auto *scalar = std::get_if<ScalarArgument>(&argument);
   if (const auto *promise = parameter.as<ScalarConstraint>();
       promise && scalar && promise->dtype == scalar->dtype)
-    return {};
+    return findBreach(*promise, *scalar);
   Parameter given{scalar ? Constraint(ScalarConstraint{scalar->dtype})
                          : std::get<ConstantConstraint>(argument)};
   return given.constraint == parameter.constraint ? "" : "it is " + given.str();

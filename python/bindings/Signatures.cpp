@@ -40,6 +40,10 @@ static nb::object describe(const EnumMember &member) {
   return findClass(member.className)[member.name.c_str()];
 }
 
+static nb::object describe(const NamedObject &object) {
+  return findClass(object.name);
+}
+
 static nb::object describe(const ConstantConstraint &constant) {
   return getClass("ConstantConstraint")(std::visit(
       [](const auto &value) { return describe(value); }, constant.value));

@@ -31,6 +31,8 @@ TEST(Signature, ShortestFormsPrintAsWritten) {
         "k(float32[%32::1]@16, int8[::0,::>=0], 18446744073709551615)",
         "k('it\\'s\\x0a', dtype(bfloat16), (), (1,), (int32, (2, 3)))",
         "k(float, (float64, float), int8[:,:]{static,small})",
+        "k(*float16@16, x=*bool_{alias='a'}, int32@16, int64(1), "
+        "object('m.f'))",
         "k(list[float32[:]]{alias='l',overlap})"}) {
     Result<Signature> signature = Signature::parse(text);
     ASSERT_TRUE(signature) << signature.error().str();
@@ -66,6 +68,9 @@ TEST(Signature, ErrorsNameTheCause) {
       {"k(int8[:]@0)", "expected an integer from 1 to 268435456"},
       {"k(int8[3::1]@16)", "3 elements are not a multiple of 16 bytes"},
       {"k(int8[:]{index=int8})", "expected int32 or int64"},
+      {"k(*int8{overlap})", "expected small or alias="},
+      {"k(float32@16)", "only an integer's value can be promised"},
+      {"k(int32(2))", "expected 1"},
       {"k(12x)", "'12x' is not a number of 64 bits"},
       {"k(18446744073709551616)",
        "'18446744073709551616' is not a number of 64 bits"},

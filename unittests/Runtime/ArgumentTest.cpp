@@ -149,3 +149,44 @@ TEST(Overlap, IsFoundAmongTheColumnsOfAWideMatrix) {
   EXPECT_FALSE(derive().element.aliasGroups.empty());
   EXPECT_FALSE(derive().elementsMayAlias);
 }
+
+static ArrayArgument pointer(uintptr_t address, uintptr_t begin,
+                             uintptr_t end) {
+  ArrayArgument result{};
+  result.pointAt(address, begin, end);
+  return result;
+}
+
+TEST(Pointer, IsPassedAsItsAddressAlone) {
+  std::vector<Argument> arguments{pointer(4112, 4096, 8192),
+                                  ScalarArgument{DType::Int32, 7}};
+  EXPECT_EQ(packArguments(arguments), (std::vector<uint64_t>{4112, 7}));
+}
+
+TEST(Pointer, MayOverlapWhateverSharesItsMemory) {
+  ArrayArgument anywhere{};
+  anywhere.pointAt(65536);
+  EXPECT_TRUE(anywhere.isUnbounded());
+  auto derive = [](const std::vector<Argument> &arguments) {
+    return deriveSignature("k", arguments).parametersStr();
+  };
+  EXPECT_EQ(derive({pointer(4100, 4096, 8192), pointer(8192, 8192, 9000)}),
+            "*float32{small}, *float32@16{small}");
+  EXPECT_EQ(derive({pointer(4100, 4096, 8192), pointer(8000, 4096, 8192)}),
+            "*float32{small,alias='arg0'}, *float32@16{small,alias='arg0'}");
+  EXPECT_EQ(derive({pointer(4096, 4096, 8192), anywhere}),
+            "*float32@16{small,alias='arg0'}, *float32@16{alias='arg0'}");
+}
+
+TEST(Scalar, MustKeepWhatWasPromisedOfItsValue) {
+  auto keeps = [](std::string_view promise, int32_t value) {
+    std::vector<Argument> arguments{
+        ScalarArgument{DType::Int32, uint32_t(value)}};
+    return bool(checkArguments(*Signature::parse("k", promise), arguments));
+  };
+  EXPECT_TRUE(keeps("int32@16", -32));
+  EXPECT_TRUE(keeps("int32@3", -3));
+  EXPECT_FALSE(keeps("int32@16", 8));
+  EXPECT_TRUE(keeps("int32(1)", 1));
+  EXPECT_FALSE(keeps("int32(1)", 17));
+}

@@ -10,8 +10,9 @@ namespace tilec {
 std::vector<const Parameter *> flatten(const Signature &signature);
 
 /// What a caller must know to pass arguments: `signature` with no promises
-/// about arrays, and with each constant but None replaced by the zero of its
-/// type. Dtypes and members of enumerations count as strings.
+/// about arrays and integers, and with each constant but None replaced by the
+/// zero of its type. Dtypes, objects and members of enumerations count as
+/// strings.
 ///
 ///   k(float16[:,::1]@16, 128, 0.5) -> k(float16[:,:]{index=int64}, 0, 0.0)
 Signature getCallingForm(Signature signature);

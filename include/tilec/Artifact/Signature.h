@@ -59,6 +59,9 @@ struct ArrayConstraint {
   /// The number of elements, and each one's offset from the first, fit int32.
   /// The frontend adds this promise for a kernel that reads 32-bit strides.
   bool isSmall = false;
+  /// A bare address, as Triton's kernels take, written `*float16`. It has no
+  /// axes. Of the memory that it reaches, `isSmall` promises under 2^31 bytes.
+  bool isPointer = false;
 
   /// Adds the promises of `@bytes`: the address, the length of a unit-stride
   /// axis and all other strides are multiples of `bytes`.
@@ -75,6 +78,11 @@ struct ScalarConstraint {
   /// Float64, but is a float32 until it meets a float64. The frontend makes it
   /// a plain float32 if it never does.
   bool isLoose = false;
+  /// The integer is a multiple of this, written `int32@16`.
+  int64_t divisor = 1;
+  /// The integer is 1, written `int32(1)`. It is passed like any other, so that
+  /// a caller need not know, and the kernel reads it as a constant.
+  bool isOne = false;
 
   bool operator==(const ScalarConstraint &) const = default;
 };
@@ -87,11 +95,19 @@ struct EnumMember {
   bool operator==(const EnumMember &) const = default;
 };
 
+/// A function or any other Python object, which the kernel's host finds by
+/// name.
+struct NamedObject {
+  std::string name;
+
+  bool operator==(const NamedObject &) const = default;
+};
+
 /// A value that is compiled in. `std::monostate` is None, and `uint64_t` holds
 /// only integers too large for `int64_t`.
 struct ConstantConstraint {
   std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string,
-               DType, EnumMember>
+               DType, EnumMember, NamedObject>
       value;
 
   /// 1, True and 1.0 all differ; floats are compared by their bits.
@@ -110,10 +126,14 @@ struct ListConstraint {
 
 struct Parameter;
 
-/// A tuple, or the fields of an instance of a dataclass.
+/// A tuple, or the fields of an instance of a dataclass or a named tuple.
 struct TupleConstraint {
+  /// The class of Triton's host descriptors. The items are an array, a tuple of
+  /// constants (the block's shape) and the padding, 'zero' or 'nan'.
+  static constexpr std::string_view descriptorClass = "TensorDescriptor";
+
   std::vector<Parameter> items;
-  /// Of the dataclass; empty for a tuple.
+  /// Empty for a plain tuple.
   std::string className;
 
   bool operator==(const TupleConstraint &other) const;

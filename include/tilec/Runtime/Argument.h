@@ -25,7 +25,25 @@ struct ArrayArgument {
   std::array<int64_t, maxRank> shape;
   /// In elements; may be zero or negative.
   std::array<int64_t, maxRank> strides;
+  /// The kernel takes one address, `pointerOffset` elements after `data`. The
+  /// rest describes the memory that it may reach from there: a dense vector.
+  bool isPointer = false;
+  /// A derived signature promises a pointer's alignment only if this is set.
+  bool promisesAlignment = true;
+  int64_t pointerOffset = 0;
 
+  /// Makes this a pointer to `address`, which may reach the bytes from `begin`
+  /// to `end`. The dtype must be set.
+  void pointAt(uintptr_t address, uintptr_t begin, uintptr_t end);
+  /// The same where nothing is known of the memory, which may then be any.
+  void pointAt(uintptr_t address);
+  bool isUnbounded() const;
+
+  /// What the kernel gets.
+  uintptr_t getAddress() const {
+    return reinterpret_cast<uintptr_t>(data) +
+           (pointerOffset ? pointerOffset * getByteSize(dtype) : 0);
+  }
   bool empty() const;
 };
 
@@ -36,6 +54,9 @@ struct ScalarArgument {
   /// The Python float that a Float32 was rounded from, if it was. A launch
   /// passes this instead where the kernel's parameter is loose.
   std::optional<double> unrounded;
+  /// What a derived signature promises of an integer, which must be true.
+  enum class Promise : uint8_t { None, One, MultipleOf16 };
+  Promise promise = Promise::None;
 };
 
 /// One array or more, of one dtype, rank and index type, that agree in their
@@ -57,6 +78,8 @@ struct TupleArgument {
   size_t size = 0;
   /// As in TupleConstraint.
   std::string className;
+  /// Of the items of a named tuple. They follow from its class.
+  std::vector<std::string> names;
 };
 
 using Argument = std::variant<ArrayArgument, ScalarArgument, ConstantConstraint,
@@ -82,8 +105,8 @@ size_t getPosition(Arguments arguments, size_t index);
 const Argument *findPassed(Arguments arguments, size_t position);
 
 /// cuTile's argument layout, with each value in the low bytes of its own slot:
-/// a scalar's value; an array's address, extents and strides; no constants. A
-/// list is two arrays: its table, then its first item.
+/// a scalar's value; an array's address, extents and strides; a pointer's
+/// address; no constants. A list is two arrays: its table, then its first item.
 std::vector<uint64_t> packArguments(Arguments arguments);
 
 /// The same with no allocation. Gives the number of slots, of which those past

@@ -9,7 +9,8 @@ namespace tilec::runtime {
 /// The promises that `arguments` keep and that buy speed. Of an array these are
 /// a unit stride, each part of `@16` that holds, and what it does not overlap;
 /// so a contiguous, aligned matrix is exactly `float16[:,::1]@16`, whatever its
-/// number of rows. The values of scalars play no part.
+/// number of rows. Of a pointer they are its alignment and what it does not
+/// overlap, and of a scalar what the argument itself offers.
 Signature deriveSignature(std::string kernel, Arguments arguments);
 
 /// Bytes that are equal for two lists of arguments exactly when their derived

@@ -3,6 +3,7 @@
 #include "Builtins/Builtins.h"
 #include "Builtins/Objects.h"
 #include "Values/Arrays.h"
+#include "tilec/Dialect/Tile/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -32,6 +33,7 @@ private:
   }
   FailureOr<Value> bindConstant(const ConstantConstraint &constant);
   FailureOr<Value> bindArray(const ArrayConstraint &array);
+  FailureOr<Value> bindScalar(const ScalarConstraint &promise);
   FailureOr<tile::Quantity> convert(const Quantity &quantity, unsigned bits);
 
   Builder &b;
@@ -57,7 +59,8 @@ FailureOr<tile::Quantity> SignatureBinder::convert(const Quantity &quantity,
 FailureOr<Value> SignatureBinder::bindArray(const ArrayConstraint &array) {
   TRY(b.checkSupported(array.dtype));
   TRY(b.checkSize(Shape(array.axes.size(), 1)));
-  unsigned bits = getBitWidth(array.indexType);
+  unsigned bits =
+      array.isPointer && !array.isSmall ? 64 : getBitWidth(array.indexType);
   llvm::SmallVector<tile::Quantity> extents, strides;
   for (const AxisConstraint &axis : array.axes) {
     extents.push_back(TRY(convert(axis.extent, bits)));
@@ -81,8 +84,7 @@ FailureOr<Value> SignatureBinder::findClass(const std::string &name) {
   Value found = TRY(importValue(b, kernel.host->findClass(name)));
   if (found.is<Undefined>())
     return b.fail(ErrorKind::Argument,
-                  "the signature names the class '{0}', which is not defined",
-                  name);
+                  "the signature names '{0}', which is not defined", name);
   return found;
 }
 
@@ -101,6 +103,9 @@ SignatureBinder::bindConstant(const ConstantConstraint &constant) {
           [&](const EnumMember &member) -> Bound {
             return getAttribute(b, TRY(findClass(member.className)),
                                 member.name);
+          },
+          [&](const NamedObject &object) -> Bound {
+            return findClass(object.name);
           }),
       constant.value);
 }
@@ -131,6 +136,18 @@ FailureOr<Value> SignatureBinder::bindTuple(const TupleConstraint &tuple) {
   return b.makeCompound(Compound::Instance, items);
 }
 
+FailureOr<Value> SignatureBinder::bindScalar(const ScalarConstraint &promise) {
+  TRY(b.checkSupported(promise.dtype));
+  Tile scalar = Tile::get(addArgument(b.getType(promise.dtype)), promise.dtype);
+  if (promise.isOne)
+    return b.makeLoose(Integer(1));
+  if (!promise.isLoose)
+    return Value(scalar);
+  Tile rounded = TRY(b.convert(scalar, DType::Float32));
+  rounded.wide = scalar.ir;
+  return Value(rounded);
+}
+
 FailureOr<Value> SignatureBinder::bindItem(const tilec::Parameter &item) {
   TRY(b.spend());
   if (const auto *constant = item.as<ConstantConstraint>())
@@ -145,14 +162,7 @@ FailureOr<Value> SignatureBinder::bindItem(const tilec::Parameter &item) {
     return b.makeCompound(Compound::Arrays,
                           {table, TRY(bindArray(list->element))});
   }
-  auto [dtype, isLoose] = *item.as<ScalarConstraint>();
-  TRY(b.checkSupported(dtype));
-  Tile scalar = Tile::get(addArgument(b.getType(dtype)), dtype);
-  if (!isLoose)
-    return Value(scalar);
-  Tile rounded = TRY(b.convert(scalar, DType::Float32));
-  rounded.wide = scalar.ir;
-  return Value(rounded);
+  return bindScalar(*item.as<ScalarConstraint>());
 }
 
 /// A scalar has the dtype that its parameter is annotated with, whatever the
@@ -231,11 +241,22 @@ static bool tryToNarrow(Builder &b, mlir::BlockArgument argument) {
   return true;
 }
 
+static void setDivisor(Builder &b, mlir::BlockArgument argument,
+                       int64_t divisor) {
+  mlir::Block &entry = *argument.getOwner();
+  auto kernel = cast<tile::KernelOp>(entry.getParentOp());
+  // An argument can have attributes only once the type has it.
+  kernel.setFunctionType(b.ops.getFunctionType(entry.getArgumentTypes(), {}));
+  kernel.setArgAttr(argument.getArgNumber(), "tile.divisor",
+                    b.ops.getI64IntegerAttr(divisor));
+}
+
 /// `rest` starts at the arguments of `items`, and is moved past them.
 static void settle(Builder &b, std::vector<tilec::Parameter> &items,
                    llvm::MutableArrayRef<mlir::BlockArgument> &rest) {
   auto settleArray = [&](ArrayConstraint &array) {
-    array.isSmall |= b.readsNarrowStrides && array.indexType == DType::Int32;
+    array.isSmall |= b.readsNarrowStrides && !array.isPointer &&
+                     array.indexType == DType::Int32;
     rest.consume_front();
   };
   for (tilec::Parameter &item : items) {
@@ -250,6 +271,8 @@ static void settle(Builder &b, std::vector<tilec::Parameter> &items,
       mlir::BlockArgument argument = rest.consume_front();
       if (scalar->isLoose && tryToNarrow(b, argument))
         *scalar = {DType::Float32};
+      if (scalar->divisor != 1)
+        setDivisor(b, argument, scalar->divisor);
     }
   }
 }
