@@ -117,7 +117,10 @@ enum {
   /* `count` tilec_arrays of `dtype`; at least one. */
   TILEC_LIST = 5,
   /* NULL, or the name of a dataclass. Its `count` items come next. */
-  TILEC_TUPLE = 6
+  TILEC_TUPLE = 6,
+  /* For a Triton kernel: the first of `count` elements of `dtype`, in the
+   * device's memory. They are all that the kernel may reach through it. */
+  TILEC_POINTER = 7
 };
 
 /* A field that the kind does not mention is ignored. */

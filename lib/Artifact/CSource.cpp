@@ -76,6 +76,8 @@ static bool isNone(const ConstantConstraint &constant) {
 }
 
 static std::string getTag(const ArrayConstraint &array) {
+  if (array.isPointer)
+    return getShortName(array.dtype) + "_pointer";
   return getShortName(array.dtype) + "_" + std::to_string(array.axes.size()) +
          "d";
 }
@@ -185,7 +187,13 @@ void FunctionWriter::addConstant(const ConstantConstraint &constant,
 
 void FunctionWriter::add(const Parameter &parameter, const std::string &stem,
                          bool isOpen) {
-  if (const auto *array = parameter.as<ArrayConstraint>()) {
+  const auto *array = parameter.as<ArrayConstraint>();
+  if (array && array->isPointer) {
+    std::string address =
+        declare(getCType(array->dtype).value_or("void") + " *", stem);
+    pass("POINTER", getEnumerator(array->dtype),
+         declare("size_t", stem + "_count"), address);
+  } else if (array) {
     std::string name = declare("tilec_" + getTag(*array), stem);
     std::string local = "array" + std::to_string(argumentCount);
     locals += "  const tilec_array " + local + " = {" + name + ".data, " +
@@ -314,7 +322,8 @@ std::string tilec::writeCHeader(std::string_view bundleName,
   for (const CompiledVariant &compiled : variants) {
     Signature signature = getCallingForm(compiled.variant.signature);
     for (const Parameter *parameter : flatten(signature))
-      if (const auto *array = parameter->as<ArrayConstraint>())
+      if (const auto *array = parameter->as<ArrayConstraint>();
+          array && !array->isPointer)
         types.insert(defineArrayType(*array));
     Form &form = kernels[signature.kernel][signature.str()];
     form.signature = std::move(signature);

@@ -39,6 +39,16 @@ static Result<> readArray(const tilec_array &given, DType dtype,
   return runtime::checkArray(array);
 }
 
+static Result<> readPointer(const tilec_argument &given, DType dtype,
+                            ArrayArgument &pointer) {
+  if (given.count >> 56)
+    return refuse("it has 2^56 elements or more");
+  auto address = reinterpret_cast<uintptr_t>(given.value);
+  pointer.dtype = dtype;
+  pointer.pointAt(address, address, address + given.count * getByteSize(dtype));
+  return runtime::checkArray(pointer);
+}
+
 template <typename T>
 static T load(const void *address) {
   T value;
@@ -101,14 +111,14 @@ bool capi::storeConstant(const ConstantConstraint &constant, const char *text,
 }
 
 Result<> CallArguments::append(const tilec_argument &given) {
-  if (given.kind < TILEC_ARRAY || given.kind > TILEC_TUPLE)
+  if (given.kind < TILEC_ARRAY || given.kind > TILEC_POINTER)
     return refuse(std::to_string(given.kind) + " is not a kind of argument");
   if (given.kind == TILEC_TUPLE) {
     const auto *name = static_cast<const char *>(given.value);
     values.emplace_back(runtime::TupleArgument{given.count, name ? name : ""});
     return {};
   }
-  if (!given.value)
+  if (!given.value && (given.kind != TILEC_POINTER || given.count != 0))
     return refuse("its value is NULL");
   if (given.kind == TILEC_OPEN) {
     open.push_back(values.size());
@@ -132,6 +142,10 @@ Result<> CallArguments::append(const tilec_argument &given) {
     values.emplace_back(scalar);
     return {};
   }
+  if (given.kind == TILEC_POINTER)
+    return readPointer(given, dtype,
+                       std::get<ArrayArgument>(values.emplace_back(
+                           std::in_place_type<ArrayArgument>)));
   const auto *arrays = static_cast<const tilec_array *>(given.value);
   if (given.kind == TILEC_ARRAY)
     return readArray(*arrays, dtype,

@@ -23,8 +23,7 @@ static nb::tuple readSequence(nb::handle object, const char *what) {
         std::string(what) + " must be a tuple, not " + quoteTypeName(object));
 }
 
-/// A bool, an int or a float, as a constant.
-static ConstantConstraint readNumber(nb::handle number) {
+ConstantConstraint python::readNumber(nb::handle number) {
   if (PyBool_Check(number.ptr()))
     return {number.is(Py_True)};
   if (!PyLong_Check(number.ptr()))
@@ -81,8 +80,8 @@ static ScalarArgument convertFloat(double value, DType dtype) {
         "the number cannot be passed as " + std::string(getName(dtype)));
 }
 
-static ScalarArgument convertScalar(const ConstantConstraint &number,
-                                    std::optional<DType> wanted) {
+ScalarArgument python::convertScalar(const ConstantConstraint &number,
+                                     std::optional<DType> wanted) {
   if (const auto *value = std::get_if<double>(&number.value))
     return wanted
                ? convertFloat(*value, *wanted)
@@ -100,10 +99,6 @@ static ScalarArgument convertScalar(const ConstantConstraint &number,
   DType dtype = wanted.value_or(DType::Bool);
   return dtype == DType::Bool ? ScalarArgument{dtype, truth}
                               : convert(truth, dtype);
-}
-
-static bool isNumber(nb::handle object) {
-  return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr());
 }
 
 static Argument readNumber(const ParameterInfo &parameter, nb::handle object) {
@@ -171,7 +166,8 @@ static void checkArray(const ParameterInfo &parameter,
 }
 
 /// A negative ordinal stands for any device of its kind.
-static void merge(std::optional<Location> &all, const Location &next) {
+void LaunchArguments::noteLocation(const Location &next) {
+  std::optional<Location> &all = common;
   if (all &&
       (all->kind != next.kind || (all->ordinal != next.ordinal &&
                                   all->ordinal >= 0 && next.ordinal >= 0)))
@@ -208,7 +204,7 @@ bool LaunchArguments::readArray(const ParameterInfo &parameter,
   checkArray(parameter, array);
   if (!parameter.isCompiled && !runtime::isSmall(array))
     array.indexType = DType::Int64;
-  merge(common, *found);
+  noteLocation(*found);
   if (parameter.staticExtents.empty() && parameter.staticStrides.empty())
     return true;
   int rank = int(array.rank);
@@ -288,6 +284,8 @@ void LaunchArguments::readItems(const ParameterInfo &parameter,
 
 void LaunchArguments::read(const ParameterInfo &parameter, nb::handle object,
                            unsigned depth) {
+  if (isTriton)
+    return readForTriton(parameter, object, depth);
   if (PyTuple_CheckExact(object.ptr()))
     return readItems(parameter, nb::borrow<nb::tuple>(object), {}, depth);
   if (PyList_Check(object.ptr()))
@@ -312,8 +310,8 @@ void LaunchArguments::read(const ParameterInfo &parameter, nb::handle object,
   position += std::holds_alternative<ScalarArgument>(values.back());
 }
 
-LaunchArguments::LaunchArguments(const ParameterList &list,
-                                 nb::handle objects) {
+LaunchArguments::LaunchArguments(const ParameterList &list, nb::handle objects)
+    : isTriton(list.isTriton) {
   nb::tuple items = readSequence(objects, "a kernel's arguments");
   size_t count = list.parameters.size();
   if (items.size() != count)

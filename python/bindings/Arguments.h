@@ -33,11 +33,22 @@ struct ParameterInfo {
   /// Whether code has been compiled for `indexType`. If not, an array whose
   /// offsets pass 2^31 takes Int64 instead.
   bool isCompiled = false;
+
+  // The rest is of a Triton kernel.
+
+  /// Replaces the dtype of a tensor, and lets an int be an address.
+  std::optional<DType> pointee;
+  /// Whether an integer that is 1 gets code of its own.
+  bool specializesOne = false;
+  /// Whether an integer or an address that is a multiple of 16 does.
+  bool specializesAlignment = false;
 };
 
 struct ParameterList {
   std::string kernel;
   std::vector<ParameterInfo> parameters;
+  /// Whether arguments are read by Triton's rules: an array is a pointer.
+  bool isTriton = false;
 };
 
 /// The arguments of one launch.
@@ -55,10 +66,12 @@ public:
   std::pmr::vector<runtime::Argument> values{&memory};
   /// Of the arrays; the host if there are none.
   Location location;
+  const bool isTriton;
 
   bool hasArrays() const { return common.has_value(); }
 
   /// Tells the arrays' frameworks which of them `artifact` may have written.
+  /// Triton does not, and its users' backward passes rely on that.
   void noteWrites(const Artifact &artifact) const;
 
 private:
@@ -70,6 +83,22 @@ private:
   /// False if `object` is not an array.
   bool readArray(const ParameterInfo &parameter, nb::handle object,
                  runtime::ArrayArgument &array);
+  /// Raises if the arrays so far are somewhere else.
+  void noteLocation(const Location &next);
+
+  // TritonArguments.cpp has these. The last two are false if `object` is not of
+  // their kind.
+  void readForTriton(const ParameterInfo &parameter, nb::handle object,
+                     unsigned depth);
+  void readTritonTuple(const ParameterInfo &parameter, nb::handle object,
+                       unsigned depth);
+  void readDescriptor(const ParameterInfo &parameter, nb::handle object,
+                      unsigned depth);
+  void readWrappedPointer(nb::handle object, runtime::ArrayArgument &pointer);
+  bool readPointer(const ParameterInfo &parameter, nb::handle object,
+                   runtime::ArrayArgument &pointer);
+  bool readReach(nb::handle object, runtime::ArrayArgument &array,
+                 Reach &reach);
 
   /// Of the arrays so far.
   std::optional<Location> common;
@@ -85,6 +114,17 @@ private:
   size_t position = 0;
   KeepAlive keepAlive;
 };
+
+inline bool isNumber(nb::handle object) {
+  return PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr());
+}
+
+/// A bool, an int or a float, as a constant.
+ConstantConstraint readNumber(nb::handle number);
+
+/// With no `wanted`, a number is a bool, an int32 or a loose float.
+runtime::ScalarArgument convertScalar(const ConstantConstraint &number,
+                                      std::optional<DType> wanted);
 
 /// Up to three ints; missing axes are 1.
 runtime::Grid readGrid(nb::handle object);

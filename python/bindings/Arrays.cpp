@@ -1,6 +1,7 @@
 #include "Arrays.h"
 
 #include "DLPack.h"
+#include "ObjectMemo.h"
 
 #include "tilec/Runtime/Device.h"
 
@@ -8,7 +9,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <unordered_map>
 
 using namespace tilec;
 using namespace tilec::python;
@@ -22,37 +22,6 @@ std::string Location::str() const {
 }
 
 namespace {
-
-/// Remembers something about each of a few long-lived objects. Never destroyed,
-/// since Python has shut down by then.
-template <typename T>
-class ObjectMemo {
-public:
-  template <typename Compute>
-  T get(PyObject *object, Compute compute) {
-    if (latest && latest->first == object)
-      return latest->second.second;
-    if (auto found = entries.find(object); found != entries.end()) {
-      latest = &*found;
-      return found->second.second;
-    }
-    T value = compute(nb::handle(object));
-    // Moved out first, because releasing an object can run Python code.
-    Entries evicted;
-    latest = nullptr;
-    if (entries.size() >= 256)
-      evicted.swap(entries);
-    entries.try_emplace(object, nb::borrow(object), value);
-    return value;
-  }
-
-private:
-  /// Each key is kept alive, so that its address is not reused.
-  using Entries = std::unordered_map<PyObject *, std::pair<nb::object, T>>;
-  Entries entries;
-  /// The last one found. The arrays of a launch are usually alike.
-  const Entries::value_type *latest = nullptr;
-};
 
 /// The fast ways in that a type offers.
 struct TypeTraits {
@@ -71,6 +40,7 @@ constexpr std::array kindNames = {"numpy", "masked",    "scalar",
 /// How every `numpy.ndarray` begins, in NumPy's C ABI 1 and 2. The buffer
 /// protocol is slower, and does not carry bfloat16.
 struct NumPyArray {
+  static constexpr int contiguousFlags = 0x3;
   static constexpr int writeableFlag = 0x400;
 
   PyObject header;
@@ -344,4 +314,36 @@ python::readArray(nb::handle object, ArrayArgument &array, KeepAlive &keepAlive,
     checkTensor(object, traits.tensor, &array);
   array.readOnly |= traits.kind == TypeTraits::Immutable;
   return location;
+}
+
+static Reach getSpan(const ArrayArgument &array) {
+  auto address = reinterpret_cast<uintptr_t>(array.data);
+  if (array.empty())
+    return {address, address};
+  int64_t size = getByteSize(array.dtype);
+  Reach span{address, address + size};
+  for (unsigned axis = 0; axis < array.rank; ++axis) {
+    int64_t bytes = (array.shape[axis] - 1) * array.strides[axis] * size;
+    (bytes < 0 ? span.begin : span.end) += bytes;
+  }
+  return span;
+}
+
+Reach python::findReach(nb::handle object, const ArrayArgument &array,
+                        std::optional<TensorType> tensorType) {
+  if (tensorType && array.data)
+    return findStorage(object, *tensorType, array);
+  Reach span = getSpan(array);
+  if (getTraits(object).kind != TypeTraits::NumPy)
+    return span;
+  // NumPy makes the base of a view the array that owns the memory.
+  nb::handle base = reinterpret_cast<const NumPyArray *>(object.ptr())->base;
+  if (!base || getTraits(base).kind != TypeTraits::NumPy)
+    return span;
+  const auto &owner = *reinterpret_cast<const NumPyArray *>(base.ptr());
+  if (!(owner.flags & NumPyArray::contiguousFlags))
+    return span;
+  auto begin = reinterpret_cast<uintptr_t>(owner.data);
+  return {std::min(span.begin, begin),
+          std::max(span.end, begin + nb::cast<size_t>(base.attr("nbytes")))};
 }

@@ -29,6 +29,11 @@ std::optional<Location> readArray(nb::handle object,
                                   KeepAlive &keepAlive,
                                   std::optional<TensorType> &tensorType);
 
+/// The memory that a pointer into `array` may reach: that of the storage or the
+/// array that `object` is a view of. The two are what `readArray` made of it.
+Reach findReach(nb::handle object, const runtime::ArrayArgument &array,
+                std::optional<TensorType> tensorType);
+
 /// Whether `object` is a scalar such as `numpy.float32(1)`.
 bool isNumPyScalar(nb::handle object);
 

@@ -46,6 +46,13 @@ BundledKernel::BundledKernel(std::shared_ptr<OpenBundle> bundle,
       variants(unwrap(owner->loaded->getVariants(name))) {
   for (const Variant *variant : variants) {
     Form form{getCallingForm(variant->signature), {}, {name}};
+    for (const Parameter *parameter : flatten(form.signature)) {
+      const auto *array = parameter->as<ArrayConstraint>();
+      const auto *tuple = parameter->as<TupleConstraint>();
+      form.passed.isTriton |=
+          (array && array->isPointer) ||
+          (tuple && tuple->className == TupleConstraint::descriptorClass);
+    }
     for (const Parameter &parameter : form.signature.parameters) {
       form.isTuned.push_back(variant->isTuned(parameter));
       if (!form.isTuned.back())

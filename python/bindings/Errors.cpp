@@ -43,7 +43,7 @@ static nb::object decode(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), "replace"));
 }
 
-void python::raise(const Error &error) {
+void python::raise(const Error &error, const char *module) {
   if (PyErr_Occurred())
     throw nb::python_error();
   nb::object location = nb::none();
@@ -51,10 +51,10 @@ void python::raise(const Error &error) {
     location = getHelper("_errors", "Loc")(
         error.location->line, std::max(error.location->column, 1U) - 1,
         decode(error.location->file));
-  Helper type = getHelper("_errors", getClassName(error.kind));
+  Helper type = getHelper(module, getClassName(error.kind));
   nb::object exception =
       type(decode(error.message), location, decode(error.details));
-  PyErr_SetObject(type.ptr(), exception.ptr());
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
   throw nb::python_error();
 }
 

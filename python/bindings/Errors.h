@@ -12,8 +12,8 @@ namespace tilec::python {
 namespace nb = nanobind;
 
 /// Raises the subclass of TileError that stands for `error`, or else the
-/// exception that has interrupted the work.
-[[noreturn]] void raise(const Error &error);
+/// exception that has interrupted the work. The class is that of `module`.
+[[noreturn]] void raise(const Error &error, const char *module = "_errors");
 
 /// Raises one of Python's own exceptions, such as PyExc_TypeError.
 [[noreturn]] void raise(PyObject *type, std::string_view message);

@@ -203,8 +203,10 @@ int LaunchTable::traverse(visitproc visit, void *arg) const {
 
 void LaunchTable::clear() { std::exchange(table, {}); }
 
-void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
-                        nb::handle objects) {
+std::shared_ptr<const LaunchTable::Row> Dispatcher::launch(nb::handle self,
+                                                           nb::handle stream,
+                                                           nb::handle grid,
+                                                           nb::handle objects) {
   runtime::Grid blocks = readGrid(grid);
   LaunchArguments arguments(parameters, objects);
   Placement placement(arguments, stream);
@@ -218,11 +220,15 @@ void Dispatcher::launch(nb::handle self, nb::handle stream, nb::handle grid,
         self, parameters,
         runtime::deriveSignature(parameters.kernel, arguments.values),
         {placement.getDevice().getTarget()});
-    row = table.add(key, compiled, placement);
+    row = table.add(key, compiled, placement,
+                    parameters.isTriton
+                        ? Helper{self.attr("_wrap")}(CompiledKernel(compiled))
+                        : nb::object());
   }
   placement.launch(*row->function, blocks, arguments, arguments.values);
   reportLaunch(self, {}, row->origin, arguments.values);
   table.spentKey = std::move(key);
+  return row;
 }
 
 std::pair<Signature, Location> Dispatcher::derive(nb::handle objects) const {

@@ -64,7 +64,8 @@ public:
   struct Row {
     Origin origin;
     std::shared_ptr<runtime::Function> function;
-    /// Null, unless the kernel is tuned.
+    /// The winner of a tuned kernel, or what the launch of a Triton kernel
+    /// returns. Otherwise null.
     nb::object config;
   };
 
@@ -95,9 +96,11 @@ public:
   explicit Dispatcher(ParameterList parameters)
       : parameters(std::move(parameters)) {}
 
-  /// `self` is the Python object of which this is a part.
-  void launch(nb::handle self, nb::handle stream, nb::handle grid,
-              nb::handle objects);
+  /// `self` is the Python object of which this is a part. Returns what ran.
+  std::shared_ptr<const LaunchTable::Row> launch(nb::handle self,
+                                                 nb::handle stream,
+                                                 nb::handle grid,
+                                                 nb::handle objects);
 
   /// What a launch on `objects` is compiled for, and where its arrays are.
   std::pair<Signature, Location> derive(nb::handle objects) const;

@@ -3,10 +3,12 @@
 
 #include "Bundles.h"
 #include "Cluster.h"
+#include "Collector.h"
 #include "Frameworks.h"
 #include "GIL.h"
 #include "Kernel.h"
 #include "Signatures.h"
+#include "Triton.h"
 #include "Tuning.h"
 
 #include <nanobind/stl/map.h>
@@ -20,26 +22,6 @@
 using namespace tilec;
 using namespace tilec::python;
 using namespace nb::literals;
-
-/// Lets the garbage collector see the Python objects that a `T` holds.
-template <typename T>
-static nb::type_slots getCollectorSlots() {
-  traverseproc traverse = [](PyObject *self, visitproc visit, void *arg) {
-    Py_VISIT(nb::handle(self).type().ptr());
-    return nb::inst_ready(self) ? nb::inst_ptr<T>(self)->traverse(visit, arg)
-                                : 0;
-  };
-  inquiry clear = [](PyObject *self) {
-    if (nb::inst_ready(self))
-      nb::inst_ptr<T>(self)->clear();
-    return 0;
-  };
-  static PyType_Slot slots[] = {
-      {Py_tp_traverse, reinterpret_cast<void *>(traverse)},
-      {Py_tp_clear, reinterpret_cast<void *>(clear)},
-      {0, nullptr}};
-  return {slots};
-}
 
 static std::optional<DType> readDType(nb::handle dtype) {
   if (dtype.is_none())
@@ -68,10 +50,23 @@ static ParameterInfo readParameter(nb::handle parameter) {
   return info;
 }
 
-static ParameterList readParameters(std::string name, nb::handle parameters) {
-  ParameterList list{std::move(name)};
+/// From a Reading of triton/_kernel.py.
+static ParameterInfo readTritonParameter(nb::handle parameter) {
+  return {.name = nb::cast<std::string>(parameter.attr("name")),
+          .isConstant = nb::cast<bool>(parameter.attr("is_constant")),
+          .scalarType = readDType(parameter.attr("scalar_dtype")),
+          .pointee = readDType(parameter.attr("pointee")),
+          .specializesOne = nb::cast<bool>(parameter.attr("specializes_one")),
+          .specializesAlignment =
+              nb::cast<bool>(parameter.attr("specializes_alignment"))};
+}
+
+static ParameterList readParameters(std::string name, nb::handle parameters,
+                                    bool isTriton = false) {
+  ParameterList list{.kernel = std::move(name), .isTriton = isTriton};
   for (nb::handle parameter : parameters)
-    list.parameters.push_back(readParameter(parameter));
+    list.parameters.push_back(isTriton ? readTritonParameter(parameter)
+                                       : readParameter(parameter));
   return list;
 }
 
@@ -81,14 +76,19 @@ static void launch(nb::handle stream, nb::handle grid, nb::handle kernel,
   TunedDispatcher *tuned = nullptr;
   CompiledKernel *compiled = nullptr;
   BundledKernel *bundled = nullptr;
-  if (nb::try_cast(kernel, dispatcher, false) && dispatcher)
-    return dispatcher->launch(kernel, stream, grid, arguments);
+  if (nb::try_cast(kernel, dispatcher, false) && dispatcher) {
+    dispatcher->launch(kernel, stream, grid, arguments);
+    return;
+  }
   if (nb::try_cast(kernel, tuned, false) && tuned)
     return tuned->launch(kernel, stream, grid, arguments);
   if (nb::try_cast(kernel, compiled, false) && compiled)
     return compiled->launch(stream, grid, arguments);
   if (nb::try_cast(kernel, bundled, false) && bundled)
     return bundled->launch(stream, grid, arguments);
+  if (nb::hasattr(kernel.type(), "_plain_kernel"))
+    return launch(stream, grid, nb::object(kernel.attr("_plain_kernel")),
+                  arguments, false);
   raise(PyExc_TypeError, "launch takes a function decorated with @ct.kernel, "
                          "or the result of ct.compile, not " +
                              quoteTypeName(kernel));
@@ -104,10 +104,14 @@ static void bindLaunch(nb::module_ &module) {
   module.def("observe_launches", observeLaunches, nb::arg().none());
 
   nb::class_<Dispatcher>(module, "Dispatcher", getCollectorSlots<Dispatcher>())
-      .def("__init__",
-           [](Dispatcher *self, std::string name, nb::handle parameters) {
-             new (self) Dispatcher(readParameters(std::move(name), parameters));
-           })
+      .def(
+          "__init__",
+          [](Dispatcher *self, std::string name, nb::handle parameters,
+             bool isTriton) {
+            new (self) Dispatcher(
+                readParameters(std::move(name), parameters, isTriton));
+          },
+          nb::arg(), nb::arg(), "is_triton"_a = false)
       .def("_compile_again",
            [](nb::pointer_and_handle<Dispatcher> self, const Origin &origin,
               const std::string &target) {
@@ -246,12 +250,18 @@ NB_MODULE(_native, module) {
   // Kernels are globals of user modules, which Python need not free at exit.
   nb::set_leak_warnings(false);
   module.attr("version") = getVersion();
-  module.def("list_builtins", [] {
-    nb::dict builtins;
-    for (const frontend::BuiltinInfo &info : frontend::listBuiltins())
-      builtins[info.name.c_str()] = info.parameters;
-    return builtins;
-  });
+  module.attr("build") = getBuildDescription();
+  module.def(
+      "list_builtins",
+      [](bool isTriton) {
+        using frontend::Language;
+        nb::dict builtins;
+        for (const frontend::BuiltinInfo &info : frontend::listBuiltins(
+                 isTriton ? Language::Triton : Language::CuTile))
+          builtins[info.name.c_str()] = info.parameters;
+        return builtins;
+      },
+      "is_triton"_a = false);
   module.def("describe_signature", describeSignature);
   module.def("link_cubin", [](const std::vector<std::string> &modules,
                               const std::string &target) {
@@ -267,6 +277,7 @@ NB_MODULE(_native, module) {
   bindBundles(module);
   bindCache(module);
   bindFrameworks(module);
+  bindTriton(module);
   bindTuning(module);
   bindCluster(module);
   bindSimulator(module);

@@ -72,6 +72,14 @@ Placement::Placement(const Location &location) : location(location) {
 
 Placement::Placement(const LaunchArguments &arguments, nb::handle stream)
     : Placement(arguments.location) {
+  nb::object current;
+  if (arguments.isTriton && stream.is_none() &&
+      (isRealGPU() || !arguments.hasArrays())) {
+    static nb::handle find =
+        getHelper("triton._devices", "find_stream").release();
+    stream = current =
+        Helper{nb::borrow(find)}(isRealGPU() ? location.ordinal : -1);
+  }
   if (isRealGPU())
     this->stream = readStream(stream);
   else if (!stream.is_none())

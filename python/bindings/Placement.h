@@ -26,7 +26,8 @@ exchangeSimulation(std::shared_ptr<Simulation> simulation);
 
 /// Where a launch runs: where its arrays are, or for host arrays in the
 /// thread's simulation, or else in that of TILEC_SIMULATE. With no arrays and
-/// no simulation, it runs on the GPU of its stream, if it has one.
+/// no simulation, it runs on the GPU of its stream, if it has one. For a Triton
+/// kernel, a stream of None is PyTorch's current one.
 class Placement {
 public:
   explicit Placement(const Location &location);

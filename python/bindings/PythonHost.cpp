@@ -36,8 +36,8 @@ public:
   Lookup apply(std::string_view operation,
                const HostValue::Tuple &operands) override {
     return session.guard([&]() -> Lookup {
-      nb::object answer = getHelper("_host", "apply")(
-          object, operation, Session::revert(operands));
+      nb::object answer = getHelper("_host", "apply")(object, operation,
+                                                      session.revert(operands));
       return answer.is(Py_NotImplemented) ? std::nullopt
                                           : session.convert(answer);
     });
@@ -65,7 +65,7 @@ public:
 
   Lookup findItem(const HostValue &key) override {
     return session.guard([&] {
-      return session.convert(session.log.getItem(object, Session::revert(key)));
+      return session.convert(session.log.getItem(object, session.revert(key)));
     });
   }
 
@@ -91,18 +91,43 @@ private:
   Layout layout;
 };
 
+/// A `triton.constexpr_function`, or a function that is marked as a builtin.
+class StaticFunction final : public LiveObject<HostObject> {
+public:
+  using LiveObject::LiveObject;
+
+  Lookup call(const HostValue::Tuple &positional,
+              const HostValue &keywords) override {
+    return session.guard([&] {
+      for (nb::handle read : getHelper("triton._host", "list_globals")(object))
+        session.log.getItem(read[0], nb::object(read[1]));
+      return session.convert(getHelper("triton._host", "call")(
+          object, session.revert(positional), session.revert(keywords),
+          session.target));
+    });
+  }
+};
+
 class LiveFunction : public LiveObject<HostFunction> {
 public:
-  LiveFunction(Session &session, nb::object callable)
-      : LiveObject(session, std::move(callable)),
-        function(getHelper("_host", "unwrap_context_manager")(object)) {}
+  /// For Triton, `callable` is a JITFunction.
+  LiveFunction(Session &session, nb::object callable, bool isTriton)
+      : LiveObject(session, std::move(callable)), isTriton(isTriton),
+        function(isTriton
+                     ? nb::object(object.attr("fn"))
+                     : getHelper("_host", "unwrap_context_manager")(object)) {}
 
   Result<FunctionSource> getSource() override;
+  Language getLanguage() const override {
+    return isTriton ? Language::Triton : Language::CuTile;
+  }
   Lookup lookup(std::string_view name) override {
     return session.guard([&] { return session.convert(read(name)); });
   }
   Lookup getDefault(std::string_view parameter) override;
-  bool isContextManager() const override { return !function.is(object); }
+  bool isContextManager() const override {
+    return !isTriton && !function.is(object);
+  }
   Lookup evaluate(std::string_view expression, StaticResult wanted,
                   StaticScope &scope) override;
   Result<bool> isConstant(std::string_view parameter) override { return false; }
@@ -115,6 +140,7 @@ private:
   /// A cell or a global; null if there is none.
   nb::object read(std::string_view name);
 
+  bool isTriton;
   /// What `def` made, which for a context manager is not what is called.
   nb::object function;
 };
@@ -122,8 +148,9 @@ private:
 class LiveKernel final : public LiveFunction {
 public:
   LiveKernel(Session &session, nb::handle kernel, const ParameterList &list)
-      : LiveFunction(session, kernel.attr("_pyfunc")), kernel(kernel),
-        list(list) {}
+      : LiveFunction(session, kernel.attr(list.isTriton ? "_jit" : "_pyfunc"),
+                     list.isTriton),
+        kernel(kernel), list(list) {}
 
   Result<bool> isConstant(std::string_view parameter) override {
     for (const ParameterInfo &info : list.parameters)
@@ -143,7 +170,8 @@ public:
     if (name.find('.') == std::string_view::npos)
       return lookup(name);
     return session.guard([&]() -> Lookup {
-      nb::object found = getHelper("_interop", "find_class")(name);
+      nb::object found = getHelper(
+          session.isTriton ? "triton._host" : "_interop", "find_class")(name);
       return found.is_none() ? std::nullopt : session.convert(found);
     });
   }
@@ -154,8 +182,18 @@ public:
         return nb::cast<std::optional<int64_t>>(
             Helper{kernel.attr("_resolve_hint")}(name, target));
       };
-      return KernelHints{get("num_ctas"), get("occupancy"), get("opt_level"),
-                         get("num_worker_warps")};
+      if (!list.isTriton)
+        return KernelHints{get("num_ctas"), get("occupancy"), get("opt_level"),
+                           get("num_worker_warps")};
+      nb::object knobs = session.log.getAttribute(
+          getHelper("triton._host", "knobs"), "runtime");
+      nb::bool_ isAllDebug(
+          session.log.getItem(knobs.attr("__dict__"), "debug"));
+      return KernelHints{
+          .numCTAs = get("num_ctas"),
+          .numWorkerWarps = get("num_warps"),
+          .isDebug = get("debug").value_or(0) != 0 || isAllDebug.is(Py_True),
+          .fusesMultiplyAdd = get("enable_fp_fusion").value_or(1) != 0};
     });
   }
 
@@ -166,9 +204,13 @@ private:
 
 } // namespace
 
-std::shared_ptr<HostObject> Session::wrap(nb::object object) {
-  if (object.type().is(getHelper("_host", "FunctionType")))
-    return std::make_shared<LiveFunction>(*this, std::move(object));
+std::shared_ptr<HostObject> Session::wrap(nb::object object,
+                                          std::string_view kind) {
+  if (kind == "static")
+    return std::make_shared<StaticFunction>(*this, std::move(object));
+  if (kind == "jit" || object.type().is(getHelper("_host", "FunctionType")))
+    return std::make_shared<LiveFunction>(*this, std::move(object),
+                                          kind == "jit");
   if (PyType_Check(object.ptr()) && nb::hasattr(object, "__dataclass_fields__"))
     return std::make_shared<LiveClass>(*this, std::move(object));
   if (nb::cast<bool>(getHelper("_host", "is_dict")(object)))
@@ -214,8 +256,13 @@ static std::string toString(nb::handle bytes) {
 
 Result<FunctionSource> LiveFunction::getSource() {
   return session.guard([&]() -> Result<FunctionSource> {
-    nb::object found = getHelper("_source", "find_source")(
-        getCode(), function.attr("__globals__"));
+    nb::object edited =
+        isTriton ? session.log.getItem(object.attr("__dict__"), "_src")
+                 : nb::object();
+    nb::object found = edited ? getHelper("triton._host", "place_source")(
+                                    object, getCode(), edited)
+                              : getHelper("_source", "find_source")(
+                                    getCode(), function.attr("__globals__"));
     if (PyUnicode_Check(found.ptr()))
       return Error{ErrorKind::File, readString(found)};
     return FunctionSource{toString(found[0]), nb::cast<unsigned>(found[1]),
@@ -236,12 +283,12 @@ Lookup LiveFunction::evaluate(std::string_view expression, StaticResult wanted,
     auto convert = [&](nb::handle value) {
       return unwrap(session.convert(value)).value_or(HostValue());
     };
-    auto answer = [](Lookup found) {
-      return Session::revert(unwrap(std::move(found)).value_or(HostValue()));
+    auto answer = [&](Lookup found) {
+      return session.revert(unwrap(std::move(found)).value_or(HostValue()));
     };
     auto getName = [&](std::string_view name) {
       if (std::optional<HostValue> variable = unwrap(scope.getVariable(name)))
-        return Session::revert(*variable);
+        return session.revert(*variable);
       if (nb::object outer = read(name))
         return outer;
       throw nb::key_error();
@@ -293,7 +340,7 @@ Compilation python::compileKernel(nb::handle kernel,
                                   const ParameterList &parameters,
                                   const Signature &signature,
                                   CompileOptions options, ReadLog &log) {
-  Session session(log);
+  Session session(log, parameters.isTriton, options.target);
   LiveKernel function(session, kernel, parameters);
   options.runWithoutHost = compileWithoutGIL;
   options.keepsTileIR |= Placement({}).isSimulated();
@@ -301,5 +348,7 @@ Compilation python::compileKernel(nb::handle kernel,
       compile(PythonKernel{function, signature}, options);
   if (session.interruption)
     throw std::move(*session.interruption);
+  if (!result && parameters.isTriton)
+    raise(result.error(), "triton.compiler.errors");
   return unwrap(std::move(result));
 }

@@ -7,7 +7,9 @@ using namespace tilec::python;
 
 nb::object ReadLog::Read::fetch() const {
   if (kind == Kind::Items)
-    return getHelper("_host", "list_items")(holder);
+    return PyList_Check(holder.ptr())
+               ? nb::tuple(holder)
+               : getHelper("_host", "list_items")(holder);
   if (kind == Kind::Item) {
     PyObject *item = PyDict_GetItemWithError(holder.ptr(), key.ptr());
     if (!item && PyErr_Occurred())
@@ -60,8 +62,8 @@ nb::object ReadLog::getAttribute(nb::handle object, std::string_view name) {
   return get(Kind::Attribute, object, intern(name));
 }
 
-nb::object ReadLog::getItems(nb::handle dictionary) {
-  return get(Kind::Items, dictionary, {});
+nb::object ReadLog::getItems(nb::handle container) {
+  return get(Kind::Items, container, {});
 }
 
 nb::handle ReadLog::getEvaluations() {

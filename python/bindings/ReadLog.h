@@ -19,8 +19,9 @@ public:
   nb::object getItem(nb::handle dictionary, nb::handle key);
   nb::object getAttribute(nb::handle object, std::string_view name);
 
-  /// The keys and values of a dict, alternating, as a tuple.
-  nb::object getItems(nb::handle dictionary);
+  /// The items of a list, or the keys and values of a dict, alternating, as a
+  /// tuple.
+  nb::object getItems(nb::handle container);
 
   /// The Log of _static_log.py, which is made at first use. Once it is
   /// watched, it has a say in `isCurrent`.

@@ -33,15 +33,21 @@ Lookup Session::convert(nb::handle original, unsigned depth, size_t &items) {
   if (++items > maxItems)
     return Error{ErrorKind::Value, "the tuple has too many items"};
 
-  nb::object answer = getHelper("_host", "classify")(original);
+  nb::object answer = getRule("classify")(original);
   std::string kind = readString(answer[0]);
   nb::object object = answer[1];
   if (kind == "symbol")
     return HostValue(Symbol{readString(object)});
   if (kind == "proxy")
     return HostValue(Proxy{Proxy::Other, nb::cast<uint32_t>(object)});
-  if (kind == "object")
-    return HostValue(wrap(object));
+  if (kind == "object" || kind == "jit" || kind == "static")
+    return HostValue(wrap(object, kind));
+  // What holds these can change, so the log reads them.
+  if (kind == "wrapper")
+    return convert(log.getAttribute(original, readString(object)), depth + 1,
+                   items);
+  if (kind == "list")
+    return convert(log.getItems(object), depth + 1, items);
   if (object.is_none())
     return HostValue();
   if (PyBool_Check(object.ptr()))
@@ -67,14 +73,14 @@ Lookup Session::convert(nb::handle original, unsigned depth, size_t &items) {
                              std::move(parts)});
 }
 
-static nb::tuple revertAll(const HostValue::Tuple &values) {
+nb::tuple Session::revertAll(const HostValue::Tuple &values) const {
   nb::list items;
   for (const HostValue &value : values)
-    items.append(Session::revert(value));
+    items.append(revert(value));
   return nb::tuple(items);
 }
 
-nb::object Session::revert(const HostValue &value) {
+nb::object Session::revert(const HostValue &value) const {
   if (const auto *flag = std::get_if<bool>(&value))
     return nb::bool_(*flag);
   if (const auto *integer = std::get_if<Integer>(&value))
@@ -85,7 +91,7 @@ nb::object Session::revert(const HostValue &value) {
   if (const auto *text = std::get_if<std::string>(&value))
     return nb::str(text->data(), text->size());
   if (const auto *symbol = std::get_if<Symbol>(&value))
-    return getHelper("_host", "find_symbol")(symbol->name.c_str());
+    return getRule("find_symbol")(symbol->name.c_str());
   if (const auto *tuple = std::get_if<HostValue::Tuple>(&value))
     return revertAll(*tuple);
   if (const auto *object = std::get_if<std::shared_ptr<HostObject>>(&value))
@@ -94,7 +100,7 @@ nb::object Session::revert(const HostValue &value) {
     return getHelper("_host", "compose")(compositeNames[composite->kind],
                                          revertAll(composite->items));
   if (const auto *proxy = std::get_if<Proxy>(&value))
-    return getHelper("_static", "make_stand_in")(int(proxy->kind),
-                                                 proxy->index);
+    return getHelper(isTriton ? "triton._host" : "_static",
+                     "make_stand_in")(int(proxy->kind), proxy->index);
   return nb::none();
 }

@@ -11,7 +11,8 @@ namespace tilec::python {
 /// values and the frontend's.
 class Session {
 public:
-  explicit Session(ReadLog &log) : log(log) {}
+  Session(ReadLog &log, bool isTriton, std::string target)
+      : log(log), isTriton(isTriton), target(std::move(target)) {}
 
   /// Runs `body`, and turns what it throws into an error, since nothing may
   /// unwind through the compiler.
@@ -35,10 +36,18 @@ public:
     return convert(object, 0, items);
   }
 
-  /// The inverse. A Proxy becomes a stand-in of the running `ct.static_eval`.
-  static nb::object revert(const frontend::HostValue &value);
+  /// The inverse. A Proxy becomes a stand-in of the running `ct.static_eval`,
+  /// or a `tl.tensor`.
+  nb::object revert(const frontend::HostValue &value) const;
+
+  /// The function `name` of the _host.py of the kernel's language.
+  Helper getRule(const char *name) const {
+    return getHelper(isTriton ? "triton._host" : "_host", name);
+  }
 
   ReadLog &log;
+  const bool isTriton;
+  const std::string target;
   /// How many static expressions the frontend has asked for.
   size_t evaluations = 0;
   /// Such as KeyboardInterrupt, to be raised once the compiler has returned.
@@ -48,8 +57,12 @@ private:
   /// `items` counts the objects so far.
   frontend::Lookup convert(nb::handle object, unsigned depth, size_t &items);
 
+  nb::tuple revertAll(const frontend::HostValue::Tuple &values) const;
+
   /// PythonHost.cpp has the classes. Each one's identity is its PyObject.
-  std::shared_ptr<frontend::HostObject> wrap(nb::object object);
+  /// `kind` is what `classify` has called it.
+  std::shared_ptr<frontend::HostObject> wrap(nb::object object,
+                                             std::string_view kind);
 };
 
 } // namespace tilec::python

@@ -99,6 +99,21 @@ void python::checkTensor(nb::handle tensor, TensorType type,
     getHelper("_tensors", "check")(tensor);
 }
 
+Reach python::findStorage(nb::handle object, TensorType type,
+                          const runtime::ArrayArgument &array) {
+  const Tensor &tensor = getTensor(object, type);
+  int64_t offset = 0, bytes = 0;
+  if (!type.offset || torch->getStorageOffset(&tensor, &offset) != 0 ||
+      torch->getStorageBytes(&tensor, &bytes) != 0) {
+    nb::object found = getHelper("_tensors", "measure_storage")(object);
+    offset = nb::cast<int64_t>(found[0]);
+    bytes = nb::cast<int64_t>(found[1]);
+  }
+  uintptr_t begin = reinterpret_cast<uintptr_t>(array.data) -
+                    offset * getByteSize(array.dtype);
+  return {begin, begin + bytes};
+}
+
 void python::noteWrite(nb::handle object, TensorType type) {
   const Tensor &tensor = getTensor(object, type);
   if (!type.offset ||

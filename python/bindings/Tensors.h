@@ -24,6 +24,16 @@ struct TensorType {
 void checkTensor(nb::handle tensor, TensorType type,
                  const runtime::ArrayArgument *array);
 
+/// The addresses from `begin` up to `end`.
+struct Reach {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+};
+
+/// Of the storage of `tensor`. `array` is what DLPack has made of that.
+Reach findStorage(nb::handle tensor, TensorType type,
+                  const runtime::ArrayArgument &array);
+
 /// Tells autograd that `tensor` has been changed in place.
 void noteWrite(nb::handle tensor, TensorType type);
 

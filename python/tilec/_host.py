@@ -73,6 +73,11 @@ def classify(value: Any) -> tuple[str, object]:
         return "proxy", static.get_index(value)
     if name := name_symbol(value):
         return "symbol", name
+    if "tilec.triton" in sys.modules:
+        from .triton._host import classify_own
+
+        if answer := classify_own(value):
+            return answer
     if is_numpy_subclass(type(value), "generic"):
         return "scalar", (value.dtype, value.item())
     if is_enum_member(value) or hasattr(type(value), "_fields"):

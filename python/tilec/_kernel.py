@@ -117,6 +117,7 @@ def compile(
     `signature` is text such as `"float32[::1]@16, 128"`, or example arguments. The default
     target is where a launch on those arguments, or on host arrays, would run.
     """
+    kernel = getattr(kernel, "_plain_kernel", kernel)  # Of a Triton function.
     if not isinstance(kernel, _native.Dispatcher):
         raise TypeError(
             f"compile takes a function decorated with @ct.kernel, not {type(kernel).__name__!r}"

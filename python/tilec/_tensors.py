@@ -59,6 +59,11 @@ def _count_bytes(tensor: torch.Tensor) -> int:
             return 0
 
 
+def measure_storage(tensor: torch.Tensor) -> tuple[int, int]:
+    """How many elements into its storage it starts, and the bytes of that."""
+    return int(tensor.storage_offset()), _count_bytes(tensor)
+
+
 def check(tensor: torch.Tensor) -> None:
     """Its memory must be its values. The message goes on from the argument's name."""
     if tensor.is_nested or tensor.layout != torch.strided or tensor.is_quantized:

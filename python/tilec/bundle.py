@@ -63,6 +63,7 @@ class Recording:
         self, kernel: _kernel.kernel, signature: str | Sequence[object], target: str | None = None
     ) -> None:
         """Adds a variant that no launch need have used. The arguments are `ct.compile`'s."""
+        kernel = getattr(kernel, "_plain_kernel", kernel)
         self._note(kernel, None, _kernel.compile(kernel, signature, target)._origin)
 
     def write(
@@ -92,7 +93,9 @@ class Recording:
         identity = name, kernel._pyfunc, repr(config), origin.signature, origin.key
         if identity not in self._codes:
             kernel = kernel if config is None else launched._with_hints(config)
-            self._codes.setdefault(identity, _Code(name, kernel, dict(config or {}), origin))
+            # A Triton kernel is launched with the constants that its autotuner chose.
+            tuned = config or dict.fromkeys(getattr(kernel, "_tuned_names", ()))
+            self._codes.setdefault(identity, _Code(name, kernel, dict(tuned), origin))
         return self._codes[identity]
 
 

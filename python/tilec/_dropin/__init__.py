@@ -12,7 +12,7 @@ _SITE = os.path.join(os.path.dirname(__file__), "site")
 
 
 def install(device: str | None = None, *, capability: str | None = None) -> None:
-    """From now on `import cuda.tile` gives tilec, here and in the Python processes started here.
+    """From now on `import cuda.tile` and `import triton` give tilec, in child processes too.
 
     With a `device`, PyTorch's "cuda" tensors are on the host too. Kernels then run on the CPU if it
     is `"cpu"`, and in the simulator if it is a GPU's name. `capability`, such as `"10.0"`, replaces

@@ -78,14 +78,17 @@ class _Namespaces:
 def redirect(packages: Sequence[Package]) -> None:
     if any(isinstance(finder, _Redirector) for finder in sys.meta_path):
         return
-    for package in packages:
-        if package.name in sys.modules:
+    imported = [package for package in packages if package.name in sys.modules]
+    for package in imported:
+        if not package.is_replaceable:
             raise RuntimeError(
                 f"{package.name} has been imported already; call tilec.install() before that, "
                 "or run the program with `python -m tilec`"
             )
     sys.meta_path.insert(0, _Redirector(packages))
     sys.meta_path.append(_Namespaces(packages))
+    for package in imported:
+        import_module(str(package.prepare)).take_over()
 
 
 class _Watcher:

@@ -10,16 +10,23 @@ class Package:
 
     `modules` maps a name to tilec's module, and with it the submodules that have no entry of
     their own. The first name is the package's. `prepare` is a module whose `prepare()` is called
-    when that name is imported.
+    when that name is imported. If the package `is_replaceable`, that module's `take_over()` is
+    called if the original has been imported already, which is otherwise an error.
     """
 
     def __init__(
-        self, distribution: str, version: str, modules: dict[str, str], prepare: str | None = None
+        self,
+        distribution: str,
+        version: str,
+        modules: dict[str, str],
+        prepare: str | None = None,
+        is_replaceable: bool = False,
     ) -> None:
         self.distribution = distribution
         self.version = version
         self.modules = modules
         self.prepare = prepare
+        self.is_replaceable = is_replaceable
         self.name = next(iter(modules))
 
 
@@ -58,5 +65,12 @@ PACKAGES = (
             "cuda.tile_experimental": f"{_CUTILE}.experimental",
             "cuda.tile_experimental._autotuner": f"{_CUTILE}.experimental",
         },
+    ),
+    Package(
+        "triton",
+        "3.6.0",
+        {"triton": "tilec.triton"},
+        prepare="tilec._dropin.triton",
+        is_replaceable=True,
     ),
 )

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 # A row of the stored record: name, samples, mean, margin, an error's class and its message.
 Row = tuple[str, int, float, float, str, str]
+Surround = Callable[[Callable[[], float]], float]
 
 
 class Launch(NamedTuple):
@@ -42,6 +43,8 @@ class Plan(NamedTuple):
     kernel: kernel
     grid: Sequence[int]
     make_args: Callable[[], Sequence[object]]
+    # Is handed each timed run, and gives its result.
+    surround: Surround = lambda run: run()
 
 
 @dataclass
@@ -62,9 +65,10 @@ class Entrant(NamedTuple):
     code: _native.CompiledKernel
     grid: Sequence[int]
     make_args: Callable[[], Sequence[object]]
+    surround: Surround
 
     def time(self, watch: _native.Stopwatch) -> float:
-        return watch.time(self.code, self.grid, self.make_args())
+        return self.surround(partial(watch.time, self.code, self.grid, self.make_args()))
 
 
 class NothingRan(ValueError):
@@ -195,7 +199,7 @@ class Search(Generic[T]):
             if isinstance(code, Exception):
                 outcomes[name] = code
             else:
-                entrants[name] = Entrant(code, candidate.plan.grid, candidate.plan.make_args)
+                entrants[name] = Entrant(code, *candidate.plan[1:])
 
         rules = Rules(self.timeout_seconds, once=launch.is_simulated)
         with show_progress(f"timing {title}", len(entrants), self.quiet) as advance:

@@ -1,0 +1,5 @@
+"""The base of Triton's exceptions."""
+
+
+class TritonError(Exception):
+    pass

@@ -1,0 +1,5 @@
+"""Functions beside the language's own."""
+
+from .._builtins import offer
+
+__getattr__ = offer(__name__, "extra.")
