@@ -14,6 +14,9 @@ using llvm::formatv;
 
 namespace tilec::inspect {
 
+/// No system maps these, so that a null pointer faults.
+constexpr uint64_t nullPageBytes = 4096;
+
 namespace {
 /// An argument, or an item of a list.
 struct NamedArray {
@@ -213,13 +216,18 @@ bool CheckedRun::checkAccess(const Site &site, const Probe &probe) {
     return true;
 
   // Raw memory is a view of one element, with no bounds but those of its array.
-  bool isRaw = !site.isWholeParameter && probe.extents == ArrayRef<int64_t>{1};
+  bool isRaw = !site.isWholeParameter &&
+               (site.isThroughPointer || probe.extents == ArrayRef<int64_t>{1});
   if (!isInside && !isRaw)
     return fail(site, formatv("out-of-bounds access: this {0} reaches {1}, "
                               "outside the shape ({2}{3})",
                               site.operation, nameElement(site, probe),
                               spell(probe.extents), site.rank == 1 ? "," : ""));
-  if (!site.isWholeParameter && !findArray(site, address))
+  if (site.isAtAddress && address < nullPageBytes)
+    return fail(site, formatv("out-of-bounds access: this {0} reaches the "
+                              "address {1:x}",
+                              site.operation, address));
+  if (!site.isWholeParameter && !site.isAtAddress && !findArray(site, address))
     return fail(site, formatv("out-of-bounds access: this {0} reaches {1}, "
                               "outside that array",
                               site.operation, nameElement(site, probe)));

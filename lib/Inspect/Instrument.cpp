@@ -37,7 +37,7 @@ private:
   void visitControlFlow(Operation *op, ValueRange decisive);
 
   Value widen(Value index);
-  SmallVector<Value> getCoordinates(ValueRange indices, Value tile);
+  SmallVector<Value> getCoordinates(tile::AccessOpInterface op);
   void watchAccess(Operation *op, const Access &access);
   void watchDecisions(Operation *op, ValueRange decisive);
   void watch(Site site, ValueRange words);
@@ -62,12 +62,18 @@ void Instrumenter::watchAccess(Operation *op, const Access &access) {
   auto type = cast<tile::ArrayType>(access.array.getType());
   BlockArgument parameter = getParameter(access.array);
   auto atomic = dyn_cast<tile::AtomicOp>(op);
+  SmallVector<Value, 2> roots = tile::getRoots(access.array);
+  auto isPointer = [](Value root) {
+    return cast<tile::ArrayType>(root.getType()).getRank() == 0;
+  };
   Site site{.kind = Site::Access,
             .place = getPlace(op),
             .operation = op->getName().stripDialect().str(),
             .parameter = parameter ? std::optional(parameter.getArgNumber())
                                    : std::nullopt,
             .isWholeParameter = parameter == access.array,
+            .isThroughPointer = llvm::all_of(roots, isPointer),
+            .isAtAddress = !llvm::all_of(roots, tile::isKernelArgument),
             .rank = unsigned(type.getRank()),
             .elementBytes = tile::getElementBytes(type.getElementType()),
             .isChecked = access.isChecked,
@@ -99,12 +105,12 @@ Value Instrumenter::widen(Value index) {
                                  : arith::ExtSIOp::create(b, wide, index);
 }
 
-/// Those of each element of `tile`, from `indices` that count in tiles.
-SmallVector<Value> Instrumenter::getCoordinates(ValueRange indices,
-                                                Value tile) {
+/// Those of each element of a load or a store.
+SmallVector<Value> Instrumenter::getCoordinates(tile::AccessOpInterface op) {
+  Value tile = op.getMovedTile();
   ArrayRef<int64_t> shape = cast<RankedTensorType>(tile.getType()).getShape();
   SmallVector<Value> coordinates;
-  for (auto [axis, index] : llvm::enumerate(indices)) {
+  for (auto [axis, index] : llvm::enumerate(op.getIndices())) {
     SmallVector<int64_t> alone(shape.size(), 1);
     alone[axis] = shape[axis];
     auto getType = [&](ArrayRef<int64_t> extents) {
@@ -113,7 +119,9 @@ SmallVector<Value> Instrumenter::getCoordinates(ValueRange indices,
     Value steps = widen(tile::ReshapeOp::create(
         b, getType(alone), tile::IotaOp::create(b, getType(shape[axis]))));
     Value first = arith::MulIOp::create(
-        b, widen(index), arith::ConstantIntOp::create(b, shape[axis], 64));
+        b, widen(index),
+        arith::ConstantIntOp::create(b, op.countsElements() ? 1 : shape[axis],
+                                     64));
     coordinates.push_back(arith::AddIOp::create(b, shadows.spread(first, tile),
                                                 shadows.spread(steps, tile)));
     shadows.inherit(coordinates.back(), index);
@@ -122,7 +130,7 @@ SmallVector<Value> Instrumenter::getCoordinates(ValueRange indices,
 }
 
 void Instrumenter::visitLoad(tile::LoadOp op) {
-  SmallVector<Value> coordinates = getCoordinates(op.getIndices(), op);
+  SmallVector<Value> coordinates = getCoordinates(op);
   auto site = int32_t(sites.size());
   watchAccess(op, {op.getArray(), coordinates});
   shadows.inherit(op, op.getIndices());
@@ -167,9 +175,8 @@ void Instrumenter::visit(Operation *op) {
       .Case([&](tile::LoadOp load) { visitLoad(load); })
       .Case([&](tile::GatherOp gather) { visitGather(gather); })
       .Case([&](tile::StoreOp store) {
-        watchAccess(op, {store.getArray(),
-                         getCoordinates(store.getIndices(), store.getValue()),
-                         nullptr, store.getValue()});
+        watchAccess(op, {store.getArray(), getCoordinates(store), nullptr,
+                         store.getValue()});
       })
       .Case<tile::ScatterOp, tile::AtomicOp>([&](auto access) {
         auto atomic = dyn_cast<tile::AtomicOp>(op);

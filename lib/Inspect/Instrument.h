@@ -28,6 +28,10 @@ struct Site {
   /// The kernel's argument that holds the array, if one always does.
   std::optional<unsigned> parameter;
   bool isWholeParameter = false;
+  /// The array was made from one of rank 0, so its extents bound nothing.
+  bool isThroughPointer = false;
+  /// It may have been made from an integer, and so be outside every argument.
+  bool isAtAddress = false;
   unsigned rank = 0;
   unsigned elementBytes = 0;
   /// Elements outside the array are left out.

@@ -72,6 +72,18 @@ static LogicalResult runPasses(tile::KernelOp kernel, const Backend &backend,
   return passes.run(kernel);
 }
 
+static LogicalResult checkAssembly(tile::KernelOp kernel,
+                                   const Backend &backend) {
+  return failure(getAssemblyFormat(backend) != ImageFormat::PTX &&
+                 tile::containsAny(kernel, [](Operation *op) {
+                   return isa<tile::InlinePTXOp>(op) &&
+                          failed(emitError(op->getLoc(),
+                                           "inline PTX runs only on NVIDIA's "
+                                           "GPUs; write this with the "
+                                           "language's own operations"));
+                 }));
+}
+
 static Result<std::string> emitImage(LLVMJob &job, ImageFormat format,
                                      StageSink &dump) {
   if (format == ImageFormat::LLVMIR)
@@ -108,7 +120,8 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
   artifact.writtenArguments.assign(written.begin(), written.end());
 
   DiagnosticCollector diagnostics(*kernel.getContext());
-  if (failed(runPasses(kernel, backend, dump)))
+  if (failed(checkAssembly(kernel, backend)) ||
+      failed(runPasses(kernel, backend, dump)))
     return diagnostics.takeError();
 
   LLVMJob job;

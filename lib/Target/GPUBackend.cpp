@@ -69,7 +69,8 @@ void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
 FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
                                                  StringRef entry,
                                                  llvm::Module &module) const {
-  if (failed(checkElementSupport(kernel)))
+  if (failed(checkElementSupport(kernel)) ||
+      failed(tilegpu::checkInlinePTX(kernel)))
     return failure();
   llvm::IRBuilder<> builder(module.getContext());
   KernelResources resources{*kernel.getNumWarps() *

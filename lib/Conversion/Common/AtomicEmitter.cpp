@@ -65,8 +65,8 @@ Value *AtomicEmitter::emitInstruction(const AtomicAccess &access) {
                 [&]() -> Values { return {access.getOtherwise()}; })[0];
 }
 
-/// The sum is exact enough in float32 that rounding it again changes nothing.
-Value *AtomicEmitter::emitAddByExchange(const AtomicAccess &access) {
+/// A sum is exact enough in float32 that rounding it again changes nothing.
+Value *AtomicEmitter::emitByComparing(const AtomicAccess &access) {
   Type *type = access.value->getType(), *bits = b.getInt16Ty();
   auto widen = [&](Value *x) {
     return elements.emitFloatCast(b.CreateBitCast(x, type), b.getFloatTy());
@@ -75,9 +75,12 @@ Value *AtomicEmitter::emitAddByExchange(const AtomicAccess &access) {
   step.kind = AtomicKind::Load;
   step.value = b.CreateBitCast(access.value, bits);
   auto attempt = [&](ValuesRef seen) -> Values {
-    Value *sum = b.CreateFAdd(widen(seen[0]), widen(access.value));
+    Value *next = access.value;
+    if (access.kind == AtomicKind::Add)
+      next = elements.emitFloatCast(b.CreateFAdd(widen(seen[0]), widen(next)),
+                                    type);
     step.kind = AtomicKind::CompareExchange;
-    step.value = b.CreateBitCast(elements.emitFloatCast(sum, type), bits);
+    step.value = b.CreateBitCast(next, bits);
     step.expected = seen[0];
     Value *found = emitInstruction(step);
     return {b.CreateICmpNE(found, seen[0]), found};
@@ -94,8 +97,11 @@ Value *AtomicEmitter::emit(AtomicAccess access) {
     // No 16-bit integer is added atomically, so that is a bfloat16.
     moved = type->isIntegerTy(16) ? b.getBFloatTy() : type;
     if (moved->is16bitFPTy() && !canAdd(moved))
-      return emitAddByExchange(access);
+      return emitByComparing(access);
   }
+  // No GPU has an instruction for this.
+  if (access.kind == AtomicKind::Exchange && moved->isIntegerTy(16))
+    return emitByComparing(access);
   access.value = b.CreateZExtOrBitCast(access.value, moved);
   if (access.expected)
     access.expected = b.CreateBitCast(access.expected, moved);

@@ -46,13 +46,20 @@ ArrayValue takeArray(tile::ArrayType type, ValuesRef &flat) {
 
 ArrayValue getSubarray(IRBuilderBase &b, tile::SubarrayOp op,
                        const ArrayValue &source, ValuesRef rest) {
-  unsigned bytes = tile::getElementBytes(op.getType().getElementType());
+  unsigned bytes =
+      tile::getElementBytes(op.getSource().getType().getElementType());
   Value *pointer =
       b.CreateGEP(b.getIntNTy(8 * bytes), source.pointer, rest.front());
   // The extents and strides follow the offset as they would the pointer.
   ArrayValue part = takeArray(op.getType(), rest);
   part.pointer = pointer;
   return part;
+}
+
+Value *getPointerAt(IRBuilderBase &b, Value *address, unsigned addressSpace) {
+  // LLVM would otherwise take what is offset from 0 to point at nothing.
+  b.GetInsertBlock()->getParent()->addFnAttr(Attribute::NullPointerIsValid);
+  return b.CreateIntToPtr(address, b.getPtrTy(addressSpace));
 }
 
 KernelArguments unflattenArguments(IRBuilderBase &b, tile::KernelOp kernel,

@@ -28,6 +28,22 @@ static LinearMap getFragment(MmaOp op) {
          LinearMap::ofBits(getWidth(op) - instruction.getN());
 }
 
+/// The words of one instruction's left operand, which nothing may set while the
+/// last iteration's product is in flight. The waits allow that here or, for an
+/// operand that the loop does not change, in front of the loop. LLVM would set
+/// what it can fold or hoist wherever it liked.
+Values Translator::pinLeftOperand(MmaOp op, Index row,
+                                  const LinearMap &fragment) {
+  llvm::IRBuilderBase::InsertPointGuard guard(b);
+  Values elements = getRegisters(op.getLhs()).get(row, fragment);
+  auto loop = llvm::dyn_cast<mlir::scf::ForOp>(op->getParentOp());
+  if (loop && loop.isDefinedOutsideOfLoop(findRegisterOrigin(op.getLhs())))
+    b.SetInsertPoint(preheaders.at(loop)->getTerminator());
+  return llvm::map_to_vector(
+      unpack(b, toWords(elements), b.getInt32Ty()),
+      [&](llvm::Value *word) { return emitter.getAsync().emitPinned(word); });
+}
+
 AsyncProduct Translator::describe(MmaOp op) {
   InstructionAttr instruction = op.getInstructionAttr();
   ProductShape shape = op.getShape();
@@ -75,11 +91,7 @@ AsyncProduct Translator::describe(MmaOp op) {
       if (lhs)
         step.lhs = (*lhs)(row);
       else
-        step.lhsWords = unpack(
-            b,
-            toWords(
-                getRegisters(op.getLhs()).get(row, fragments.lhs.registers)),
-            b.getInt32Ty());
+        step.lhsWords = pinLeftOperand(op, row, fragments.lhs.registers);
       step.rhs = rhs(layout.getColumns()(start) ^ (k * shape.n));
       product.steps.push_back(step);
     }

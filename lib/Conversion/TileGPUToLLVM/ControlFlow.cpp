@@ -73,6 +73,7 @@ void Translator::translateFor(mlir::scf::ForOp op) {
   llvm::PHINode *phi = nullptr;
   auto body = [&](llvm::Value *counter, ValuesRef carried) {
     phi = llvm::cast<llvm::PHINode>(counter);
+    preheaders[op] = phi->getIncomingBlock(0);
     Values arguments = {counter};
     llvm::append_range(arguments, carried);
     return translateRegion(op.getRegion(), arguments);

@@ -102,9 +102,7 @@ void Translator::write(Registers tile, const SharedWindow &window,
 
 /// Whether `tile` is in the registers into which the last iteration loaded it.
 static bool isPrefetched(mlir::Value tile) {
-  while (tile.getDefiningOp() && renamesRegisters(tile.getDefiningOp()))
-    tile = tile.getDefiningOp()->getOperand(0);
-  auto carried = llvm::dyn_cast<mlir::BlockArgument>(tile);
+  auto carried = llvm::dyn_cast<mlir::BlockArgument>(skipRenamings(tile));
   auto loop =
       carried
           ? llvm::dyn_cast<mlir::scf::ForOp>(carried.getOwner()->getParentOp())

@@ -269,6 +269,13 @@ void Translator::translate(Operation *op) {
       .Case<tile::StoreOp, tile::ScatterOp>(
           [&](auto store) { translateStore(store); })
       .Case([&](tile::SubarrayOp op) { define(translateSubarray(op)); })
+      .Case([&](tile::AddressOp op) {
+        define(b.CreatePtrToInt(getScalar(op.getArray()), b.getInt64Ty()));
+      })
+      .Case([&](tile::FromAddressOp op) {
+        define(getPointerAt(b, getScalar(op.getAddress()), globalAddressSpace));
+      })
+      .Case([&](tile::InlinePTXOp op) { translateInlinePTX(op); })
       .Case([&](tile::AtomicOp op) { define(translateAtomic(op)); })
       .Case([&](tile::PrintOp op) { translatePrint(op); })
       .Case([&](tile::FailOp op) { translateFailure(op); })
@@ -318,7 +325,7 @@ void Translator::translate(Operation *op) {
         if (target.has(Feature::AsyncCopy))
           emitter.emitWait(op.getPending());
       })
-      .Case([&](BarrierOp) { emitter.emitBarrier(); })
+      .Case<BarrierOp, tile::BarrierOp>([&](auto) { emitter.emitBarrier(); })
       .Default([&](Operation *) {
         if (!op->hasTrait<mlir::OpTrait::Elementwise>())
           llvm::report_fatal_error("no translation for " +

@@ -122,6 +122,9 @@ private:
   void translatePrint(tile::PrintOp op);
   void translateFailure(tile::FailOp op);
 
+  // Assembly.cpp
+  void translateInlinePTX(tile::InlinePTXOp op);
+
   // SharedMemory.cpp
   /// Shared memory, seen from an element whose offset is known at run time.
   struct SharedWindow {
@@ -159,6 +162,7 @@ private:
   // AsyncProducts.cpp
   void translateAsyncMma(MmaOp op);
   AsyncProduct describe(MmaOp op);
+  Values pinLeftOperand(MmaOp op, Index row, const LinearMap &fragment);
   void translateMmaWait(MmaWaitOp op);
   llvm::Value *getWarp();
 
@@ -187,6 +191,9 @@ private:
   llvm::DenseMap<mlir::Value, Values> values;
   /// For each array that has been read, whether the kernel never writes it.
   llvm::DenseMap<mlir::Value, bool> constantArrays;
+
+  /// For each loop, the block that runs last before it.
+  llvm::DenseMap<mlir::Operation *, llvm::BasicBlock *> preheaders;
 
   llvm::Value *thread = nullptr;
   llvm::Value *warp = nullptr;

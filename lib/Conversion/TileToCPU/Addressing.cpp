@@ -32,29 +32,56 @@ static void advance(IRBuilderBase &b, Access &access, Value *distance,
         access.offsets ? b.CreateAdd(access.offsets, offset) : offset;
 }
 
-Window openWindow(Emission &e, mlir::Value tile, mlir::Value array,
-                  mlir::ValueRange indices) {
+/// Where in the tile that has the number `index` an axis of `extent` ends.
+static Value *findEndInTile(IRBuilderBase &b, Value *index, Value *extent,
+                            BitRange bits) {
+  // Tiles are compared, not elements, because an origin could overflow.
+  Value *wholeTiles = b.CreateLShr(extent, bits.count);
+  Value *rest = b.CreateAnd(extent, maskTrailingOnes<uint64_t>(bits.count));
+  return b.CreateSelect(
+      b.CreateICmpULT(index, wholeTiles), b.getInt64(uint64_t(1) << bits.count),
+      b.CreateSelect(b.CreateICmpEQ(index, wholeTiles), rest, b.getInt64(0)));
+}
+
+Window openWindow(Emission &e, tile::AccessOpInterface op) {
   IRBuilderBase &b = e.b;
-  const ArrayValue &source = e.arrays.at(array);
-  Window window{e.elements.getType(tile.getType())};
-  window.axes = getAxisBits(tile);
-  window.isWhole = b.getTrue();
+  const ArrayValue &source = e.arrays.at(op.getArray());
+  Window window{e.elements.getType(op.getMovedTile().getType())};
+  window.axes = getAxisBits(op.getMovedTile());
   Access first{window.element, 1, source.pointer};
+  Values conditions;
   for (auto [axis, bits] : enumerate(window.axes)) {
     Value *length = b.getInt64(uint64_t(1) << bits.count);
-    Value *index = widen(b, e.scalars.at(indices[axis]));
+    Value *index = widen(b, e.scalars.at(op.getIndices()[axis]));
     Value *extent = widen(b, source.extents[axis]);
-    // Tiles are compared, not elements, because an origin could overflow.
-    Value *wholeTiles = b.CreateLShr(extent, bits.count);
-    Value *isWhole = b.CreateICmpULT(index, wholeTiles);
-    Value *rest = b.CreateAnd(extent, maskTrailingOnes<uint64_t>(bits.count));
-    Value *partial =
-        b.CreateSelect(b.CreateICmpEQ(index, wholeTiles), rest, b.getInt64(0));
-    window.inside.push_back(b.CreateSelect(isWhole, length, partial));
-    window.isWhole = axis == 0 ? isWhole : b.CreateAnd(window.isWhole, isWhole);
+    Value *start = nullptr, *end = nullptr;
+    if (op.countsElements()) {
+      auto clamp = [&](Value *place) {
+        return b.CreateBinaryIntrinsic(
+            Intrinsic::smin, length,
+            b.CreateBinaryIntrinsic(Intrinsic::smax, place, b.getInt64(0)));
+      };
+      // So that nothing overflows.
+      index =
+          b.CreateBinaryIntrinsic(Intrinsic::smax, index, b.CreateNeg(length));
+      end = clamp(b.CreateSub(extent, index));
+      conditions.push_back(b.CreateICmpEQ(end, length));
+      if (!e.facts.get(op.getIndices()[axis]).isNonNegative) {
+        start = clamp(b.CreateNeg(index));
+        conditions.push_back(b.CreateIsNotNeg(index));
+      }
+    } else {
+      end = findEndInTile(b, index, extent, bits);
+      conditions.push_back(
+          b.CreateICmpULT(index, b.CreateLShr(extent, bits.count)));
+      index = b.CreateShl(index, bits.count);
+    }
+    window.starts.push_back(start);
+    window.ends.push_back(end);
     window.strides.push_back(widen(b, source.strides[axis]));
-    advance(b, first, b.CreateShl(index, bits.count), window.strides.back());
+    advance(b, first, index, window.strides.back());
   }
+  window.isWhole = b.CreateAnd(conditions);
   window.pointer = first.pointer;
   return window;
 }
@@ -63,22 +90,24 @@ Access locate(Emission &e, const Window &window, const Position &at,
               bool isWhole) {
   IRBuilderBase &b = e.b;
   Access access{window.element, at.getLanes(), window.pointer};
-  for (auto [bits, stride, inside] :
-       zip_equal(window.axes, window.strides, window.inside)) {
-    Value *start = at.getStart(b, bits);
-    advance(b, access, start, stride);
-    if (!at.hasLanesIn(bits)) {
-      if (!isWhole)
-        access.require(b, b.CreateICmpSLT(start, inside));
-      continue;
-    }
-    if (!isOne(stride) || !at.runsAlong(bits))
+  for (auto [bits, stride, start, end] :
+       zip_equal(window.axes, window.strides, window.starts, window.ends)) {
+    Value *place = at.getStart(b, bits);
+    advance(b, access, place, stride);
+    if (at.hasLanesIn(bits) && (!isOne(stride) || !at.runsAlong(bits)))
       advance(b, access, at.getLaneOffsets(b.getInt64Ty(), bits), stride);
-    if (!isWhole) {
-      Value *left = b.CreateTrunc(b.CreateSub(inside, start), b.getInt32Ty());
-      access.require(b, b.CreateICmpSLT(at.getLaneOffsets(b.getInt32Ty(), bits),
-                                        spread(b, left, access.lanes)));
-    }
+    auto require = [&](CmpInst::Predicate relation, Value *limit) {
+      if (!at.hasLanesIn(bits))
+        return access.require(b, b.CreateICmp(relation, place, limit));
+      Value *left = b.CreateTrunc(b.CreateSub(limit, place), b.getInt32Ty());
+      access.require(b, b.CreateICmp(relation,
+                                     at.getLaneOffsets(b.getInt32Ty(), bits),
+                                     spread(b, left, access.lanes)));
+    };
+    if (!isWhole)
+      require(CmpInst::ICMP_SLT, end);
+    if (!isWhole && start)
+      require(CmpInst::ICMP_SGE, start);
   }
   return access;
 }

@@ -6,9 +6,8 @@
 /// From coordinates in an array to addresses and bounds checks.
 namespace tilec::cpu {
 
-/// The window of a load or store of `tile` at `indices`, which count in tiles.
-Window openWindow(Emission &e, mlir::Value tile, mlir::Value array,
-                  mlir::ValueRange indices);
+/// The window of a load or a store.
+Window openWindow(Emission &e, tile::AccessOpInterface op);
 
 /// With `isWhole`, the caller has tested that the window is inside its array.
 Access locate(Emission &e, const Window &window, const Position &at,

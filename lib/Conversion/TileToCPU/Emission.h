@@ -24,11 +24,12 @@ struct Window {
   llvm::Type *element = nullptr;
   /// The tile's first element, which may be outside the array.
   llvm::Value *pointer = nullptr;
-  /// For each axis: its bits, its stride, and how many of the tile's elements
-  /// are inside the array, both as i64.
+  /// For each axis: its bits, its stride, and the places in the tile at which
+  /// the array starts and ends, all as i64. A start that is null is 0.
   BitRanges axes;
   Values strides;
-  Values inside;
+  Values starts;
+  Values ends;
   llvm::Value *isWhole = nullptr;
 };
 

@@ -86,8 +86,10 @@ FusionPlan::FusionPlan(tile::KernelOp kernel, const tile::IndexFacts &facts)
 
 void FusionPlan::number(Operation *op, Time &next) {
   Time start = next++;
-  if (Value array = tile::getWrittenArray(op))
-    writes[tile::isSynchronizing(op) ? Value() : array].push_back(start);
+  if (tile::isSynchronizing(op))
+    writes[Value()].push_back(start);
+  else if (Value array = tile::getWrittenArray(op))
+    writes[array].push_back(start);
   if (canFuse(op)) {
     estimateCost(op);
     fused.insert(op->getResult(0));
@@ -155,7 +157,8 @@ static bool canInterleave(tile::StoreOp first, tile::StoreOp second) {
          first.getValue().getType().getShape() ==
              second.getValue().getType().getShape() &&
          (first.getArray() == second.getArray()
-              ? !first.getArray().getType().getSelfOverlap()
+              ? !first.getArray().getType().getSelfOverlap() &&
+                    !first.getInElements() && !second.getInElements()
               : !tile::mayAlias(first.getArray(), second.getArray()));
 }
 

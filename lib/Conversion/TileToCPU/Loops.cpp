@@ -142,8 +142,7 @@ void emitStore(Emission &e, tile::StoreOp op) {
   Values streams;
   for (tile::StoreOp store : e.plan.getJoinedStores(op)) {
     mlir::Value tile = tiles.emplace_back(store.getValue());
-    windows.push_back(
-        openWindow(e, tile, store.getArray(), store.getIndices()));
+    windows.push_back(openWindow(e, store));
     streams.push_back(shouldStream(e, store, tile,
                                    getUnitStrideBits(tile, store.getArray())));
   }

@@ -50,7 +50,8 @@ static SmallVector<uint64_t> getMovement(mlir::Operation *op) {
   SmallVector<uint64_t> movement;
   if (auto load = dyn_cast<tile::LoadOp>(op)) {
     for (auto [index, bits] : zip_equal(load.getIndices(), getAxisBits(load)))
-      movement.push_back(getSlope(index, loop) << bits.count);
+      movement.push_back(getSlope(index, loop)
+                         << (load.getInElements() ? 0 : bits.count));
   } else {
     for (mlir::Value index : cast<tile::GatherOp>(op).getIndices())
       movement.push_back(getSlope(index, loop));

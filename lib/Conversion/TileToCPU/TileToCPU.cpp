@@ -43,11 +43,6 @@ private:
 
 static mlir::LogicalResult checkOperations(tile::KernelOp kernel) {
   mlir::WalkResult result = kernel.getBody().walk([&](mlir::Operation *op) {
-    if (auto access = dyn_cast<tile::AccessOpInterface>(op);
-        access && !access.isScattered() && access.countsElements()) {
-      op->emitError("'in_elements' is not supported on CPUs");
-      return mlir::WalkResult::interrupt();
-    }
     if (isa_and_present<tile::TileDialect, mlir::arith::ArithDialect,
                         mlir::math::MathDialect>(op->getDialect())
             ? !isa<tile::KernelOp>(op)
@@ -65,7 +60,7 @@ static mlir::LogicalResult checkOperations(tile::KernelOp kernel) {
 static void emitTile(Emission &e, mlir::Operation *op) {
   mlir::Value tile = op->getResult(0);
   if (auto load = dyn_cast<tile::LoadOp>(op))
-    e.windows[tile] = openWindow(e, tile, load.getArray(), load.getIndices());
+    e.windows[tile] = openWindow(e, load);
   if (e.plan.isFused(tile))
     return;
   Buffer buffer = e.allocateResult(op, e.plan.getInputs(tile, tile));
@@ -85,6 +80,10 @@ static Value *emitScalar(Emission &e, mlir::Operation *op) {
       })
       .Case([&](tile::StrideOp stride) {
         return e.arrays.at(stride.getArray()).strides[stride.getAxis()];
+      })
+      .Case([&](tile::AddressOp address) {
+        return e.b.CreatePtrToInt(e.arrays.at(address.getArray()).pointer,
+                                  e.b.getInt64Ty());
       })
       .Case([&](tile::ItemOp item) {
         return Reader(e, /*isWhole=*/false)
@@ -112,6 +111,12 @@ static void emitOperations(Emission &e,
         .Case([&](tile::StoreOp store) { emitStore(e, store); })
         .Case([&](tile::ScatterOp scatter) { emitScatter(e, scatter); })
         .Case([&](tile::SubarrayOp part) { emitSubarray(e, part); })
+        .Case([&](tile::FromAddressOp array) {
+          e.arrays[array] = {
+              getPointerAt(e.b, e.scalars.at(array.getAddress()), 0)};
+        })
+        // One thread runs the block, and the plan keeps its loads in order.
+        .Case([&](tile::BarrierOp) {})
         .Case([&](tile::AtomicOp atomic) { emitAtomic(e, atomic); })
         .Case([&](tile::PrintOp print) { emitPrint(e, print); })
         .Case([&](tile::FailOp failure) { emitFailure(e, failure); })

@@ -11,18 +11,6 @@ constexpr unsigned maxDepth = 48;
 /// Bounds steps and divisors, so that no product of two overflows.
 constexpr int64_t largest = int64_t(1) << 30;
 
-Value tilegpu::getConstant(ImplicitLocOpBuilder &b, int64_t value, Type type) {
-  return arith::ConstantOp::create(b, b.getIntegerAttr(type, value));
-}
-
-Value tilegpu::resize(ImplicitLocOpBuilder &b, Value value, Type type) {
-  if (value.getType() == type)
-    return value;
-  if (value.getType().getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth())
-    return b.createOrFold<arith::ExtSIOp>(type, value);
-  return b.createOrFold<arith::TruncIOp>(type, value);
-}
-
 bool Affine::isUniform() const {
   return llvm::all_of(steps, [](int64_t step) { return step == 0; });
 }

@@ -6,12 +6,6 @@
 
 namespace tilec::tilegpu {
 
-mlir::Value getConstant(mlir::ImplicitLocOpBuilder &b, int64_t value,
-                        mlir::Type type);
-/// A signed scalar in another width.
-mlir::Value resize(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
-                   mlir::Type type);
-
 /// Integers that are a scalar plus a constant for each bit of their index in
 /// the tile, with the wrapping of their type. `8 * i + iota(4)` has the steps
 /// {1, 2}.

@@ -85,7 +85,8 @@ bool Splitter::needWrites() {
     auto access = dyn_cast<AccessOpInterface>(op);
     if (access)
       accesses.push_back(access);
-    isRepeatable &= !isa<tile::PrintOp>(op);
+    isRepeatable &=
+        !isa<tile::PrintOp>(op) && (access || !tile::isSynchronizing(op));
     if (!tile::getWrittenArray(op))
       return;
     Value tile = op->getOperand(0);

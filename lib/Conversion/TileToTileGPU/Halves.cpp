@@ -1,5 +1,5 @@
 #include "Halves.h"
-#include "LayoutPlan.h"
+#include "Coalescing.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -69,8 +69,6 @@ static void findPassers(Value value, SmallVectorImpl<Value> &twins,
       if (!isTile(operand.get()))
         continue;
       SmallVector<Value, 2> successors = getSuccessors(operand);
-      if (auto loop = dyn_cast<scf::ForOp>(owner); loop && op != owner)
-        successors.push_back(loop.getRegionIterArg(operand.getOperandNumber()));
       if (llvm::is_contained(successors, value)) {
         twins.append(successors);
         passed.push_back(&operand);

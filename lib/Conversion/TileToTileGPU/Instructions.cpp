@@ -9,7 +9,6 @@ using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-constexpr int64_t maxThreads = 1024;
 /// One for each scheduler of a multiprocessor.
 constexpr int64_t usualWarps = 4;
 

@@ -7,6 +7,9 @@
 /// and the warps' shares of each product.
 namespace tilec::tilegpu {
 
+/// In a block.
+constexpr unsigned maxThreads = 1024;
+
 /// Those that fit the shape of `product` and take these types, in order of
 /// preference; or else the smallest, if repeating rows or columns fills it.
 llvm::SmallVector<InstructionAttr> findInstructions(tile::MmaOp product,

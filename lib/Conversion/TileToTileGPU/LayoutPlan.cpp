@@ -17,24 +17,6 @@ static bool isRelabelling(Operation *op) {
   return isa<tile::ReshapeOp, tile::PermuteOp>(op);
 }
 
-SmallVector<Value, 2> tilegpu::getSuccessors(OpOperand &operand) {
-  Operation *op = operand.getOwner(), *parent = op->getParentOp();
-  unsigned position = operand.getOperandNumber();
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return {loop.getTiedLoopRegionIterArg(&operand),
-            loop.getTiedLoopResult(&operand)};
-  if (auto loop = dyn_cast<scf::WhileOp>(op))
-    return {loop.getBeforeArguments()[position]};
-  if (isa<scf::ConditionOp>(op))
-    return {cast<scf::WhileOp>(parent).getAfterArguments()[position - 1],
-            parent->getResult(position - 1)};
-  if (!isa<scf::YieldOp>(op))
-    return {};
-  if (auto loop = dyn_cast<scf::WhileOp>(parent))
-    return {loop.getBeforeArguments()[position]};
-  return {parent->getResult(position)};
-}
-
 RegisterLayout tilegpu::getOperandLayout(Operation *op,
                                          const RegisterLayout &result) {
   return isa<tile::PermuteOp, tile::BroadcastOp>(op)
@@ -197,12 +179,16 @@ void LayoutPlan::classify(Operation *op) {
 }
 
 void LayoutPlan::join(Operation *op) {
+  if (isa<tile::InlinePTXOp>(op))
+    for (Value result : llvm::make_filter_range(op->getResults(), isTile))
+      groups.unionSets(op->getResult(0), result);
   for (OpOperand &operand : op->getOpOperands()) {
     if (!isTile(operand.get()))
       continue;
     SmallVector<Value, 2> partners = getSuccessors(operand);
     auto product = dyn_cast<tile::MmaOp>(op);
-    if (isElementwise(op) || (product && &operand == &product.getAccMutable()))
+    if (isElementwise(op) || isa<tile::InlinePTXOp>(op) ||
+        (product && &operand == &product.getAccMutable()))
       partners.push_back(op->getResult(0));
     // A light tile would tie together users that have nothing else in common.
     if (!rebuilt.lookup(operand.get()).isLight)

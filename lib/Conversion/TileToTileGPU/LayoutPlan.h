@@ -10,9 +10,6 @@
 
 namespace tilec::tilegpu {
 
-/// The values that an operand of `scf` control flow is passed to.
-llvm::SmallVector<mlir::Value, 2> getSuccessors(mlir::OpOperand &operand);
-
 /// The layout in which an elementwise operation or a view needs its operands.
 RegisterLayout getOperandLayout(mlir::Operation *op,
                                 const RegisterLayout &result);

@@ -18,7 +18,6 @@ using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-constexpr unsigned maxThreads = 1024;
 constexpr unsigned maxHalvings = 4;
 
 /// Marks, while schedules are tried, the products that wgmma takes as written.

@@ -23,60 +23,6 @@ Value tile::getWrittenArray(Operation *op) {
   return getAffectedArray<MemoryEffects::Write>(op);
 }
 
-static bool isKernelArgument(Value value) {
-  return isa<BlockArgument>(value) &&
-         isa<tile::KernelOp>(value.getParentBlock()->getParentOp());
-}
-
-static Value getWholeArray(Value array) {
-  while (auto part = array.getDefiningOp<tile::SubarrayOp>())
-    array = part.getSource();
-  return array;
-}
-
-/// An array that comes out of control flow may be a part of any argument that
-/// has its elements.
-static bool mayBeSame(Value first, Value second) {
-  first = getWholeArray(first);
-  second = getWholeArray(second);
-  if (isKernelArgument(first) && isKernelArgument(second))
-    return first == second;
-  auto x = dyn_cast<tile::ArrayType>(first.getType()),
-       y = dyn_cast<tile::ArrayType>(second.getType());
-  return x && y && x.getElementType() == y.getElementType();
-}
-
-bool tile::mayAlias(Value first, Value second) {
-  return mayBeSame(first, second) ||
-         (cast<ArrayType>(first.getType()).getAliases() &
-          cast<ArrayType>(second.getType()).getAliases());
-}
-
-bool tile::isSynchronizing(Operation *op) {
-  auto atomic = dyn_cast<AtomicOp>(op);
-  return atomic && atomic.getOrder() != MemoryOrder::Relaxed;
-}
-
-static bool hasAny(Operation *scope, function_ref<bool(Operation *)> matches) {
-  return scope
-      ->walk([&](Operation *op) {
-        return matches(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
-bool tile::mayBeWritten(Value array, Operation *scope) {
-  return hasAny(scope, [&](Operation *op) {
-    Value written = getWrittenArray(op);
-    return written && (isSynchronizing(op) || mayAlias(array, written));
-  });
-}
-
-static bool isAtomicLoad(Operation *op) {
-  auto atomic = dyn_cast<tile::AtomicOp>(op);
-  return atomic && atomic.getKind() == tile::AtomicKind::Load;
-}
-
 /// The values that `array` may be, or be a part of, one step back.
 static SmallVector<Value> getSources(Value array) {
   if (auto part = array.getDefiningOp<tile::SubarrayOp>())
@@ -98,23 +44,75 @@ static SmallVector<Value> getSources(Value array) {
   }
   auto loop = dyn_cast<scf::WhileOp>(op);
   if (!loop)
-    return llvm::filter_to_vector(
-        ValueRange(op->getParentOfType<tile::KernelOp>().getArguments()),
-        [&](Value other) { return mayBeSame(other, array); });
+    return {};
   if (argument && argument.getOwner() == loop.getBeforeBody())
     return {loop.getInits()[index], loop.getYieldOp().getOperand(index)};
   return {loop.getConditionOp().getArgs()[index]};
 }
 
-SmallVector<bool> tile::getWrittenArguments(KernelOp kernel) {
-  SetVector<Value> written;
-  kernel.walk([&](Operation *op) {
-    if (Value array = getWrittenArray(op); array && !isAtomicLoad(op))
-      written.insert(array);
+SmallVector<Value, 2> tile::getRoots(Value array) {
+  SmallVector<Value, 2> roots;
+  llvm::SmallSetVector<Value, 8> reached;
+  reached.insert(array);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    SmallVector<Value> sources = getSources(reached[i]);
+    if (sources.empty())
+      roots.push_back(reached[i]);
+    reached.insert_range(sources);
+  }
+  return roots;
+}
+
+bool tile::mayAlias(Value first, Value second) {
+  if (cast<ArrayType>(first.getType()).getAliases() &
+      cast<ArrayType>(second.getType()).getAliases())
+    return true;
+  SmallVector<Value, 2> others = getRoots(second);
+  for (Value x : getRoots(first))
+    for (Value y : others)
+      if (x == y || !isKernelArgument(x) || !isKernelArgument(y))
+        return true;
+  return false;
+}
+
+static bool isAssemblyWithEffects(Operation *op) {
+  auto assembly = dyn_cast<tile::InlinePTXOp>(op);
+  return assembly && !assembly.getPure();
+}
+
+bool tile::isSynchronizing(Operation *op) {
+  if (auto atomic = dyn_cast<AtomicOp>(op))
+    return atomic.getOrder() != MemoryOrder::Relaxed;
+  return isa<BarrierOp>(op) || isAssemblyWithEffects(op);
+}
+
+bool tile::mayWrite(Operation *op, Value array) {
+  Value written = getWrittenArray(op);
+  return written ? mayAlias(array, written) : isAssemblyWithEffects(op);
+}
+
+bool tile::mayBeWritten(Value array, Operation *scope) {
+  return containsAny(scope, [&](Operation *op) {
+    return mayWrite(op, array) || (isa<AtomicOp>(op) && isSynchronizing(op));
   });
-  for (size_t i = 0; i < written.size(); ++i)
-    if (!isKernelArgument(written[i]))
-      written.insert_range(getSources(written[i]));
+}
+
+static bool isAtomicLoad(Operation *op) {
+  auto atomic = dyn_cast<tile::AtomicOp>(op);
+  return atomic && atomic.getKind() == tile::AtomicKind::Load;
+}
+
+SmallVector<bool> tile::getWrittenArguments(KernelOp kernel) {
+  DenseSet<Value> written;
+  bool writesAddresses = false;
+  kernel.walk([&](Operation *op) {
+    writesAddresses |= isAssemblyWithEffects(op);
+    if (Value array = getWrittenArray(op); array && !isAtomicLoad(op))
+      written.insert_range(getRoots(array));
+  });
+  if (writesAddresses || !llvm::all_of(written, isKernelArgument))
+    kernel.walk(
+        [&](AddressOp op) { written.insert_range(getRoots(op.getArray())); });
   SmallVector<bool> flags;
   for (Value argument : kernel.getArguments())
     flags.push_back(written.contains(argument));

@@ -1,6 +1,6 @@
 tilec_add_layer(TilecTile MLIR
   Aliasing.cpp FloatOps.cpp Folds.cpp FuseMultiplyAdd.cpp IndexFacts.cpp
-  Ops.cpp Passes.cpp Types.cpp
+  Ops.cpp Passes.cpp Queries.cpp Types.cpp
   USES TilecSupport
   LINK MLIRArithDialect MLIRDialectUtils MLIRFunctionInterfaces MLIRMathDialect
        MLIRPass MLIRSCFDialect MLIRTransforms)

@@ -82,29 +82,10 @@ static unsigned transfer(Operation *op, unsigned bits) {
   return isa<arith::AddFOp, arith::SubFOp>(op) ? bits & ~Product : 0;
 }
 
-/// The arguments and results that control flow passes `use` on to.
-static SmallVector<Value, 2> getSuccessors(OpOperand &use) {
-  Operation *user = use.getOwner();
-  unsigned index = use.getOperandNumber();
-  if (auto loop = dyn_cast<scf::ForOp>(user))
-    return {loop.getTiedLoopRegionIterArg(&use), loop.getTiedLoopResult(&use)};
-  if (auto loop = dyn_cast<scf::WhileOp>(user))
-    return {loop.getBeforeArguments()[index]};
-  Operation *parent = user->getParentOp();
-  if (auto loop = dyn_cast<scf::WhileOp>(parent)) {
-    if (isa<scf::YieldOp>(user))
-      return {loop.getBeforeArguments()[index]};
-    return {loop.getAfterArguments()[index - 1], loop.getResult(index - 1)};
-  }
-  if (auto loop = dyn_cast<scf::ForOp>(parent))
-    return {loop.getRegionIterArg(index), loop.getResult(index)};
-  return {parent->getResult(index)};
-}
-
 void Origins::propagate(OpOperand &use, unsigned bits) {
   Operation *user = use.getOwner();
   if (isa<scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(user)) {
-    for (Value next : getSuccessors(use))
+    for (Value next : tile::getSuccessors(use))
       add(next, bits);
     return;
   }
@@ -149,6 +130,8 @@ namespace {
 struct FuseMultiplyAddPass
     : tile::impl::FuseMultiplyAddBase<FuseMultiplyAddPass> {
   void runOnOperation() override {
+    if (getOperation().getNoFusion())
+      return;
     Origins origins(getOperation());
     SmallVector<std::pair<Operation *, unsigned>> sums;
     getOperation().walk([&](Operation *op) {

@@ -197,6 +197,9 @@ static std::optional<Facts> ofOperation(Operation *op,
         return ofScalar(
             op.getArray().getType().getStrides()[op.getAxis()].value, false);
       })
+      .Case([](AddressOp op) {
+        return ofScalar(op.getArray().getType().getAlign(), false);
+      })
       .Case([&](IotaOp) { return Facts{{{shape[0], 1, unbounded}}, 1, true}; })
       .Case([&](SplatOp) { return splat(operands[0]); })
       .Case([&](ReshapeOp op) { return ofReshape(op, operands[0]); })
@@ -223,7 +226,14 @@ static std::optional<Facts> ofOperation(Operation *op,
       .Default(std::nullopt);
 }
 
-IndexFacts::IndexFacts(Operation *root) { visit(root); }
+IndexFacts::IndexFacts(Operation *root) {
+  if (auto kernel = dyn_cast<KernelOp>(root))
+    for (auto [number, argument] : llvm::enumerate(kernel.getArguments()))
+      if (auto divisor = kernel.getArgAttrOfType<IntegerAttr>(
+              number, KernelOp::divisorName))
+        known[argument] = ofScalar(divisor.getInt(), false);
+  visit(root);
+}
 
 Facts IndexFacts::get(Value value) const {
   if (auto found = known.find(value); found != known.end())
@@ -259,6 +269,16 @@ void IndexFacts::visit(Operation *op) {
       visit(*loop.getBody());
     while (merge(loop.getRegionIterArgs(), loop.getYieldedValues()));
     merge(loop.getResults(), loop.getRegionIterArgs());
+    return;
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    merge(loop.getBeforeArguments(), loop.getInits());
+    do {
+      visit(*loop.getBeforeBody());
+      merge(loop.getAfterArguments(), loop.getConditionOp().getArgs());
+      visit(*loop.getAfterBody());
+    } while (merge(loop.getBeforeArguments(), loop.getYieldOp().getResults()));
+    merge(loop.getResults(), loop.getAfterArguments());
     return;
   }
   for (Region &region : op->getRegions())

@@ -63,6 +63,14 @@ LogicalResult KernelOp::verify() {
   for (Type type : getArgumentTypes())
     if (!isa<ArrayType>(type) && !type.isSignlessIntOrFloat())
       return emitOpError("takes arrays and scalars, not ") << type;
+  for (auto [number, type] : llvm::enumerate(getArgumentTypes()))
+    if (Attribute given = getArgAttr(number, divisorName)) {
+      auto divisor = dyn_cast<IntegerAttr>(given);
+      if (!type.isInteger() || !divisor || !divisor.getType().isInteger(64) ||
+          divisor.getInt() <= 0 || !divisor.getValue().isPowerOf2())
+        return emitOpError("takes a divisor only for an integer, and as a "
+                           "power of two of type i64");
+    }
   return success();
 }
 
@@ -86,8 +94,7 @@ LogicalResult StrideOp::verify() {
 
 LogicalResult SubarrayOp::verify() {
   ArrayType source = getSource().getType(), type = getType();
-  if (source.getElementType() != type.getElementType() ||
-      (source.getAliases() & ~type.getAliases()))
+  if (source.getAliases() & ~type.getAliases())
     return emitOpError("cannot turn ") << source << " into " << type;
   for (OperandRange axes : {getExtents(), getStrides()})
     if (llvm::count(axes.getTypes(), type.getIndexType()) != type.getRank() ||
@@ -95,6 +102,12 @@ LogicalResult SubarrayOp::verify() {
       return emitOpError("needs ")
              << type.getRank() << " extents and strides of "
              << type.getIndexType();
+  return success();
+}
+
+LogicalResult FromAddressOp::verify() {
+  if (getType().getRank() != 0)
+    return emitOpError("gives an array of rank 0, not ") << getType();
   return success();
 }
 
@@ -176,7 +189,7 @@ bool AtomicOp::supports(AtomicKind kind, Type element) {
     return isWord || element.isF16() || element.isBF16();
   case AtomicKind::Exchange:
   case AtomicKind::CompareExchange:
-    return isWord;
+    return isWord || element.getIntOrFloatBitWidth() == 16;
   default:
     return isInteger;
   }
@@ -327,6 +340,30 @@ LogicalResult MmaOp::verify() {
     return emitOpError("cannot multiply ")
            << lhs << " by " << rhs << " into " << acc;
   return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Assembly
+//===----------------------------------------------------------------------===//
+
+LogicalResult InlinePTXOp::verify() {
+  SmallVector<Type> types(getResultTypes());
+  if (types.empty())
+    return emitOpError("needs a result");
+  llvm::append_range(types,
+                     llvm::make_filter_range(getOperandTypes(),
+                                             llvm::IsaPred<RankedTensorType>));
+  if (failed(verifyCompatibleShapes(types)))
+    return emitOpError("needs its tiles and all its results to have one shape");
+  return success();
+}
+
+void InlinePTXOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getPure())
+    return;
+  effects.emplace_back(MemoryEffects::Read::get());
+  effects.emplace_back(MemoryEffects::Write::get());
 }
 
 //===----------------------------------------------------------------------===//

@@ -3,6 +3,7 @@
 #include "tilec/Dialect/Tile/IndexFacts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -62,18 +63,25 @@ struct RefineSubarraysPass
   static tile::ArrayType refine(tile::SubarrayOp op,
                                 const tile::IndexFacts &facts) {
     tile::ArrayType type = op.getType();
-    SmallVector<tile::Quantity> extents(type.getExtents());
+    tile::ArrayType source = op.getSource().getType();
+    SmallVector<tile::Quantity> extents(type.getExtents()),
+        strides(type.getStrides());
     for (auto [extent, value] : llvm::zip_equal(extents, op.getExtents()))
       if (!extent.isExact)
         extent.value = std::max(extent.value, facts.get(value).divisor);
-    unsigned align =
-        llvm::MinAlign(op.getSource().getType().getAlign(),
-                       facts.get(op.getOffset()).divisor *
-                           tile::getElementBytes(type.getElementType()));
-    return tile::ArrayType::get(
-        op.getContext(), type.getElementType(), extents, type.getStrides(),
-        std::max(align, type.getAlign()), type.getIndex(), type.getAliases(),
-        type.getSelfOverlap());
+    for (auto [stride, value] : llvm::zip_equal(strides, op.getStrides())) {
+      if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+        stride = tile::Quantity::exactly(constant.getSExtValue());
+      else if (!stride.isExact)
+        stride.value = std::max(stride.value, facts.get(value).divisor);
+    }
+    unsigned align = llvm::MinAlign(
+        source.getAlign(), facts.get(op.getOffset()).divisor *
+                               tile::getElementBytes(source.getElementType()));
+    return tile::ArrayType::get(op.getContext(), type.getElementType(), extents,
+                                strides, std::max(align, type.getAlign()),
+                                type.getIndex(), type.getAliases(),
+                                type.getSelfOverlap());
   }
 };
 } // namespace

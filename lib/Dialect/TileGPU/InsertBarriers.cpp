@@ -145,6 +145,8 @@ private:
       return;
     }
 
+    if (isa<tile::BarrierOp>(op))
+      return pending.clear();
     Effects effects = getEffects(op);
     bool races = llvm::any_of(effects.first, [&](Access access) {
       return llvm::any_of(

@@ -10,10 +10,8 @@ using namespace tilec;
 using namespace tilec::tilegpu;
 
 static bool writes(Operation *scope, Value array) {
-  return containsAny(scope, [&](Operation *op) {
-    Value written = tile::getWrittenArray(op);
-    return written && tile::mayAlias(array, written);
-  });
+  return containsAny(scope,
+                     [&](Operation *op) { return tile::mayWrite(op, array); });
 }
 
 /// An acquire shows what other blocks wrote, and they run the same kernel. It
@@ -23,6 +21,8 @@ bool tilegpu::mayChange(Value array, Operation *scope) {
                           ? scope
                           : scope->getParentOfType<tile::KernelOp>();
   return writes(scope, array) || containsAny(scope, [&](Operation *op) {
+           if (isa<tile::BarrierOp>(op))
+             return writes(kernel, array);
            auto atomic = dyn_cast<tile::AtomicOp>(op);
            return atomic && atomic.acquires() &&
                   (!atomic.use_empty() || writes(kernel, array));

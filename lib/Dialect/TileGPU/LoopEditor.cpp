@@ -1,10 +1,12 @@
 #include "tilec/Dialect/TileGPU/LoopEditor.h"
+#include "tilec/Dialect/Tile/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
+using namespace tilec;
 using namespace tilec::tilegpu;
 using arith::CmpIPredicate;
 
@@ -20,8 +22,7 @@ static scf::ForOp moveBody(scf::ForOp loop, ValueRange initial) {
 }
 
 Value LoopEditor::getConstant(int64_t value, Type type) {
-  return arith::ConstantOp::create(
-      b, b.getIntegerAttr(type ? type : b.getI32Type(), value));
+  return tile::getConstant(b, value, type ? type : b.getI32Type());
 }
 
 Value LoopEditor::advance(Value counter, Value iterations) {

@@ -159,12 +159,10 @@ static void sink(ReadOp read) {
       return chain.contains(operand.getDefiningOp());
     };
     auto isLight = [&](Value operand) {
-      Operation *maker = operand.getDefiningOp();
-      while (maker && !chain.contains(maker) && renamesRegisters(maker))
-        maker = maker->getOperand(0).getDefiningOp();
       return !isTile(operand) || isOwn(operand) ||
              isa_and_present<arith::ConstantOp, tile::SplatOp,
-                             tile::BroadcastOp>(maker);
+                             tile::BroadcastOp>(
+                 skipRenamings(operand).getDefiningOp());
     };
     if ((op.hasTrait<OpTrait::Elementwise>() || isa<tile::BroadcastOp>(op) ||
          renamesRegisters(&op)) &&

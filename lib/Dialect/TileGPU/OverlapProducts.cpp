@@ -95,30 +95,6 @@ std::optional<Product> Overlapper::findProduct(MmaOp mma) {
   return product;
 }
 
-/// What puts `tile` in its registers: the value behind any renaming of them.
-static Value findOrigin(Value tile) {
-  for (Operation *op = tile.getDefiningOp();
-       op &&
-       (renamesRegisters(op) || isa<tile::BroadcastOp, arith::BitcastOp>(op));
-       op = tile.getDefiningOp())
-    tile = op->getOperand(0);
-  return tile;
-}
-
-/// Whether `tile` is made from no data. LLVM may then fold it, and set its
-/// registers again wherever it likes.
-static bool mayBeConstant(Value tile) {
-  llvm::SetVector<Value> sources;
-  sources.insert(tile);
-  for (size_t i = 0; i < sources.size(); ++i) {
-    Operation *op = sources[i].getDefiningOp();
-    if (!op || !staysInThread(op))
-      return false;
-    sources.insert_range(llvm::make_filter_range(op->getOperands(), isTile));
-  }
-  return true;
-}
-
 /// Whether `carried` becomes the accumulator of `mma` and keeps its registers.
 /// If it went anywhere else too, it might be copied there while in flight.
 static bool staysInPlace(Value carried, MmaOp mma) {
@@ -175,13 +151,12 @@ void Overlapper::delay(Product &product) {
     return;
   unsigned position = done.use_begin()->getOperandNumber();
   Value carried = loop.getRegionIterArg(position);
-  if (!staysInPlace(carried, product.mma) ||
-      (isTile(product.mma.getLhs()) && mayBeConstant(product.mma.getLhs())))
+  if (!staysInPlace(carried, product.mma))
     return;
 
   SmallVector<Operation *> touching(carried.getUsers());
   unsigned heldLonger = 0;
-  if (Value lhs = findOrigin(product.mma.getLhs());
+  if (Value lhs = findRegisterOrigin(product.mma.getLhs());
       isTile(lhs) && !loop.isDefinedOutsideOfLoop(lhs)) {
     heldLonger = countRegisters(product.mma.getLhs());
     if (!lhs.getDefiningOp() || heldLonger > freeRegisters)

@@ -116,9 +116,7 @@ static unsigned countFragmentRegisters(MmaOp op) {
 /// long before it has written the last, and a narrow float is converted by way
 /// of float32.
 static unsigned countTemporaries(WriteOp op) {
-  Operation *maker = op.getValue().getDefiningOp();
-  while (maker && renamesRegisters(maker))
-    maker = maker->getOperand(0).getDefiningOp();
+  Operation *maker = skipRenamings(op.getValue()).getDefiningOp();
   bool isConverted = maker && maker->hasTrait<OpTrait::Elementwise>();
   return isConverted ? addressRegisters + countRegisters(op.getValue()) : 0;
 }

@@ -25,15 +25,6 @@ void tilegpu::setTarget(tile::KernelOp kernel, TargetAttr target) {
   kernel->setAttr(targetName, target);
 }
 
-bool tilegpu::containsAny(Operation *root,
-                          function_ref<bool(Operation *)> matches) {
-  return root
-      ->walk([&](Operation *op) {
-        return matches(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 std::pair<Operation *, Operation *> tilegpu::findSpan(ArrayRef<Operation *> ops,
                                                       Block *block) {
   Operation *first = nullptr, *last = nullptr;
@@ -45,11 +36,6 @@ std::pair<Operation *, Operation *> tilegpu::findSpan(ArrayRef<Operation *> ops,
       last = op;
   }
   return {first, last};
-}
-
-bool tilegpu::isKernelArgument(Value value) {
-  return isa<BlockArgument>(value) &&
-         isa<tile::KernelOp>(value.getParentBlock()->getParentOp());
 }
 
 RegisterLayout tilegpu::getLayout(Value tile) {
@@ -88,6 +74,18 @@ bool tilegpu::renamesRegisters(Operation *op) {
   auto convert = dyn_cast<ConvertOp>(op);
   return convert ? !convert.crossesThreads()
                  : isa<tile::ReshapeOp, tile::PermuteOp, SliceOp>(op);
+}
+
+Value tilegpu::skipRenamings(Value tile) {
+  while (tile.getDefiningOp() && renamesRegisters(tile.getDefiningOp()))
+    tile = tile.getDefiningOp()->getOperand(0);
+  return tile;
+}
+
+Value tilegpu::findRegisterOrigin(Value tile) {
+  for (tile = skipRenamings(tile); tile.getDefiningOp<tile::BroadcastOp>();)
+    tile = skipRenamings(tile.getDefiningOp()->getOperand(0));
+  return tile;
 }
 
 bool tilegpu::staysInThread(Operation *op) {

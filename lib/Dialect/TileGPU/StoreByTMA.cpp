@@ -17,7 +17,8 @@ static bool isUnobserved(tile::StoreOp store, tile::KernelOp kernel) {
              tile::mayAlias(operand, store.getArray());
     });
     bool isAccess = !isMemoryEffectFree(op) && op != store;
-    return (isAccess && mayTouch) || isa<tile::AtomicOp>(op)
+    return (isAccess && mayTouch) || isa<tile::AtomicOp>(op) ||
+                   tile::isSynchronizing(op)
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };

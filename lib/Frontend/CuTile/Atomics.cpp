@@ -69,8 +69,11 @@ FailureOr<Tile> buildAtomic(Call &call, AtomicKind kind,
 }
 
 static LogicalResult checkDType(Call &call, AtomicKind kind, DType dtype) {
+  bool exchanges =
+      kind == AtomicKind::Exchange || kind == AtomicKind::CompareExchange;
   auto supports = [&](DType candidate) {
     return !isRestricted(candidate) &&
+           !(exchanges && getByteSize(candidate) == 2) &&
            tile::AtomicOp::supports(kind, call.b.getType(candidate));
   };
   if (supports(dtype))

@@ -27,6 +27,13 @@ public:
     return values.empty() ? Values() : ptx.emit("");
   }
 
+  Value *emitPinned(Value *word) override {
+    InlinePTX ptx(b);
+    ptx.output(word->getType());
+    ptx.input(word);
+    return ptx.emit("mov.b32 $0, $1;")[0];
+  }
+
   void emitFence() override { run("fence.proxy.async.shared::cta;", {}); }
 
   Value *emitUniform(Value *word) override {

@@ -28,3 +28,49 @@ tile.kernel @only_signed_division_is_corrected(%a: !vector, %unknown: i32) {
   tile.store %2, %a[%1] : tensor<8xi32>, !vector[i32]
   tile.return
 }
+
+!pointer = !tile.array<i32, [], [], align = 16>
+!halves = !tile.array<f16, [?, ?], [?, ?]>
+
+// CHECK-LABEL: @a_subarray_learns_from_its_operands
+// CHECK: -> !tile.array<f16, [?, ?*2], [?*2, 1], align = 8>
+tile.kernel @a_subarray_learns_from_its_operands(
+    %p: !pointer, %at: i64 {tile.divisor = 2 : i64}, %m: i32, %n: i32 {tile.divisor = 2 : i64}) {
+  %one = arith.constant 1 : i32
+  %zeros = arith.constant dense<0.0> : tensor<8x8xf16>
+  %0 = tile.subarray %p offset %at extents [%m, %n : i32, i32] strides [%n, %one : i32, i32] : !pointer -> !halves
+  tile.store %zeros, %0[%m, %m] : tensor<8x8xf16>, !halves[i32, i32]
+  tile.return
+}
+
+// CHECK-LABEL: @no_load_is_reused_across_a_barrier
+// CHECK: tile.load
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.load
+tile.kernel @no_load_is_reused_across_a_barrier(%a: !vector, %i: i32) {
+  %0 = tile.load %a[%i] : !vector[i32] -> tensor<8xi32>
+  tile.barrier
+  %1 = tile.load %a[%i] : !vector[i32] -> tensor<8xi32>
+  %2 = arith.addi %0, %1 : tensor<8xi32>
+  tile.store %2, %a[%i] : tensor<8xi32>, !vector[i32]
+  tile.return
+}
+
+// CHECK-LABEL: @only_pure_assembly_is_dropped
+// CHECK-NEXT: tile.inline_ptx "kept"
+// CHECK-NEXT: tile.return
+tile.kernel @only_pure_assembly_is_dropped() {
+  %0 = tile.inline_ptx "dropped" "=r" pack 1 pure () : () -> i32
+  %1 = tile.inline_ptx "kept" "=r" pack 1 () : () -> i32
+  tile.return
+}
+
+// CHECK-LABEL: @no_fusion
+// CHECK: arith.mulf
+// CHECK-NEXT: arith.addf
+tile.kernel @no_fusion(%x: f32, %y: f32) attributes {no_fusion} {
+  %0 = arith.mulf %x, %x : f32
+  %1 = arith.addf %0, %y : f32
+  tile.probe 1(%1 : f32)
+  tile.return
+}

@@ -130,3 +130,27 @@ tile.kernel @k(%x: f64) {
   tile.print "%lld" (%x : f64)
   tile.return
 }
+
+// -----
+
+// expected-error @below {{takes a divisor only for an integer, and as a power of two}}
+tile.kernel @k(%n: i32 {tile.divisor = 12 : i64}) {
+  tile.return
+}
+
+// -----
+
+tile.kernel @k(%at: i64) {
+  // expected-error @below {{gives an array of rank 0}}
+  %0 = tile.from_address %at : !tile.array<f32, [?], [1]>
+  tile.return
+}
+
+// -----
+
+tile.kernel @k() {
+  %0 = tile.iota : tensor<8xi32>
+  // expected-error @below {{needs its tiles and all its results to have one shape}}
+  %1 = tile.inline_ptx "mov.b32 $0, $1;" "=r,r" pack 1 (%0) : (tensor<8xi32>) -> tensor<4xi32>
+  tile.return
+}

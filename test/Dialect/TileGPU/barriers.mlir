@@ -104,3 +104,26 @@ tile.kernel @boxes_at_any_element_fall_to_other_threads(%a: !own, %i: i32, %j: i
   tile.store %0, %a[%j] {in_elements} : !tile, !own[i32]
   tile.return
 }
+
+!pointer = !tile.array<f32, [], []>
+
+// CHECK-LABEL: @an_address_may_be_in_any_array
+// CHECK: tile.load
+// CHECK-NEXT: tilegpu.barrier
+// CHECK-NEXT: tile.store
+tile.kernel @an_address_may_be_in_any_array(%a: !own, %at: i64, %i: i32) {
+  %p = tile.from_address %at : !pointer
+  %b = tile.subarray %p offset %at extents [%i : i32] strides [%i : i32] : !pointer -> !own
+  %0 = tile.load %a[%i] : !own[i32] -> !tile
+  tile.store %0, %b[%i] : !tile, !own[i32]
+  tile.return
+}
+
+// CHECK-LABEL: @the_kernels_own_barrier_counts
+// CHECK-NOT: tilegpu.barrier
+tile.kernel @the_kernels_own_barrier_counts(%a: !aliased, %b: !aliased, %i: i32) {
+  %0 = tile.load %a[%i] : !aliased[i32] -> !tile
+  tile.barrier
+  tile.store %0, %b[%i] : !tile, !aliased[i32]
+  tile.return
+}

@@ -55,7 +55,8 @@ protected:
   llvm::IRBuilderBase &b;
 
 private:
-  llvm::Value *emitAddByExchange(const AtomicAccess &access);
+  /// An addition or an exchange of 16 bits, as a loop of compare-and-exchange.
+  llvm::Value *emitByComparing(const AtomicAccess &access);
 
   ElementEmitter &elements;
   std::array<llvm::StringRef, 3> scopes;

@@ -38,6 +38,10 @@ ArrayValue takeArray(tile::ArrayType type, ValuesRef &flat);
 ArrayValue getSubarray(llvm::IRBuilderBase &b, tile::SubarrayOp op,
                        const ArrayValue &source, ValuesRef rest);
 
+/// The pointer of a `tile.from_address`.
+llvm::Value *getPointerAt(llvm::IRBuilderBase &b, llvm::Value *address,
+                          unsigned addressSpace);
+
 /// Regroups values that have the types above.
 KernelArguments unflattenArguments(llvm::IRBuilderBase &b,
                                    tile::KernelOp kernel, ValuesRef flat);

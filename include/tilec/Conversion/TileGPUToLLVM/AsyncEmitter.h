@@ -45,6 +45,8 @@ public:
   virtual Values emitProducts(llvm::ArrayRef<AsyncProduct> products) = 0;
   /// Waits for all but the last `pending` products, and returns `values`.
   virtual Values emitWaitForProducts(ValuesRef values, unsigned pending) = 0;
+  /// A copy of `word` that is made here, in order with products and waits.
+  virtual llvm::Value *emitPinned(llvm::Value *word) = 0;
   /// Orders this thread's accesses to shared memory before those of wgmma and
   /// TMA.
   virtual void emitFence() = 0;

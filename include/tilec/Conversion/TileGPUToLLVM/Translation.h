@@ -7,6 +7,9 @@
 
 namespace tilec::tilegpu {
 
+/// Reports an error for a `tile.inline_ptx` that LLVM could not take.
+mlir::LogicalResult checkInlinePTX(tile::KernelOp kernel);
+
 /// Defines `entry` in `module` as the code of one thread of `kernel`, whose
 /// shared memory must be allocated and whose barriers must be placed.
 /// `emitter` must build with `builder`. Returns the tensor maps that `entry`

@@ -19,6 +19,26 @@
 
 namespace tilec::tile {
 
+/// Whether `root` or anything within it matches.
+bool containsAny(mlir::Operation *root,
+                 llvm::function_ref<bool(mlir::Operation *)> matches);
+
+bool isKernelArgument(mlir::Value value);
+
+/// The arguments and results that an operand of `scf` control flow is passed
+/// to; none for any other operation.
+llvm::SmallVector<mlir::Value, 2> getSuccessors(mlir::OpOperand &operand);
+
+mlir::Value getConstant(mlir::ImplicitLocOpBuilder &b, int64_t value,
+                        mlir::Type type);
+/// A signed scalar in another width.
+mlir::Value resize(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
+                   mlir::Type type);
+
+/// The kernel's arguments, and the results of `tile.from_address`, in whose
+/// memory `array` may be.
+llvm::SmallVector<mlir::Value, 2> getRoots(mlir::Value array);
+
 /// The array that `op` itself reads, or writes; null if there is none.
 mlir::Value getReadArray(mlir::Operation *op);
 mlir::Value getWrittenArray(mlir::Operation *op);
@@ -26,8 +46,12 @@ mlir::Value getWrittenArray(mlir::Operation *op);
 /// Whether two arrays may have an element in common.
 bool mayAlias(mlir::Value first, mlir::Value second);
 
-/// Whether `op` acquires or releases, so that no access may move across it.
+/// Whether no access may move across `op`: it acquires or releases, is a
+/// barrier, or is assembly with effects.
 bool isSynchronizing(mlir::Operation *op);
+
+/// Whether `op` itself may write to memory of `array`.
+bool mayWrite(mlir::Operation *op, mlir::Value array);
 
 /// Whether anything in `scope` may write to memory of `array`, or make another
 /// block's writes to it visible.

@@ -22,7 +22,13 @@ def Tile_KernelOp : Tile_Op<"kernel", [
   let description = [{
     Takes arrays and scalars. Hints are optional integer attributes, and never
     change a result: `num_warps` and `occupancy` (blocks on a multiprocessor).
-    With `line_info`, the binary has the locations of the operations.
+    With `line_info`, the binary has the locations of the operations. With
+    `no_fusion`, every product is rounded before it is added.
+
+    An integer argument may have the attribute `tile.divisor`, a power of two
+    that divides it. An array of rank 0 also serves as a pointer, whose memory
+    is reached through subarrays. Its `index` is 32 only if that memory spans
+    fewer than 2^31 elements.
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name,
@@ -31,7 +37,8 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     OptionalAttr<DictArrayAttr>:$res_attrs,
     OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>, IntPowerOf2]>>:$num_warps,
     OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>]>>:$occupancy,
-    UnitAttr:$line_info
+    UnitAttr:$line_info,
+    UnitAttr:$no_fusion
   );
   let regions = (region SizedRegion<1>:$body);
   let skipDefaultBuilders = 1;
@@ -47,6 +54,8 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     }
     ::llvm::ArrayRef<::mlir::Type> getResultTypes() { return {}; }
     ::mlir::Region *getCallableRegion() { return &getBody(); }
+
+    static constexpr ::llvm::StringLiteral divisorName = "tile.divisor";
   }];
 }
 
@@ -99,7 +108,8 @@ def Tile_SubarrayOp : Tile_Op<"subarray", [Pure, AttrSizedOperandSegments]> {
   let summary = "An array in the memory of another";
   let description = [{
     Starts `offset` elements after the first of `source`. Nothing checks that it
-    lies within `source`, or that what its type promises is true.
+    lies within `source`, or that what its type promises is true. Its own
+    elements may be of another type. Addresses wrap round at 2^64.
   }];
   let arguments = (ins Tile_ArrayType:$source, I64:$offset,
                        Variadic<Tile_Index>:$extents,
@@ -113,6 +123,36 @@ def Tile_SubarrayOp : Tile_Op<"subarray", [Pure, AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
+def Tile_AddressOp : Tile_Op<"address", [Pure]> {
+  let summary = "The address of an array's first element";
+  let description = [{
+    From then on, a store to any address counts as one to `array`.
+  }];
+  let arguments = (ins Tile_ArrayType:$array);
+  let results = (outs I64:$result);
+  let builders = [OpBuilder<(ins "::mlir::Value":$array), [{
+    build($_builder, $_state, $_builder.getI64Type(), array);
+  }]>];
+  let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
+}
+
+def Tile_FromAddressOp : Tile_Op<"from_address", [Pure]> {
+  let summary = "The array of rank 0 at an address";
+  let description = [{
+    It and its subarrays may overlap any array. The address need not be valid
+    itself: a subarray of the array at 0 reaches all memory.
+  }];
+  let arguments = (ins I64:$address);
+  let results = (outs Tile_ArrayType:$result);
+  let assemblyFormat = "$address attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def Tile_BarrierOp : Tile_Op<"barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Orders the block's accesses to all arrays";
+  let assemblyFormat = "attr-dict";
+}
+
 def Tile_LatencyAttr
     : OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<10>]>>;
 
@@ -121,8 +161,8 @@ def Tile_LoadOp : Tile_Op<"load", [Tile_AccessOpInterface]> {
   let description = [{
     The tile has the array's rank, and `indices` count in tiles. Elements
     outside the array are `padding`, or unspecified if there is none. An index
-    may have any value, a negative one included. With `in_elements`, which only
-    GPUs take, `indices` are the coordinates of the tile's first element.
+    may have any value, a negative one included. With `in_elements`, `indices`
+    are the coordinates of the tile's first element.
 
     Another order of axes is a `tile.permute` of the result, and one element
     is a `tile.item` of a tile with unit extents.
@@ -172,7 +212,7 @@ def Tile_GatherOp : Tile_Op<"gather", [
     There is one index for each axis of the array, counted in elements. Each
     index, and `padding`, is a scalar or has the result's shape. The result is
     `padding` where `mask` is false or, unless `unchecked`, where a coordinate
-    is negative or too large.
+    is negative or too large. Unchecked coordinates are signed.
   }];
   let arguments = (ins
     Arg<Tile_ArrayType, "", [MemRead]>:$array,
@@ -230,7 +270,7 @@ def Tile_AtomicOp : Tile_Op<"atomic", [AttrSizedOperandSegments,
     |---|---|
     | `load`, `store` | any |
     | `add` | of 32 or 64 bits; f16, bf16 |
-    | `exchange`, `compare_exchange` | of 32 or 64 bits |
+    | `exchange`, `compare_exchange` | of 16, 32 or 64 bits |
     | the others | i32, i64 |
   }];
   let arguments = (ins
@@ -421,6 +461,38 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
   let assemblyFormat = [{
     $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `->`
     type($acc)
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Assembly
+//===----------------------------------------------------------------------===//
+
+def Tile_InlinePTXOp : Tile_Op<"inline_ptx", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Runs PTX on the elements of tiles, `pack` at a time";
+  let description = [{
+    `text` and `constraints` are those of LLVM's inline assembly, with the
+    results first. Which elements are taken together is unspecified, and those
+    of fewer than 32 bits share registers. A scalar stands for a tile of it.
+
+    Unless it is `pure`, the text may read and write any address, and no access
+    moves across it. Only NVIDIA's targets take this operation.
+
+    ```mlir
+    %y = tile.inline_ptx "ex2.approx.f16x2 $0, $1;" "=r,r" pack 2 pure (%x)
+        : (tensor<256xf16>) -> tensor<256xf16>
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_Value>:$inputs, StrAttr:$text,
+                       StrAttr:$constraints,
+                       ConfinedAttr<I32Attr, [IntPositive]>:$pack,
+                       UnitAttr:$pure);
+  let results = (outs Variadic<Tile_Value>:$results);
+  let assemblyFormat = [{
+    $text $constraints `pack` $pack (`pure` $pure^)? ` ` `(` $inputs `)` attr-dict
+    `:` functional-type($inputs, $results)
   }];
   let hasVerifier = 1;
 }

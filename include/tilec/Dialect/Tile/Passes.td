@@ -29,7 +29,7 @@ def FuseMultiplyAdd : Pass<"tile-fuse-multiply-add", "KernelOp"> {
     block if that is its only use, and if the other operand cannot be the same
     product, rounded. That operand must therefore not be a product itself, or
     derive from the maximum or minimum of one. So `x * s - max(y * s)` is never
-    positive where `y` repeats `x`.
+    positive where `y` repeats `x`. A kernel with `no_fusion` is left alone.
   }];
 }
 

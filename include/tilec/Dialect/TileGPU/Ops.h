@@ -41,15 +41,15 @@ void setTarget(tile::KernelOp kernel, TargetAttr target);
 /// nothing but the kernel's own arguments.
 constexpr llvm::StringLiteral standaloneName = "tilegpu.standalone";
 
-/// Whether `root` or anything within it matches.
-bool containsAny(mlir::Operation *root,
-                 llvm::function_ref<bool(mlir::Operation *)> matches);
+using tile::containsAny;
+using tile::getConstant;
+using tile::getSuccessors;
+using tile::isKernelArgument;
+using tile::resize;
 
 /// The first and the last operation of `block` that is, or holds, one of `ops`.
 std::pair<mlir::Operation *, mlir::Operation *>
 findSpan(llvm::ArrayRef<mlir::Operation *> ops, mlir::Block *block);
-
-bool isKernelArgument(mlir::Value value);
 
 inline bool isTile(mlir::Value value) {
   return llvm::isa<mlir::RankedTensorType>(value.getType());
@@ -69,6 +69,10 @@ LinearMap getSourceMap(mlir::Operation *view);
 
 /// Whether the result of `op` is in the registers of its operand.
 bool renamesRegisters(mlir::Operation *op);
+/// The value behind any such operations.
+mlir::Value skipRenamings(mlir::Value tile);
+/// The same, and behind broadcasts: what sets the registers.
+mlir::Value findRegisterOrigin(mlir::Value tile);
 
 /// Whether `op` touches no memory, and needs nothing from another thread.
 bool staysInThread(mlir::Operation *op);

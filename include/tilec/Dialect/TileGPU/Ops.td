@@ -269,7 +269,7 @@ def TileGPU_TMAIssueOp : TileGPU_Op<"tma_issue", [
 def TileGPU_TMALoadOp : TileGPU_Op<"tma_load", [HasParent<"TMAIssueOp">]> {
   let summary = "`tile.load` by `cp.async.bulk.tensor`, padded with zero bits";
   let description = [{
-    `array` is an argument of the kernel. Unless `enabled`, `target` stays as it is.
+    The host must know `array`. Unless `enabled`, `target` stays as it is.
   }];
   let arguments = (ins Arg<Tile_ArrayType, "", [MemRead]>:$array,
                        Variadic<Tile_Index>:$indices,
