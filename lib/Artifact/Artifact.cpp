@@ -10,14 +10,38 @@ static constexpr Magic magic = {'T', 'I', 'L', 'E', 'C', 'A', 'R', 'T'};
 static constexpr uint32_t formatVersion = 1;
 static constexpr uint32_t unknown = UINT32_MAX;
 
+static void writeNumber(ByteWriter &out, const TensorMap::Number &number) {
+  out.write(number.factor);
+  out.write(uint8_t(number.isNarrow));
+  out.write(uint8_t(number.arguments.size()));
+  for (uint32_t argument : number.arguments)
+    out.write(argument);
+}
+
+static TensorMap::Number readNumber(ByteReader &in) {
+  TensorMap::Number number{in.read<int64_t>()};
+  number.isNarrow = in.read<uint8_t>() != 0;
+  number.arguments.resize(in.read<uint8_t>());
+  for (uint32_t &argument : number.arguments)
+    argument = in.read<uint32_t>();
+  return number;
+}
+
+/// Added to the rank of a tensor map that has axes of its own.
+static constexpr uint8_t hasAxes = 128;
+
 static std::string serializeMaps(const std::vector<TensorMap> &maps) {
   ByteWriter out;
   out.write(uint32_t(maps.size()));
   for (const TensorMap &map : maps) {
     out.write(map.argument);
-    out.write(uint8_t(map.box.size()));
+    out.write(uint8_t(map.box.size() + (map.axes.empty() ? 0 : hasAxes)));
     for (TensorMap::Side side : map.box)
       out.write(side);
+    for (const TensorMap::Axis &axis : map.axes) {
+      writeNumber(out, axis.extent);
+      writeNumber(out, axis.stride);
+    }
   }
   return std::move(out.bytes);
 }
@@ -28,11 +52,15 @@ static bool deserializeMaps(std::string_view bytes,
   for (auto count = in.read<uint32_t>(); count != 0; --count) {
     TensorMap &map = maps.emplace_back();
     map.argument = in.read<uint32_t>();
-    map.box.resize(in.read<uint8_t>());
+    auto rank = in.read<uint8_t>();
+    map.box.resize(rank % hasAxes);
     if (map.box.empty() || map.box.size() > TensorMap::maxRank)
       return false;
     for (TensorMap::Side &side : map.box)
       side = in.read<TensorMap::Side>();
+    map.axes.resize(rank >= hasAxes ? map.box.size() : 0);
+    for (TensorMap::Axis &axis : map.axes)
+      axis = {readNumber(in), readNumber(in)};
   }
   return in.isComplete();
 }

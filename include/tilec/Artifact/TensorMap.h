@@ -18,11 +18,30 @@ struct TensorMap {
     bool operator==(const Side &) const = default;
   };
 
+  /// `factor` times some integer arguments of the kernel.
+  struct Number {
+    int64_t factor = 1;
+    std::vector<uint32_t> arguments;
+    /// Whether it is a signed 32-bit integer, and not one of 64.
+    bool isNarrow = false;
+
+    bool operator==(const Number &) const = default;
+  };
+  struct Axis {
+    Number extent;
+    /// In elements.
+    Number stride;
+
+    bool operator==(const Axis &) const = default;
+  };
+
   /// The array's position among the arguments that are not constants.
   uint32_t argument = 0;
   /// What one copy moves, from the axis of unit stride on. That side is 32, 64
   /// or 128 bytes long, and is swizzled over its whole length.
   std::vector<Side> box;
+  /// If there are any, the array gives only its address and its element's size.
+  std::vector<Axis> axes;
 
   bool operator==(const TensorMap &) const = default;
 };
