@@ -352,7 +352,8 @@ static int run(const Command &command, const Arguments &arguments) {
   for (const Compilation &result : product->compilations) {
     if (request->options.emit == Emit::Binary &&
         result.artifact.format == ImageFormat::PTX)
-      warnOnce("ptxas", "there is no ptxas, so the output is PTX, not a cubin");
+      warnOnce("ptxas", "there is no ptxas that is new enough, so the output "
+                        "is PTX, not a cubin");
     printed += arguments.has("--json") ? describe(result) + "\n" : "";
   }
   if (request->output == "-") {

@@ -156,10 +156,13 @@ private:
 
   DType getDType(std::string_view name) {
     std::optional<DType> dtype = parseDType(name);
-    if (!dtype)
-      failAt(name, name.empty() ? "expected a dtype or a constant"
-                                : "unknown dtype '" + std::string(name) + "'");
-    return dtype.value_or(DType::Float32);
+    if (dtype)
+      return *dtype;
+    std::string message = "unknown dtype '" + std::string(name) + "'";
+    if (std::optional<DType> meant = guessDType(name))
+      message += "; write " + std::string(getName(*meant));
+    failAt(name, name.empty() ? "expected a dtype or a constant" : message);
+    return DType::Float32;
   }
 
   std::string parseString() {

@@ -10,14 +10,14 @@ using runtime::ArrayArgument;
 
 /// From TILEC_BOOL on. Those numbers are fixed, and DType's are not.
 static constexpr std::array dtypes = {
-    DType::Bool,        DType::UInt8,         DType::UInt16,
-    DType::UInt32,      DType::UInt64,        DType::Int8,
-    DType::Int16,       DType::Int32,         DType::Int64,
-    DType::Float16,     DType::Float32,       DType::Float64,
-    DType::BFloat16,    DType::TFloat32,      DType::Float8E4M3FN,
-    DType::Float8E5M2,  DType::Float8E5M3FNU, DType::Float8E8M0FNU,
-    DType::Float4E2M1FN};
-static_assert(dtypes.size() == TILEC_FLOAT4_E2M1FN);
+    DType::Bool,         DType::UInt8,          DType::UInt16,
+    DType::UInt32,       DType::UInt64,         DType::Int8,
+    DType::Int16,        DType::Int32,          DType::Int64,
+    DType::Float16,      DType::Float32,        DType::Float64,
+    DType::BFloat16,     DType::TFloat32,       DType::Float8E4M3FN,
+    DType::Float8E5M2,   DType::Float8E5M3FNU,  DType::Float8E8M0FNU,
+    DType::Float4E2M1FN, DType::Float8E4M3FNUZ, DType::Float8E5M2FNUZ};
+static_assert(dtypes.size() == TILEC_FLOAT8_E5M2FNUZ);
 
 static Result<> readArray(const tilec_array &given, DType dtype,
                           ArrayArgument &array) {

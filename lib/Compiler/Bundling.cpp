@@ -1,5 +1,6 @@
 #include "tilec/Compiler/Bundling.h"
 #include "tilec/Frontend/Frontend.h"
+#include "tilec/Support/TargetNames.h"
 
 #include "llvm/Support/ThreadPool.h"
 #include "llvm/TargetParser/Host.h"
@@ -20,8 +21,8 @@ tilec::getBundleTargets(std::span<const std::string> targets) {
   for (const std::string &target : targets) {
     if (Result<> known = checkTarget(target); !known)
       return known.error();
-    if (target != "cpu") {
-      add(target);
+    if (std::string name = getCanonicalTarget(target); name != "cpu") {
+      add(name);
     } else if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64()) {
       add("aarch64");
     } else {

@@ -8,6 +8,7 @@
 #include "tilec/Support/Environment.h"
 #include "tilec/Support/ForkGuard.h"
 #include "tilec/Support/Interrupt.h"
+#include "tilec/Support/TargetNames.h"
 #include "tilec/Target/Ptxas.h"
 #include "tilec/Target/Targets.h"
 
@@ -64,7 +65,9 @@ static std::string printWithLocations(tile::KernelOp kernel) {
 namespace {
 /// All that the slow part of a compile uses, since that may outlive the call.
 struct Work {
-  explicit Work(CompileOptions options) : options(std::move(options)) {}
+  explicit Work(CompileOptions options) : options(std::move(options)) {
+    this->options.target = getCanonicalTarget(this->options.target);
+  }
 
   CompileOptions options;
   PooledContext context;
@@ -100,7 +103,8 @@ Result<Compilation> tilec::compile(const KernelSource &source,
 
   auto work = std::make_shared<Work>(options);
   Signature signature;
-  auto module = loadModule(*work->context, source, options.target, &signature);
+  auto module =
+      loadModule(*work->context, source, work->options.target, &signature);
   if (!module)
     return module.error();
   work->module = std::move(*module);
@@ -138,7 +142,7 @@ Result<Compilation> tilec::compile(const KernelSource &source,
   if (options.emit != Emit::Tile)
     count(result->cache);
   logMessage(llvm::formatv("{0} for {1}: ready in {2:f1} ms", name,
-                           options.target, result->seconds * 1e3)
+                           work->options.target, result->seconds * 1e3)
                  .str());
   return result;
 }
@@ -148,10 +152,7 @@ Result<std::string> tilec::linkCubin(const std::vector<std::string> &modules,
   Result<const Backend *> backend = getBackend(target);
   if (!backend)
     return backend.error();
-  std::optional<Ptxas> ptxas = Ptxas::find(getAssemblerDirectories());
-  if (!ptxas)
-    return Error{ErrorKind::Unsupported,
-                 "a cubin needs ptxas, which was not found"};
+  std::vector<Ptxas> assemblers = Ptxas::findAll(getAssemblerDirectories());
   return obtainAbandonably<std::string>([=]() -> Result<std::string> {
     Result<std::string> text = [&] {
       ForkGuard guard;
@@ -161,11 +162,16 @@ Result<std::string> tilec::linkCubin(const std::vector<std::string> &modules,
       return text;
     Artifact ptx{ImageFormat::PTX};
     ptx.image = std::move(*text);
-    Result<Artifact> cubin =
-        ptxas->assemble(std::move(ptx), (*backend)->getMachine().cpu);
-    if (!cubin)
-      return cubin.error();
-    return std::move(cubin->image);
+    for (const Ptxas &ptxas : assemblers) {
+      Result<Artifact> cubin =
+          ptxas.assemble(ptx, (*backend)->getMachine().cpu);
+      if (cubin)
+        return std::move(cubin->image);
+      if (cubin.error().kind != ErrorKind::Unsupported)
+        return cubin.error();
+    }
+    return Error{ErrorKind::Unsupported,
+                 "a cubin needs ptxas, and none was found that is new enough"};
   });
 }
 

@@ -166,20 +166,29 @@ Result<Compilation> Job::generate(ImageFormat format) {
   });
 }
 
+Result<Compilation> Job::getPTX() {
+  if (generatedPTX)
+    return *generatedPTX;
+  Result<Compilation> ptx = generate(ImageFormat::PTX);
+  if (ptx)
+    generatedPTX = *ptx;
+  return ptx;
+}
+
 Result<Compilation> Job::assemble(const Ptxas &ptxas) {
   // Asking may start a program, so a job does so once.
-  Result<std::string> identity =
-      assemblerIdentity.empty() ? ptxas.getIdentity() : assemblerIdentity;
+  std::string &known = assemblerIdentities[ptxas.getPath()];
+  Result<std::string> identity = known.empty() ? ptxas.getIdentity() : known;
   if (!identity)
     return identity.error();
-  assemblerIdentity = *identity;
+  known = *identity;
   assembler = digestAssembler(*identity);
   std::chrono::duration<double> spent{};
   // The PTX has an entry of its own, for other assemblers and for none, so the
   // cubin's entry keeps only the warnings that follow it.
   std::optional<std::string> ptx;
   auto make = [&]() -> Result<Artifact> {
-    Result<Compilation> source = generate(ImageFormat::PTX);
+    Result<Compilation> source = getPTX();
     if (!source)
       return source.error();
     logMessage("running " + ptxas.getPath());
@@ -187,6 +196,7 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
     Result<Artifact> cubin =
         ptxas.assemble(std::move(source->artifact), backend.getMachine().cpu);
     spent = steady_clock::now() - before;
+    wasRefused = !cubin && cubin.error().kind == ErrorKind::Unsupported;
     if (cubin) {
       dump.write("assembled.cubin", cubin->image);
       ptx = Ptxas::takePTX(*cubin);
@@ -199,7 +209,7 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
   if (!result)
     return result;
   if (!ptx) {
-    Result<Compilation> source = generate(ImageFormat::PTX);
+    Result<Compilation> source = getPTX();
     if (!source)
       return source;
     ptx = std::move(source->artifact.image);
@@ -214,6 +224,20 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
 }
 
 Result<Compilation>
+Job::assembleIfPossible(const std::vector<std::string> &directories) {
+  for (const Ptxas &ptxas : Ptxas::findAll(directories)) {
+    if (ptxas.hasRefused(backend.getMachine().cpu))
+      continue;
+    Result<Compilation> cubin = assemble(ptxas);
+    if (!std::exchange(wasRefused, false))
+      return cubin;
+    // A service may have the next one.
+    served.reset();
+  }
+  return getPTX();
+}
+
+Result<Compilation>
 Job::run(const std::vector<std::string> &assemblerDirectories) {
   if (options.emit == Emit::Tile)
     return printTileIR();
@@ -224,8 +248,7 @@ Job::run(const std::vector<std::string> &assemblerDirectories) {
 
   ImageFormat format = getBinaryFormat(backend);
   if (format == ImageFormat::PTX)
-    if (std::optional<Ptxas> ptxas = Ptxas::find(assemblerDirectories))
-      return assemble(*ptxas);
+    return assembleIfPossible(assemblerDirectories);
   return generate(format);
 }
 

@@ -7,6 +7,8 @@
 #include "tilec/Compiler/Compiler.h"
 #include "tilec/Target/Codegen.h"
 
+#include <map>
+
 namespace tilec {
 
 class Ptxas;
@@ -45,7 +47,12 @@ private:
   KeyBuilder getKey(ImageFormat format) const;
   Compilation printTileIR();
   Result<Compilation> generate(ImageFormat format);
+  /// Generating uses the kernel up, so a job does so once.
+  Result<Compilation> getPTX();
   Result<Compilation> assemble(const Ptxas &ptxas);
+  /// By the first assembler that is not too old; with none, the PTX.
+  Result<Compilation>
+  assembleIfPossible(const std::vector<std::string> &directories);
 
   /// The service's payload for `key`. A job asks once, for all that it needs.
   std::optional<std::string> findServed(const Key &key, ImageFormat format);
@@ -65,7 +72,11 @@ private:
   bool onlyFinds = false;
   /// A digest, if a cubin is wanted.
   std::string assembler;
-  std::string assemblerIdentity;
+  /// By each assembler's path.
+  std::map<std::string, std::string> assemblerIdentities;
+  std::optional<Compilation> generatedPTX;
+  /// Whether the last assembler was too old for the kernel.
+  bool wasRefused = false;
   std::optional<ServiceAnswer> served;
   std::vector<std::shared_ptr<const Entry>> entries;
   /// A cubin and its PTX share one allowance of waiting for others.

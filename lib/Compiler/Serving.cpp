@@ -30,11 +30,10 @@ Result<std::string> tilec::computeKey(const KeyedRequest &request) {
 }
 
 static bool hasAssembler(std::string_view digest) {
-  std::optional<Ptxas> ptxas = Ptxas::find({});
-  if (!ptxas)
-    return false;
-  Result<std::string> identity = ptxas->getIdentity();
-  return identity && digestAssembler(*identity) == digest;
+  return llvm::any_of(Ptxas::findAll({}), [&](const Ptxas &ptxas) {
+    Result<std::string> identity = ptxas.getIdentity();
+    return identity && digestAssembler(*identity) == digest;
+  });
 }
 
 static Error refuseForm() {

@@ -195,12 +195,19 @@ Result<> CUDADriver::connectFailureRecord(cuda::Module module,
 }
 
 /// Those of the targets, the newest first.
-static constexpr std::array capabilities = {120, 100, 90, 89, 86, 80};
+static constexpr std::array capabilities = {120, 110, 100, 90, 89, 87, 86, 80};
+
+/// Jetson's GPUs take no other GPU's cubins, nor any other GPU theirs.
+static bool isJetson(int capability) {
+  return capability == 87 || capability == 110;
+}
 
 std::optional<std::string> runtime::getCUDATarget(int major, int minor) {
   // A cubin runs on later minor versions, and its PTX on all later GPUs.
   for (int known : capabilities)
-    if (std::pair(major, minor) >= std::pair(known / 10, known % 10))
+    if (std::pair wanted(known / 10, known % 10);
+        isJetson(known) ? std::pair(major, minor) == wanted
+                        : std::pair(major, minor) >= wanted)
       return "sm_" + std::to_string(known);
   return std::nullopt;
 }
@@ -210,7 +217,8 @@ std::vector<std::string> CUDADevice::getRunnableTargets() const {
   // Code for sm_90 has instructions that no later GPU has.
   for (int known : capabilities)
     if (std::string name = "sm_" + std::to_string(known);
-        name == getTarget() || (!targets.empty() && known != 90))
+        name == getTarget() ||
+        (!targets.empty() && known != 90 && !isJetson(known)))
       targets.push_back(name);
   return targets;
 }

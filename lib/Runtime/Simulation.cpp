@@ -4,6 +4,7 @@
 
 #include "tilec/Runtime/SimulatorABI.h"
 #include "tilec/Support/Interrupt.h"
+#include "tilec/Support/TargetNames.h"
 
 #include <deque>
 #include <dlfcn.h>
@@ -119,10 +120,11 @@ Result<Simulator *> Simulator::get() {
 }
 
 Result<Device *> SimulatorLibrary::getDevice(const std::string &target) {
-  int ordinal = tilecSimFindDevice(target.c_str());
+  std::string name = getCanonicalTarget(target);
+  int ordinal = tilecSimFindDevice(name.c_str());
   if (ordinal < 0)
     return Error{ErrorKind::Argument, tilecSimLastError()};
-  return (target.starts_with("gfx") ? hip : cuda)->getDevice(ordinal);
+  return (name.starts_with("gfx") ? hip : cuda)->getDevice(ordinal);
 }
 
 void SimulatorLibrary::willLaunch(Arguments arguments) {

@@ -7,7 +7,9 @@ using namespace tilec;
 const ByteFloat *ByteFloat::get(DType dtype) {
   static constexpr ByteFloat e4m3{4, 3, true, 0x7e},
       e5m2{5, 2, true, 0x7b, true}, e5m3{5, 3, false, 0xfe},
-      e8m0{8, 0, false, 0xfe}, e2m1{2, 1, true, 0x7};
+      e8m0{8, 0, false, 0xfe}, e2m1{2, 1, true, 0x7},
+      e4m3uz{4, 3, true, 0x7f, false, true},
+      e5m2uz{5, 2, true, 0x7f, false, true};
   switch (dtype) {
   case DType::Float8E4M3FN:
     return &e4m3;
@@ -19,12 +21,18 @@ const ByteFloat *ByteFloat::get(DType dtype) {
     return &e8m0;
   case DType::Float4E2M1FN:
     return &e2m1;
+  case DType::Float8E4M3FNUZ:
+    return &e4m3uz;
+  case DType::Float8E5M2FNUZ:
+    return &e5m2uz;
   default:
     return nullptr;
   }
 }
 
 double ByteFloat::decode(uint8_t code) const {
+  if (hasUnsignedZero && code == getNaN())
+    return NAN;
   int magnitude = code & getMagnitudeMask();
   double sign = code == magnitude ? 1 : -1;
   if (magnitude > largest)
@@ -39,7 +47,7 @@ double ByteFloat::decode(uint8_t code) const {
 
 uint8_t ByteFloat::encode(double value) const {
   if (std::isnan(value))
-    return getMagnitudeMask();
+    return getNaN();
   uint8_t magnitude = 0;
   for (; magnitude < largest; ++magnitude) {
     double tie = (decode(magnitude) + decode(magnitude + 1)) / 2;
@@ -48,5 +56,7 @@ uint8_t ByteFloat::encode(double value) const {
       break;
   }
   magnitude += hasInfinity && std::isinf(value);
+  if (hasUnsignedZero && magnitude == 0)
+    return 0;
   return magnitude | (hasSign && std::signbit(value)) << getMagnitudeBits();
 }

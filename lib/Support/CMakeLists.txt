@@ -15,4 +15,5 @@ tilec_add_layer(TilecSupport
   Process.cpp
   Quantities.cpp
   Spellings.cpp
+  TargetNames.cpp
   LINK Threads::Threads ${CMAKE_DL_LIBS})

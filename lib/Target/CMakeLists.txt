@@ -17,6 +17,7 @@ tilec_add_layer(TilecTarget MLIR
   NVIDIA/PTXArithmetic.cpp
   NVIDIA/PTXEffects.cpp
   NVIDIA/PTXEmitter.cpp
+  NVIDIA/PTXVersion.cpp
   CodeObject.cpp
   Codegen.cpp
   Diagnostics.cpp

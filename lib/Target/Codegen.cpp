@@ -139,6 +139,7 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
 
   if (dump.isEnabled())
     dump.write("translated.ll", job.print());
+  job.setFeatures(backend.getFeatures(job.getModule()));
   job.splitLongBlocks();
   if (Result<> optimized = job.optimize(backend.getLLVMPipeline()); !optimized)
     return optimized.error();
@@ -169,5 +170,6 @@ Result<std::string> tilec::generateTogether(ArrayRef<std::string> modules,
         llvm::Linker::linkModules(job.getModule(), std::move(module)))
       return Error{ErrorKind::Internal, "the kernels could not be linked"};
   }
+  job.setFeatures(backend.getFeatures(job.getModule()));
   return job.emit(llvm::CodeGenFileType::AssemblyFile);
 }

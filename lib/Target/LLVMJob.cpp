@@ -149,6 +149,16 @@ Result<> LLVMJob::start(const MachineDescription &machine,
 
 llvm::Module &LLVMJob::getModule() { return *state->module; }
 
+void LLVMJob::setFeatures(llvm::StringRef features) {
+  llvm::TargetMachine &old = *state->machine;
+  if (features == old.getTargetFeatureString())
+    return;
+  ForkSafeLock lock(getLLVMRegistryMutex());
+  state->machine.reset(old.getTarget().createTargetMachine(
+      old.getTargetTriple(), old.getTargetCPU(), features,
+      llvm::TargetOptions(), llvm::Reloc::PIC_));
+}
+
 /// Backends refuse what they know LLVM cannot do. This is for what they do not
 /// know: leaking one compile's memory is better than ending a user's program.
 Result<> LLVMJob::runChecked(llvm::function_ref<void()> work) {

@@ -1,5 +1,6 @@
 #include "tilec/Target/Ptxas.h"
 #include "tilec/Support/Environment.h"
+#include "tilec/Support/ForkGuard.h"
 #include "tilec/Support/Pipes.h"
 #include "tilec/Support/Process.h"
 #include "tilec/Support/Quantities.h"
@@ -11,6 +12,7 @@
 
 #include <atomic>
 #include <fcntl.h>
+#include <set>
 #include <unistd.h>
 
 using namespace tilec;
@@ -45,33 +47,68 @@ static std::chrono::milliseconds getTimeout() {
   return std::chrono::seconds(300);
 }
 
-std::optional<Ptxas> Ptxas::find(const std::vector<std::string> &directories) {
+std::vector<Ptxas> Ptxas::findAll(const std::vector<std::string> &directories) {
   std::vector<std::string> searchPath;
   std::string variable = getEnv("PATH").value_or("");
   for (StringRef directory : llvm::split(variable, ':'))
     if (!directory.empty())
       searchPath.push_back(directory.str());
-  auto search = [&](const std::string &name) -> std::optional<Ptxas> {
+  auto search = [&](const std::string &name, bool isNamed) {
+    std::vector<Ptxas> found;
     for (const std::string &directory : searchPath)
       if (std::string path = directory + "/" + name; isProgram(path))
-        return Ptxas(path);
-    return std::nullopt;
+        found.push_back({path, isNamed});
+    return found;
   };
 
   if (std::optional<std::string> name = getEnvPath("TILEC_PTXAS")) {
     if (meansOff(*name))
-      return std::nullopt;
+      return {};
     if (isProgram(*name))
-      return Ptxas(*name);
-    if (std::optional<Ptxas> found = search(*name))
-      return found;
+      return {Ptxas(*name, /*isNamed=*/true)};
+    if (std::vector<Ptxas> found = search(*name, /*isNamed=*/true);
+        !found.empty())
+      return {found.front()};
     warnAboutEnv("TILEC_PTXAS", "a program or 'none'");
   }
   if (std::optional<std::string> home = getEnvPath("CUDA_HOME"))
     searchPath.push_back(*home + "/bin");
   searchPath.emplace_back("/usr/local/cuda/bin");
   llvm::append_range(searchPath, directories);
-  return search("ptxas");
+  return search("ptxas", /*isNamed=*/false);
+}
+
+namespace {
+struct Refusals {
+  std::mutex mutex;
+  /// Each is a path and an architecture.
+  std::set<std::pair<std::string, std::string>> all;
+};
+} // namespace
+
+/// Never destroyed, since other threads may compile while the process exits.
+static Refusals &refusals = *new Refusals;
+
+bool Ptxas::hasRefused(const std::string &architecture) const {
+  ForkSafeLock lock(refusals.mutex);
+  return !isNamed && refusals.all.contains({path, architecture});
+}
+
+/// Asking each assembler its release would slow every compile, so an old one is
+/// known by its complaint.
+Error Ptxas::classify(Error failure, const std::string &architecture) const {
+  StringRef report = failure.details;
+  bool lacksChip = report.contains("is not defined for option 'gpu-name'");
+  if (isNamed || !(lacksChip || report.contains("Unsupported .version")))
+    return failure;
+  logMessage(path + " is too old for this kernel on " + architecture);
+  // A kernel's version is its own, so only the chip is worth remembering.
+  if (lacksChip) {
+    ForkSafeLock lock(refusals.mutex);
+    refusals.all.emplace(path, architecture);
+  }
+  failure.kind = ErrorKind::Unsupported;
+  return failure;
 }
 
 Result<std::string> Ptxas::getIdentity() const {
@@ -170,7 +207,7 @@ Result<Artifact> Ptxas::assemble(Artifact ptx,
   };
   Result<std::string> image = runThroughPipes(*options, run);
   if (!image)
-    return image.error();
+    return classify(image.error(), architecture);
   if (!isELF(*image))
     return Error{ErrorKind::Tool, "'" + path + "' wrote no cubin", std::nullopt,
                  report};

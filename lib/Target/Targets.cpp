@@ -1,5 +1,6 @@
 #include "tilec/Target/Targets.h"
 #include "tilec/Support/ForkGuard.h"
+#include "tilec/Support/TargetNames.h"
 #include "tilec/Target/Backend.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -29,10 +30,11 @@ Result<const Backend *> tilec::getBackend(std::string_view target) {
   static std::mutex mutex;
   ForkSafeLock lock(mutex);
   static auto &backends = *new llvm::StringMap<std::unique_ptr<Backend>>;
-  if (auto found = backends.find(target); found != backends.end())
+  std::string name = getCanonicalTarget(target);
+  if (auto found = backends.find(name); found != backends.end())
     return found->second.get();
-  if (std::unique_ptr<Backend> backend = createBackend(target))
-    return (backends[target] = std::move(backend)).get();
+  if (std::unique_ptr<Backend> backend = createBackend(name))
+    return (backends[name] = std::move(backend)).get();
 
   return Error{ErrorKind::Argument, "unknown target '" + std::string(target) +
                                         "'; the targets are " + listTargets()};

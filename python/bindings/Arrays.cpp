@@ -160,6 +160,8 @@ static DType getElementType(const dlpack::Tensor &tensor) {
       {Code::Bool, 8, DType::Bool},
       {Code::Float8E4M3FN, 8, DType::Float8E4M3FN},
       {Code::Float8E5M2, 8, DType::Float8E5M2},
+      {Code::Float8E4M3FNUZ, 8, DType::Float8E4M3FNUZ},
+      {Code::Float8E5M2FNUZ, 8, DType::Float8E5M2FNUZ},
       {Code::Float8E8M0FNU, 8, DType::Float8E8M0FNU},
   };
   for (const Row &row : rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
+from ml_dtypes import bfloat16, float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz
 
 import tilec as ct
 
@@ -20,6 +20,8 @@ TYPES = {
     "float32": (np.float32, np.float32, np.float32, NVIDIA + RDNA),
     "e4m3": (float8_e4m3fn, float8_e4m3fn, np.float32, ()),
     "e5m2": (float8_e5m2, float8_e5m2, np.float16, ()),
+    "e4m3fnuz": (float8_e4m3fnuz, float8_e4m3fnuz, np.float32, ()),
+    "e5m2fnuz": (float8_e5m2fnuz, float8_e5m2fnuz, np.float16, ()),
     "int8": (np.int8, np.int8, np.int32, ()),
     "uint8": (np.uint8, np.int8, np.int32, CDNA),
 }
@@ -63,7 +65,8 @@ def test_instructions(types, target):
         check(lambda *launch: ct.launch(None, *launch), types, 64, 64, "F")
     assert (counters.tensor_instructions > 0) == (target not in TYPES[types][3])
     # An operand that is converted on its way passes through registers.
-    is_converted = types == "tfloat32" or (target == "sm_80" and types in ("e4m3", "e5m2"))
+    is_converted = types in ("tfloat32", "e4m3fnuz", "e5m2fnuz")
+    is_converted |= target == "sm_80" and types in ("e4m3", "e5m2")
     if target in NVIDIA and not is_converted:
         assert counters.async_copies + counters.tensor_copies > 0
 
@@ -97,6 +100,13 @@ def test_gfx950_multiplies_at_double_rate(types, side, instruction):
     with ct.simulate("gfx950"):
         ct.launch(None, (1,), multiply_deep, args)
     np.testing.assert_array_equal(out, a @ b.T)
+
+
+@on("types, name", [("e4m3fnuz", "fp8_fp8"), ("e5m2fnuz", "bf8_bf8")])
+def test_only_gfx942_multiplies_fnuz_floats_as_they_are(types, name):
+    args = check(lambda *launch: ct.launch(None, *launch), types, 64, 64, "F")
+    assert f"v_mfma_f32_32x32x16_{name}" in ct.compile(multiply, args, "gfx942").asm
+    assert name not in ct.compile(multiply, args, "gfx950").asm
 
 
 @on("target", ["sm_89", "sm_90", "sm_120", "gfx950"])

@@ -35,7 +35,9 @@ protected:
 TEST_F(CUDA, ChoosesTheNewestTargetThatRuns) {
   EXPECT_EQ(getCUDATarget(7, 5), std::nullopt);
   EXPECT_EQ(getCUDATarget(8, 0), "sm_80");
-  EXPECT_EQ(getCUDATarget(8, 7), "sm_86");
+  EXPECT_EQ(getCUDATarget(8, 7), "sm_87");
+  EXPECT_EQ(getCUDATarget(8, 8), "sm_86");
+  EXPECT_EQ(getCUDATarget(11, 0), "sm_110");
   EXPECT_EQ(getCUDATarget(10, 3), "sm_100");
   EXPECT_EQ(getCUDATarget(12, 1), "sm_120");
   EXPECT_EQ((*getCUDADevice(0))->getTarget(), "sm_90");

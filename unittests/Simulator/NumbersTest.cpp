@@ -12,6 +12,8 @@ using llvm::APFloat;
 static const std::pair<Type, const llvm::fltSemantics *> formats[] = {
     {e4m3, &APFloat::Float8E4M3FN()},
     {e5m2, &APFloat::Float8E5M2()},
+    {e4m3fnuz, &APFloat::Float8E4M3FNUZ()},
+    {e5m2fnuz, &APFloat::Float8E5M2FNUZ()},
     {f16, &APFloat::IEEEhalf()},
     {bf16, &APFloat::BFloat()}};
 

@@ -9,7 +9,7 @@ struct Assembler : Sandbox {
   /// Its arguments are `-arch=... -v INPUT -o OUTPUT`.
   Ptxas makeFake(const std::string &body) {
     setEnv("TILEC_PTXAS", writeScript("fake", body));
-    return *Ptxas::find({});
+    return Ptxas::findAll({}).at(0);
   }
 
   Result<Artifact> assembleWith(const std::string &body) {
@@ -19,7 +19,7 @@ struct Assembler : Sandbox {
 } // namespace
 
 TEST_F(Assembler, IsSearchedForInOrder) {
-  auto find = [] { return Ptxas::find({})->getPath(); };
+  auto find = [] { return Ptxas::findAll({}).at(0).getPath(); };
   setEnv("TILEC_PTXAS", std::nullopt);
   setEnv("PATH",
          (folder / "first").string() + ":" + (folder / "second").string());
@@ -34,7 +34,7 @@ TEST_F(Assembler, IsSearchedForInOrder) {
     EXPECT_EQ(find(), other);
   }
   setEnv("TILEC_PTXAS", "none");
-  EXPECT_FALSE(Ptxas::find({folder / "first"}));
+  EXPECT_TRUE(Ptxas::findAll({folder / "first"}).empty());
 
   setEnv("TILEC_PTXAS", folder / "missing");
   auto body = [&] { EXPECT_EQ(find(), folder / "first/ptxas"); };
@@ -75,7 +75,7 @@ TEST_F(Assembler, ARealProgramIsIdentifiedByItsBytesAndNotRun) {
     std::string path = write(name, "\177ELF" + std::string(5 << 20, 'x') + end);
     fs::permissions(path, fs::perms::owner_all);
     setEnv("TILEC_PTXAS", path);
-    return *Ptxas::find({})->getIdentity();
+    return *Ptxas::findAll({}).at(0).getIdentity();
   };
   EXPECT_TRUE(identify("one", "a") == identify("copy", "a"));
   EXPECT_TRUE(identify("one", "a") != identify("one", "b"));

@@ -16,14 +16,21 @@ struct ByteFloat {
   /// the first, which is infinity if the format `hasInfinity`.
   uint8_t largest;
   bool hasInfinity = false;
+  /// AMD's `fnuz` formats: the code of -0 is the only NaN, every other code is
+  /// finite, and the bias is one more than usual.
+  bool hasUnsignedZero = false;
 
   /// Null for any other dtype.
   static const ByteFloat *get(DType dtype);
 
-  int getBias() const { return (1 << (exponentBits - 1)) - 1; }
+  int getBias() const { return (1 << (exponentBits - 1)) - !hasUnsignedZero; }
   unsigned getMagnitudeBits() const { return exponentBits + fractionBits; }
   uint8_t getMagnitudeMask() const { return (1U << getMagnitudeBits()) - 1; }
-  bool hasNaN() const { return largest < getMagnitudeMask(); }
+  bool hasNaN() const {
+    return hasUnsignedZero || largest < getMagnitudeMask();
+  }
+  /// The code that `encode` gives a NaN.
+  uint8_t getNaN() const { return getMagnitudeMask() + hasUnsignedZero; }
 
   double decode(uint8_t code) const;
 

@@ -29,6 +29,8 @@ enum class DType : uint8_t {
   Float8E5M3FNU,
   Float8E8M0FNU,
   Float4E2M1FN,
+  Float8E4M3FNUZ,
+  Float8E5M2FNUZ,
 };
 
 /// In the order of promotion. A restricted float can be converted and given to
@@ -42,6 +44,10 @@ std::string_view getName(DType dtype);
 
 /// The inverse of getName, which also takes `bool`.
 std::optional<DType> parseDType(std::string_view name);
+
+/// What other tools mean by a name that parseDType refuses, such as `fp16`. It
+/// is for errors to suggest.
+std::optional<DType> guessDType(std::string_view name);
 
 /// Bits in memory: 8 for Bool, 32 for TFloat32, 4 for Float4E2M1FN.
 unsigned getBitWidth(DType dtype);

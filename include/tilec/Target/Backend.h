@@ -40,6 +40,12 @@ public:
 
   virtual MachineDescription getMachine() const = 0;
 
+  /// The features with which to generate code for `module`: the machine's, and
+  /// any more that it needs.
+  virtual std::string getFeatures(const llvm::Module &module) const {
+    return getMachine().features;
+  }
+
   /// Adds the passes that run on a `tile.kernel` before `translate`.
   virtual void addPasses(mlir::OpPassManager &kernelPasses) const = 0;
 

@@ -11,9 +11,14 @@ namespace tilec {
 /// NVIDIA's assembler, which runs as a child process on files in memory.
 class Ptxas {
 public:
-  /// Looks at TILEC_PTXAS, then in PATH, $CUDA_HOME/bin, /usr/local/cuda/bin
-  /// and `directories`. Gives nothing if TILEC_PTXAS is `none`.
-  static std::optional<Ptxas> find(const std::vector<std::string> &directories);
+  /// Those to try, in order: TILEC_PTXAS alone, or else each one in PATH,
+  /// $CUDA_HOME/bin, /usr/local/cuda/bin and `directories`. None if TILEC_PTXAS
+  /// is `none`.
+  static std::vector<Ptxas>
+  findAll(const std::vector<std::string> &directories);
+
+  /// Whether it has told this process that it does not know `architecture`.
+  bool hasRefused(const std::string &architecture) const;
 
   const std::string &getPath() const { return path; }
 
@@ -22,6 +27,8 @@ public:
   Result<std::string> getIdentity() const;
 
   /// Turns PTX for `architecture` into a cubin, with its registers and spills.
+  /// The error is `Unsupported` if the assembler is too old for that, unless
+  /// TILEC_PTXAS names it.
   Result<Artifact> assemble(Artifact ptx,
                             const std::string &architecture) const;
 
@@ -35,9 +42,13 @@ public:
   static std::string takePTX(Artifact &cubin);
 
 private:
-  explicit Ptxas(std::string path) : path(std::move(path)) {}
+  Ptxas(std::string path, bool isNamed)
+      : path(std::move(path)), isNamed(isNamed) {}
+
+  Error classify(Error failure, const std::string &architecture) const;
 
   std::string path;
+  bool isNamed;
 };
 
 } // namespace tilec

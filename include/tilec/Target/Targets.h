@@ -10,7 +10,8 @@ namespace tilec {
 class Backend;
 
 /// The backend of a target such as `sm_80`, which lives as long as the process.
-/// The error for any other name lists the targets.
+/// Other tools' spellings are taken too. The error for any other name lists the
+/// targets.
 Result<const Backend *> getBackend(std::string_view target);
 
 } // namespace tilec

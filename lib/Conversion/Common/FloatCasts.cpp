@@ -81,7 +81,9 @@ static Value *decode(IRBuilderBase &b, Value *byte, const ByteFloat &format) {
                             format.decode(1);
   x = x.unless(b.CreateICmpSLT(magnitude, constant(1 << format.fractionBits)),
                denormal);
-  if (format.hasNaN())
+  if (format.hasUnsignedZero)
+    x = x.unless(b.CreateICmpEQ(code, constant(format.getNaN())), NAN);
+  else if (format.hasNaN())
     x = x.unless(b.CreateICmpSGT(magnitude, constant(format.largest)), NAN);
   if (!format.hasSign)
     return x.get();
@@ -125,11 +127,15 @@ static Value *encode(Real x, const ByteFloat &format, Rounding rounding) {
   size = size.unless(size > largest, largest);
   Value *code = format.fractionBits == 0 ? encodeExponent(size, rounding)
                                          : encodeMagnitude(size, format);
-  if (format.hasSign)
-    code = b.CreateOr(code, b.CreateShl(b.CreateLShr(x.getBits(), 31),
-                                        format.getMagnitudeBits()));
-  code =
-      b.CreateSelect(x.isNaN(), x.getInteger(format.getMagnitudeMask()), code);
+  if (format.hasSign) {
+    Value *withSign =
+        b.CreateOr(code, b.CreateShl(b.CreateLShr(x.getBits(), 31),
+                                     format.getMagnitudeBits()));
+    code = format.hasUnsignedZero
+               ? b.CreateSelect(b.CreateIsNull(code), code, withSign)
+               : withSign;
+  }
+  code = b.CreateSelect(x.isNaN(), x.getInteger(format.getNaN()), code);
   return resize(b, code, 8);
 }
 

@@ -94,7 +94,7 @@ Value *GPUEmitter::emitNativeCast(Value *x, DType from, DType to) {
   constexpr unsigned halfFractionBits = 10, halfBias = 15;
   const ByteFloat *format = ByteFloat::get(from);
   if (!format || !format->hasSign || format->fractionBits == 0 ||
-      format->exponentBits > 4)
+      format->exponentBits > 4 || format->hasUnsignedZero)
     return nullptr;
   Values pair = unpack(b, x, x->getType()->getScalarType());
   assert(pair.size() <= 2);

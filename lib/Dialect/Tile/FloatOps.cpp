@@ -39,6 +39,10 @@ Type tile::getElementType(MLIRContext *context, DType dtype) {
     return Float8E4M3FNType::get(context);
   case DType::Float8E5M2:
     return Float8E5M2Type::get(context);
+  case DType::Float8E4M3FNUZ:
+    return Float8E4M3FNUZType::get(context);
+  case DType::Float8E5M2FNUZ:
+    return Float8E5M2FNUZType::get(context);
   default:
     return IntegerType::get(context, 8 * getByteSize(dtype));
   }

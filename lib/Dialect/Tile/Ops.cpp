@@ -321,7 +321,8 @@ LogicalResult ScanOp::verifyRegions() {
 static bool canAccumulate(Type operand, Type acc) {
   if (operand.isInteger(8))
     return acc.isInteger(32);
-  if (isa<Float16Type, Float8E4M3FNType, Float8E5M2Type>(operand))
+  if (isa<Float16Type, Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType,
+          Float8E5M2FNUZType>(operand))
     return acc.isF16() || acc.isF32();
   if (operand.isF64())
     return acc.isF64();

@@ -8,7 +8,9 @@
 namespace tilec::frontend {
 
 static bool isFloat8Operand(DType dtype) {
-  return dtype == DType::Float8E4M3FN || dtype == DType::Float8E5M2;
+  using enum DType;
+  return llvm::is_contained(
+      {Float8E4M3FN, Float8E5M2, Float8E4M3FNUZ, Float8E5M2FNUZ}, dtype);
 }
 
 static FailureOr<Value> callMma(Call &call) {

@@ -130,12 +130,11 @@ static std::pair<const MatrixLayout *, Type> findInstruction(Intrinsic::ID id,
 }
 
 Regs translateMatrixProduct(Translator &t, const llvm::CallInst &call) {
-  llvm::StringRef chip =
-      call.getFunction()->getFnAttribute("target-cpu").getValueAsString();
   auto [layout, operands] =
-      findInstruction(call.getIntrinsicID(), chip.starts_with("gfx11"));
-  if (!layout || (chip == "gfx942" && operands.isFloat() && operands.bits == 8))
+      findInstruction(call.getIntrinsicID(), t.chip.starts_with("gfx11"));
+  if (!layout)
     return {t.fail("unknown instruction")};
+  operands = t.asOnChip(operands);
   MatrixProduct product{layout, operands, operands,
                         operands.isFloat() ? f32 : s32};
 

@@ -206,6 +206,23 @@ static Regs addInBuffer(Translator &t, const CallInst &call) {
                      argument(t, call, 0), reg::zero, access.bytesInRange)};
 }
 
+/// The two 8-bit floats in the low or the high half of a word.
+static Regs widenPair(Translator &t, const CallInst &call, Type type) {
+  Regs bytes = t.repack(argument(t, call, 0), 32, 8), floats;
+  for (Reg byte : ArrayRef(bytes).slice(size_t{2} * immediate(call, 1), 2))
+    floats.push_back(t.emit(FloatOp::Convert, {f32, t.asOnChip(type)}, byte));
+  return floats;
+}
+
+/// The inverse, which keeps the other half of a word. It does not saturate.
+static Regs narrowPair(Translator &t, const CallInst &call, Type type) {
+  Regs bytes = t.repack(argument(t, call, 2), 32, 8);
+  for (unsigned i : {0, 1})
+    bytes[(2 * immediate(call, 3)) + i] =
+        t.emit(FloatOp::Convert, {t.asOnChip(type), f32}, argument(t, call, i));
+  return t.repack(bytes, 8, 32);
+}
+
 Regs translateTargetCall(Translator &t, const CallInst &call) {
   switch (call.getIntrinsicID()) {
   case Intrinsic::amdgcn_workitem_id_x:
@@ -272,6 +289,14 @@ Regs translateTargetCall(Translator &t, const CallInst &call) {
     return elementwise(t, call, lanewise<permuteBytes, Spread::Dependent>);
   case Intrinsic::amdgcn_class:
     return elementwise(t, call, handlerFor(FloatOp::Classify));
+  case Intrinsic::amdgcn_cvt_pk_f32_fp8:
+    return widenPair(t, call, e4m3);
+  case Intrinsic::amdgcn_cvt_pk_f32_bf8:
+    return widenPair(t, call, e5m2);
+  case Intrinsic::amdgcn_cvt_pk_fp8_f32:
+    return narrowPair(t, call, e4m3);
+  case Intrinsic::amdgcn_cvt_pk_bf8_f32:
+    return narrowPair(t, call, e5m2);
   case Intrinsic::amdgcn_exp2:
     return transcendental(t, call, FloatOp::Exp2);
   case Intrinsic::amdgcn_log:

@@ -24,6 +24,7 @@ constexpr uint64_t maxTableBytes = uint64_t{1} << 28;
 Translator::Translator(const llvm::Function &kernel, Program &program,
                        std::vector<const Value *> &statements)
     : Builder(program), layout(kernel.getDataLayout()), program(program),
+      chip(kernel.getFnAttribute("target-cpu").getValueAsString()),
       kernel(kernel), statements(statements) {}
 
 Type Translator::elementType(llvm::Type *type, bool isSigned) {

@@ -27,6 +27,12 @@ public:
 
   /// The type of a scalar, or of a vector's elements. Pointers are integers.
   Type elementType(llvm::Type *type, bool isSigned = false);
+  /// What an instruction that names `type` takes: gfx942 has 8-bit floats of
+  /// its own.
+  Type asOnChip(Type type) const {
+    type.isFNUZ = type.isFloat() && type.bits == 8 && chip == "gfx942";
+    return type;
+  }
   /// How many registers a value of `type` takes.
   unsigned registerCount(llvm::Type *type);
   Space spaceOf(unsigned addressSpace);
@@ -40,6 +46,8 @@ public:
 
   const llvm::DataLayout &layout;
   Program &program;
+  /// As in "gfx942".
+  const llvm::StringRef chip;
 
 private:
   void beginStatementFor(const llvm::Value &value);

@@ -12,21 +12,25 @@ static unsigned exponentBits(Type type) {
 }
 
 static int exponentBias(Type type) {
-  return (1 << (exponentBits(type) - 1)) - 1;
+  return (1 << (exponentBits(type) - 1)) - (type.isFNUZ ? 0 : 1);
 }
 
 static double powerOfTwo(int exponent) {
   return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
 }
 
-/// The magnitude just above the largest finite one: infinity, or e4m3's NaN.
+/// The magnitude just above the largest finite one: infinity, or else NaN.
 static uint64_t firstNonFinite(Type type) {
+  if (type.isFNUZ)
+    return signBit(type);
   return type == e4m3 ? 0x7f : lowMask(exponentBits(type)) << type.fractionBits;
 }
 
 static double decodeFields(uint64_t word, Type type) {
   uint64_t magnitude = word & (signBit(type) - 1);
   double value = std::numeric_limits<double>::quiet_NaN();
+  if (type.isFNUZ && magnitude == 0 && (word & signBit(type)))
+    return value;
   if (magnitude < firstNonFinite(type)) {
     int exponent =
         std::max(static_cast<int>(magnitude >> type.fractionBits), 1);
@@ -56,7 +60,7 @@ double decodeNarrowFloat(uint64_t word, Type type) {
 
 uint64_t encodeNarrowFloat(double value, Type type, Rounding rounding) {
   if (std::isnan(value))
-    return signBit(type) - 1;
+    return signBit(type) - (type.isFNUZ ? 0 : 1);
   bool negative = std::signbit(value);
   uint64_t sign = negative ? signBit(type) : 0;
   if (std::isinf(value))
@@ -81,6 +85,8 @@ uint64_t encodeNarrowFloat(double value, Type type, Rounding rounding) {
 
   uint64_t magnitude =
       (static_cast<uint64_t>(exponent - lowest) << type.fractionBits) + units;
+  if (type.isFNUZ && magnitude == 0)
+    return 0;
   uint64_t limit = firstNonFinite(type) - (nearest || outward ? 0 : 1);
   return sign | std::min(magnitude, limit);
 }

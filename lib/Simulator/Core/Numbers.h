@@ -15,6 +15,9 @@ struct Type {
   uint8_t bits = 64;
   /// The stored bits of a float's significand.
   uint8_t fractionBits = 0;
+  /// A float with no infinities, whose NaN has the bits of -0, and whose bias
+  /// is one more than usual.
+  bool isFNUZ = false;
 
   static constexpr Type integer(unsigned bits, bool isSigned = false) {
     return {isSigned ? Signed : Unsigned, static_cast<uint8_t>(bits)};
@@ -32,6 +35,8 @@ inline constexpr Type s32 = Type::integer(32, true);
 inline constexpr Type s64 = Type::integer(64, true);
 inline constexpr Type e4m3{Type::Float, 8, 3}; ///< Has no infinities.
 inline constexpr Type e5m2{Type::Float, 8, 2};
+inline constexpr Type e4m3fnuz{Type::Float, 8, 3, true};
+inline constexpr Type e5m2fnuz{Type::Float, 8, 2, true};
 inline constexpr Type f16{Type::Float, 16, 10};
 inline constexpr Type bf16{Type::Float, 16, 7};
 inline constexpr Type tf32{Type::Float, 19, 10}; ///< The top bits of an f32.

@@ -11,9 +11,11 @@ llvm::ArrayRef<Device> cudaDevices() {
   constexpr Dim3 block{1024, 1024, 64};
   static constexpr Device devices[] = {{"sm_80", 163 * kib, grid, block},
                                        {"sm_86", 99 * kib, grid, block},
+                                       {"sm_87", 163 * kib, grid, block},
                                        {"sm_89", 99 * kib, grid, block},
                                        {"sm_90", 227 * kib, grid, block, true},
                                        {"sm_100", 227 * kib, grid, block, true},
+                                       {"sm_110", 227 * kib, grid, block, true},
                                        {"sm_120", 99 * kib, grid, block, true}};
   return devices;
 }
@@ -21,11 +23,14 @@ llvm::ArrayRef<Device> cudaDevices() {
 llvm::ArrayRef<Device> hipDevices() {
   constexpr Dim3 grid{INT32_MAX, 65536, 65536};
   constexpr Dim3 block{1024, 1024, 1024};
-  static constexpr Device devices[] = {{"gfx90a", 64 * kib, grid, block},
-                                       {"gfx942", 64 * kib, grid, block},
-                                       {"gfx950", 160 * kib, grid, block},
-                                       {"gfx1100", 64 * kib, grid, block},
-                                       {"gfx1201", 64 * kib, grid, block}};
+  static constexpr Device devices[] = {
+      {"gfx90a", 64 * kib, grid, block},  {"gfx942", 64 * kib, grid, block},
+      {"gfx950", 160 * kib, grid, block}, {"gfx1100", 64 * kib, grid, block},
+      {"gfx1101", 64 * kib, grid, block}, {"gfx1102", 64 * kib, grid, block},
+      {"gfx1103", 64 * kib, grid, block}, {"gfx1150", 64 * kib, grid, block},
+      {"gfx1151", 64 * kib, grid, block}, {"gfx1152", 64 * kib, grid, block},
+      {"gfx1153", 64 * kib, grid, block}, {"gfx1200", 64 * kib, grid, block},
+      {"gfx1201", 64 * kib, grid, block}};
   return devices;
 }
 

@@ -28,12 +28,21 @@ struct Chip {
   unsigned threadRegisters;
 };
 
-// From AMD's ISA guides for each family.
+// From AMD's ISA guides for each family. LLVM's AMDGPU.td says which chips have
+// the larger register file.
 constexpr Chip chips[] = {
     {"gfx90a", Family::CDNA2, 64, 64, 4, 8, 512, 8, 336},
     {"gfx942", Family::CDNA3, 64, 64, 4, 8, 512, 8, 336},
     {"gfx950", Family::CDNA4, 160, 64, 4, 8, 512, 8, 336},
     {"gfx1100", Family::RDNA3, 64, 32, 2, 16, 1536, 24, 256},
+    {"gfx1101", Family::RDNA3, 64, 32, 2, 16, 1536, 24, 256},
+    {"gfx1102", Family::RDNA3, 64, 32, 2, 16, 1024, 16, 256},
+    {"gfx1103", Family::RDNA3, 64, 32, 2, 16, 1024, 16, 256},
+    {"gfx1150", Family::RDNA3, 64, 32, 2, 16, 1024, 16, 256},
+    {"gfx1151", Family::RDNA3, 64, 32, 2, 16, 1536, 24, 256},
+    {"gfx1152", Family::RDNA3, 64, 32, 2, 16, 1024, 16, 256},
+    {"gfx1153", Family::RDNA3, 64, 32, 2, 16, 1024, 16, 256},
+    {"gfx1200", Family::RDNA4, 64, 32, 2, 16, 1536, 24, 256},
     {"gfx1201", Family::RDNA4, 64, 32, 2, 16, 1536, 24, 256}};
 
 /// The emitter swaps the operands of each instruction, which transposes its
@@ -131,9 +140,11 @@ InstructionList::InstructionList(Builder &b, const Chip &chip)
     addMFMA(s8, i32, {4, 4, "i8"});
   else
     addMFMA(s8, i32, {8, 8, ".i8"}, MFMA{16, 16, ".i8"});
-  if (chip.family == Family::CDNA3)
+  if (chip.family == Family::CDNA3) {
     addMFMA(b.getTF32Type(), f32, {2, 2, ".xf32"});
-  // The 8-bit floats of CDNA 3 are other formats.
+    addMFMA(b.getType<Float8E4M3FNUZType>(), f32, {8, 8, ".fp8.fp8"});
+    addMFMA(b.getType<Float8E5M2FNUZType>(), f32, {8, 8, ".bf8.bf8"});
+  }
   if (chip.family == Family::CDNA4) {
     MFMA scaled{32, 16, ".f8f6f4", "scale."};
     addMFMA(e4m3, f32, {8, 8, ".fp8.fp8"}, scaled);
@@ -176,7 +187,8 @@ public:
 
   std::unique_ptr<GPUEmitter>
   createEmitter(llvm::IRBuilderBase &builder) const override {
-    return createGCNEmitter(builder, chip.name, chip.lanes);
+    return createGCNEmitter(builder, chip.name, chip.lanes,
+                            /*hasFNUZ=*/chip.family == Family::CDNA3);
   }
 
 private:

@@ -6,7 +6,7 @@
 namespace tilec {
 
 /// LLVM adds floats natively only where that works on any memory, and otherwise
-/// in a compare-and-swap loop. It is promised nothing more: gfx90a and gfx1100
+/// in a compare-and-swap loop. It is promised nothing more: gfx90a and RDNA 3
 /// drop a native addition to fine-grained memory, which managed arrays are.
 class GCNAtomicEmitter final : public AtomicEmitter {
 public:

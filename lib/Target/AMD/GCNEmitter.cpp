@@ -16,8 +16,9 @@ using namespace tilec;
 namespace {
 class GCNEmitter final : public GCNArithmetic {
 public:
-  GCNEmitter(IRBuilderBase &builder, StringRef chip, unsigned lanes)
-      : GCNArithmetic(builder), chip(chip), waveLanes(lanes) {}
+  GCNEmitter(IRBuilderBase &builder, StringRef chip, unsigned lanes,
+             bool hasFNUZ)
+      : GCNArithmetic(builder, hasFNUZ), chip(chip), waveLanes(lanes) {}
 
   void declareKernel(Function &function, unsigned threads,
                      std::optional<unsigned> occupancy) override;
@@ -285,6 +286,7 @@ void GCNEmitter::declareKernel(Function &function, unsigned threads,
 
 std::unique_ptr<GPUEmitter> tilec::createGCNEmitter(IRBuilderBase &builder,
                                                     StringRef chip,
-                                                    unsigned lanes) {
-  return std::make_unique<GCNEmitter>(builder, chip, lanes);
+                                                    unsigned lanes,
+                                                    bool hasFNUZ) {
+  return std::make_unique<GCNEmitter>(builder, chip, lanes, hasFNUZ);
 }

@@ -5,9 +5,10 @@
 
 namespace tilec {
 
+/// `hasFNUZ` if the chip's own 8-bit floats are the `fnuz` ones.
 std::unique_ptr<GPUEmitter> createGCNEmitter(llvm::IRBuilderBase &builder,
                                              llvm::StringRef chip,
-                                             unsigned lanes);
+                                             unsigned lanes, bool hasFNUZ);
 
 } // namespace tilec
 

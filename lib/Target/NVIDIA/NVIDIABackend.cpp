@@ -1,6 +1,7 @@
 // What each NVIDIA GPU can do, as data.
 
 #include "PTXEmitter.h"
+#include "PTXVersion.h"
 #include "tilec/Target/GPUBackend.h"
 
 using namespace mlir;
@@ -15,9 +16,8 @@ enum class Float8 : uint8_t { None, ShortSums, FullSums };
 /// the PTX ISA's notes on each instruction.
 struct Chip {
   StringLiteral name;
-  /// The oldest PTX that has what the chip can do, since an assembler refuses
-  /// any that is newer than itself.
-  StringLiteral ptx;
+  /// The oldest PTX that has the chip: 78 for 7.8.
+  unsigned ptx;
   /// A block may have all but 1 KiB of it.
   unsigned sharedKiB;
   /// The most that are resident on one SM.
@@ -38,13 +38,15 @@ constexpr Feature ampere = Feature::AsyncCopy | Feature::LoadMatrix;
 constexpr Feature later = ampere | Feature::StoreMatrix | Feature::VectorAdd;
 
 constexpr Chip chips[] = {
-    {"sm_80", "+ptx70", 164, 64, 32, ampere},
-    {"sm_86", "+ptx71", 100, 48, 16, ampere},
-    {"sm_89", "+ptx84", 100, 48, 24, ampere, Float8::ShortSums},
-    {"sm_90", "+ptx84", 228, 64, 32, later | Feature::TMA, Float8::FullSums,
+    {"sm_80", 70, 164, 64, 32, ampere},
+    {"sm_86", 71, 100, 48, 16, ampere},
+    {"sm_87", 74, 164, 48, 16, ampere},
+    {"sm_89", 78, 100, 48, 24, ampere, Float8::ShortSums},
+    {"sm_90", 80, 228, 64, 32, later | Feature::TMA, Float8::FullSums,
      /*hasWgmma=*/true},
-    {"sm_100", "+ptx86", 228, 64, 32, later, Float8::FullSums},
-    {"sm_120", "+ptx87", 100, 48, 24, later, Float8::FullSums},
+    {"sm_100", 86, 228, 64, 32, later, Float8::FullSums},
+    {"sm_110", 90, 228, 48, 24, later, Float8::FullSums},
+    {"sm_120", 87, 100, 48, 24, later, Float8::FullSums},
 };
 
 /// A register holds a run along k (along n for the accumulator), four threads
@@ -110,7 +112,14 @@ public:
   StringRef getName() const override { return chip.name; }
   MachineDescription getMachine() const override {
     return {"nvptx64-nvidia-cuda", chip.name.str() + (chip.hasWgmma ? "a" : ""),
-            chip.ptx.str()};
+            "+ptx" + std::to_string(chip.ptx)};
+  }
+
+  /// An assembler, and a driver, refuse any PTX that is newer than they are.
+  std::string getFeatures(const llvm::Module &module) const override {
+    return "+ptx" +
+           std::to_string(std::max(
+               chip.ptx, findPTXVersion(module, chip.getCapability())));
   }
 
   TargetAttr describe(MLIRContext *context) const override {

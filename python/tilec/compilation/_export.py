@@ -133,7 +133,9 @@ def export_kernel(
         raise ValueError("two signatures have the same symbol")
     compiled = [kernel._compile(str(each), gpu_code, symbol) for symbol, each in by_symbol.items()]
     if compiled[0].registers is None:
-        raise TileUnsupportedFeatureError("a cubin needs ptxas, which was not found")
+        raise TileUnsupportedFeatureError(
+            "a cubin needs ptxas, and none was found that is new enough"
+        )
     cubin = compiled[0].binary
     if len(compiled) > 1:
         cubin = _native.link_cubin([each.llvm_ir for each in compiled], gpu_code)

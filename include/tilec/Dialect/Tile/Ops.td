@@ -449,7 +449,7 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
 
     | Operands | Accumulator |
     |---|---|
-    | f16, f8E4M3FN, f8E5M2 | f16 or f32 |
+    | f16, f8E4M3FN, f8E5M2, f8E4M3FNUZ, f8E5M2FNUZ | f16 or f32 |
     | bf16, tf32, f32 | f32 |
     | f64 | f64 |
     | i8 | i32 |
