@@ -28,6 +28,8 @@ E5M3 = [m * 2.0**-17 if e == 0 else (8 + m) * 2.0 ** (e - 18) for e in range(32)
 BYTE_FLOATS = {
     "float8_e4m3fn": decoded(ml_dtypes.float8_e4m3fn, 256),
     "float8_e5m2": decoded(ml_dtypes.float8_e5m2, 256),
+    "float8_e4m3fnuz": decoded(ml_dtypes.float8_e4m3fnuz, 256),
+    "float8_e5m2fnuz": decoded(ml_dtypes.float8_e5m2fnuz, 256),
     "float8_e5m3fnu": np.array([*E5M3[:-1], np.nan]),
     "float8_e8m0fnu": decoded(ml_dtypes.float8_e8m0fnu, 256),
     "float4_e2m1fn": decoded(ml_dtypes.float4_e2m1fn, 16),
@@ -83,6 +85,8 @@ def round_to(name, x, mode):
     if not saturates:
         values[-1] = np.inf
     result = np.copysign(values[np.where(outwards, above, below)], x)
+    if name.endswith("uz"):
+        result += 0.0  # They have no -0.0.
     return np.where(np.isnan(x), 6 if name == "float4_e2m1fn" else np.nan, result)
 
 
@@ -94,6 +98,9 @@ CONVERSIONS = [
     ),
     *((np.float32, name, "RN") for name in ("float8_e5m2", "float8_e5m3fnu", "float4_e2m1fn")),
     *((np.float32, name, "RZ") for name in ("float16", "bfloat16", "tfloat32", "float8_e8m0fnu")),
+    (np.float32, "float8_e4m3fnuz", "RN"),
+    (np.float32, "float8_e5m2fnuz", "RN"),
+    (np.float64, "float8_e4m3fnuz", "RN"),
     (np.float64, "float16", "RZ"),
     (np.float32, "tfloat32", "RA"),
     (np.float32, "float8_e8m0fnu", "RP"),
@@ -161,7 +168,15 @@ def test_constant_is_rounded_to_a_value_of_its_dtype(name):
         assert_identical(out, round_to(name, np.full(2, value), RoundingMode.RN))
 
 
-@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2])
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        ml_dtypes.float8_e4m3fn,
+        ml_dtypes.float8_e5m2,
+        ml_dtypes.float8_e4m3fnuz,
+        ml_dtypes.float8_e5m2fnuz,
+    ],
+)
 def test_float8_arrays_are_moved_compared_and_converted(device, dtype):
     def positive_or_two(x):
         return ct.where(x > 0.0, x, 2.0)
@@ -188,6 +203,56 @@ def test_floats_and_integers_convert_both_ways(device, source, dtype):
     whole = x.astype(float).astype(dtype)
     np.testing.assert_array_equal(apply(device, same, x, dtype=dtype), whole)
     assert_identical(apply(device, same, whole, dtype=source), whole)
+
+
+TO_WHOLE = {
+    "RN": np.rint,
+    "RA": lambda x: np.trunc(x) + np.trunc(2 * (x - np.trunc(x))),
+    "RZ": np.trunc,
+    "RZI": np.trunc,
+    "RM": np.floor,
+    "RP": np.ceil,
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "mode"),
+    [
+        *((np.float32, mode) for mode in TO_WHOLE),
+        (np.float64, "RA"),
+        (np.float16, "RA"),
+        (ml_dtypes.float8_e4m3fn, "RN"),
+    ],
+)
+def test_float_rounds_to_an_integer_in_every_way(device, source, mode):
+    rounding = RoundingMode[mode]
+
+    def convert(x):
+        return x.astype(ct.int64, rounding_mode=rounding)
+
+    def convert_constant(x):
+        return ct.full(x.shape, ct.astype(-2.5, ct.int64, rounding_mode=rounding), ct.int64)
+
+    last_tie = 2.0 ** ml_dtypes.finfo(source).nmant - 0.5
+    x = np.array([*np.arange(0, 6, 0.25), last_tie, last_tie + 1.5]).astype(source)
+    x = np.concatenate([x, np.nextafter(x, source(0)), np.nextafter(x, source(9))])
+    x = np.concatenate([x, -x])
+    expected = TO_WHOLE[mode](x.astype(float))
+    np.testing.assert_array_equal(apply(device, convert, x, dtype=np.int64), expected)
+    assert apply(device, convert_constant, x, dtype=np.int64)[0] == TO_WHOLE[mode](-2.5)
+
+
+@pytest.mark.parametrize("name", ["float8_e4m3fnuz", "float8_e5m2fnuz"])
+def test_pytorch_lends_fnuz_tensors(name):
+    torch = pytest.importorskip("torch")
+
+    @ct.kernel
+    def negate(x):
+        ct.store(x, 0, (-ct.load(x, 0, 8).astype(ct.float32)).astype(x.dtype))
+
+    x = torch.arange(-4, 4).to(getattr(torch, name))
+    ct.launch(None, (1,), negate, (x,))
+    assert x.float().tolist() == [4, 3, 2, 1, 0, -1, -2, -3]
 
 
 def test_tfloat32_has_the_bits_of_a_float32(device):
@@ -242,6 +307,10 @@ def float4_nan(x):
     return ct.full((2,), float("nan"), ct.float4_e2m1fn)
 
 
+def round_roughly(x):
+    return x.astype(ct.int32, rounding_mode=RoundingMode.APPROX)
+
+
 def unpack_too_little(x):
     return ct.unpack_from_bytes(ct.zeros((2,), ct.uint8), ct.float32)
 
@@ -254,6 +323,7 @@ def unpack_too_little(x):
         (round_scale_to_nearest, ct.TileTypeError, "use RZ or RP"),
         (negative_scale, ct.TileValueError, "-1.0 cannot be converted"),
         (float4_nan, ct.TileValueError, "nan cannot be converted"),
+        (round_roughly, ct.TileTypeError, "a mode that gives an integer"),
         (unpack_too_little, ct.TileTypeError, "too few bits"),
     ],
 )

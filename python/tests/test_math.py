@@ -40,6 +40,8 @@ def sigmoid(x):
 FUNCTIONS = {
     "exp": (np.exp, 1.1, 3, 1),
     "exp2": (np.exp2, 1, 2.5, 1),
+    "expm1": (np.expm1, 1.5, 1.5, 1.5),
+    "log1p": (np.log1p, 1.5, 1.5, 1.5),
     "log": (np.log, 1, 1, 1),
     "log2": (np.log2, 0.501, 1.5, 1),
     "sin": (np.sin, 2, 2, 2),
@@ -54,6 +56,8 @@ FUNCTIONS = {
     "rsqrt": (lambda x: 1 / np.sqrt(x), 1.5, 2.2, 1.5),
     "floor": (np.floor, 0, 0, 0),
     "ceil": (np.ceil, 0, 0, 0),
+    "round": (np.rint, 0, 0, 0),
+    "trunc": (np.trunc, 0, 0, 0),
     "atan2": (np.arctan2, 3, 3, 3),
     "pow": (np.power, 1.5, 1.5, 1.5),
 }
@@ -114,7 +118,7 @@ def test_function_meets_its_bound(device, name, dtype):
 
 
 @pytest.mark.parametrize("dtype", HALVES)
-@pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "rsqrt", "pow", "sigmoid"])
+@pytest.mark.parametrize("name", ["exp", "log", "sin", "tanh", "rsqrt", "pow", "sigmoid", "round"])
 def test_half_function_is_almost_correctly_rounded(device, name, dtype):
     x = every_value(dtype)[:: 7 if device.simulated else 1].copy()
     x[np.isnan(x)] = np.nan
@@ -146,6 +150,20 @@ def test_constant_exponent(device, exponent):
 def test_half_keeps_the_parity_of_an_integer_exponent(device):
     x, y = np.full(2, -1, np.float16), np.array([4097, 4098], np.int32)
     assert_identical(apply(device, ct.pow, x, y), np.array([-1, 1]))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.int32])
+def test_clip_is_numpys(device, dtype):
+    def between(x, y):
+        return ct.clip(x, -2, y)
+
+    def one_sided(x, y):
+        return ct.clip(x, max=ct.clip(2, 0, 1)) + ct.clip(y, min=1)
+
+    values = np.arange(-4, 5, dtype=dtype) if dtype == np.int32 else special_values(dtype)
+    x, y = pairs(values)
+    np.testing.assert_array_equal(apply(device, between, x, y), np.clip(x, -2, y))
+    np.testing.assert_array_equal(apply(device, one_sided, x, y), x.clip(max=1) + y.clip(min=1))
 
 
 def test_documented_bounds_are_the_tested_ones():

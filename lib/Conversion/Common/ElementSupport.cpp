@@ -32,7 +32,8 @@ static bool isKnown(Operation *op) {
              math::Exp2Op, math::FloorOp, math::FmaOp, math::IPowIOp,
              math::IsNaNOp, math::LogOp, math::Log2Op, math::PowFOp,
              math::RsqrtOp, math::SinOp, math::SinhOp, math::SqrtOp,
-             math::TanOp, math::TanhOp>(op);
+             math::TanOp, math::TanhOp, math::ExpM1Op, math::Log1pOp,
+             math::RoundOp, math::RoundEvenOp, math::TruncOp>(op);
 }
 
 static bool isRestrictedFloat(Type type) {

@@ -12,11 +12,16 @@ namespace tilec {
 /// Past this, e^x and 2^x are zero or infinite.
 static double getExpLimit(Real x) { return x.getBias() * 1.25; }
 
-/// 2^n e^r, for r within ln 2 / 2 of zero.
-static Real scaleExp(const RealPair &r, Real n) {
+/// e^r - 1 - r.high, for r within ln 2 / 2 of zero.
+static Real getExpTail(const RealPair &r) {
   Real series =
       r.high.series(0.35, [](int k) { return getInverseFactorial(k + 2); });
-  Real tail = (r.high * r.high).fma(series, r.low.fma(r.high, r.low));
+  return (r.high * r.high).fma(series, r.low.fma(r.high, r.low));
+}
+
+/// 2^n e^r, for such an r.
+static Real scaleExp(const RealPair &r, Real n) {
+  Real tail = getExpTail(r);
   Real head = r.high + 1;
   return (head + (r.high - (head - 1) + tail)).scale(n);
 }
@@ -37,6 +42,18 @@ Real preciseExp2(Real x) {
   x = x.clamp(getExpLimit(x));
   Real n = x.round();
   return scaleExp(RealPair::constant(x, ln2Parts) * (x - n), n);
+}
+
+/// 2^n (e^r - 1 + (1 - 2^-n)), which for n = 0 has nothing to cancel.
+Real expm1(Real x) {
+  // Below this the result is -1, and 2^-n could overflow.
+  constexpr double lowest = -40;
+  Real a = x.clamp(getExpLimit(x)).unless(x < lowest, lowest);
+  RealPair ln2 = RealPair::constant(a, ln2Parts);
+  Real n = a.roundProduct(log2eParts[0]);
+  RealPair r = RealPair::sum(n.fma(-ln2.high, a), n.fma(-ln2.low, a.like(0)));
+  RealPair head = RealPair::sum(a.like(1) - a.like(1).scale(-n), r.high);
+  return (head.high + (head.low + getExpTail(r))).scale(n).withSign(x);
 }
 
 LogArgument::LogArgument(Real x) : x(x), exponent(x), significand(x) {
@@ -96,6 +113,13 @@ Real preciseLog2(Real x) {
                       RealPair::constant(x, log2eParts);
   return argument.finish(
       (fraction + RealPair{argument.exponent, x.like(0)}).round());
+}
+
+/// ln(u + e) = ln u + e / u, where e is what 1 + x loses to rounding.
+Real log1p(Real x) {
+  RealPair u = RealPair::sum(x, 1);
+  Real log = x.isDouble() ? preciseLog(u.high) : fittedLog(u.high);
+  return log.unless(log.abs() < INFINITY, (log + u.low / u.high).withSign(x));
 }
 
 Real pow(Real x, Real y) {

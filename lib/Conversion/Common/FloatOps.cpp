@@ -53,6 +53,12 @@ static Real emitRemainder(Real x, Real y) {
   return rest.unless(rest < 0, rest + unit).withSign(x).unless(y.isNaN(), y);
 }
 
+/// C's round. The addend is the float below 0.5, so only a tie or more carries.
+static Real emitRoundAway(Real x) {
+  double nearlyHalf = 0.5 - std::ldexp(1.0, -2 - int(x.getFractionBits()));
+  return (x + x.like(nearlyHalf).withSign(x)).trunc();
+}
+
 Value *ElementEmitter::emitFloatOp(mlir::Operation *op, ValuesRef operands) {
   Type *element = operands.front()->getType()->getScalarType();
   // These lose the most in float32, and few kernels spend their time in them.
@@ -107,6 +113,9 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
       .Case<math::CopySignOp>(intrinsic(Intrinsic::copysign))
       .Case<math::FloorOp>(intrinsic(Intrinsic::floor))
       .Case<math::CeilOp>(intrinsic(Intrinsic::ceil))
+      .Case<math::TruncOp>(intrinsic(Intrinsic::trunc))
+      .Case<math::RoundEvenOp>(intrinsic(Intrinsic::roundeven))
+      .Case<math::RoundOp>(unary(emitRoundAway))
       .Case<math::SqrtOp>(intrinsic(Intrinsic::sqrt))
       .Case<math::FmaOp>(intrinsic(Intrinsic::fma))
       .Case([&](arith::NegFOp) { return b.CreateFNeg(x); })
@@ -129,6 +138,8 @@ Value *ElementEmitter::emitWideFloatOp(mlir::Operation *op,
       })
       .Case<math::LogOp>(unary(isDouble ? preciseLog : fittedLog))
       .Case<math::Log2Op>(unary(isDouble ? preciseLog2 : fittedLog2))
+      .Case<math::Log1pOp>(unary(log1p))
+      .Case<math::ExpM1Op>(unary(expm1))
       .Case<math::SinhOp>(unary(sinh))
       .Case<math::CoshOp>(unary(cosh))
       .Case<math::SinOp>(unary(sin))

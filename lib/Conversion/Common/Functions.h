@@ -42,6 +42,8 @@ Real preciseExp2(Real x);
 Real preciseLog(Real x);
 Real preciseLog2(Real x);
 Real preciseTanh(Real x);
+Real expm1(Real x);
+Real log1p(Real x);
 Real sinh(Real x);
 Real cosh(Real x);
 Real pow(Real x, Real y);

@@ -41,7 +41,8 @@ static bool isSlowOperation(Operation *op) {
              tile::RoundedOp>(op) ||
          (isa<math::MathDialect>(op->getDialect()) &&
           !isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
-               math::FloorOp, math::FmaOp, math::IsNaNOp>(op));
+               math::FloorOp, math::FmaOp, math::IsNaNOp, math::RoundOp,
+               math::RoundEvenOp, math::TruncOp>(op));
 }
 
 BitRange getUnitStrideBits(Value tile, Value array) {

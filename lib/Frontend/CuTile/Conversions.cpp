@@ -5,19 +5,49 @@
 #include "CuTile/Rounding.h"
 #include "Values/Arithmetic.h"
 #include "Values/Conversions.h"
+#include "Values/Fold.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 namespace tilec::frontend {
+
+/// A float that truncates to the integer which `rounding_mode` makes of `x`.
+static FailureOr<Tile> roundToWhole(Call &call, Tile x) {
+  Builder &b = call.b;
+  llvm::StringRef mode = TRY(call.getMember("rounding_mode", "RoundingMode"));
+  if (mode == "RZ" || mode == "RZI")
+    return x;
+  if (isRestricted(x.dtype))
+    x = TRY(b.convert(x, DType::Float32));
+  auto apply = [&]<typename Op>(Op, double (*fold)(double)) -> FailureOr<Tile> {
+    if (!x.isConstant())
+      return buildOnFloat<Op>(b, x);
+    return Tile::getLoose(fold(toDouble(x.number)));
+  };
+  if (mode == "RN")
+    return apply(mlir::math::RoundEvenOp(), std::nearbyint);
+  if (mode == "RA")
+    return apply(mlir::math::RoundOp(), std::round);
+  if (mode == "RM")
+    return apply(mlir::math::FloorOp(), std::floor);
+  if (mode == "RP")
+    return apply(mlir::math::CeilOp(), std::ceil);
+  return call.reject("rounding_mode", "a mode that gives an integer");
+}
 
 static FailureOr<Value> callAsType(Call &call) {
   Tile x = TRY(call.getTile(call.nameOf(0)));
   DType dtype = TRY(call.getDType("dtype"));
+  if (isFloat(x.dtype) && isInteger(dtype) && !call.isNone("rounding_mode"))
+    return call.b.convert(TRY(roundToWhole(call, x)), dtype);
   std::optional<tile::Rounding> rounding = TRY(getFloatMode(call)).rounding;
   if (isFloat(x.dtype) && isFloat(dtype))
     return buildFloatConversion(call.b, x, dtype,
                                 rounding.value_or(tile::Rounding::NearestEven));
   if (rounding)
-    return call.reject("rounding_mode", "None, except from float to float,");
+    return call.reject("rounding_mode",
+                       "None, except from a float to a float or an integer,");
   return call.b.convert(x, dtype);
 }
 

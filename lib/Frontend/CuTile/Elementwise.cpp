@@ -62,6 +62,24 @@ static FailureOr<Value> callWhere(Call &call) {
   return buildSelect(call.b, condition, x, y);
 }
 
+/// As in NumPy, a NaN stays, and the upper bound wins if the two cross.
+static FailureOr<Value> callClip(Call &call) {
+  Tile x = TRY(call.getTile("x"));
+  TRY(checkArithmetic(call.b, x.dtype));
+  for (auto [bound, op] :
+       {std::pair("min", Operator::Max), {"max", Operator::Min}})
+    if (!call.isNone(bound)) {
+      Tile limit = TRY(call.getTile(bound));
+      // A mode would give two loose numbers a dtype.
+      bool isPlain =
+          x.isLoose && limit.isLoose &&
+          !std::isunordered(toDouble(x.number), toDouble(limit.number));
+      x = TRY(
+          buildArithmetic(call.b, op, x, limit, {.propagatesNaN = !isPlain}));
+    }
+  return Value(x);
+}
+
 /// Integers and bools are taken as float32.
 static FailureOr<Tile> getFloat(Builder &b, const Tile &x) {
   TRY(checkArithmetic(b, x.dtype));
@@ -146,6 +164,7 @@ llvm::ArrayRef<Builtin> getElementwiseBuiltins() {
       {"tilec.less_equal", binary, callBinary<Le>},
       {"tilec.greater", binary, callBinary<Gt>},
       {"tilec.greater_equal", binary, callBinary<Ge>},
+      {"tilec.clip", "x, /, min=None, max=None", callClip},
       {"tilec.where", "cond, x, y, /", callWhere},
       {"tilec.negative", unary, callNegative},
       {"tilec.abs", unary, callAbs},
@@ -153,6 +172,10 @@ llvm::ArrayRef<Builtin> getElementwiseBuiltins() {
       {"tilec.isnan", unary, callIsNaN},
       {"tilec.floor", unary, callRounding<math::FloorOp, std::floor>},
       {"tilec.ceil", unary, callRounding<math::CeilOp, std::ceil>},
+      {"tilec.round", unary, callRounding<math::RoundEvenOp, std::nearbyint>},
+      {"tilec.trunc", unary, callRounding<math::TruncOp, std::trunc>},
+      {"tilec.expm1", unary, callFloatFunction<math::ExpM1Op, std::expm1>},
+      {"tilec.log1p", unary, callFloatFunction<math::Log1pOp, std::log1p>},
       {"tilec.exp", "x, /, *, rounding_mode=None",
        callRoundedFunction<math::ExpOp, std::exp, FloatFunction::Exp>},
       {"tilec.exp2", "x, /, *, flush_to_zero=False",

@@ -12,7 +12,7 @@ from .._tile import Tile, TileOrScalar, builtin
 def astype(x: TileOrScalar, dtype: DType, /, *, rounding_mode: RoundingMode | None = None) -> Tile:
     """`x` converted: to a float by rounding to nearest even, to an integer by truncating.
 
-    `rounding_mode` is for a conversion between floats, and `float8_e8m0fnu` needs `RZ` or `RP`.
+    `rounding_mode` is for a conversion from a float, and `float8_e8m0fnu` needs `RZ` or `RP`.
     Floats of 8 bits or fewer saturate at their largest finite value.
     """
 
