@@ -51,6 +51,7 @@ void tilec::registerGPUPasses() {
 void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
   kernelPasses.addPass(std::make_unique<AttachTargetPass>(getName().str()));
   kernelPasses.addPass(createLegalizeForGPU());
+  kernelPasses.addPass(createStreamParts());
   kernelPasses.addPass(createSimplifyLoops());
   kernelPasses.addPass(createRecoverTiles());
   kernelPasses.addPass(createSeparatePadding());

@@ -1,4 +1,4 @@
-"""sort, argsort, topk and roll, against NumPy."""
+"""sort, argsort, topk, sort_array and roll, against NumPy."""
 
 import ml_dtypes
 import numpy as np
@@ -96,6 +96,11 @@ def test_sort_along_any_axis(device, shape, axis):
         ((32, 8), 2, 1, np.float16, True),
         ((4, 32), 1, -1, np.int32, False),
         ((2, 16, 4), 4, 1, np.float64, False),
+        ((4, 256), 32, 1, np.int16, True),
+        ((8192,), 64, 0, np.uint64, False),
+        ((4, 2048), 4, 1, np.float16, True),
+        ((2, 1024, 4), 2, 1, np.bool_, True),
+        ((16384,), 1, 0, np.int32, False),
     ],
 )
 def test_topk_is_the_start_of_the_sorted_axis(device, shape, k, axis, dtype, largest):
@@ -108,6 +113,70 @@ def test_topk_is_the_start_of_the_sorted_axis(device, shape, k, axis, dtype, lar
     values, positions = apply(device, best, x, *outputs)
     np.testing.assert_array_equal(positions, expected)
     assert_same_bits(values, np.take_along_axis(x, expected, axis))
+
+
+@pytest.mark.parametrize("pattern", ["one column", "rising", "equal", "least", "greatest"])
+def test_topk_of_a_long_axis_wherever_the_winners_lie(device, pattern):
+    def best(t, _):
+        return ct.topk(t, 16)
+
+    index, limits = np.arange(16384, dtype=np.int32), np.iinfo(np.int32)
+    x = {
+        "one column": (index % 2048 == 5) * (index % 7 + 1) + (index % 2048 == 9),
+        "rising": index,
+        "equal": 0 * index,
+        "least": np.full_like(index, limits.min),
+        "greatest": np.full_like(index, limits.max),
+    }[pattern].astype(np.int32)
+    values, positions = apply(device, best, x, np.empty(16, np.int32), np.empty(16, np.int32))
+    np.testing.assert_array_equal(positions, stable_order(x, 0, True)[:16])
+    np.testing.assert_array_equal(values, x[positions])
+
+
+@ct.kernel
+def sort_in_place(x, positions, DESCENDING: ct.Constant[bool]):
+    ct.sort_array(x, positions, descending=DESCENDING)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "dtype", "descending", "position_dtype"),
+    [
+        ([(0,), (1,), (2047,), (2049,), (9001,)], np.float32, True, np.int32),
+        ([(0, 5), (2, 2500)], np.uint64, False, np.int64),
+        ([(3,), (4097,)], np.float16, False, None),
+        ([(2, 2100)], np.bool_, True, None),
+    ],
+)
+def test_an_array_of_any_length_is_sorted_in_place(
+    device, shapes, dtype, descending, position_dtype
+):
+    for shape in shapes:
+        whole = sample((*shape[:-1], shape[-1] + 1), dtype)
+        before, x = whole.copy(), whole[..., :-1]
+        positions = position_dtype and np.empty(shape, position_dtype)
+        order = stable_order(x, -1, descending)
+        device.launch((1,), sort_in_place, (x, positions, descending))
+        assert_same_bits(x, np.take_along_axis(before, order, -1))
+        assert whole[..., -1].tobytes() == before[..., -1].tobytes()
+        if position_dtype:
+            np.testing.assert_array_equal(positions, order)
+
+
+@pytest.mark.parametrize(
+    ("x", "positions", "message"),
+    [
+        (np.zeros((2, 2, 2)), None, "rank 1 or 2"),
+        (np.zeros(2, ml_dtypes.float8_e5m2), None, "with arithmetic"),
+        (np.zeros(2), np.zeros(2), "64-bit integers"),
+        (np.zeros(2), np.zeros((2, 2), int), "the same rank"),
+        (np.arange(3.0)[::-1], np.zeros(2, int), "positions of the array's shape"),
+    ],
+)
+def test_sort_array_refuses_and_changes_nothing(x, positions, message):
+    before = x.tobytes()
+    with pytest.raises(ct.TileError, match=message):
+        ct.launch(None, (1,), sort_in_place, (x, positions, False))
+    assert x.tobytes() == before
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
+#include "tilec/Dialect/Tile/Types.h"
 #include "tilec/Frontend/FileHost.h"
 
 #include <cmath>
@@ -102,6 +103,27 @@ static FailureOr<Value> callTopK(Call &call) {
       {x, makeInteger(k), makeInteger(axis), call.get("largest")});
 }
 
+static FailureOr<Value> callSortArray(Call &call) {
+  auto getRank = [](const Array &array) {
+    return cast<tile::ArrayType>(array.ir.getType()).getRank();
+  };
+  Array x = TRY(call.getArray("x"));
+  if (isRestricted(x.dtype) || getRank(x) < 1 || getRank(x) > 2)
+    return call.reject("x",
+                       "an array of rank 1 or 2, of a dtype with arithmetic,");
+  if (!call.isNone("positions")) {
+    Array positions = TRY(call.getArray("positions"));
+    if (!isInteger(positions.dtype) || getBitWidth(positions.dtype) < 32 ||
+        getRank(positions) != getRank(x) || positions.ir == x.ir)
+      return call.reject(
+          "positions",
+          "another array of the same rank, of 32-bit or 64-bit integers,");
+  }
+  TRY(call.getBool("descending"));
+  return inlineFrom(permutationsSource, call,
+                    {x, call.get("positions"), call.get("descending")});
+}
+
 static FailureOr<Value> callRoll(Call &call) {
   Tile x = TRY(call.getTile("x"));
   int64_t axis = TRY(call.getAxis("axis", x.getRank()));
@@ -153,6 +175,8 @@ ArrayRef<Builtin> getLibraryBuiltins() {
       {"tilec.sort", sorted, callSort},
       {"tilec.argsort", sorted, callSort},
       {"tilec.topk", "x, /, k, axis=-1, *, largest=True", callTopK},
+      {"tilec.sort_array", "x, /, positions=None, *, descending=False",
+       callSortArray},
       {"tilec.roll", "x, /, shift, axis=-1", callRoll},
       {"tilec.philox", "counter, key", callPhilox},
       {"tilec.random_bits", random, callRandom},

@@ -3,7 +3,34 @@
 
 from __future__ import annotations
 
-from .._tile import Tile, TileOrScalar, builtin
+from .._tile import Array, Tile, TileOrScalar, builtin
+
+
+@builtin
+def round(x: TileOrScalar, /) -> Tile:
+    """The nearest whole number, and of two the even one, as a float of the same dtype."""
+
+
+@builtin
+def trunc(x: TileOrScalar, /) -> Tile:
+    """`x` without its fraction, as a float of the same dtype."""
+
+
+@builtin
+def clip(
+    x: TileOrScalar, /, min: TileOrScalar | None = None, max: TileOrScalar | None = None
+) -> Tile:
+    """`x`, raised to `min` and then lowered to `max`. A NaN in any of them gives NaN."""
+
+
+@builtin
+def expm1(x: TileOrScalar, /) -> Tile:
+    """exp(x) - 1, which stays accurate near zero."""
+
+
+@builtin
+def log1p(x: TileOrScalar, /) -> Tile:
+    """log(1 + x), which stays accurate near zero."""
 
 
 @builtin
@@ -31,6 +58,14 @@ def topk(x: Tile, /, k: int, axis: int = -1, *, largest: bool = True) -> tuple[T
     """The `k` largest or smallest along `axis`, the best first, and their int32 positions.
 
     `k` is a constant power of two. The order is that of `sort` and `argsort`.
+    """
+
+
+@builtin
+def sort_array(x: Array, /, positions: Array | None = None, *, descending: bool = False) -> None:
+    """Sorts an array of any length in place, or each row of one of rank 2, in this block.
+
+    `positions`, an integer array of the same shape, gets what `argsort` would give.
     """
 
 

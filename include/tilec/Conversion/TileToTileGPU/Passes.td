@@ -13,6 +13,16 @@ def LegalizeForGPU : Pass<"tilegpu-legalize", "tile::KernelOp"> {
   }];
 }
 
+def StreamParts : Pass<"tilegpu-stream-parts", "tile::KernelOp"> {
+  let summary = "Compute a part of a large tile where it is extracted";
+  let description = [{
+    An extraction at a run-time index from 8,192 elements or more is computed
+    from the same part of each load that its tile follows from, elementwise and
+    through views. A loop over the parts then never holds the whole. Nothing
+    changes if an array may be written between its load and the extraction.
+  }];
+}
+
 def SimplifyLoops : Pass<"tilegpu-simplify-loops", "tile::KernelOp"> {
   let summary = "Make loops count, and their indices follow from scalars";
   let description = [{
