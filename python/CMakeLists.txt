@@ -26,6 +26,7 @@ nanobind_add_module(TilecPython STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNING
   bindings/Session.cpp
   bindings/Signatures.cpp
   bindings/Tensors.cpp
+  bindings/Timing.cpp
   bindings/Triton.cpp
   bindings/TritonArguments.cpp
   bindings/Tuning.cpp)

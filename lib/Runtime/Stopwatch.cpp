@@ -41,7 +41,13 @@ Result<double> Stopwatch::time(Function &function, const Grid &grid,
     if (Result<> redirected = redirectWrites(function.getArtifact(), passed);
         !redirected)
       return redirected.error();
+  return time([&] { return function.launch(grid, passed, handle); });
+}
+
+Result<double> Stopwatch::time(const std::function<Result<>()> &work) {
+  if (Result<> running = checkNotCapturing(*stream); !running)
+    return running.error();
   if (Result<> emptied = emptyCache(); !emptied)
     return emptied.error();
-  return stream->time([&] { return function.launch(grid, passed, handle); });
+  return stream->time(work);
 }

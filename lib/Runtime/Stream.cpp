@@ -31,8 +31,9 @@ Result<> runtime::checkNotCapturing(Stream &stream) {
   if (!isCapturing)
     return isCapturing.error();
   if (*isCapturing)
-    return Error{ErrorKind::Unsupported,
-                 "a kernel cannot be tuned while a graph is being captured; "
-                 "launch it once before"};
+    return Error{
+        ErrorKind::Unsupported,
+        "a kernel cannot be tuned or timed while a graph is being captured; "
+        "launch it once before"};
   return {};
 }

@@ -8,8 +8,11 @@
 #include "GIL.h"
 #include "Kernel.h"
 #include "Signatures.h"
+#include "Timing.h"
 #include "Triton.h"
 #include "Tuning.h"
+
+#include "tilec/Frontend/Suggestions.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -250,6 +253,7 @@ NB_MODULE(_native, module) {
   // Kernels are globals of user modules, which Python need not free at exit.
   nb::set_leak_warnings(false);
   module.attr("version") = getVersion();
+  module.def("suggest_attribute", frontend::suggestAttribute);
   module.attr("build") = getBuildDescription();
   module.def(
       "list_builtins",
@@ -277,6 +281,7 @@ NB_MODULE(_native, module) {
   bindBundles(module);
   bindCache(module);
   bindFrameworks(module);
+  bindTiming(module);
   bindTriton(module);
   bindTuning(module);
   bindCluster(module);

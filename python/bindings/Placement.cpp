@@ -86,6 +86,26 @@ Placement::Placement(const LaunchArguments &arguments, nb::handle stream)
     followStream(stream, arguments.hasArrays());
 }
 
+Placement Placement::ofStream(nb::handle stream) {
+  Placement placement{Location{}};
+  placement.simulation.reset();
+  placement.followStream(stream, /*hasArrays=*/false);
+  return placement;
+}
+
+/// The result of the thread's `watch`, while there is one.
+static thread_local std::optional<Placement> *watched = nullptr;
+
+std::optional<Placement> Placement::watch(const std::function<void()> &work) {
+  std::optional<Placement> seen;
+  struct Scope {
+    std::optional<Placement> *outer;
+    ~Scope() { watched = outer; }
+  } scope{std::exchange(watched, &seen)};
+  work();
+  return seen;
+}
+
 void Placement::followStream(nb::handle object, bool hasArrays) {
   if (hasArrays ? !runtime::isGPUDriverLoaded() : isSimulated())
     return;
@@ -142,6 +162,8 @@ void Placement::discardCounters() const {
 void Placement::launch(runtime::Function &function, const runtime::Grid &grid,
                        const LaunchArguments &arguments,
                        runtime::Arguments values) const {
+  if (watched && (isRealGPU() || !*watched))
+    *watched = *this;
   awaitStream();
   if (simulation)
     getSimulator().setSeed(simulation->seed);

@@ -33,6 +33,12 @@ public:
   explicit Placement(const Location &location);
   Placement(const LaunchArguments &arguments, nb::handle stream);
 
+  /// The GPU that has `stream`; the host if it is no GPU's stream.
+  static Placement ofStream(nb::handle stream);
+  /// Calls `work`, and says where this thread's launches went meanwhile: to the
+  /// last GPU if any did. Nothing if there were none.
+  static std::optional<Placement> watch(const std::function<void()> &work);
+
   /// Appends bytes that tell this from every other placement.
   void appendTo(std::string &key) const;
 

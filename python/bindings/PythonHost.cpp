@@ -259,10 +259,10 @@ Result<FunctionSource> LiveFunction::getSource() {
     nb::object edited =
         isTriton ? session.log.getItem(object.attr("__dict__"), "_src")
                  : nb::object();
-    nb::object found = edited ? getHelper("triton._host", "place_source")(
-                                    object, getCode(), edited)
-                              : getHelper("_source", "find_source")(
-                                    getCode(), function.attr("__globals__"));
+    nb::object found =
+        edited ? getHelper("triton._host", "place_source")(object, getCode(),
+                                                           edited)
+               : getHelper("_source", "find_source")(getCode(), function);
     if (PyUnicode_Check(found.ptr()))
       return Error{ErrorKind::File, readString(found)};
     return FunctionSource{toString(found[0]), nb::cast<unsigned>(found[1]),

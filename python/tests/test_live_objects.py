@@ -247,7 +247,7 @@ def test_the_form_of_a_file_does_not_matter(tmp_path, data):
 def test_a_notebook_cell_has_source_and_a_bare_string_has_none(monkeypatch):
     scope = {}
     exec(compile(KERNEL, "<cell 1>", "exec"), scope)
-    with pytest.raises(ct.TileError, match="define it in a file or a notebook"):
+    with pytest.raises(ct.TileError, match="define it in a file, a notebook or"):
         result(scope["kernel"])
     entry = (len(KERNEL), None, KERNEL.splitlines(keepends=True), "<cell 1>")
     monkeypatch.setitem(linecache.cache, "<cell 1>", entry)

@@ -23,6 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import bundle as bundle
     from . import compilation as compilation
+    from . import testing as testing
     from . import tune as tune
     from ._builtins import *
     from ._dropin import install as install
@@ -46,12 +47,15 @@ else:
             globals().update(NAMES, __all__=[*_HOST_NAMES, *_SUBMODULES, *_LAZY_NAMES, *NAMES])
             if name in globals():
                 return globals()[name]
-        raise AttributeError(f"module 'tilec' has no attribute {name!r}")
+        meant = _native.suggest_attribute("tilec", name) if name.isidentifier() else ""
+        raise AttributeError(
+            f"module 'tilec' has no attribute {name!r}{meant and '; write '}{meant}"
+        )
 
     def __dir__() -> list[str]:
         return [*__getattr__("__all__"), "__version__"]
 
-    _SUBMODULES = ("bundle", "compilation", "tune")
+    _SUBMODULES = ("bundle", "compilation", "testing", "tune")
     _LAZY_NAMES = {
         "autotune": "tune",
         "install": "_dropin",

@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import _native, _source
-from ._annotations import read_parameters
+from ._annotations import Parameter, read_parameters
 
 __all__ = ["ByTarget", "cdiv", "compile", "compiler_timeout", "function", "kernel"]
 
@@ -76,8 +76,19 @@ class kernel(_native.Dispatcher):
     def __init__(self, function: Callable[..., None] | None = None, /, **hints: Hint) -> None:
         if not isinstance(function, FunctionType):
             raise TypeError(f"@ct.kernel takes a Python function, not {type(function).__name__!r}")
-        super().__init__(function.__code__.co_name, read_parameters(function))
-        self._pyfunc = function
+        self._set_up(function, read_parameters(function), hints)
+
+    @classmethod
+    def _make(cls, function: Any, parameters: list[Parameter], hints: dict[str, Hint]) -> kernel:
+        """From annotations that have been read already."""
+        made: kernel = cls.__new__(cls, function, **hints)
+        made._set_up(function, parameters, hints)
+        return made
+
+    def _set_up(self, function: Any, parameters: list[Parameter], hints: dict[str, Hint]) -> None:
+        super().__init__(function.__code__.co_name, parameters)
+        self._pyfunc: FunctionType = function
+        self._parameters = parameters
         self._hints = hints
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(self, name, getattr(function, name))
@@ -85,7 +96,7 @@ class kernel(_native.Dispatcher):
 
     def replace_hints(self, **hints: Hint) -> kernel:
         """A new kernel of the same function, with these hints changed and the rest kept."""
-        return kernel(self._pyfunc, **{**self._hints, **hints})
+        return kernel._make(self._pyfunc, self._parameters, {**self._hints, **hints})
 
     def _resolve_hint(self, name: str, target: str) -> int | None:
         hint = self._hints.get(name)
@@ -96,9 +107,25 @@ class kernel(_native.Dispatcher):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError("a kernel cannot be called; use ct.launch(stream, grid, kernel, args)")
 
-    def __reduce__(self) -> str:
-        """Like a function, a kernel is pickled by name and is its own copy."""
-        return self._pyfunc.__qualname__
+    @property
+    def _carrier(self) -> FunctionType:
+        """What is pickled in the place of the function."""
+        from ._pickling import make_carrier
+
+        carrier: FunctionType = vars(self).setdefault("_made_carrier", make_carrier(self))
+        return carrier
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._pickling import reduce_kernel
+
+        return reduce_kernel(self)
+
+    def __copy__(self) -> kernel:
+        """Like a function, a kernel is its own copy."""
+        return self
+
+    def __deepcopy__(self, memo: object) -> kernel:
+        return self
 
     def __repr__(self) -> str:
         return f"<kernel {self._pyfunc.__qualname__}>"

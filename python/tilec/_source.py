@@ -14,10 +14,12 @@ import time
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from types import CodeType
-    from typing import Any
+    from types import CodeType, FunctionType
 
 _MAX_VERSIONS = 8
+
+# The attribute in which a function that is pickled by value takes along its code and its source.
+CARRIED = "_tilec_source"
 
 
 class _Version:
@@ -32,7 +34,7 @@ class _Version:
     def find_line(self, code: CodeType) -> int | None:
         """Where this version defines a function whose bytecode is `code`."""
         if self._codes is None:
-            self._codes = _compile_quietly(self.data, code.co_filename)
+            self._codes = _compile_quietly(self.data, code)
         lines = [
             other.co_firstlineno
             for other in self._codes
@@ -62,13 +64,15 @@ def _walk(code: CodeType) -> Iterator[CodeType]:
             yield from _walk(constant)
 
 
-def _compile_quietly(data: bytes, filename: str) -> list[CodeType]:
+def _compile_quietly(data: bytes, like: CodeType) -> list[CodeType]:
     import warnings
 
+    # At a prompt, this import holds for all later statements.
+    flags = like.co_flags & annotations.compiler_flag
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return list(_walk(compile(data, filename, "exec", dont_inherit=True)))
+            return list(_walk(compile(data, like.co_filename, "exec", flags, dont_inherit=True)))
         except (SyntaxError, ValueError):
             return []
 
@@ -125,15 +129,24 @@ def _cut_source(code: CodeType, text: bytes, line: int) -> tuple[bytes, int, byt
     return f"the lambda on line {line} of {code.co_filename} cannot be found; write it with def"
 
 
-def find_source(code: CodeType, scope: dict[str, Any]) -> tuple[bytes, int, bytes] | str:
+def _search(code: CodeType, version: _Version, line: int | None) -> tuple[bytes, int, bytes] | str:
+    """Empty unless `version` has the function, which is taken for granted if it has a `line`."""
+    if (line := line or version.find_line(code)) is None:
+        return ""
+    return _cut_source(code, version.text_from(1 if _is_lambda(code) else line), line)
+
+
+def find_source(code: CodeType, function: FunctionType) -> tuple[bytes, int, bytes] | str:
     """The file, the first line and the text from there on; or else why there is no source."""
+    carried: tuple[CodeType, tuple[bytes, int, bytes]] | None = vars(function).get(CARRIED)
+    if carried and carried[0] is code:
+        return carried[1]
     filename, line = code.co_filename, code.co_firstlineno
     versions = [] if _is_notebook_cell(filename) else remember_file(filename)
     for version in versions:
         is_untouched = len(versions) == 1 and version.changed_ns < _PROCESS_START_NS
-        found = line if is_untouched else version.find_line(code)
-        if found is not None:
-            return _cut_source(code, version.text_from(1 if _is_lambda(code) else found), found)
+        if found := _search(code, version, line if is_untouched else None):
+            return found
     if versions:
         return (
             f"{filename} has been edited since '{code.co_name}' was imported from it; "
@@ -143,11 +156,17 @@ def find_source(code: CodeType, scope: dict[str, Any]) -> tuple[bytes, int, byte
     # Notebooks, doctests and zipped packages have no file, and register their text here.
     import linecache
 
-    if lines := linecache.getlines(filename, scope)[0 if _is_lambda(code) else line - 1 :]:
+    from ._prompts import list_typed_texts
+
+    lines = linecache.getlines(filename, function.__globals__)
+    if lines := lines[0 if _is_lambda(code) else line - 1 :]:
         return _cut_source(code, "".join(lines).encode(), line)
+    for text in list_typed_texts(code):
+        if found := _search(code, _Version(text.encode(errors="replace"), 0), None):
+            return found
     return (
         f"the source of '{code.co_name}' cannot be read from {filename}; "
-        "define it in a file or a notebook"
+        "define it in a file, a notebook or a terminal's prompt"
     )
 
 

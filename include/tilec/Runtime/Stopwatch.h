@@ -24,6 +24,9 @@ public:
   Result<double> time(Function &function, const Grid &grid, Arguments arguments,
                       Writes writes);
 
+  /// The same for whatever `work` queues on the stream.
+  Result<double> time(const std::function<Result<>()> &work);
+
 private:
   /// Moves `arguments` to fresh copies of the memory that `artifact` writes.
   Result<> redirectWrites(const Artifact &artifact,

@@ -2,6 +2,7 @@
 
 #include "Builtins/Objects.h"
 #include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Frontend/Suggestions.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -176,7 +177,10 @@ FailureOr<Value> getAttribute(Builder &b, const Value &object, StringRef name) {
   if (!className.empty())
     if (std::optional<Value> method = getMember(b, className, name))
       return b.makeCompound(Compound::Method, {*method, object});
-  return b.fail(ErrorKind::Type, "{0} has no attribute '{1}'", object, name);
+  (void)b.fail(ErrorKind::Type, "{0} has no attribute '{1}'", object, name);
+  const auto *module = object.as<Named>();
+  std::string meant = suggestAttribute(module ? module->name : className, name);
+  return meant.empty() ? llvm::failure() : b.note("write {0}", meant);
 }
 
 } // namespace tilec::frontend

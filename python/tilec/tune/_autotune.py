@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from .. import _kernel, _native
-from .._annotations import Parameter, read_parameters
+from .._annotations import Parameter
+from .._pickling import reduce_tuned
 from ._engine import Launch, NothingRan, Plan, Search
 from ._results import TuningResult
 
@@ -57,7 +58,7 @@ class TunedKernel(_native.TunedDispatcher):
         if not isinstance(kernel, _kernel.kernel):
             raise TypeError(f"@ct.autotune goes above @ct.kernel, not on {type(kernel).__name__!r}")
         name = kernel._pyfunc.__code__.co_name
-        parameters = read_parameters(kernel._pyfunc)
+        parameters = kernel._parameters
         tuned = _check_configs(name, parameters, configs)
         passed = [parameter for parameter in parameters if parameter.name not in tuned]
         super().__init__(name, passed, key)
@@ -91,7 +92,7 @@ class TunedKernel(_native.TunedDispatcher):
             self._reader._describe(signature)  # Refuses what a launch would.
             yield from (self._apply(config, signature) for config in self.configs)
             return
-        name, parameters = self.kernel._pyfunc.__name__, read_parameters(self.kernel._pyfunc)
+        name, parameters = self.kernel._pyfunc.__name__, self.kernel._parameters
         tuned = [parameter for parameter in parameters if parameter.name in self.configs[0]]
         given, wanted = _native.split_signature(signature), len(parameters) - len(tuned)
         if len(given) != wanted:
@@ -149,8 +150,18 @@ class TunedKernel(_native.TunedDispatcher):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.kernel(*args, **kwargs)
 
-    def __reduce__(self) -> str:
-        return self.kernel.__reduce__()
+    @property
+    def _carrier(self) -> object:
+        return self.kernel._carrier
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduce_tuned(self)
+
+    def __copy__(self) -> TunedKernel:
+        return self
+
+    def __deepcopy__(self, memo: object) -> TunedKernel:
+        return self
 
     def __repr__(self) -> str:
         return f"<kernel {self.kernel._pyfunc.__qualname__}, tuned over {len(self.configs)}>"
