@@ -24,7 +24,7 @@ tilec_add_layer(TilecFrontend MLIR
   CuTile/Access.cpp CuTile/Atomics.cpp CuTile/Conversions.cpp CuTile/Elementwise.cpp
   CuTile/Library.cpp CuTile/Memory.cpp CuTile/Printing.cpp CuTile/Products.cpp
   CuTile/Reductions.cpp CuTile/Rounding.cpp CuTile/Shapes.cpp CuTile/Subtiles.cpp
-  CuTile/Views.cpp
+  CuTile/Pointers.cpp CuTile/Views.cpp
   CuTile/Suggestions.cpp "${library}"
 
   Evaluator/Branch.cpp Evaluator/Calls.cpp Evaluator/Expressions.cpp

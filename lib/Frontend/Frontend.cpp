@@ -23,7 +23,7 @@ static LogicalResult applyHints(Builder &b, tile::KernelOp kernel,
   TRY(check("num_ctas", hints.numCTAs, 1, 16, true));
   TRY(check("opt_level", hints.optLevel, 0, 3, false));
   TRY(check("occupancy", hints.occupancy, 1, 32, false));
-  TRY(check("num_worker_warps", hints.numWorkerWarps, 1, 16, true));
+  TRY(check("num_worker_warps", hints.numWorkerWarps, 1, 32, true));
   if (hints.occupancy)
     kernel.setOccupancy(*hints.occupancy);
   if (hints.numWorkerWarps)

@@ -26,7 +26,7 @@ Result<> Stopwatch::redirectWrites(const Artifact &artifact,
 /// so the host's share of a launch is not timed.
 Result<> Stopwatch::emptyCache() {
   constexpr size_t half = 128 << 20;
-  if (!stream->isAsynchronous())
+  if (!flushesCache || !stream->isAsynchronous())
     return {};
   Result<char *> room = filler.reserve(2 * half);
   return room ? stream->copy(*room, *room + half, half) : room.error();

@@ -38,14 +38,16 @@ bool runtime::isGPUDriverLoaded() {
   return drivers.hasCUDA || drivers.hasHIP;
 }
 
+Result<int> runtime::findStreamDevice(void *stream, bool isCUDA) {
+  return isCUDA ? findCUDAStreamDevice(stream) : findHIPStreamDevice(stream);
+}
+
 Result<std::optional<StreamOwner>>
 runtime::findStreamOwner(void *stream, int ordinal, bool mayStartDriver) {
   using Answer = Result<std::optional<StreamOwner>>;
   auto ask = [&](bool isCUDA) -> Answer {
-    Result<int> found = ordinal;
-    if (ordinal < 0)
-      found =
-          isCUDA ? findCUDAStreamDevice(stream) : findHIPStreamDevice(stream);
+    Result<int> found =
+        ordinal < 0 ? findStreamDevice(stream, isCUDA) : ordinal;
     if (!found)
       return found.error();
     return StreamOwner{isCUDA, *found};

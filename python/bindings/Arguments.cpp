@@ -168,14 +168,13 @@ static void checkArray(const ParameterInfo &parameter,
 /// A negative ordinal stands for any device of its kind.
 void LaunchArguments::noteLocation(const Location &next) {
   std::optional<Location> &all = common;
-  if (all &&
-      (all->kind != next.kind || (all->ordinal != next.ordinal &&
-                                  all->ordinal >= 0 && next.ordinal >= 0)))
+  if (all && all->kind != next.kind)
     raise(PyExc_ValueError, "it is on " + next.str() +
                                 ", but the arrays before it are on " +
                                 all->str());
   if (!all || all->ordinal < 0)
     all = next;
+  hasPeers |= next.ordinal >= 0 && next.ordinal != all->ordinal;
 }
 
 /// Raises `error` again, with the argument's name if it is of a plain kind.

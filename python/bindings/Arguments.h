@@ -60,12 +60,14 @@ class LaunchArguments {
 
 public:
   /// Raises, naming the argument, if the tuple or list `objects` does not suit
-  /// `list`, or if its arrays are not all in one place.
+  /// `list`, or if its arrays are on more than one kind of device.
   LaunchArguments(const ParameterList &list, nb::handle objects);
 
   std::pmr::vector<runtime::Argument> values{&memory};
-  /// Of the arrays; the host if there are none.
+  /// Of the first array; the host if there are none.
   Location location;
+  /// Whether some arrays are on other GPUs.
+  bool hasPeers = false;
   const bool isTriton;
 
   bool hasArrays() const { return common.has_value(); }

@@ -92,7 +92,8 @@ namespace {
 /// Times artifacts on snapshots of their arguments.
 class Bench {
 public:
-  explicit Bench(std::string_view target) : device(getFirstDevice(target)) {}
+  Bench(std::string_view target, bool flushesCache)
+      : device(getFirstDevice(target)), watch(device, nullptr, flushesCache) {}
 
   std::string getModel() const { return device.getModel(); }
 
@@ -120,7 +121,7 @@ private:
   runtime::Device &device;
   std::unique_ptr<runtime::Stream> stream = device.openStream(nullptr);
   runtime::StreamBuffer memory{*stream};
-  runtime::Stopwatch watch{device, nullptr};
+  runtime::Stopwatch watch;
   std::unordered_map<std::string, std::unique_ptr<runtime::Function>> functions;
   nb::object restored;
   std::vector<runtime::Argument> arguments;
@@ -142,7 +143,7 @@ void python::bindCluster(nb::module_ &module) {
   module.def("take_snapshot", takeSnapshot, nb::arg(), nb::arg().none(),
              nb::arg().none());
   nb::class_<Bench>(module, "Bench")
-      .def(nb::init<std::string_view>())
+      .def(nb::init<std::string_view, bool>(), nb::arg(), nb::arg() = true)
       .def_prop_ro("model", &Bench::getModel)
       .def("time", &Bench::time);
 }

@@ -237,10 +237,10 @@ std::pair<Signature, Location> Dispatcher::derive(nb::handle objects) const {
           arguments.location};
 }
 
-CompiledKernel
-Dispatcher::compile(nb::handle self, nb::handle signature,
-                    const std::optional<std::string> &target,
-                    const std::optional<std::string> &symbol) const {
+CompiledKernel Dispatcher::compile(nb::handle self, nb::handle signature,
+                                   const std::optional<std::string> &target,
+                                   const std::optional<std::string> &symbol,
+                                   bool lineInfo) const {
   Signature parsed;
   Location location;
   if (PyUnicode_Check(signature.ptr()))
@@ -255,7 +255,8 @@ Dispatcher::compile(nb::handle self, nb::handle signature,
       parameters,
       parsed,
       {.target = target ? *target : Placement(location).getDevice().getTarget(),
-       .allowsTensorMaps = !symbol}};
+       .allowsTensorMaps = !symbol,
+       .lineInfo = lineInfo}};
 }
 
 CompiledKernel Dispatcher::compileAgain(nb::handle self, const Origin &origin,

@@ -110,7 +110,8 @@ public:
   /// the usual name of the entry.
   CompiledKernel compile(nb::handle self, nb::handle signature,
                          const std::optional<std::string> &target,
-                         const std::optional<std::string> &symbol) const;
+                         const std::optional<std::string> &symbol,
+                         bool lineInfo) const;
   /// The code of `origin` for any target, whatever the globals now hold.
   CompiledKernel compileAgain(nb::handle self, const Origin &origin,
                               const std::string &target) const;

@@ -131,10 +131,11 @@ static void bindLaunch(nb::module_ &module) {
           "_compile",
           [](nb::pointer_and_handle<Dispatcher> self, nb::handle signature,
              const std::optional<std::string> &target,
-             const std::optional<std::string> &symbol) {
-            return self.p->compile(self.h, signature, target, symbol);
+             const std::optional<std::string> &symbol, bool lineInfo) {
+            return self.p->compile(self.h, signature, target, symbol, lineInfo);
           },
-          "signature"_a.none(), "target"_a.none(), "symbol"_a = nb::none());
+          "signature"_a.none(), "target"_a.none(), "symbol"_a = nb::none(),
+          "line_info"_a = false);
 
   nb::class_<TunedDispatcher>(module, "TunedDispatcher",
                               getCollectorSlots<TunedDispatcher>())

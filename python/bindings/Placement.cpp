@@ -81,7 +81,7 @@ Placement::Placement(const LaunchArguments &arguments, nb::handle stream)
         Helper{nb::borrow(find)}(isRealGPU() ? location.ordinal : -1);
   }
   if (isRealGPU())
-    this->stream = readStream(stream);
+    joinStream(stream, arguments.hasPeers);
   else if (!stream.is_none())
     followStream(stream, arguments.hasArrays());
 }
@@ -104,6 +104,22 @@ std::optional<Placement> Placement::watch(const std::function<void()> &work) {
   } scope{std::exchange(watched, &seen)};
   work();
   return seen;
+}
+
+void Placement::joinStream(nb::handle object, bool hasPeers) {
+  stream = readStream(object);
+  if (runtime::isDefaultStream(stream)) {
+    // Every GPU has one, so that of the arrays will do.
+    if (!hasPeers)
+      return;
+    nb::object described = getHelper("_interop", "describe_stream")(object);
+    if (!described.is_none() && nb::cast<int>(described[1]) >= 0) {
+      location.ordinal = nb::cast<int>(described[1]);
+      return;
+    }
+  }
+  location.ordinal = unwrap(
+      runtime::findStreamDevice(stream, location.kind == Location::Kind::CUDA));
 }
 
 void Placement::followStream(nb::handle object, bool hasArrays) {

@@ -68,6 +68,8 @@ public:
 
 private:
   void synchronize() const;
+  /// Moves to the GPU of the stream, of which the arrays' may be peers.
+  void joinStream(nb::handle object, bool hasPeers);
   void followStream(nb::handle object, bool hasArrays);
 
   Location location;

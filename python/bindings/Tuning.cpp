@@ -64,8 +64,8 @@ namespace {
 /// Times launches on one stream, wherever their arrays are.
 class Stopwatch {
 public:
-  Stopwatch(nb::object stream, bool writesCopies)
-      : stream(std::move(stream)),
+  Stopwatch(nb::object stream, bool writesCopies, bool flushesCache)
+      : stream(std::move(stream)), flushesCache(flushesCache),
         writes(writesCopies ? Writes::ToCopies : Writes::InPlace) {}
   Stopwatch(const Stopwatch &) = delete;
 
@@ -79,7 +79,7 @@ public:
     std::shared_ptr<runtime::Function> function = kernel.load(placement);
     runtime::Device &device = placement.getDevice();
     runtime::Stopwatch &watch =
-        watches.try_emplace(&device, device, placement.getQueue())
+        watches.try_emplace(&device, device, placement.getQueue(), flushesCache)
             .first->second;
     Result<double> result = callWithoutGIL([&] {
       return watch.time(*function, blocks, arguments.values, writes);
@@ -97,6 +97,7 @@ private:
   using Writes = runtime::Stopwatch::Writes;
 
   nb::object stream;
+  bool flushesCache;
   Writes writes;
   std::map<runtime::Device *, runtime::Stopwatch> watches;
 };
@@ -146,7 +147,8 @@ findOrTuneInPython(std::string kernel, std::string target, std::string device,
 
 void python::bindTuning(nb::module_ &module) {
   nb::class_<Stopwatch>(module, "Stopwatch")
-      .def(nb::init<nb::object, bool>(), nb::arg().none(), nb::arg())
+      .def(nb::init<nb::object, bool, bool>(), nb::arg().none(), nb::arg(),
+           nb::arg() = true)
       .def("time", &Stopwatch::time, nb::arg(), nb::arg().none(),
            nb::arg().none())
       .def("close", &Stopwatch::close);

@@ -124,6 +124,7 @@ def test_autocast_chooses_cudas_dtypes():
 def test_references_that_only_a_gpu_has():
     x = torch.full((1, 1, 4, 4), 300.0, device="cuda", dtype=torch.half)
     assert torch.mm(x[0, 0], x[0, 0], out_dtype=torch.float)[0, 0] == 360_000
+    assert torch.arange(4, device="cuda").histc(2).tolist() == [2, 2]
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
         assert torch.equal(functional.scaled_dot_product_attention(x / 300, x / 300, x), x)
 
@@ -162,6 +163,12 @@ def test_a_custom_operator_runs_the_kernel_for_its_device():
     assert operator(torch.ones(1, device="cuda")).item() == 2
     operator.register_kernel("cpu")(lambda x: x * 3)
     assert (operator(torch.ones(1, device="cuda")).item(), operator(torch.ones(1)).item()) == (2, 3)
+
+    @torch.library.custom_op("suite::ones", mutates_args=())
+    def ones(n: int) -> torch.Tensor:
+        return torch.ones(n, device="cuda")
+
+    assert ones(1).is_cuda
 
 
 def test_compiled_functions_threads_and_children():

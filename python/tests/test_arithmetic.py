@@ -90,3 +90,15 @@ def test_overlong_shift_moves_every_bit_out(device, name, dtype):
     x, y = pairs(np.array([0, 1, 7, 8, 16, 31, 32, 64, 100, -100]).astype(dtype))
     actual = apply(device, getattr(ct, f"bitwise_{name}"), x, y)
     np.testing.assert_array_equal(actual, getattr(operator, name)(x, y))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int32, np.uint64])
+def test_wrapping_operations_wrap_their_constants_too(device, dtype):
+    def mix(x, y):
+        typed = ct.wrapping_mul(x.dtype(100), 1000)
+        mixed = ct.wrapping_mul(ct.wrapping_add(x, -1), ct.wrapping_sub(0x9E3779B97F4A7C15, y))
+        return ct.wrapping_add(mixed, typed)
+
+    x, y = np.random.default_rng(0).integers(0, 2**64, (2, 64), np.uint64)
+    expected = (x - 1) * (0x9E3779B97F4A7C15 - y) + 100_000
+    assert_identical(apply(device, mix, x.astype(dtype), y.astype(dtype)), expected.astype(dtype))

@@ -88,6 +88,7 @@ def test_private_modules_have_what_packages_import(run):
         from cuda.tile import _datatype as datatype
         from cuda.tile._bytecode.version import BytecodeVersion
         from cuda.tile._by_target import ByTarget
+        from cuda.tile._cext import default_tile_context
         from cuda.tile._compile import _get_max_supported_bytecode_version
         from cuda.tile._datatype import float32, is_float
         from cuda.tile._exception import TileCompilerTimeoutError, TypeCheckingError
@@ -98,12 +99,14 @@ def test_private_modules_have_what_packages_import(run):
 
         @ct.kernel
         def fill(x, N: Constant[int]):
-            store(x, 0, ct.full(N, 1 + is_float(x.dtype), datatype.float32).astype(x.dtype))
+            store(x, 0, ct.full(N, 1 + is_float(x.dtype), ct._datatype.float32).astype(x.dtype))
 
         assert isinstance(fill, TileDispatcher) and TypeCheckingError is ct.TileTypeError
         assert _get_max_supported_bytecode_version("") >= BytecodeVersion.V_13_3
         assert datatype.is_restricted_float(ct.float8_e5m2) and not datatype.is_signed(ct.uint8)
         assert to_dtype(np.dtype(bool)) is ct.bool_ and to_dtype(np.float32) is float32
+        with ct.compiler_timeout(7):
+            assert default_tile_context.config.compiler_timeout_sec == 7
         arrays = [np.zeros(2, np.int32), np.zeros(2, np.float32)]
         for x in arrays:
             ct.launch(0, (1,), fill, (x, 2))

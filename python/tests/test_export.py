@@ -1,5 +1,7 @@
 """`ct.compilation` and `ct.compiler_timeout`."""
 
+import dataclasses
+import functools
 import io
 import math
 
@@ -129,3 +131,39 @@ def test_the_compiler_timeout_ends_with_its_block():
     with pytest.raises(ct.TileCompilerTimeoutError), ct.compiler_timeout(1e-9):
         ct.compile(fill, args, "sm_80")
     assert ct.compile(fill, args, "sm_80").registers > 0
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    mode: object
+    text: str
+
+
+def test_demangling_takes_only_the_classes_that_are_allowed():
+    options = cc.DataclassConstraint(Options, [ct.PaddingMode.ZERO, "enum('no.Such'"])
+    convention = cc.CallingConvention.cutile_python_v3()
+    signature = cc.KernelSignature([options], convention).with_mangled_symbol("k")
+    demangle = functools.partial(cc.demangle_kernel_name, signature.symbol)
+    provide = {(__name__, "Options"): Options}
+
+    assert demangle(allowed_enums=iter([ct.PaddingMode])) == demangle() == ("k", signature)
+    assert demangle(allowed_dataclasses=lambda *path: provide[path]) == ("k", signature)
+    with pytest.raises(ValueError, match="Options', which is not among allowed_dataclasses"):
+        demangle(allowed_dataclasses=())
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_cubin_has_source_lines_unless_they_are_declined(count):
+    def export(**keywords):
+        file = io.BytesIO()
+        signatures = [signature_of_fill(symbol=f"fill{i}") for i in range(count)]
+        cc.export_kernel(
+            fill, signatures, file, gpu_code="sm_80", output_format="cubin", **keywords
+        )
+        return file.getvalue()
+
+    if ct.compile(fill, str(signature_of_fill()), "sm_80").registers is None:
+        pytest.skip("there is no ptxas")
+    assert b"test_export.py" in export() and b"test_export.py" not in export(debug_info="none")
+    with pytest.raises(ValueError, match="debug_info must be"):
+        export(debug_info="all")

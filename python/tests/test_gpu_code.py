@@ -196,3 +196,17 @@ def test_selected_amd_instructions(kernel, target, tmp_path):
     assert any(name.endswith("_dpp") for name in used) == (kernel in ("softmax", "rms_norm"))
     assert not any(name.startswith(("scratch_", "flat_")) for name in used)
     assert any(name.startswith("v_mfma_f32") for name in used) == (kernel in PRODUCTS)
+
+
+@pytest.mark.parametrize("warps", [1, 2, 16, 32])
+def test_a_block_has_as_many_warps_as_it_asks_for(device, warps):
+    @ct.kernel(num_worker_warps=warps)
+    def share(x, out):
+        t = ct.load(x, (0, 0), (4, 512))
+        ct.store(out, (0, 0), ct.cumsum(t, 1) - ct.sum(t, 1, keepdims=True))
+
+    x = np.arange(2048, dtype=np.int32).reshape(4, 512)
+    out = np.zeros_like(x)
+    device.launch((1,), share, (x, out))
+    np.testing.assert_array_equal(out, x.cumsum(1) - x.sum(1, keepdims=True))
+    assert ct.compile(share, (x, out), "sm_90").threads == 32 * warps

@@ -47,7 +47,8 @@ def test_operands_in_either_order(device, tiles, orders):
 
 @on(
     "tiles, warps",
-    [((64, 64, 32), 8), ((64, 16, 32), 8), ((128, 256, 32), 8), ((512, 16, 16), 4)],
+    [((64, 64, 32), 8), ((64, 16, 32), 8), ((128, 256, 32), 8), ((512, 16, 16), 4)]
+    + [((32, 32, 32), warps) for warps in (1, 2, 16, 32)],
     ids=str,
 )
 def test_warps_share_rows_and_columns(device, tiles, warps):

@@ -99,3 +99,13 @@ def test_print_shows_values_as_python_does(device, printed):
         """[+0.5, -3.0]|26  |001a|26.0|[0.5, -3]|100%;(26, "a'b", float32);None""",
         f"Row(values=[0, -3], label='n=26') [0.500000, -3.000000] {2**64 - 26}!",
     ]
+
+
+def test_strings_are_joined(printed):
+    @ct.kernel
+    def show(n):
+        print(", ".join(("a", f"{n}", "c")), f"<{n}>".join(("", "")), str.join("-", ()))
+        print("+".join(f"{n * i}" for i in (1, 2)))
+
+    ct.launch(None, (1,), show, (3,))
+    assert printed() == "a, 3, c <3> \n3+6\n"

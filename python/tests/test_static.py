@@ -114,3 +114,18 @@ def test_an_interrupt_passes_through_the_compiler():
 
     with pytest.raises(KeyboardInterrupt):
         run(kernel)
+
+
+def test_a_static_exception_stops_the_compile_if_it_is_reached():
+    class Odd(Exception):
+        pass
+
+    @ct.kernel
+    def kernel(out, N: ct.Constant):
+        if N % 2:
+            raise ct.static_exception(Odd(f"{N} of {out.dtype}"))
+        ct.store(out, 0, N)
+
+    assert run(kernel, 2)[0] == 2
+    with pytest.raises(ct.StaticException, match=r"compile time \(Odd: 3 of int64\)"):
+        run(kernel, 3)

@@ -1,4 +1,4 @@
-"""A GPU's stream, in a launch that has no array on that GPU."""
+"""A GPU's stream, in a launch whose arrays are not all on that GPU."""
 
 import subprocess
 
@@ -7,7 +7,8 @@ import pytest
 import processes
 import tilec as ct
 
-# The simulator is the rest of the driver. A copy to `pinned` is queued on the stream 64.
+# The simulator is the rest of the driver. A copy to `pinned` is queued on the stream 64. That
+# stream is of device 2, and memory is of device 1 if its address is an odd multiple of 4.
 DRIVER = """
     float *pinned;
     int capturing;
@@ -18,6 +19,10 @@ DRIVER = """
       return 0;
     }
     int cuStreamIsCapturing(long stream, int *status) { return *status = capturing, 0; }
+
+    int cuDevicePrimaryCtxRetain(void **context, int device);
+    int cuStreamGetCtx(long stream, void **context) { return cuDevicePrimaryCtxRetain(context, 2); }
+    int cuPointerGetAttribute(int *device, int what, long at) { return *device = at / 4 % 2, 0; }
 """
 
 PRELUDE = """
@@ -91,3 +96,29 @@ def test_a_launch_on_host_arrays_follows_the_work_of_its_stream(run):
         print(json.dumps([*results, x.item()]))
     """
     assert run(body) == [2, 10, 20, 20]
+
+
+def test_arrays_on_peers_launch_on_the_gpu_of_the_stream(run):
+    body = """
+    @ct.kernel
+    def copy(x, out):
+        ct.store(out, 0, ct.load(x, 0, ()))
+
+    driver = ctypes.CDLL("libcuda.so.1")
+    memory = np.array([5, 0], np.float32)
+    shape, strides = ctypes.c_int64(2), ctypes.c_int64(4)
+    words = [memory.ctypes.data, 4, 1 + (1 << 32), *map(ctypes.addressof, (shape, strides))]
+    driver.tilecSimSetArrays((ctypes.c_uint64 * 5)(*words), ctypes.c_size_t(1))
+    on_0, on_1 = (
+        types.SimpleNamespace(__cuda_array_interface__=part.__array_interface__)
+        for part in (memory[:1], memory[1:])
+    )
+    ct.launch(make_stream(64, index=2), (1,), copy, (on_0, on_1))
+
+    cases = [(0, on_1, on_1), (make_stream(0), on_1, on_1), (64, on_1, on_1), (64, on_0, on_1)]
+    cases += [(make_stream(0, index=3), on_0, on_1), (0, on_1, on_0)]
+    targets = [ct._native.get_cuda_target(device) for device in range(4)]
+    devices = [targets.index(copy._describe(args, stream)[1]) for stream, *args in cases]
+    print(json.dumps([memory.tolist(), devices]))
+    """
+    assert run(body) == [[5, 5], [1, 1, 2, 2, 3, 0]]

@@ -386,3 +386,10 @@ def test_a_run_that_hangs_is_ended_at_the_timeout():
     )
     assert result.best.config == 0
     assert [failure[:2] for failure in result.failures] == [(1, TimeoutError)]
+
+
+def test_a_search_with_a_warm_cache_is_another_search(clock, monkeypatch):
+    flushes = []
+    monkeypatch.setattr(_engine._native, "Stopwatch", lambda *a: flushes.append(a[2]) or clock)
+    caches = [search([16, 32], np.zeros(64), flush_l2=flag).cache for flag in (True, False, False)]
+    assert (caches, flushes) == (["miss", "miss", "memory"], [True, False])

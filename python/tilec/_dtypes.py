@@ -18,7 +18,7 @@ class DType:
         """In a kernel, `value` as a scalar of this type."""
         raise RuntimeError(f"ct.{self.name} can be called only in a kernel")
 
-    def __reduce__(self) -> str:
+    def __reduce__(self) -> str | tuple[object, ...]:
         return self.name
 
     def __str__(self) -> str:
@@ -49,3 +49,22 @@ float8_e5m2fnuz = DType("float8_e5m2fnuz", 8)
 float8_e5m3fnu = DType("float8_e5m3fnu", 8)
 float8_e8m0fnu = DType("float8_e8m0fnu", 8)
 float4_e2m1fn = DType("float4_e2m1fn", 4)
+
+
+class _ForeignPointer(DType):
+    def __init__(self, pointee: DType) -> None:
+        super().__init__(f"foreign_pointer[{pointee}]", 64)
+        self._pointee = pointee
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return foreign_pointer_dtype, (self._pointee,)
+
+
+_foreign_pointers: dict[DType, DType] = {}
+
+
+def foreign_pointer_dtype(pointee_dtype: DType) -> DType:
+    """The dtype of the `foreign_pointer` of an array of `pointee_dtype`."""
+    if type(pointee_dtype) is not DType:
+        raise TypeError(f"expected a dtype such as ct.float32, not {pointee_dtype!r}")
+    return _foreign_pointers.setdefault(pointee_dtype, _ForeignPointer(pointee_dtype))

@@ -57,7 +57,10 @@ class TileUnsupportedFeatureError(TileError):
 
 
 class TileStaticEvalError(TileError):
-    """An expression could not be evaluated at compile time."""
+    """An expression could not be evaluated at compile time, or a kernel has raised then."""
+
+
+StaticException = TileStaticEvalError
 
 
 class TileStaticAssertionError(TileError):

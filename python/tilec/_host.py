@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from ._dtypes import foreign_pointer_dtype
 from ._errors import TileTypeError, TileUnsupportedFeatureError
 from ._interop import is_enum_member, is_numpy_subclass, name_dtype
 
@@ -57,8 +58,10 @@ def name_symbol(value: Any) -> str | None:
     return None
 
 
-def find_symbol(name: str) -> object:
+def find_symbol(name: str) -> Any:
     """The inverse of `name_symbol`."""
+    if name.startswith("tilec.foreign_pointer["):
+        return foreign_pointer_dtype(find_symbol("tilec." + name.partition("[")[2][:-1]))
     package, *attributes = name.split(".")
     value = __import__(package)
     for attribute in attributes:

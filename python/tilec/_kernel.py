@@ -24,7 +24,7 @@ _HINT_VALUES: dict[str, Sequence[int]] = {
     "num_ctas": (1, 2, 4, 8, 16),
     "occupancy": range(1, 33),
     "opt_level": range(4),
-    "num_worker_warps": (4, 8),
+    "num_worker_warps": (1, 2, 4, 8, 16, 32),
 }
 
 

@@ -1,4 +1,4 @@
-"""Runs the expression of a `ct.static_eval`, `ct.static_assert` or `ct.static_iter`."""
+"""Runs the expression of a `ct.static_eval` or of one of its kin."""
 
 from __future__ import annotations
 
@@ -183,6 +183,8 @@ def run(code: CodeType, wanted: int, limit: int, owner: object) -> object:
     names = _Globals()
     names.owner = owner
     value = eval(code, names)
+    if wanted == _TEXT and isinstance(value, BaseException):
+        return f"{type(value).__name__}: {value}".removesuffix(": ")
     if wanted == _TEXT:
         return "" if value is None else str(value)
     if wanted == _ITEMS:

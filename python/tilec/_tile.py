@@ -37,6 +37,15 @@ class Array:
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     """In elements."""
+    foreign_pointer: Tile
+    """The address of the first element, for `from_foreign`."""
+
+    @staticmethod
+    @builtin
+    def from_foreign(
+        pointer: Tile, shape: tuple[Scalar, ...], strides: tuple[Scalar, ...]
+    ) -> Array:
+        """The memory at `pointer` as an array. Nothing checks that it has that many elements."""
 
     @builtin
     def slice(self, axis: int, start: Scalar, stop: Scalar) -> Array:

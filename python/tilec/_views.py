@@ -7,7 +7,16 @@ from ._dtypes import DType
 from ._enums import MemoryOrder, MemoryScope
 from ._tile import Index, Scalar, Tile, TileOrScalar, builtin
 
-__all__ = ["RawArrayMemory", "Slice", "TiledView"]
+__all__ = ["MulticastArray", "RawArrayMemory", "Slice", "TiledView"]
+
+
+class MulticastArray:
+    """cuTile's array in NVLink multicast memory, which tilec does not support."""
+
+    dtype: DType
+    ndim: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
 
 
 class Slice:

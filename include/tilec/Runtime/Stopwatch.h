@@ -8,9 +8,11 @@ namespace tilec::runtime {
 /// Times launches on one stream, from one thread at a time.
 class Stopwatch {
 public:
-  /// `handle` is the vendor's stream.
-  Stopwatch(Device &device, void *handle)
-      : handle(handle), stream(device.openStream(handle)) {}
+  /// `handle` is the vendor's stream. Unless `flushesCache`, a GPU's cache
+  /// keeps what the last run left there.
+  Stopwatch(Device &device, void *handle, bool flushesCache = true)
+      : handle(handle), flushesCache(flushesCache),
+        stream(device.openStream(handle)) {}
 
   enum class Writes : uint8_t {
     InPlace,
@@ -34,6 +36,7 @@ private:
   Result<> emptyCache();
 
   void *handle;
+  bool flushesCache;
   std::unique_ptr<Stream> stream;
   StreamBuffer copies{*stream};
   StreamBuffer filler{*stream};

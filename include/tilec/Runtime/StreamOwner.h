@@ -3,7 +3,7 @@
 
 #include "tilec/Support/Error.h"
 
-/// Which GPU a stream belongs to, for a launch that has no array there to say.
+/// Which GPU a stream belongs to.
 namespace tilec::runtime {
 
 struct StreamOwner {
@@ -13,6 +13,15 @@ struct StreamOwner {
 
 /// Whether the process has loaded CUDA or HIP. Quick enough for every launch.
 bool isGPUDriverLoaded();
+
+/// Whether this is the null, the legacy or the per-thread stream.
+inline bool isDefaultStream(void *stream) {
+  return reinterpret_cast<uintptr_t>(stream) <= 2;
+}
+
+/// The device of a stream of CUDA or HIP. A default stream's is the current
+/// one.
+Result<int> findStreamDevice(void *stream, bool isCUDA);
 
 /// The device of `stream`, or nothing if no driver that the process uses can
 /// have made it. `ordinal` is the device if the caller knows it, or else -1.

@@ -1,6 +1,8 @@
 #include "Builtins/Builtins.h"
 
 #include "Builtins/Objects.h"
+#include "Builtins/Text.h"
+#include "CuTile/Pointers.h"
 #include "tilec/Dialect/Tile/Ops.h"
 #include "tilec/Frontend/Suggestions.h"
 
@@ -49,7 +51,23 @@ static std::optional<double> findNumber(StringRef module, StringRef name) {
       .Default(std::nullopt);
 }
 
-Value resolveSymbol(Builder &b, StringRef name) {
+/// cuTile is tilec, and so are the private modules that define its public
+/// names.
+static std::string dropCuTileModules(StringRef name) {
+  auto consume = [&](StringRef word) {
+    return (name == word || name.starts_with((word + ".").str())) &&
+           name.consume_front(word);
+  };
+  if (!consume("cuda.tile") && !consume("tilec"))
+    return name.str();
+  for (StringRef module :
+       {"._datatype", "._memory_model", "._numeric_semantics", "._stub"})
+    consume(module);
+  return ("tilec" + name).str();
+}
+
+Value resolveSymbol(Builder &b, StringRef written) {
+  StringRef name = b.save(dropCuTileModules(written));
   auto [module, member] = name.split('.');
   if (std::optional<DType> dtype = findDType(module, member))
     return *dtype;
@@ -59,7 +77,7 @@ Value resolveSymbol(Builder &b, StringRef name) {
     return None();
   if (name == "builtins.Ellipsis")
     return Ellipsis();
-  return Named{name == "cuda.tile" ? "tilec" : b.save(name)};
+  return Named{name};
 }
 
 std::optional<Value> findPythonName(Builder &b, StringRef name) {
@@ -79,8 +97,8 @@ static StringRef getOtherMembers(StringRef owner) {
   return llvm::StringSwitch<StringRef>(owner)
       .Case("tilec", "Array ArrayAnnotation ByTarget Constant "
                      "ConstantAnnotation DType IndexedWithInt64 ListAnnotation "
-                     "MemoryOrder MemoryScope PaddingMode RawArrayMemory "
-                     "RoundingMode Scalar "
+                     "MemoryOrder MemoryScope MulticastArray PaddingMode "
+                     "RawArrayMemory RoundingMode Scalar "
                      "ScalarInt64 Tile TiledView function kernel launch")
       .Case("tilec.MemoryOrder", "WEAK RELAXED ACQUIRE RELEASE ACQ_REL")
       .Case("tilec.MemoryScope", "NONE BLOCK CLUSTER DEVICE SYS")
@@ -90,9 +108,10 @@ static StringRef getOtherMembers(StringRef owner) {
       .Default("");
 }
 
-bool isKnownSymbol(StringRef name) {
-  auto [owner, member] = name.rsplit('.');
-  return findBuiltin(name) || findDType(owner, member) ||
+bool isKnownSymbol(StringRef written) {
+  std::string name = dropCuTileModules(written);
+  auto [owner, member] = StringRef(name).rsplit('.');
+  return name == "tilec" || findBuiltin(name) || findDType(owner, member) ||
          findNumber(owner, member) || hasWord(getOtherMembers(owner), member);
 }
 
@@ -134,9 +153,12 @@ static Value makeInteger(int64_t value) {
 FailureOr<Value> getAttribute(Builder &b, const Value &object, StringRef name) {
   if (Value found = TRY(findAttribute(b, object, name)); !found.is<Undefined>())
     return found;
-  std::string ofPython =
-      ((isDict(object) ? "builtins.dict." : "builtins.int.") + name).str();
-  if ((isDict(object) || object.asInteger()) && findBuiltin(ofPython))
+  StringRef pythonClass = isDict(object)       ? "dict"
+                          : object.asInteger() ? "int"
+                          : isText(object)     ? "str"
+                                               : "";
+  if (std::string ofPython = ("builtins." + pythonClass + "." + name).str();
+      findBuiltin(ofPython))
     return b.makeCompound(Compound::Method, {Named{b.save(ofPython)}, object});
 
   StringRef className;
@@ -154,6 +176,8 @@ FailureOr<Value> getAttribute(Builder &b, const Value &object, StringRef name) {
       return Value(array->dtype);
     if (name == "ndim")
       return makeInteger(cast<tile::ArrayType>(array->ir.getType()).getRank());
+    if (name == "foreign_pointer")
+      return getForeignPointer(b, *array);
     b.readsNarrowStrides |=
         name == "strides" &&
         cast<tile::ArrayType>(array->ir.getType()).getIndex() == 32;

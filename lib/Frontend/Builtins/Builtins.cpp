@@ -12,8 +12,8 @@ static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
     std::vector<const Builtin *> rows;
     for (llvm::ArrayRef<Builtin> family :
          {getMemoryBuiltins(), getAtomicBuiltins(), getViewBuiltins(),
-          getSubtileBuiltins(), getPrintingBuiltins(), getShapeBuiltins(),
-          getElementwiseBuiltins(), getConversionBuiltins(),
+          getPointerBuiltins(), getSubtileBuiltins(), getPrintingBuiltins(),
+          getShapeBuiltins(), getElementwiseBuiltins(), getConversionBuiltins(),
           getProductBuiltins(), getReductionBuiltins(), getPythonBuiltins(),
           getSequenceBuiltins(), getObjectBuiltins(), getTextBuiltins(),
           getOperatorBuiltins(), getLibraryBuiltins()})

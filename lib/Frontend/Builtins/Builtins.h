@@ -23,6 +23,7 @@ struct Builtin {
 llvm::ArrayRef<Builtin> getMemoryBuiltins();
 llvm::ArrayRef<Builtin> getAtomicBuiltins();
 llvm::ArrayRef<Builtin> getViewBuiltins();
+llvm::ArrayRef<Builtin> getPointerBuiltins();
 llvm::ArrayRef<Builtin> getSubtileBuiltins();
 llvm::ArrayRef<Builtin> getPrintingBuiltins();
 llvm::ArrayRef<Builtin> getShapeBuiltins();

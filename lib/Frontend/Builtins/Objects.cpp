@@ -144,6 +144,7 @@ ArrayRef<Builtin> getObjectBuiltins() {
       {"tilec.ensure_constant", "value, /", callEnsureConstant},
       {"tilec.static_eval", "expr, /", refuseIndirectCall},
       {"tilec.static_assert", "condition, message=None, /", refuseIndirectCall},
+      {"tilec.static_exception", "exc, /", refuseIndirectCall},
       {"tilec.static_iter", "iterable", refuseIndirectCall}};
   return rows;
 }

@@ -156,8 +156,23 @@ FailureOr<Value> formatValue(Builder &b, const Value &value, StringRef format) {
   return show(b, value, "str", format);
 }
 
+static FailureOr<Value> callJoin(Call &call) {
+  const Value &separator = call.get("self");
+  if (!isText(separator))
+    return call.reject("self", "a string");
+  Values texts;
+  for (const Value &item : TRY(getIterated(call.b, call.get("iterable")))) {
+    if (!isText(item))
+      return call.b.fail(ErrorKind::Type, "join() takes strings, not {0}",
+                         item);
+    texts.append({texts.empty() ? Value(String{}) : separator, item});
+  }
+  return joinTexts(call.b, texts);
+}
+
 ArrayRef<Builtin> getTextBuiltins() {
   static constexpr Builtin rows[] = {
+      {"builtins.str.join", "self, iterable, /", callJoin, true},
       {"builtins.str", "x='', /",
        [](Call &call) { return formatValue(call.b, call.get("x")); }, true},
       {"builtins.repr", "x, /",

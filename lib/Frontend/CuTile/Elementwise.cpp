@@ -2,6 +2,7 @@
 
 #include "Builtins/Builtins.h"
 
+#include "CuTile/Pointers.h"
 #include "CuTile/Rounding.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
@@ -18,6 +19,28 @@ template <Operator Op>
 static FailureOr<Value> callBinary(Call &call) {
   Tile x = TRY(call.getTile("x")), y = TRY(call.getTile("y"));
   return buildArithmetic(call.b, Op, x, y, TRY(getFloatMode(call)));
+}
+
+/// The operators wrap too, but they promote, and refuse a number that does not
+/// fit.
+template <Operator Op>
+static FailureOr<Value> callWrapping(Call &call) {
+  Tile x = TRY(call.getTile("x")), y = TRY(call.getTile("y"));
+  if (x.isLoose && y.isLoose)
+    return call.b.fail(ErrorKind::Type,
+                       "{0}() needs an operand with a dtype, such as "
+                       "ct.uint8(1), to know where to wrap",
+                       call.callee);
+  DType dtype = x.isLoose ? y.dtype : x.dtype;
+  for (auto [name, operand] : {std::pair("x", &x), {"y", &y}}) {
+    if (!isInteger(operand->dtype))
+      return call.reject(name, "integers");
+    if (operand->isLoose && isInteger(dtype))
+      *operand = Tile::getConstant(operand->number, dtype);
+  }
+  if (x.dtype != y.dtype)
+    return call.reject("y", std::string(getName(dtype)) + ", as 'x' is,");
+  return buildBinary(call.b, Op, x, y);
 }
 
 static FailureOr<Value> callDivMod(Call &call) {
@@ -57,6 +80,8 @@ static FailureOr<Value> callIsNaN(Call &call) {
 }
 
 static FailureOr<Value> callWhere(Call &call) {
+  if (asForeignPointer(call.get("x")))
+    return selectPointer(call);
   Tile condition = TRY(call.getTile("cond"));
   Tile x = TRY(call.getTile("x")), y = TRY(call.getTile("y"));
   return buildSelect(call.b, condition, x, y);
@@ -142,6 +167,9 @@ llvm::ArrayRef<Builtin> getElementwiseBuiltins() {
       {"tilec.add", rounded, callBinary<Add>},
       {"tilec.sub", rounded, callBinary<Sub>},
       {"tilec.mul", rounded, callBinary<Mul>},
+      {"tilec.wrapping_add", binary, callWrapping<Add>},
+      {"tilec.wrapping_sub", binary, callWrapping<Sub>},
+      {"tilec.wrapping_mul", binary, callWrapping<Mul>},
       {"tilec.truediv", rounded, callBinary<TrueDiv>},
       {"tilec.floordiv", binary, callBinary<FloorDiv>},
       {"tilec.cdiv", binary, callBinary<CeilDiv>, true},

@@ -2,6 +2,7 @@
 
 #include "CuTile/Access.h"
 
+#include "CuTile/Pointers.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
 
@@ -201,6 +202,8 @@ static FailureOr<Value> callTiledView(Call &call) {
 
 FailureOr<Value> getViewProperty(Builder &b, const Value &view,
                                  StringRef name) {
+  if (const Array *pointer = asForeignPointer(view))
+    return getPointerProperty(b, *pointer, name);
   ArrayRef<Value> fields = view.as(Compound::View)->items.drop_front();
   if (const auto *array = fields.front().as<Array>(); array && name == "dtype")
     return Value(array->dtype);

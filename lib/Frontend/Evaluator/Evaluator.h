@@ -140,6 +140,7 @@ private:
                                    bool *isUnrolled);
   FailureOr<Value> evaluateStatically(const Expr &expr, StaticResult wanted);
   FailureOr<Value> evaluateWithoutPython(const Expr &expr, StaticResult wanted);
+  LogicalResult executeRaise(const Stmt &stmt);
   LogicalResult checkStaticCall(llvm::StringRef builtin);
   FailureOr<Value> evaluateIterable(const Expr &expr, bool &isUnrolled);
   /// Runs a loop's body for each of `items`, or while its condition holds.

@@ -56,6 +56,8 @@ LogicalResult Evaluator::execute(const Stmt &stmt) {
     return executeWith(stmt);
   case Stmt::Collect:
     return collect(stmt);
+  case Stmt::Raise:
+    return executeRaise(stmt);
   case Stmt::Import:
   case Stmt::Class:
     return b.fail(ErrorKind::Syntax, "a kernel cannot have an import or a "

@@ -1,5 +1,5 @@
-// `ct.static_eval`, `ct.static_assert` and `ct.static_iter`, whose arguments
-// are Python's to evaluate, and the loops that run while a kernel compiles.
+// `ct.static_eval` and its kin, whose arguments are Python's to evaluate, and
+// the loops that run while a kernel compiles.
 
 #include "Evaluator/Evaluator.h"
 
@@ -67,7 +67,7 @@ private:
 
 bool Evaluator::isKeyword(StringRef name) {
   return name == "tilec.static_eval" || name == "tilec.static_assert" ||
-         name == "tilec.static_iter";
+         name == "tilec.static_iter" || name == "tilec.static_exception";
 }
 
 LogicalResult Evaluator::checkStaticCall(StringRef builtin) {
@@ -106,6 +106,9 @@ FailureOr<Value> Evaluator::evaluateKeyword(StringRef name, const Expr &expr,
                   StringRef(isAssertion ? "a condition and perhaps a message"
                                         : "one expression"));
 
+  if (keyword == "static_exception")
+    return b.fail(ErrorKind::Syntax,
+                  "ct.static_exception can only be what a 'raise' raises");
   if (keyword == "static_iter") {
     if (!isUnrolled)
       return b.fail(ErrorKind::Syntax,
@@ -132,6 +135,27 @@ FailureOr<Value> Evaluator::evaluateKeyword(StringRef name, const Expr &expr,
                 message.empty() ? message : ": " + message);
 }
 
+/// Whether `expr` calls one of Python's exceptions, which no host need know.
+static bool namesException(const Expr &expr) {
+  return expr.kind == Expr::Call && expr[0].kind == Expr::Name &&
+         (expr[0].text.ends_with("Error") || expr[0].text == "Exception");
+}
+
+LogicalResult Evaluator::executeRaise(const Stmt &stmt) {
+  const Expr *call = stmt.value;
+  bool isWrapped =
+      call && call->operands.size() == 2 && (*call)[1].kind != Expr::Keyword &&
+      (*call)[1].kind != Expr::Starred && !namesException(*call) &&
+      isSame(TRY(evaluate((*call)[0])), Named{"tilec.static_exception"});
+  if (!isWrapped)
+    return b.fail(ErrorKind::Syntax,
+                  "a kernel cannot have 'raise', except of "
+                  "ct.static_exception(...), which stops the compile");
+  Value text = TRY(evaluateStatically((*call)[1], StaticResult::Text));
+  return b.fail(ErrorKind::StaticEval,
+                "Exception was raised at compile time ({0})", spellText(text));
+}
+
 FailureOr<Value> Evaluator::evaluateStatically(const Expr &expr,
                                                StaticResult wanted) {
   auto place = b.at(expr.span);
@@ -150,6 +174,13 @@ FailureOr<Value> Evaluator::evaluateStatically(const Expr &expr,
 FailureOr<Value> Evaluator::evaluateWithoutPython(const Expr &expr,
                                                   StaticResult wanted) {
   llvm::SaveAndRestore mode(isStatic, true);
+  if (wanted == StaticResult::Text && namesException(expr)) {
+    Values texts = {String{expr[0].text}};
+    for (const Expr *argument : expr.operands.drop_front())
+      texts.append({String{texts.size() == 1 ? ": " : ", "},
+                    TRY(evaluateWithoutPython(*argument, wanted))});
+    return joinTexts(b, texts);
+  }
   FailureOr<Value> found = evaluate(expr);
   if (llvm::failed(found))
     return b.note("tile-compile evaluates this without Python; ct.compile "

@@ -162,6 +162,7 @@ struct Stmt {
     Class,      ///< `text`, `decorators`; the bases in `targets`
     With,       ///< `value` as `targets[0]` if there is one, `body`
     Try,        ///< `body` is the path on which nothing raises
+    Raise,      ///< `value`, which is null unless it is a call with no cause
     Clause,     ///< as For, in a comprehension
     Collect,    ///< `value` is the next item of a comprehension
     Unsupported ///< `text` is a noun phrase that names the construct

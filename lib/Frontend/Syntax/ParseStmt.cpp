@@ -220,9 +220,18 @@ const Stmt *Parser::parseSimple() {
     take();
     return endStmt(stmt);
   }
+  if (at("raise")) {
+    Stmt *stmt = beginStmt(Stmt::Raise);
+    take();
+    const Expr *raised = atExpression() ? parseExpressions() : nullptr;
+    if (raised && raised->kind == Expr::Call && !at("from"))
+      stmt->value = raised;
+    skipTo(";");
+    return endStmt(stmt);
+  }
   bool isAlias = at("type") && peek(1).kind == Token::Name;
-  if (!isAlias && !at("del") && !at("assert") && !at("raise") &&
-      !at("global") && !at("nonlocal"))
+  if (!isAlias && !at("del") && !at("assert") && !at("global") &&
+      !at("nonlocal"))
     return parseAssignment();
 
   std::string name = ("'" + peek().text + "'").str();

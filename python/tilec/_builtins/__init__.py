@@ -7,6 +7,7 @@ from .conversions import *
 from .elementwise import *
 from .library import *
 from .memory import *
+from .multicast import *
 from .printing import *
 from .products import *
 from .reductions import *

@@ -44,6 +44,21 @@ def mul(
 
 
 @builtin
+def wrapping_add(x: TileOrScalar, y: TileOrScalar, /) -> Tile:
+    """`x + y` modulo 2^bits, for one integer dtype. A Python int is wrapped to it first."""
+
+
+@builtin
+def wrapping_sub(x: TileOrScalar, y: TileOrScalar, /) -> Tile:
+    """`x - y`, as for `wrapping_add`."""
+
+
+@builtin
+def wrapping_mul(x: TileOrScalar, y: TileOrScalar, /) -> Tile:
+    """`x * y`, as for `wrapping_add`."""
+
+
+@builtin
 def truediv(
     x: TileOrScalar,
     y: TileOrScalar,

@@ -34,5 +34,13 @@ def static_iter(iterable: Iterable[T]) -> Iterable[T]:
 
 
 @builtin
+def static_exception(exc: BaseException, /) -> BaseException:
+    """`raise ct.static_exception(exc)` stops the compile with a `StaticException`.
+
+    `exc` is evaluated as by `static_eval`. Only a constant condition can keep it from being raised.
+    """
+
+
+@builtin
 def ensure_constant(value: T, /) -> T:
     """`value`, which must be known while compiling; otherwise `TileStaticAssertionError`."""

@@ -10,6 +10,7 @@ from enum import Enum
 from typing import Any, TypeAlias
 
 from .._dtypes import DType, int32, int64
+from .._errors import TileUnsupportedFeatureError
 from .._interop import name_class, name_enum_member
 
 ConstantValue: TypeAlias = bool | int | float | str | DType | Enum | None
@@ -142,6 +143,13 @@ class ArrayConstraint:
         axes = ",".join(map(self._spell_axis, range(self.ndim)))
         rest = _spell_attributes(attributes, self.alias_groups, self.may_alias_internally)
         return f"{self.dtype}[{axes}]{rest}"
+
+
+class MulticastArrayConstraint:
+    """cuTile's array in NVLink multicast memory, which tilec does not support."""
+
+    def __init__(self, array: ArrayConstraint) -> None:
+        raise TileUnsupportedFeatureError("multicast arrays are not supported")
 
 
 @dataclass(frozen=True, init=False)

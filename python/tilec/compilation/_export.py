@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, TypeAlias
 
 from .. import _kernel, _native
 from .._errors import TileUnsupportedFeatureError
+from .._interop import name_class
 from ._constraints import ParameterConstraint, read_constraints
+
+Allowed: TypeAlias = Iterable[type] | Callable[[str, str], type]
 
 
 @dataclass(frozen=True)
 class CallingConvention:
-    """How a kernel takes its arguments. tilec passes them in the same way under both versions."""
+    """How a kernel takes its arguments. tilec passes them in the same way under every version."""
 
     version: int
 
@@ -28,8 +32,12 @@ class CallingConvention:
         return CallingConvention(2)
 
     @staticmethod
+    def cutile_python_v3() -> CallingConvention:
+        return CallingConvention(3)
+
+    @staticmethod
     def from_code(code: str, /) -> CallingConvention:
-        if code not in ("t1", "t2"):
+        if code not in ("t1", "t2", "t3"):
             raise ValueError(f"{code!r} is not the code of a calling convention")
         return CallingConvention(int(code[1]))
 
@@ -97,15 +105,50 @@ def mangle_kernel_name(function_name: str, kernel_signature: KernelSignature) ->
     return f"{kernel_signature.calling_convention.code}_{escaped.decode()}"
 
 
-def demangle_kernel_name(symbol: str) -> tuple[str, KernelSignature]:
-    """The inverse of `mangle_kernel_name`."""
+def _find_allowed(name: str, allowed: Allowed, parameter: str) -> type:
+    """The class that a signature calls `name`."""
+    path = name.partition("#")[0]
+    if callable(allowed):
+        parts = path.split(".")
+        # The longest start that has been imported is the module.
+        ends = [end for end in range(1, len(parts)) if ".".join(parts[:end]) in sys.modules]
+        end = max(ends, default=len(parts) - 1)
+        return allowed(".".join(parts[:end]), ".".join(parts[end:]))
+    for cls in allowed:
+        if f"{cls.__module__}.{cls.__qualname__}" == path:
+            return cls
+    raise ValueError(f"the symbol names the class {path!r}, which is not among {parameter}")
+
+
+def demangle_kernel_name(
+    symbol: str, *, allowed_dataclasses: Allowed | None = None, allowed_enums: Allowed | None = None
+) -> tuple[str, KernelSignature]:
+    """The inverse of `mangle_kernel_name`.
+
+    The keywords give the classes that the symbol may name: as a collection, or as a function of a
+    module's name and a qualified name. By default it may name any that has been imported.
+    """
+    choices = {
+        kind: allowed if allowed is None or callable(allowed) else tuple(allowed)
+        for kind, allowed in (("dataclass", allowed_dataclasses), ("enum", allowed_enums))
+    }
+
+    def resolve(match: re.Match[str]) -> str:
+        kind, allowed = match[1], choices.get(match[1])
+        if allowed is None:
+            return match[0]
+        parameter = "allowed_enums" if kind == "enum" else "allowed_dataclasses"
+        return f"{kind}('{name_class(_find_allowed(match[2], allowed, parameter))}'"
+
     code, _, escaped = symbol.partition("_")
     convention = CallingConvention.from_code(code)
     text = re.sub(rb"_(..)", lambda match: bytes([int(match[1], 16)]), escaped.encode()).decode()
     name, _, rest = text.partition("(")
     if not rest.endswith(")"):
         raise ValueError(f"{symbol!r} is not a mangled name")
-    return name, KernelSignature(_native.describe_signature(rest[:-1]), convention, symbol)
+    # Every string is matched, so that nothing inside one is taken for a class.
+    items = re.sub(r"(?:(dataclass|enum)\()?'((?:\\.|[^'\\])*)'", resolve, rest[:-1])
+    return name, KernelSignature(_native.describe_signature(items), convention, symbol)
 
 
 def export_kernel(
@@ -116,8 +159,14 @@ def export_kernel(
     gpu_code: str | None = None,
     output_format: str,
     bytecode_version: str | None = None,
+    debug_info: str = "line",
 ) -> None:
-    """Writes a cubin for `gpu_code`, such as `"sm_90"`, with a kernel for each signature."""
+    """Writes a cubin for `gpu_code`, such as `"sm_90"`, with a kernel for each signature.
+
+    It has a table of source lines unless `debug_info` is `"none"`. `"full"` adds nothing more.
+    """
+    if debug_info not in ("full", "line", "none"):
+        raise ValueError(f"debug_info must be 'full', 'line' or 'none', not {debug_info!r}")
     if output_format not in ("cubin", "tileir_bytecode"):
         raise ValueError(f"{output_format!r} is not an output format")
     if output_format != "cubin":
@@ -131,7 +180,10 @@ def export_kernel(
     by_symbol = {each.symbol or mangle_kernel_name(name, each): each for each in signatures}
     if len(by_symbol) < len(signatures):
         raise ValueError("two signatures have the same symbol")
-    compiled = [kernel._compile(str(each), gpu_code, symbol) for symbol, each in by_symbol.items()]
+    compiled = [
+        kernel._compile(str(each), gpu_code, symbol, line_info=debug_info != "none")
+        for symbol, each in by_symbol.items()
+    ]
     if compiled[0].registers is None:
         raise TileUnsupportedFeatureError(
             "a cubin needs ptxas, and none was found that is new enough"

@@ -34,7 +34,7 @@ def _race_share(
     target: str, share: Mapping[str, tuple[bytes, Sequence[int], Any]], rules: Rules
 ) -> dict[str, Timing | Exception]:
     """`share` has each entrant's artifact, its grid, and a reference to its snapshot."""
-    bench = _native.Bench(target)
+    bench = _native.Bench(target, rules.flush_l2)
     snapshots = {reference: ray.get(reference) for reference in {row[2] for row in share.values()}}
     runs = {
         name: partial(bench.time, artifact, grid, snapshots[reference])

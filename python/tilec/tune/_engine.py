@@ -121,6 +121,7 @@ class Search(Generic[T]):
     shares_arrays: bool
     quiet: bool
     timeout_seconds: float | None = None
+    flush_l2: bool = True
 
     def run(self) -> tuple[TuningResult[T], Candidate]:
         """The result, and its winner."""
@@ -155,6 +156,8 @@ class Search(Generic[T]):
             identity: list[object] = [plan.kernel._lower(args, launch.target)[0].key]
             if self.shapes is None:
                 identity += [[int(side) for side in plan.grid], self.timeout_seconds, *launch[2:]]
+            if not self.flush_l2:
+                identity.append("warm")
             return Candidate(plan, launch, hashlib.sha256(repr(identity).encode()).hexdigest())
         except Exception as error:
             return error
@@ -201,7 +204,7 @@ class Search(Generic[T]):
             else:
                 entrants[name] = Entrant(code, *candidate.plan[1:])
 
-        rules = Rules(self.timeout_seconds, once=launch.is_simulated)
+        rules = Rules(self.timeout_seconds, once=launch.is_simulated, flush_l2=self.flush_l2)
         with show_progress(f"timing {title}", len(entrants), self.quiet) as advance:
             if entrants and is_on_ray.get() and not launch.is_simulated:
                 from ._cluster import race_on_nodes
@@ -209,7 +212,7 @@ class Search(Generic[T]):
                 outcomes |= race_on_nodes(
                     entrants, launch.device, self.stream, self.shares_arrays, rules, advance
                 )
-            watch = _native.Stopwatch(self.stream, self.shares_arrays)
+            watch = _native.Stopwatch(self.stream, self.shares_arrays, self.flush_l2)
             runs = {n: partial(e.time, watch) for n, e in entrants.items() if n not in outcomes}
             try:
                 return outcomes | race(runs, rules, advance)

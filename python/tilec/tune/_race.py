@@ -27,6 +27,8 @@ class Rules(NamedTuple):
     timeout_seconds: float | None = None
     # Each candidate runs just once.
     once: bool = False
+    # Each run on a GPU starts with a cold cache.
+    flush_l2: bool = True
 
 
 def summarize(samples: list[float]) -> Timing:

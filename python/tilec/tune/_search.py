@@ -23,12 +23,14 @@ def exhaustive_search(
     *,
     quiet: bool = False,
     single_run_timeout_sec: float | None = None,
+    flush_l2: bool = True,
 ) -> TuningResult[T]:
     """Times every configuration. One that raises is a failure; if all do, so does the search.
 
     The kernel runs many times on what `args_fn` returns, so give it copies of what it updates.
     It does not run at all if the cache has the result of the same search.
     A run that takes over `single_run_timeout_sec` is a failure, and on the CPU is interrupted.
+    With `flush_l2`, each run on a GPU starts with a cold cache.
     """
     configs = list(search_space)
     if not configs:
@@ -51,6 +53,7 @@ def exhaustive_search(
         shares_arrays=False,
         quiet=quiet,
         timeout_seconds=single_run_timeout_sec,
+        flush_l2=bool(flush_l2),
     ).run()
     if not quiet:
         print(result)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import SimpleNamespace
+
 from ... import _native
 from ..._dtypes import DType
 from ..._kernel import function, kernel
@@ -13,6 +15,7 @@ __all__ = [
     "CallingConvention",
     "DType",
     "TileDispatcher",
+    "default_tile_context",
     "dev_features_enabled",
     "function",
     "get_compute_capability",
@@ -21,6 +24,22 @@ __all__ = [
 ]
 
 TileDispatcher = kernel
+
+
+class _Config:
+    @property
+    def compiler_timeout_sec(self) -> float | None:
+        seconds = _native.exchange_assembler_timeout(0)
+        _native.exchange_assembler_timeout(seconds)
+        return seconds or None
+
+    @compiler_timeout_sec.setter
+    def compiler_timeout_sec(self, seconds: float | None) -> None:
+        _native.exchange_assembler_timeout(seconds or 0)
+
+
+# Projects that have copied cuTile's first tuner keep its state here.
+default_tile_context = SimpleNamespace(config=_Config(), autotune_cache=None)
 
 
 def dev_features_enabled() -> bool:

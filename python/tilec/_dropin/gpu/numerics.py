@@ -57,6 +57,8 @@ def call(func: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Tensor
     elif name == "sqrt" and inputs[0].dtype == torch.float32:
         # A GPU's is correctly rounded.
         return inputs[0].double().sqrt().float()
+    elif name == "histc" and args and not args[0].is_floating_point():
+        return func(args[0].double(), *args[1:], **kwargs).to(args[0].dtype)
     elif name in ("abs", "__abs__") and inputs[0].dtype == torch.bool:
         return inputs[0].clone()
     return func(*args, **kwargs)

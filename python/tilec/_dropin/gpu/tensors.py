@@ -24,6 +24,7 @@ GPU = torch.device("cuda", 0)
 HIDDEN = torch.device("cpu")
 
 _Base = torch._C.TensorBase
+_OPERATORS = (torch._ops.OpOverload, torch._ops.OpOverloadPacket)
 
 
 def _find_storage(tensor: torch.Tensor) -> Any:
@@ -137,7 +138,8 @@ class OnHost(TorchFunctionMode):  # type: ignore[misc]
         if device is not None and func in (torch.as_tensor, torch.asarray):
             stays = get_kind(inputs[0]) == kind if inputs else kind != "cuda"
             result = result if stays else result.clone()
-        if kind == "cpu":
+        # An operator's kernel has placed its own results.
+        if kind == "cpu" and not isinstance(func, _OPERATORS):
             for output in find_tensors([result]):
                 if not any(output is each for each in inputs):
                     _mark(output)
