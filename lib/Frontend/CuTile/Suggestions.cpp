@@ -62,7 +62,7 @@ constexpr Habit ofArray[] = {{"dim", "x.ndim"},
                              {"stride", "x.strides"},
                              {"T mT t", "ct.load(x, index, shape, order='F')"}};
 
-static StringRef find(llvm::ArrayRef<Habit> habits, StringRef name) {
+static StringRef findSpelling(llvm::ArrayRef<Habit> habits, StringRef name) {
   for (const Habit &habit : habits)
     if (llvm::is_contained(llvm::split(habit.names, ' '), name))
       return habit.spelling;
@@ -71,7 +71,8 @@ static StringRef find(llvm::ArrayRef<Habit> habits, StringRef name) {
 
 /// The function of `tilec` that has this name here or elsewhere, if any.
 static std::string findFunction(StringRef name) {
-  return (findBuiltin(("tilec." + name).str()) ? name : find(functions, name))
+  return (findBuiltin(("tilec." + name).str()) ? name
+                                               : findSpelling(functions, name))
       .str();
 }
 
@@ -94,7 +95,7 @@ static std::string findNearName(StringRef name) {
 static std::string suggestForModule(StringRef name) {
   if (std::optional<DType> dtype = guessDType(name))
     return "ct." + std::string(getName(*dtype));
-  if (StringRef spelling = find(ofModule, name); !spelling.empty())
+  if (StringRef spelling = findSpelling(ofModule, name); !spelling.empty())
     return spelling.str();
   std::string other = findFunction(name);
   if (other.empty())
@@ -103,7 +104,7 @@ static std::string suggestForModule(StringRef name) {
 }
 
 static std::string suggestForTile(StringRef name) {
-  if (StringRef spelling = find(ofTile, name); !spelling.empty())
+  if (StringRef spelling = findSpelling(ofTile, name); !spelling.empty())
     return spelling.str();
   // As in PyTorch's `t.half()`.
   if (std::optional<DType> dtype = guessDType(name))
@@ -120,7 +121,7 @@ std::string suggestAttribute(std::string_view owner, std::string_view name) {
     return suggestForModule(name);
   if (owner == "tilec.Tile")
     return suggestForTile(name);
-  return owner == "tilec.Array" ? find(ofArray, name).str() : "";
+  return owner == "tilec.Array" ? findSpelling(ofArray, name).str() : "";
 }
 
 } // namespace tilec::frontend
