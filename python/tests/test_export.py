@@ -88,7 +88,7 @@ def test_an_exported_kernel_takes_no_tensor_maps():
     )
     file = io.BytesIO()
     cc.export_kernel(matmul, [signature], file, gpu_code="sm_90", output_format="cubin")
-    exported = matmul._compile(str(signature), "sm_90", signature.symbol)
+    exported = matmul._compile(str(signature), "sm_90", signature.symbol, line_info=True)
     assert exported.binary == file.getvalue()
     assert "cp.async.bulk" in ct.compile(matmul, args, "sm_90").asm
     assert "cp.async.bulk" not in exported.asm
@@ -137,6 +137,13 @@ def test_the_compiler_timeout_ends_with_its_block():
 class Options:
     mode: object
     text: str
+
+
+def test_a_dataclass_constraint_can_name_its_fields():
+    named = cc.DataclassConstraint.create(Options, text="a", mode=1)
+    assert named == cc.DataclassConstraint(Options, [1, "a"])
+    with pytest.raises(TypeError, match="Options has the fields"):
+        cc.DataclassConstraint.create(Options, text="a")
 
 
 def test_demangling_takes_only_the_classes_that_are_allowed():

@@ -31,6 +31,10 @@ class ArrayAnnotation:
     kernel, so each new value compiles again.
     """
 
+    index_dtype: DType
+    static_shape_dims: tuple[int, ...]
+    static_stride_dims: tuple[int, ...]
+
     def __init__(
         self,
         *,
@@ -50,6 +54,8 @@ class ArrayAnnotation:
 
 class ListAnnotation:
     """In `Annotated[list, ...]`, gives each array the `ArrayAnnotation` of `element`."""
+
+    element: object
 
     def __init__(self, *, element: object) -> None:
         marks = (element, *_split_annotation(element, {})[0])

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 class DType:
     """The type of the elements of an array or a tile. There is one object for each."""
 
+    name: str
+    bitwidth: int
+
     def __init__(self, name: str, bitwidth: int) -> None:
         self.name = self.__name__ = name
         self.bitwidth = bitwidth

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import struct
 from collections.abc import Iterable, Sequence
@@ -148,6 +149,8 @@ class ArrayConstraint:
 class MulticastArrayConstraint:
     """cuTile's array in NVLink multicast memory, which tilec does not support."""
 
+    array: ArrayConstraint
+
     def __init__(self, array: ArrayConstraint) -> None:
         raise TileUnsupportedFeatureError("multicast arrays are not supported")
 
@@ -198,6 +201,14 @@ class DataclassConstraint:
 
     def __init__(self, cls: type, fields: Iterable[object]) -> None:
         vars(self).update(cls=cls, fields=read_constraints(fields))
+
+    @staticmethod
+    def create(cls: type, /, **fields: object) -> DataclassConstraint:
+        """The same, with each field's constraint under its name."""
+        names = [field.name for field in dataclasses.fields(cls)]
+        if fields.keys() != set(names):
+            raise TypeError(f"{cls.__qualname__} has the fields {names}, not {list(fields)}")
+        return DataclassConstraint(cls, [fields[name] for name in names])
 
     def __str__(self) -> str:
         return f"dataclass({','.join([_quote(name_class(self.cls)), *map(str, self.fields)])})"
