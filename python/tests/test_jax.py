@@ -187,7 +187,8 @@ IMPORT = """
         return tilec.jax.cutile_call((1,), negate, (x, tilec.jax.OutputPlaceholder((32,), x.dtype)))
 
     mesh = jax.sharding.Mesh(jax.devices("cpu"), ("d",))
-    both = jax.shard_map(shard, mesh=mesh, in_specs=jax.P("d"), out_specs=jax.P("d"))
+    split = jax.sharding.PartitionSpec("d")
+    both = jax.shard_map(shard, mesh=mesh, in_specs=split, out_specs=split)
     print(json.dumps([exported, compiles, jax.jit(both)(x).tolist()]))
 """
 

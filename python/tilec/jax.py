@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import jax
+import jax.export
 import jax.extend
 import numpy as np
 from jax.interpreters import mlir
