@@ -1,7 +1,9 @@
 """Times one side's compiles in this process, and prints JSON. benchmarks/run.py drives it.
 
-    compile_time.py cold tilec|triton|cutile TARGET  each of the set, into an empty cache
-    compile_time.py start tilec|triton TARGET        from before the import to holding matmul
+    compile_time.py cold SIDE TARGET   each of the set, into an empty cache
+    compile_time.py start SIDE TARGET  from before the import to holding matmul
+
+A side is tilec, triton, cutile, or tilec.triton for tilec on Triton's source.
 
 Nothing heavy may be imported at the top, since `start` counts the imports.
 """
@@ -87,6 +89,13 @@ def compile_with_triton(kernel: str, case: str, target: str) -> bytes:
     return bytes(triton.compile(source, gpu, {"num_warps": TRITON_WARPS.get(case, 4)}).kernel)
 
 
+def compile_as_triton(kernel: str, case: str, target: str) -> bytes:
+    import tilec
+
+    tilec.install()
+    return compile_with_triton(kernel, case, target)
+
+
 def compile_with_cutile(kernel: str, case: str, target: str) -> bytes:
     import cuda.tile as ct
     from cuda.tile import compilation
@@ -124,6 +133,7 @@ Compiler = Callable[[str, str, str], bytes]
 COMPILERS: dict[str, Compiler] = {
     "tilec": compile_with_tilec,
     "triton": compile_with_triton,
+    "tilec.triton": compile_as_triton,
     "cutile": compile_with_cutile,
 }
 
@@ -152,7 +162,7 @@ def main() -> None:
     else:
         # What a process does once belongs to `start`: Triton spends half a second on it.
         compiler("matmul", "warm-up", target)
-        if side != "triton":
+        if "triton" not in side:
             import model_kernels  # noqa: F401 (an import is not a compile)
         result = {kernel: timed(compiler, kernel, target) for kernel in WHOLE_SET}
         result["peak bytes"] = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -173,6 +173,36 @@ def tuned_launch() -> Iterator[Row]:
     yield Row("CPU launch of add, tuned", first, second, 1.1, "a plain launch", "us")
 
 
+def triton_launch() -> Iterator[Row]:
+    ct.install()
+    import triton
+
+    from triton_kernels import add
+
+    x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
+    launch, kernel = ct.launch, kernels.add
+    tuned = triton.autotune([triton.Config({"BLOCK": n}) for n in (1, 2)], ["n"])(add)
+
+    def plain() -> None:
+        for _ in range(LAUNCHES):
+            add[(1,)](x, y, out, 1, BLOCK=1)
+
+    def with_tuner() -> None:
+        for _ in range(LAUNCHES):
+            tuned[(1,)](x, y, out, 1)
+
+    def peer() -> None:
+        for _ in range(LAUNCHES):
+            launch(None, (1,), kernel, (x, y, out, 1))
+
+    plain()
+    if out.item() != 2:
+        sys.exit("the Triton add is wrong")
+    first, second, third = time_launches(plain, with_tuner, peer)
+    yield Row("CPU launch of Triton's add, warm", first, third, 1.5, "ct.launch", "us")
+    yield Row("The same, under triton.autotune", second, third, None, unit="us")
+
+
 def eager_operator() -> Iterator[Row]:
     x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
     launch, add, kernel = tilec.torch.launch, torch.add, kernels.add
@@ -297,7 +327,7 @@ def row_kernels() -> Iterator[Row]:
 
 def main() -> None:
     keep_freed_memory()
-    calls = (warm_launch, tuned_launch, eager_operator, compiled_operator)
+    calls = (warm_launch, tuned_launch, triton_launch, eager_operator, compiled_operator)
     parts = (*calls, products, attention, softmax, rms_norm, row_kernels)
     (part,) = (part for part in parts if part.__name__ == sys.argv[1])
     with tempfile.TemporaryDirectory() as cache:

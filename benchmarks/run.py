@@ -135,13 +135,14 @@ def proxies(_: int) -> Iterator[Row]:
 
 
 def start_up(repeats: int) -> Iterator[Row]:
-    runs: dict[str, list[float]] = {side: [] for side in SIDES}
+    runs: dict[str, list[float]] = {side: [] for side in (*SIDES, "tilec.triton")}
     with tempfile.TemporaryDirectory() as cache:
         # The first process of each side fills its cache.
-        for side in SIDES * (repeats + 1):
+        for side in [*runs] * (repeats + 1):
             runs[side].append(measure(cache, "compile_time.py", "start", side, "sm_80"))
-    ours, peer = (statistics.median(runs[side][1:]) for side in SIDES)
+    ours, peer, same_source = (statistics.median(times[1:]) for times in runs.values())
     yield Row("New process to a cached matmul", ours, peer, 0.1, "beside Triton, for sm_80")
+    yield Row("The same, through tilec.triton", same_source, peer, 0.05)
 
 
 def disk_hits(repeats: int) -> Iterator[Row]:
@@ -197,7 +198,13 @@ def bundles(repeats: int) -> Iterator[Row]:
 
 def cpu_kernels(_: int) -> Iterator[Row]:
     """A process for each part, so that no peer inherits the heap that another has left."""
-    launches = ("warm_launch", "tuned_launch", "eager_operator", "compiled_operator")
+    launches = (
+        "warm_launch",
+        "tuned_launch",
+        "triton_launch",
+        "eager_operator",
+        "compiled_operator",
+    )
     for part in (*launches, "products", "attention", "softmax", "rms_norm", "row_kernels"):
         with tempfile.TemporaryDirectory() as cache:
             yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))

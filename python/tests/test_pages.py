@@ -17,7 +17,7 @@ def find_blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("name", ["tutorial", "from-cutile", "from-triton", "library", "debugging"])
+@pytest.mark.parametrize("name", ["tutorial", "from-cutile", "triton", "library", "debugging"])
 def test_page_runs_and_prints_what_it_shows(name, tmp_path):
     """Its Python is one file, with the page's name. Its commands then run beside that file."""
     page = (ROOT / "docs" / f"{name}.md").read_text()

@@ -8,6 +8,7 @@ import processes
 import tilec as ct
 import tilec.triton as triton
 import tilec.triton.language as tl
+from installation import CC, build_program, succeed
 from tilec.triton.tools.tensor_descriptor import TensorDescriptor
 
 CONFIGS = [triton.Config({"BLOCK": 16}), triton.Config({"BLOCK": 64}, num_warps=2)]
@@ -186,3 +187,35 @@ def test_a_bundle_has_the_winner_and_each_specialisation(tmp_path):
                 None, lambda config, n=n: (triton.cdiv(n, config["BLOCK"]),), bundled, (x, total, n)
             )
         assert torch.equal(total, x + 1)
+
+
+USER = r"""
+#include "app.h"
+#include <stdio.h>
+
+int main(void) {
+  static float x[48] __attribute__((aligned(16))) = {3, 4}, total[48] __attribute__((aligned(16)));
+  tilec_bundle *bundle;
+  tilec_device *cpu;
+  tilec_grid grid = {1, {3}};
+  int64_t block;
+  if (tilec_open("app.tilepack", &bundle) || tilec_get_device("cpu", &cpu) ||
+      app_add_into_choose(bundle, cpu, x, 48, total, 48, 37, &block) ||
+      app_add_into(bundle, cpu, NULL, grid, x, 48, total, 48, 37, block) ||
+      app_add_into(bundle, cpu, NULL, grid, x, 48, total, 48, 1, block))
+    return puts(tilec_last_error());
+  printf("%g %g %d\n", total[0], total[1], (int)block);
+  return !app_add_into(bundle, cpu, NULL, grid, x, 48, x + 4, 44, 37, block);
+}
+"""
+
+
+def test_c_launches_with_pointers(prefix, tmp_path):
+    kernel = tune([triton.Config({"BLOCK": 16})])
+    with ct.bundle.record() as recording:
+        launch(kernel, 1)
+        launch(kernel, 100)
+    recording.write(tmp_path / "app.tilepack", header=tmp_path / "app.h")
+    (tmp_path / "user.c").write_text(USER)
+    program = build_program(prefix, tmp_path / "user.c", "-std=c99", compiler=CC)
+    assert succeed(program, cwd=tmp_path) == "6 4 16\n"

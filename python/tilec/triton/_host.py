@@ -15,8 +15,10 @@ from .language import _builtins, _types, _values
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from types import CodeType
+    from types import CodeType, FunctionType, ModuleType
     from typing import Any
+else:
+    FunctionType, ModuleType = _host.FunctionType, _host.ModuleType
 
 _TL = _builtins.PACKAGE
 
@@ -64,7 +66,7 @@ def name_dtype(value: Any) -> str | None:
 
 def name_symbol(value: Any) -> str | None:
     """The frontend's name for a module, function, class or type of Triton's."""
-    if isinstance(value, _host.ModuleType):
+    if isinstance(value, ModuleType):
         return _MODULES.get(value.__name__.removeprefix("tilec."))
     if isinstance(value, _builtins.Builtin):
         return value.symbol
@@ -87,7 +89,7 @@ def name_symbol(value: Any) -> str | None:
 
 def _is_static(value: Any) -> bool:
     return value is _types.get_int_dtype or (
-        isinstance(value, _host.FunctionType) and hasattr(value, "__triton_builtin__")
+        isinstance(value, FunctionType) and hasattr(value, "__triton_builtin__")
     )
 
 
@@ -133,7 +135,7 @@ def name_object(value: Any) -> str:
     """What a signature calls `value`. Instances that are equal have one name."""
     if name := name_symbol(value):
         return name
-    if isinstance(value, type | _host.FunctionType) or get_role(type(value)) in ("jit", "static"):
+    if isinstance(value, type | FunctionType) or get_role(type(value)) in ("jit", "static"):
         return _interop.name_class(value)
     if _interop.is_enum_member(value) and value.name in type(value).__members__:
         return f"{_interop.name_class(type(value))}.{value.name}"
@@ -181,9 +183,7 @@ def list_globals(function: Any) -> list[tuple[dict[str, object], str]]:
         scope = function.__globals__
         for name in scope.keys() & _list_names(function.__code__):
             reads.append((scope, name))
-            is_own = (
-                isinstance(scope[name], _host.FunctionType) and scope[name].__globals__ is scope
-            )
+            is_own = isinstance(scope[name], FunctionType) and scope[name].__globals__ is scope
             if is_own or get_role(type(scope[name])) == "static":
                 pending.append(scope[name])
     return reads

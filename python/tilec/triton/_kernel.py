@@ -104,13 +104,13 @@ class Kernel(_kernel.kernel):
         return None if value is None else int(value)
 
     def _compile(
-        self, signature: str | Sequence[object], target: str | None, symbol: str | None = None
+        self, signature: str | Sequence[object], *args: Any, **kwargs: Any
     ) -> _native.CompiledKernel:
         """Example arguments may leave out those that have defaults."""
         if isinstance(signature, tuple | list):
             rest = self._jit.params[len(signature) :]
             signature = [*signature, *(each.default for each in rest if each.has_default)]
-        return super()._compile(signature, target, symbol)
+        return super()._compile(signature, *args, **kwargs)
 
     def _wrap(self, code: _native.CompiledKernel) -> CompiledKernel:
         """What a launch that runs `code` returns."""

@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from types import SimpleNamespace
-from typing import Any
+import sys
 
 from ..runtime.cache import triton_key
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import SimpleNamespace
+    from typing import Any
+else:
+    SimpleNamespace = type(sys.implementation)
 
-@dataclass(frozen=True)
+
 class GPUTarget:
     """`("cuda", 90, 32)`, `("hip", "gfx942", 64)` or `("cpu", "cpu", 1)`."""
 
-    backend: str
-    arch: Any
-    warp_size: int
+    def __init__(self, backend: str, arch: Any, warp_size: int) -> None:
+        self.backend, self.arch, self.warp_size = backend, arch, warp_size
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GPUTarget) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((self.backend, self.arch))
+
+    def __repr__(self) -> str:
+        return (
+            f"GPUTarget(backend={self.backend!r}, arch={self.arch!r}, warp_size={self.warp_size})"
+        )
 
     @staticmethod
     def from_name(name: str) -> GPUTarget:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import re
-from typing import Any
-
 from ... import _native
 from .._kernel import Reading
 from ..language._types import pointer_type, str_to_ty, translate
 from .compiler import ASTSource
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 Path = tuple[int, ...]
 
 
 def _is_aligned(source: ASTSource, path: Path) -> bool:
-    return dict(source.attrs.get(path, ())).get("tt.divisibility", 1) % 16 == 0
+    return int(dict(source.attrs.get(path, ())).get("tt.divisibility", 1)) % 16 == 0
 
 
 def _spell_constant(value: object) -> str:
@@ -38,8 +39,8 @@ def _spell(source: ASTSource, path: Path, given: Any) -> str:
     if given in (None, "constexpr"):
         lacking = "type" if given is None else "value"
         raise ValueError(f"parameter {source.fn.arg_names[path[0]]!r} has no {lacking}")
-    if descriptor := re.fullmatch(r"tensordesc<(\w+)\[(.*)\]>", given):
-        return _spell_descriptor(*descriptor.groups())
+    if given.startswith("tensordesc<"):
+        return _spell_descriptor(*given.removeprefix("tensordesc<").removesuffix("]>").split("["))
     kind = str_to_ty(given)
     promise = "@16" * (_is_aligned(source, path) and not (kind.is_floating() or kind.is_bool()))
     if isinstance(kind, pointer_type):

@@ -72,7 +72,7 @@ class CompiledKernel:
 
     def __init__(self, kernel: Kernel, code: _native.CompiledKernel) -> None:
         self._kernel, self.code = kernel, code
-        self.name, self.hash = kernel.__name__, code.key
+        self.name, self.hash = kernel._jit.__name__, code.key
         # By position, those of `triton.compile`.
         self._constants: dict[int, object] = {}
 
@@ -109,7 +109,7 @@ class CompiledKernel:
             fields["num_warps"] = self.code.threads // target.warp_size
         fields.update(name=self.name, hash=self.hash, target=target)
         fields.update(shared=max(self.code.shared_bytes, 1), global_scratch_size=0)
-        return namedtuple("KernelMetadata", fields)(**fields)  # type: ignore[misc]
+        return namedtuple("KernelMetadata", fields)(**fields)
 
     def _init_handles(self) -> None:
         """The code is loaded by its first launch."""

@@ -44,7 +44,7 @@ class constexpr:
         return float(self.value)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.value)
+        yield from self.value
 
     def __getitem__(self, index: object) -> Any:
         return self.value[unwrap(index)]

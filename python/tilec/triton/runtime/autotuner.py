@@ -231,9 +231,8 @@ def autotune(
     cache_results: bool = False,
 ) -> Callable[[Any], Autotuner]:
     """Has a kernel use the fastest of `configs`, for each value of the arguments in `key`."""
-    tensors = reset_to_zero, restore_value, pre_hook, post_hook
-    timing = warmup, rep, use_cuda_graph, do_bench, cache_results
-    return lambda fn: Autotuner(fn, fn.arg_names, configs, key, *tensors, prune_configs_by, *timing)
+    options: dict[str, Any] = dict(locals())
+    return lambda fn: Autotuner(fn, fn.arg_names, **options)
 
 
 class Heuristics(KernelInterface):
