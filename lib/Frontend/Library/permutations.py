@@ -254,7 +254,7 @@ def sort_row(
         key = ct.where(index < length, key, get_last_key(key_dtype))
         if positions is None:
             return (key,)
-        position = ct.gather(positions, (*row, index), mask=~ct.bool_(is_first)).astype(ct.int32)
+        position = ct.gather(positions, (*row, index), mask=not is_first).astype(ct.int32)
         return pack(key, ct.where((index >= length) | is_first, index, position), 31)
 
     def write(index: ct.Tile, keys: Keys) -> None:
