@@ -44,7 +44,8 @@ def test_each_tensor_is_where_it_was_put():
     host, gpu = torch.ones(4), torch.ones(4, device=0)
     on_gpu = [
         *(host.cuda(), host.to("cuda", torch.half), host.to(device=GPU), host.to(gpu)),
-        *(host.type_as(gpu), gpu[1:], gpu.double(), gpu * torch.tensor(2.0), gpu.sort()[1]),
+        *(host.type_as(gpu), host.to(tensor=gpu)),
+        *(gpu[1:], gpu.double(), gpu * torch.tensor(2.0), gpu.sort()[1]),
         *(torch.cat([gpu, gpu]), gpu.new_zeros(2), torch.zeros_like(host, device="cuda:0")),
         *(copy.deepcopy(gpu), torch.testing.make_tensor(2, dtype=torch.half, device="cuda")),
     ]
@@ -125,6 +126,9 @@ def test_references_that_only_a_gpu_has():
     x = torch.full((1, 1, 4, 4), 300.0, device="cuda", dtype=torch.half)
     assert torch.mm(x[0, 0], x[0, 0], out_dtype=torch.float)[0, 0] == 360_000
     assert torch.arange(4, device="cuda").histc(2).tolist() == [2, 2]
+    for dtype in (torch.int32, torch.float32):
+        roots = torch.arange(4096, device="cuda", dtype=dtype).sqrt()
+        assert roots.tolist() == np.sqrt(np.arange(4096, dtype=np.float32)).tolist()
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
         assert torch.equal(functional.scaled_dot_product_attention(x / 300, x / 300, x), x)
 
@@ -153,6 +157,13 @@ def test_streams_and_events():
     end.record()
     torch.cuda.synchronize()
     assert start.elapsed_time(end) > 0
+
+
+def test_other_ways_to_the_same_functions():
+    assert torch.get_device_module() is torch.cuda and torch.accelerator.is_available()
+    torch.cuda.memory.reset_peak_memory_stats()
+    assert torch.cuda.memory_stats()["allocated_bytes.all.peak"] == 0
+    assert isinstance(torch.accelerator.current_stream(), torch.cuda.streams.Stream)
 
 
 def test_a_custom_operator_runs_the_kernel_for_its_device():

@@ -54,7 +54,7 @@ def call(func: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Tensor
         # The program may have allowed only the GPU's implementations.
         with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
             return func(*args, **kwargs)
-    elif name == "sqrt" and inputs[0].dtype == torch.float32:
+    elif name == "sqrt" and torch.result_type(inputs[0], 1.0) == torch.float32:
         # A GPU's is correctly rounded.
         return inputs[0].double().sqrt().float()
     elif name == "histc" and args and not args[0].is_floating_point():

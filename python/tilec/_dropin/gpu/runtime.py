@@ -6,6 +6,7 @@ import contextlib
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -193,6 +194,8 @@ def _make_cuda_names() -> dict[str, object]:
         "is_bf16_supported": _constant(True),
         "is_tf32_supported": _constant(True),
         "mem_get_info": _constant((_MEMORY_BYTES, _MEMORY_BYTES)),
+        "memory_stats": lambda device=None: Counter(),
+        "memory_summary": _constant("The GPU's tensors are in host memory."),
         "Event": Event,
         "Stream": Stream,
         "ExternalStream": Stream,
@@ -230,7 +233,11 @@ class _Versions(ModuleType):
 
 
 def patch() -> None:
-    vars(torch.cuda).update(_make_shared_names(), **_make_cuda_names())
+    names = {**_make_shared_names(), **_make_cuda_names()}
+    vars(torch.cuda).update(names)
+    # Some of them are defined in these, and imported from there.
+    for module in (torch.cuda.graphs, torch.cuda.memory, torch.cuda.random, torch.cuda.streams):
+        vars(module).update({name: names[name] for name in names.keys() & vars(module).keys()})
     vars(torch.cuda.nvtx).update(range_push=_constant(0), range_pop=_constant(0), mark=_constant())
     vars(torch.accelerator).update(
         _make_shared_names(),
@@ -241,4 +248,8 @@ def patch() -> None:
     )
     torch._C._cuda_getCurrentRawStream = _constant(0)
     torch.Generator = Generator
+    find_module = torch.get_device_module
+    torch.get_device_module = lambda device=None: find_module(
+        "cuda" if device is None and is_called_by_program() else device
+    )
     torch.version.__class__ = _Versions

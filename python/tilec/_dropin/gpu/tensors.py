@@ -69,8 +69,10 @@ def get_kind(device: Any) -> str | None:
     return str(device).partition(":")[0] if isinstance(device, str | torch.device) else None
 
 
-def _move(tensor: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
+def _move(tensor: torch.Tensor, /, *args: Any, **kwargs: Any) -> torch.Tensor:
     """`Tensor.to`. A transfer makes a copy."""
+    if "tensor" in kwargs:
+        args = (kwargs.pop("tensor"), *args)
     kind = get_kind(kwargs["device"] if "device" in kwargs else args[0] if args else None)
     if kind == "cuda" and "device" in kwargs:
         kwargs["device"] = "cpu"
