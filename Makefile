@@ -24,8 +24,9 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
-  test-frameworks-long test-kernels-long test-language-long test-model-long test-processors-long \
-  test-products-long test-ray-long test-remote-long test-report-long test-service-long test-wheels-long \
+  test-frameworks-long test-inductor-long test-kernels-long test-language-long test-model-long \
+  test-processors-long test-products-long test-ray-long test-remote-long test-report-long \
+  test-service-long test-wheels-long \
   lint format bench fast-path wheel wheels gpu-check packages clean
 .NOTPARALLEL:
 
@@ -49,7 +50,7 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long \
+test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long test-inductor-long \
   test-kernels-long test-language-long test-model-long test-processors-long test-products-long \
   test-ray-long test-remote-long test-report-long test-service-long test-wheels-long
 	scripts/test-install.sh dist/tilec-*.whl
@@ -69,6 +70,9 @@ test-cache-long: build .venv/test.stamp
 	build/bin/cache-fuzzer -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=4 -artifact_prefix=build/ \
 	  build/cache-corpus test/Tools/Inputs/format-1
 	scripts/test-second-build.sh
+
+test-inductor-long: build .venv/test.stamp
+	.venv/bin/python -m pytest -q python/tests/long_inductor.py
 
 test-frameworks-long: build .venv/test.stamp $(OLD_JAX)
 	.venv/bin/python -m pytest -q -n $(JOBS) python/tests/long_frameworks.py

@@ -48,7 +48,8 @@ static ScalarArgument convertInteger(Int value, DType dtype) {
           std::to_string(value) + " does not fit " +
               std::string(getName(dtype)) +
               (dtype == DType::Int32
-                   ? "; annotate the parameter with ct.ScalarInt64"
+                   ? "; annotate the parameter with ct.ScalarInt64, or in "
+                     "Triton with tl.int64"
                    : ""));
   return {dtype, uint64_t(value)};
 }

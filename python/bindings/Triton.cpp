@@ -7,6 +7,7 @@
 
 #include "Collector.h"
 #include "Kernel.h"
+#include "ObjectMemo.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -26,6 +27,7 @@ struct Call {
   Py_ssize_t countKeywords() const {
     return keywords ? PyTuple_Size(keywords) : 0;
   }
+  std::pair<nb::tuple, nb::dict> unpack() const;
 };
 
 class Launcher {
@@ -68,7 +70,6 @@ private:
                    bool takesControls) const;
   Bound bind(nb::handle grid, const Call &call) const;
   nb::object findKernel(const Options &wanted);
-  void runHooks(const Call &call) const;
 
   std::string name;
   nb::tuple names;
@@ -85,6 +86,19 @@ private:
 };
 
 } // namespace
+
+std::pair<nb::tuple, nb::dict> Call::unpack() const {
+  auto items = nb::steal<nb::tuple>(PyTuple_New(positional));
+  if (!items)
+    throw nb::python_error();
+  for (Py_ssize_t i = 0; i < positional; ++i)
+    PyTuple_SetItem(items.ptr(), i, Py_NewRef(arguments[i]));
+  nb::dict named;
+  for (Py_ssize_t i = 0; i < countKeywords(); ++i)
+    named[nb::handle(PyTuple_GetItem(keywords, i))] =
+        nb::handle(arguments[positional + i]);
+  return {items, named};
+}
 
 Launcher::Launcher(std::string name, nb::tuple names, size_t positional,
                    const nb::dict &defaults, nb::tuple options,
@@ -188,20 +202,11 @@ nb::object Launcher::findKernel(const Options &wanted) {
   return kernel;
 }
 
-void Launcher::runHooks(const Call &call) const {
-  nb::list arguments;
-  nb::dict named;
-  for (Py_ssize_t i = 0; i < call.positional; ++i)
-    arguments.append(nb::handle(call.arguments[i]));
-  for (Py_ssize_t i = 0; i < call.countKeywords(); ++i)
-    named[nb::handle(PyTuple_GetItem(call.keywords, i))] =
-        nb::handle(call.arguments[call.positional + i]);
-  getHelper("triton.runtime.jit", "_run_hooks")(hooks, arguments, named);
-}
-
 nb::object Launcher::launch(nb::handle grid, const Call &call) {
-  if (hooks.size() != 0)
-    runHooks(call);
+  if (hooks.size() != 0) {
+    auto [arguments, named] = call.unpack();
+    getHelper("triton.runtime.jit", "_run_hooks")(hooks, arguments, named);
+  }
   Bound bound = bind(grid, call);
   nb::object kernel = findKernel(bound.options);
   if (bound.warmup && !bound.warmup.is(Py_False))
@@ -237,7 +242,7 @@ void Launcher::clear() {
 }
 
 //===----------------------------------------------------------------------===//
-// The methods of JITFunction
+// The methods of KernelInterface and JITFunction
 //===----------------------------------------------------------------------===//
 
 /// Gives what `body` throws to Python.
@@ -268,58 +273,123 @@ static PyObject *run(PyObject *function, PyObject *const *arguments,
       [&] { return launchOn(function, {}, {arguments, count, keywords}); });
 }
 
-/// `pair` is the JITFunction and the grid.
-static PyObject *runOnGrid(PyObject *pair, PyObject *const *arguments,
-                           Py_ssize_t count, PyObject *keywords) {
-  return guard([&] {
-    return launchOn(PyTuple_GetItem(pair, 0), PyTuple_GetItem(pair, 1),
-                    {arguments, count, keywords});
-  });
-}
-
 template <typename Function>
 static PyCFunction erase(Function *function) {
   return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
 }
 
-static PyObject *getItem(PyObject *function, PyObject *grid) {
+/// Calls a `run` that is written in Python.
+static nb::object forward(nb::handle method, nb::handle grid,
+                          const Call &call) {
+  static nb::handle gridName = PyUnicode_InternFromString("grid");
+  static nb::handle warmupName = PyUnicode_InternFromString("warmup");
+  auto [arguments, named] = call.unpack();
+  named[gridName] = grid;
+  named[warmupName] = nb::handle(Py_False);
+  return nb::steal(callIntoPython([&] {
+    return PyObject_Call(method.ptr(), arguments.ptr(), named.ptr());
+  }));
+}
+
+/// `pair` is a kernel's `run` and the grid.
+static PyObject *runOnGrid(PyObject *pair, PyObject *const *arguments,
+                           Py_ssize_t count, PyObject *keywords) {
+  return guard([&] {
+    PyObject *method = PyTuple_GetItem(pair, 0);
+    nb::handle grid = PyTuple_GetItem(pair, 1);
+    Call call{arguments, count, keywords};
+    if (PyCFunction_Check(method) &&
+        PyCFunction_GetFunction(method) == erase(run))
+      return launchOn(PyCFunction_GetSelf(method), grid, call);
+    return forward(method, grid, call);
+  });
+}
+
+static PyObject *getItem(PyObject *kernel, PyObject *grid) {
   static PyMethodDef launch = {"launch", erase(runOnGrid),
                                METH_FASTCALL | METH_KEYWORDS, nullptr};
   return guard([&] {
-    static nb::handle attribute = PyUnicode_InternFromString("run");
-    nb::object method = nb::getattr(function, attribute);
-    // A subclass or a patch may have replaced it.
-    if (!PyCFunction_Check(method.ptr()) ||
-        PyCFunction_GetFunction(method.ptr()) != erase(run))
-      return getHelper("triton.runtime.jit", "_bind_grid")(method,
-                                                           nb::handle(grid));
+    static nb::handle name = PyUnicode_InternFromString("run");
     nb::object pair =
-        nb::steal(PyTuple_Pack(2, PyCFunction_GetSelf(method.ptr()), grid));
+        nb::steal(PyTuple_Pack(2, nb::getattr(kernel, name).ptr(), grid));
     return pair ? nb::steal(PyCFunction_NewEx(&launch, pair.ptr(), nullptr))
                 : pair;
   });
 }
 
-static nb::tuple makeLaunchMethods(const nb::type_object &owner) {
-  static PyMethodDef methods[] = {
-      {"run", erase(run), METH_FASTCALL | METH_KEYWORDS,
-       "run($self, /, *args, grid, warmup=False, **kwargs)\n--\n\n"
-       "Launches the kernel, or with `warmup` only compiles it."},
-      {"__getitem__", getItem, METH_O,
-       "__getitem__($self, grid, /)\n--\n\n"
-       "A function that launches the kernel on `grid`."}};
-  auto *type = reinterpret_cast<PyTypeObject *>(owner.ptr());
-  return nb::make_tuple(nb::steal(PyDescr_NewMethod(type, &methods[0])),
-                        nb::steal(PyDescr_NewMethod(type, &methods[1])));
+static void addMethod(const nb::type_object &owner, PyMethodDef &method) {
+  owner.attr(method.ml_name) = nb::steal(PyDescr_NewMethod(
+      reinterpret_cast<PyTypeObject *>(owner.ptr()), &method));
+}
+
+static void addLaunchMethods(const nb::type_object &interface,
+                             const nb::type_object &function) {
+  static PyMethodDef subscript = {
+      "__getitem__", getItem, METH_O,
+      "__getitem__($self, grid, /)\n--\n\n"
+      "A function that launches the kernel on `grid`."};
+  static PyMethodDef launch = {
+      "run", erase(run), METH_FASTCALL | METH_KEYWORDS,
+      "run($self, /, *args, grid, warmup=False, **kwargs)\n--\n\n"
+      "Launches the kernel, or with `warmup` only compiles it."};
+  addMethod(interface, subscript);
+  addMethod(function, launch);
+}
+
+//===----------------------------------------------------------------------===//
+// What `autotune` and `heuristics` do for each argument
+//===----------------------------------------------------------------------===//
+
+static const std::string &getHostTarget() {
+  return Placement(Location{}).getDevice().getTarget();
+}
+
+static nb::dict nameArguments(nb::handle names, const nb::tuple &positional,
+                              const nb::dict &keywords) {
+  nb::dict named;
+  nb::tuple all(names);
+  for (size_t i = 0; i < std::min(all.size(), positional.size()); ++i)
+    named[all[i]] = positional[i];
+  named.update(keywords);
+  return named;
+}
+
+/// Triton's key: the values of `keys`, then each dtype's name. Beside it is
+/// where the launch runs: True for a GPU, or else the host's target.
+static nb::tuple classifyForTuning(const nb::dict &named, nb::handle keys) {
+  static nb::handle dtypeName = PyUnicode_InternFromString("dtype");
+  static nb::handle isCPUName = PyUnicode_InternFromString("is_cpu");
+  static auto &spellings = *new ObjectMemo<nb::object>;
+  nb::list key;
+  for (nb::handle name : keys)
+    if (nb::handle value = PyDict_GetItem(named.ptr(), name.ptr()))
+      key.append(value);
+  nb::handle first;
+  for (auto [name, value] : named) {
+    if (isNumber(value) || value.is_none() || PyTuple_Check(value.ptr()) ||
+        PyCallable_Check(value.ptr()))
+      continue;
+    if (nb::object dtype = nb::getattr(value, dtypeName, nb::handle())) {
+      key.append(
+          spellings.get(dtype.ptr(), [](nb::handle object) -> nb::object {
+            return nb::str(object);
+          }));
+      first = first ? first : value;
+    }
+  }
+  if (first && nb::getattr(first, isCPUName, Py_True).is(Py_False))
+    return nb::make_tuple(nb::tuple(key), true);
+  return nb::make_tuple(nb::tuple(key), getHostTarget());
 }
 
 void python::bindTriton(nb::module_ &module) {
   nb::class_<Launcher>(module, "TritonLauncher", getCollectorSlots<Launcher>())
       .def(nb::init<std::string, nb::tuple, size_t, const nb::dict &, nb::tuple,
                     const nb::tuple &, nb::object, nb::list>());
-  module.def("make_launch_methods", makeLaunchMethods);
-  module.def("get_host_target",
-             [] { return Placement(Location{}).getDevice().getTarget(); });
+  module.def("add_launch_methods", addLaunchMethods);
+  module.def("name_arguments", nameArguments);
+  module.def("classify_for_tuning", classifyForTuning);
+  module.def("get_host_target", getHostTarget);
   module.def("get_gpu_target", [](bool isCUDA, int ordinal) {
     Location gpu{isCUDA ? Location::Kind::CUDA : Location::Kind::HIP, ordinal};
     return Placement(gpu).getDevice().getTarget();

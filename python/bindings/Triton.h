@@ -5,8 +5,7 @@
 
 namespace tilec::python {
 
-/// Adds the native parts of triton/runtime/jit.py: `TritonLauncher`, and
-/// `make_launch_methods`.
+/// Adds the native parts of triton/runtime and of triton/_devices.py.
 void bindTriton(nb::module_ &module);
 
 } // namespace tilec::python

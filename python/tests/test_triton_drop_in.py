@@ -101,3 +101,31 @@ def test_inductors_kernels_run_on_the_cpu(run, first):
         print(sum(tilec.cache.stats()[name] for name in ("compiles", "hits")))
     """
     assert run(script) >= 2
+
+
+@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
+def test_torch_compile_traces_a_programs_own_kernel(tmp_path, backend):
+    script = """
+        import torch, tilec
+        tilec.install()
+        import triton, triton.language as tl
+        from triton.language.extra.libdevice import tanh
+
+        @triton.autotune([triton.Config({"N": 4}), triton.Config({"N": 16})], ["n"])
+        @triton.jit
+        def squash(x, out, n, N: tl.constexpr):
+            i = tl.program_id(0) * N + tl.arange(0, N)
+            tl.store(out + i, tanh(tl.load(x + i, i < n)), i < n)
+
+        def f(x):
+            out = torch.empty_like(x)
+            squash[lambda named: (triton.cdiv(x.numel(), named["N"]),)](x, out, x.numel())
+            return out + 1
+
+        compiled = torch.compile(f, fullgraph=True, backend="BACKEND")
+        for n in (20, 30):
+            torch.testing.assert_close(compiled(x := torch.randn(n)), x.tanh() + 1)
+        print(x._version)
+    """
+    script = processes.write(tmp_path / "main.py", script.replace("BACKEND", backend))
+    assert processes.run(script, TORCHINDUCTOR_CACHE_DIR=tmp_path / "inductor") == (0, [])

@@ -350,6 +350,17 @@ def test_a_compiled_kernel_describes_itself():
         compiled.asm["ttgir"]
 
 
+def test_repr_names_a_compiled_kernel():
+    @triton.jit(repr=lambda source: f"{source.signature} {source.constants}")
+    def kernel(x, n, one, T: tl.constexpr):
+        pass
+
+    assert kernel[(1,)](ramp(), 2**40, 1, tl.float16).name == (
+        "{'x': '*fp32', 'n': 'i64', 'one': 'constexpr', 'T': 'constexpr'} "
+        "{'one': 1, 'T': triton.language.float16}"
+    )
+
+
 def test_compile_takes_a_source_with_types():
     types = {"x": "*fp32", "out": "*fp32", "n": "i64", "factor": "fp32", "BLOCK": "constexpr"}
     aligned = {(0,): [["tt.divisibility", 16]]}

@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_KERNEL_OPERATOR = "torch._higher_order_ops.triton_kernel_wrap"
+
 
 def _keep_compiles_in_process() -> None:
     """Inductor's workers send kernels back with no source, which a launch may need."""
@@ -18,7 +20,15 @@ def _keep_compiles_in_process() -> None:
     compiler.use_process_pool = classmethod(lambda cls: False)
 
 
+def _answer_for_triton_ir() -> None:
+    def identify(*args: Any) -> Any:
+        return import_module("tilec.triton._torch").identify_mutated_tensors(*args)
+
+    vars(sys.modules[_KERNEL_OPERATOR]).update(identify_mutated_tensors=identify)
+
+
 def prepare() -> None:
+    after_import(_KERNEL_OPERATOR, _answer_for_triton_ir)
     after_import("torch._inductor.async_compile", _keep_compiles_in_process)
 
 

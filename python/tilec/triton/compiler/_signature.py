@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from ... import _native
+from .._host import find_class, name_dtype
 from .._kernel import Reading
-from ..language._types import pointer_type, str_to_ty, translate
+from ..language._types import BY_NAME, pointer_type, shorten, str_to_ty, translate
 from .compiler import ASTSource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from ..runtime.jit import JITFunction
 
 Path = tuple[int, ...]
 
@@ -62,3 +65,25 @@ def read_parameters(source: ASTSource) -> list[Reading]:
         kind = str_to_ty(str(given)) if is_plain and not is_constant else None
         readings.append(Reading(name, is_constant, kind, False, _is_aligned(source, (index,))))
     return readings
+
+
+def make_source(function: JITFunction, signature: str) -> ASTSource:
+    """The inverse of `spell_signature`, but that the type of a tuple stays as tilec spells it."""
+    from ...bundle import _read_values
+
+    source = ASTSource(function, {})
+    for parameter, text in zip(function.params, _native.split_signature(signature), strict=True):
+        bare, path = text.partition("{")[0].removesuffix("@16"), (parameter.num,)
+        if text.endswith("(1)") and text.removesuffix("(1)") in BY_NAME:
+            given, source.constants[path] = "constexpr", 1
+        elif bare.removeprefix("*") in BY_NAME:
+            given = "*" * bare.startswith("*") + shorten(BY_NAME[bare.removeprefix("*")])
+            source.attrs[path] = [["tt.divisibility", 16]] * ("@16" in text)
+        elif text.startswith(("(", "dataclass(")) and not parameter.is_constexpr:
+            given = text
+        else:
+            is_object = text.startswith("object(")
+            value = find_class(text[8:-2]) if is_object else _read_values(text)[0]
+            given, source.constants[path] = "constexpr", BY_NAME.get(name_dtype(value) or "", value)
+        source.signature[parameter.name] = given
+    return source

@@ -32,7 +32,7 @@ class ASTSource:
         if not all(isinstance(name, str) for name in signature):
             raise TypeError("Signature keys must be strings: the names of the parameters")
         self.fn, self.name, self.signature, self.attrs = fn, fn.__name__, signature, attrs or {}
-        self.constants = {
+        self.constants: dict[Any, object] = {
             (fn.arg_names.index(key),) if isinstance(key, str) else key: value
             for key, value in (constexprs or {}).items()
         }
@@ -72,13 +72,26 @@ class CompiledKernel:
 
     def __init__(self, kernel: Kernel, code: _native.CompiledKernel) -> None:
         self._kernel, self.code = kernel, code
-        self.name, self.hash = kernel._jit.__name__, code.key
+        self.hash = code.key
         # By position, those of `triton.compile`.
         self._constants: dict[int, object] = {}
 
     @lazy_attribute
     def src(self) -> ASTSource:
-        return ASTSource(self._kernel._jit, {})
+        from ._signature import make_source
+
+        return make_source(self._kernel._jit, self.code.signature)
+
+    @lazy_attribute
+    def name(self) -> str:
+        """The function's, or what its `repr=` makes of the types and the constants by name."""
+        function = self._kernel._jit
+        if function._repr is None:
+            return str(function.__name__)
+        named = ASTSource(function, self.src.signature)
+        for path, value in self.src.constants.items():
+            named.constants[function.arg_names[path[0]] if len(path) == 1 else path] = value
+        return function.repr(named)
 
     @lazy_attribute
     def asm(self) -> _Stages:

@@ -21,7 +21,8 @@ class Builtin:
 
     def __init__(self, path: str, parameters: str) -> None:
         self.symbol = f"{PACKAGE}.{path}"
-        self.__module__, _, self.__name__ = f"tilec.{self.symbol}".rpartition(".")
+        # Inductor imports by these names what a kernel that it copies has imported.
+        self.__module__, _, self.__name__ = self.symbol.rpartition(".")
         self.__qualname__ = self.__name__
         self._parameters = parameters
 
@@ -41,8 +42,8 @@ class Builtin:
                     defaults[index] = ast.copy_location(ast.Constant(ast.unparse(default)), default)
         return inspect.signature(eval(compile(tree, self.symbol, "eval")))
 
-    def __reduce__(self) -> str:
-        return self.__name__
+    def __reduce__(self) -> tuple[object, ...]:
+        return find, (self.symbol.removeprefix(f"{PACKAGE}."),)
 
     def __repr__(self) -> str:
         return f"<function {self.symbol}>"

@@ -6,7 +6,7 @@ import _operator
 
 from ._types import Member
 
-__all__ = ["TRITON_MAX_TENSOR_NUMEL", "PropagateNan", "constexpr", "tensor"]
+__all__ = ["TRITON_MAX_TENSOR_NUMEL", "PropagateNan", "constexpr", "tensor", "tensor_descriptor"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,3 +89,7 @@ class tensor:
 
     def __repr__(self) -> str:
         return "<a tensor of the kernel>"
+
+
+class tensor_descriptor:
+    """For annotations: what `make_tensor_descriptor` gives, and a host's descriptor becomes."""

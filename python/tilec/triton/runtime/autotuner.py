@@ -39,9 +39,9 @@ class Config:
         self.maxnreg, self.ir_override = maxnreg, ir_override
 
     def all_kwargs(self) -> dict[str, Any]:
-        keywords = dict(self.kwargs)
+        keywords, options = self.kwargs.copy(), self.__dict__
         for name in _OPTIONS:
-            if (value := getattr(self, name)) is not None:
+            if (value := options.get(name)) is not None:
                 keywords[name] = value
         return keywords
 
@@ -125,37 +125,39 @@ class Autotuner(KernelInterface):
 
     def _classify(self, named: dict[str, Any]) -> tuple[dict[Any, Config], tuple[object, ...]]:
         """The cache of the launch's device, and its key there."""
-        key, device = [named[name] for name in self.keys if name in named], None
-        for value in named.values():
-            if type(value) is not int and (dtype := getattr(value, "dtype", None)) is not None:
-                key.append(_dtype_names.get(dtype) or _dtype_names.setdefault(dtype, str(dtype)))
-                device = device or getattr(value, "device", None)
-        place = getattr(device, "type", "cpu"), _native.get_host_target()
-        self._first_place = self._first_place or place
-        is_first = place == self._first_place
-        return self.cache if is_first else self._other_caches.setdefault(place, {}), tuple(key)
+        key, place = _native.classify_for_tuning(named, self.keys)
+        if place == self._first_place:
+            return self.cache, key
+        if self._first_place is None:
+            self._first_place = place
+            return self.cache, key
+        return self._other_caches.setdefault(place, {}), key
 
-    def run(self, *args: Any, **kwargs: Any) -> Any:
-        self.nargs = positional = dict(zip(self.arg_names, args, strict=False))
+    def _choose(self, key: object, args: Sequence[object], kwargs: dict[str, Any]) -> Config:
+        from ._search import choose
+
+        self.nargs = _native.name_arguments(self.arg_names, args, {})
         try:
-            config = self.configs[0]
-            if len(self.configs) > 1:
-                cache, key = self._classify(positional | kwargs)
-                if key in cache:
-                    config = cache[key]
-                elif kwargs.get("warmup") is True:
-                    config = self.prune_configs(kwargs)[0]
-                else:
-                    from ._search import choose
-
-                    config = cache[key] = choose(self, key, args, kwargs)
-            self.best_config = config
-            settings = config.all_kwargs()
-            if config.pre_hook:
-                config.pre_hook(positional | kwargs | settings)
-            return self.fn.run(*args, **kwargs, **settings)
+            if kwargs.get("warmup") is True:
+                return self.prune_configs(kwargs)[0]
+            return choose(self, key, args, kwargs)
         finally:
             self.nargs = {}
+
+    def run(self, *args: Any, **kwargs: Any) -> Any:
+        named, config = _native.name_arguments(self.arg_names, args, kwargs), self.configs[0]
+        if len(self.configs) > 1:
+            cache, key = self._classify(named)
+            if (winner := cache.get(key)) is None:
+                winner = self._choose(key, args, kwargs)
+                if kwargs.get("warmup") is not True:
+                    cache[key] = winner
+            config = winner
+        self.best_config = config
+        settings = config.all_kwargs()
+        if config.pre_hook:
+            config.pre_hook(named | settings)
+        return self.fn.run(*args, **kwargs, **settings)
 
     def prune_configs(self, kwargs: dict[str, Any]) -> list[Config]:
         """Those that are worth timing for `self.nargs` and `kwargs`."""
@@ -177,7 +179,7 @@ class Autotuner(KernelInterface):
 
     def warmup(self, *args: Any, **kwargs: Any) -> list[Any]:
         """Compiles each configuration."""
-        self.nargs = dict(zip(self.arg_names, args, strict=False))
+        self.nargs = _native.name_arguments(self.arg_names, args, {})
         try:
             configs = self.prune_configs(kwargs)
         finally:
@@ -200,9 +202,6 @@ class Autotuner(KernelInterface):
         from ...testing import do_bench
 
         return self._do_bench or do_bench
-
-
-_dtype_names: dict[object, str] = {}
 
 
 def _copy(tensor: Any) -> Any:
@@ -244,7 +243,7 @@ class Heuristics(KernelInterface):
         self.fn, self.arg_names, self.values = fn, arg_names, values
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
-        named = dict(zip(self.arg_names, args, strict=False), **kwargs)
+        named = _native.name_arguments(self.arg_names, args, kwargs)
         for name, compute in self.values.items():
             named[name] = kwargs[name] = compute(named)
         return self.fn.run(*args, **kwargs)

@@ -69,15 +69,12 @@ class KernelInterface:
         """Compiles what a launch would run. A dtype of PyTorch's may stand for a tensor."""
         return self.run(*map(MockTensor.wrap_dtype, args), grid=grid, warmup=True, **kwargs)
 
-    def __getitem__(self, grid: object) -> Callable[..., Any]:
-        return _bind_grid(self.run, grid)
+    if TYPE_CHECKING:
+
+        def __getitem__(self, grid: object) -> Callable[..., Any]: ...
 
 
-def _bind_grid(run: Callable[..., Any], grid: object) -> Callable[..., Any]:
-    return lambda *args, **kwargs: run(*args, grid=grid, warmup=False, **kwargs)
-
-
-def _run_hooks(hooks: list[Any], args: list[object], kwargs: dict[str, object]) -> None:
+def _run_hooks(hooks: list[Any], args: tuple[object, ...], kwargs: dict[str, object]) -> None:
     for hook in hooks:
         hook(*args, **{name: kwargs[name] for name in kwargs if name not in ("grid", "warmup")})
 
@@ -241,8 +238,7 @@ class JITFunction(JITCallable, KernelInterface):
         return f"JITFunction({self.module}:{self.__qualname__})"
 
 
-for _method in _native.make_launch_methods(JITFunction):
-    setattr(JITFunction, _method.__name__, _method)
+_native.add_launch_methods(KernelInterface, JITFunction)
 
 
 def jit(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
