@@ -14,6 +14,8 @@ Keys = tuple[ct.Tile, ...]
 
 # The elements that are taken at a time from what is too large for a GPU's registers.
 PART = 2048
+# Runs up to this length are always merged by straight code, which a CPU fuses.
+SHORT = 16
 
 
 def log2(n: int) -> int:
@@ -85,7 +87,7 @@ def merge(keys: Keys, length: int, stride: int, reversing_bit: int = 0) -> Keys:
 def merge_in_loop(
     keys: Keys, first: ct.Tile | int, length: int, stride: int, reversing_bit: int
 ) -> Keys:
-    """Merges bitonic runs of 2^first into ever longer ones, and last as `merge` does.
+    """Merges bitonic runs of 2^first, which is over SHORT, into longer ones; last as `merge` does.
 
     All lengths share one copy of each exchange, so the code grows with log(length) and not with
     its square.
@@ -95,7 +97,7 @@ def merge_in_loop(
         is_reversed = number(keys[0]) & ct.where(stage == last, reversing_bit, stride << stage) != 0
         keys = invert(keys, is_reversed)
         for bit in ct.static_iter(range(last - 1, -1, -1)):
-            if bit == 0 or bit < stage:
+            if bit <= log2(SHORT) or bit < stage:
                 keys = exchange(keys, stride << bit)
         keys = invert(keys, is_reversed)
     return keys
@@ -103,8 +105,9 @@ def merge_in_loop(
 
 def sort_runs(keys: Keys, length: int, stride: int, reversing_bit: int) -> Keys:
     """Batcher's bitonic network, which gives what `merge` does from any runs of `length`."""
-    if length >= 16 and keys[0].shape[0] >= 512:
-        return merge_in_loop(keys, 1, length, stride, reversing_bit)
+    if length >= 512:
+        keys = sort_runs(keys, SHORT, stride, stride * SHORT)
+        return merge_in_loop(keys, log2(SHORT) + 1, length, stride, reversing_bit)
     for bit in ct.static_iter(range(1, log2(length))):
         keys = merge(keys, 1 << bit, stride, stride << bit)
     return merge(keys, length, stride, reversing_bit)
@@ -159,8 +162,9 @@ def sort(x: ct.Tile, axis: int, descending: bool) -> ct.Tile:
 
 
 def get_last_key(dtype: ct.DType) -> ct.Tile:
+    greatest_signed = (1 << dtype.bitwidth - 1) - 1
     is_unsigned = dtype in (ct.uint8, ct.uint16, ct.uint32, ct.uint64)
-    return dtype((1 << dtype.bitwidth - (0 if is_unsigned else 1)) - 1)
+    return dtype(2 * greatest_signed + 1 if is_unsigned else greatest_signed)
 
 
 def pack(key: ct.Tile, position: ct.Tile, position_bits: int) -> Keys:
@@ -271,8 +275,8 @@ def sort_row(
         distance = run // 2
         while distance > 0:
             flipped = ct.where(2 * distance == run, run * PART - 1, distance * PART)
-            for part in range(count - distance):
-                if part & distance == 0:
+            for part in range(count):
+                if part & distance == 0 and part ^ flipped // PART < count:
                     index = part * PART + lanes
                     low, high = read(index, False), read(index ^ flipped, False)
                     write(index, choose(False, low, high))
@@ -280,8 +284,10 @@ def sort_row(
             distance //= 2
         for part in range(count):
             index = part * PART + lanes
-            first = ct.where(run == 1, 1, log2(PART))
-            write(index, merge_in_loop(read(index, run == 1), first, PART, 1, 0))
+            keys, first = read(index, run == 1), log2(PART)
+            if run == 1:
+                keys, first = sort_runs(keys, SHORT, 1, SHORT), log2(SHORT) + 1
+            write(index, merge_in_loop(keys, first, PART, 1, 0))
         run *= 2
 
 
