@@ -95,7 +95,7 @@ SENDER = """
         return scale
 
     PASSWORD = "no business of the kernels"
-    kernels = work, work.replace_hints(occupancy=2), make(7), tuned
+    kernels = double, work, work.replace_hints(occupancy=2), make(7), tuned
     pathlib.Path("kernels").write_bytes(cloudpickle.dumps(kernels))
     print("0")
 """
@@ -105,7 +105,7 @@ RECEIVER = """
     import tilec as ct
 
     kernels = pickle.loads(pathlib.Path("kernels").read_bytes())
-    *kernels, tuned = pickle.loads(cloudpickle.dumps(kernels))
+    _, *kernels, tuned = pickle.loads(cloudpickle.dumps(kernels))
     x = np.ones((4, 4), np.int32)
     for row, kernel in zip(x, kernels):
         ct.launch(None, (1,), kernel.replace_hints(opt_level=2), (row, 4))
@@ -150,6 +150,25 @@ TYPED = textwrap.dedent("""\
 def test_a_kernel_on_the_command_line(options):
     output = subprocess.check_output([sys.executable, *options], env=processes.environment())
     assert output == b"gave 42\n"
+
+
+def test_a_method_on_the_command_line_is_not_taken_for_a_generated_one():
+    command = textwrap.dedent("""\
+        import dataclasses, numpy as np, tilec as ct
+        @dataclasses.dataclass(frozen=True)
+        class Box:
+            value: int
+            def double(self):
+                return 2 * self.value
+        x = np.zeros(1, np.int32)
+        @ct.kernel
+        def fill(x):
+            ct.store(x, 0, Box(21).double())
+        ct.launch(None, (1,), fill, (x,))
+        print(x.item())
+    """)
+    output = subprocess.check_output([sys.executable, "-c", command], env=processes.environment())
+    assert output == b"42\n"
 
 
 def test_a_kernel_typed_at_a_terminal(tmp_path):

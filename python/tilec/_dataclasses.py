@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from types import FunctionType
 from typing import Any
 
@@ -20,7 +21,18 @@ def _find_in_class(cls: type, name: str) -> tuple[Any] | None:
 
 def _is_generated(method: object) -> bool:
     method = getattr(method, "__wrapped__", method)
-    return isinstance(method, FunctionType) and method.__code__.co_filename == "<string>"
+    if not isinstance(method, FunctionType):
+        return False
+    # The file's name does not tell: `python -c` has the same one, and cloudpickle drops it.
+    code = method.__code__
+    if sys.version_info >= (3, 11):
+        return code.co_qualname.startswith("__create_fn__.")
+    return code.co_filename.startswith("<") and code.co_firstlineno == 2
+
+
+def _is_given(default: object) -> bool:
+    """A class that has been pickled by value has a copy of `MISSING`."""
+    return not isinstance(default, type(dataclasses.MISSING))
 
 
 def _has_generated(cls: type, name: str) -> bool:
@@ -38,7 +50,7 @@ def _find_objection(cls: Any) -> str:
         return "it has a __new__"
     if "__init__" not in vars(cls) or not _has_generated(cls, "__init__"):
         return "its __init__ is not the generated one"
-    if any(field.default_factory is not dataclasses.MISSING for field in fields):
+    if any(_is_given(field.default_factory) for field in fields):
         return "a field has a default_factory"
     code = cls.__init__.__code__
     if set(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]) != {
@@ -53,9 +65,7 @@ class Layout:
 
     def __init__(self, cls: type) -> None:
         self.fields = dataclasses.fields(cls)
-        self.defaults = {
-            f.name: f.default for f in self.fields if f.default is not dataclasses.MISSING
-        }
+        self.defaults = {f.name: f.default for f in self.fields if _is_given(f.default)}
         self.shows_fields = _has_generated(cls, "__repr__")
         self.objection = _find_objection(cls)
 

@@ -2,13 +2,14 @@
 
 `pickle` stores a function's name. `cloudpickle` does so only if another process could import it,
 and otherwise stores its code, its attributes and what it reads. A kernel is compiled from text,
-so the text of its function and of each helper goes along in an attribute.
+so the text of its function and of each helper goes along in an attribute of the function.
 """
 
 from __future__ import annotations
 
 import inspect
 import sys
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -16,6 +17,8 @@ from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from . import _source
+
+Source = tuple[bytes, int, bytes]
 
 
 def _look_up(function: FunctionType, name: str) -> Any:
@@ -59,18 +62,15 @@ def _list_parts(value: Any) -> Iterable[object]:
     return []
 
 
-def _attach_source(function: FunctionType) -> None:
-    found = _source.find_source(function.__code__, function)
-    if not isinstance(found, str):
-        # The rest of the file is not the function's to give away.
-        filename, line, text = found
-        block = inspect.getblock([each.decode(errors="replace") for each in text.splitlines(True)])
-        source = filename, line, "".join(block).encode()
-        setattr(function, _source.CARRIED, (function.__code__, source))
+def _cut_out(source: Source) -> Source:
+    """The rest of the file is not the function's to give away."""
+    filename, line, text = source
+    block = inspect.getblock([each.decode(errors="replace") for each in text.splitlines(True)])
+    return filename, line, "".join(block).encode()
 
 
-def _attach_sources(root: FunctionType) -> None:
-    """To `root`, and to the functions that it reaches which may be pickled by value with it."""
+def _list_sources(root: FunctionType) -> Iterator[tuple[CodeType, Source]]:
+    """Of `root`, and of the functions that it reaches which may be pickled by value with it."""
     packages = {"__main__", str(root.__module__).partition(".")[0]}
     pending: list[object] = [root]
     seen: dict[int, object] = {}
@@ -84,7 +84,9 @@ def _attach_sources(root: FunctionType) -> None:
             if not (is_near or is_wrapper or "<" in value.__qualname__):
                 continue
         if isinstance(value, FunctionType):
-            _attach_source(value)
+            found = _source.find_source(value.__code__, value)
+            if not isinstance(found, str):
+                yield value.__code__, _cut_out(found)
         pending += _list_parts(value)
 
 
@@ -108,19 +110,18 @@ def make_carrier(kernel: Any) -> FunctionType:
     return carrier
 
 
-def _find_carrier(kernel: Any) -> FunctionType:
+def _prepare_carrier(kernel: Any) -> FunctionType:
     function = kernel._pyfunc
     owner = _look_up(function, function.__qualname__)
-    if owner is function:
-        return function
     is_related = getattr(getattr(owner, "kernel", owner), "_pyfunc", None) is function
-    carrier: FunctionType = (owner if is_related else kernel)._carrier
+    holder = owner if is_related else kernel
+    carrier: FunctionType = function if owner is function else holder._carrier
+    vars(carrier)["_tilec_sources"] = list(_list_sources(carrier))
     return carrier
 
 
 def reduce_kernel(kernel: Any) -> tuple[Any, ...]:
-    carrier = _find_carrier(kernel)
-    _attach_sources(carrier)
+    carrier = _prepare_carrier(kernel)
     return _restore_kernel, (type(kernel), carrier, kernel._parameters, kernel._hints)
 
 
@@ -135,6 +136,10 @@ def _restore_kernel(cls: Any, carrier: FunctionType, parameters: Any, hints: dic
     owner = _find_owner(carrier)
     if isinstance(owner := getattr(owner, "kernel", owner), cls):
         return owner if owner._hints == hints else cls._make(owner._pyfunc, parameters, hints)
+    if _look_up(carrier, carrier.__qualname__) is not carrier:
+        for code, source in vars(carrier).pop("_tilec_sources", ()):
+            _source.received[id(code)] = source
+            weakref.finalize(code, _source.received.pop, id(code), None)
     carrier.__qualname__ = carrier.__qualname__.removesuffix("._carrier")
     return cls._make(carrier, parameters, hints)
 
@@ -146,7 +151,7 @@ def reduce_tuned(tuned: Any) -> tuple[Any, ...]:
         return type(tuned), (tuned.kernel, *settings)
     # By name there is no need for the settings, whose key may be a lambda. As attributes of the
     # function they are stored only if it is.
-    carrier = _find_carrier(tuned.kernel)
+    carrier = _prepare_carrier(tuned.kernel)
     vars(carrier)["_tilec_tuning"] = settings
     return _restore_tuned, (type(tuned), carrier, tuned.kernel)
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _MAX_VERSIONS = 8
 
-# The attribute in which a function that is pickled by value takes along its code and its source.
-CARRIED = "_tilec_source"
+# The source of each code object that came from another process, by its id, while it lives.
+received: dict[int, tuple[bytes, int, bytes]] = {}
 
 
 class _Version:
@@ -138,9 +138,8 @@ def _search(code: CodeType, version: _Version, line: int | None) -> tuple[bytes,
 
 def find_source(code: CodeType, function: FunctionType) -> tuple[bytes, int, bytes] | str:
     """The file, the first line and the text from there on; or else why there is no source."""
-    carried: tuple[CodeType, tuple[bytes, int, bytes]] | None = vars(function).get(CARRIED)
-    if carried and carried[0] is code:
-        return carried[1]
+    if id(code) in received:
+        return received[id(code)]
     filename, line = code.co_filename, code.co_firstlineno
     versions = [] if _is_notebook_cell(filename) else remember_file(filename)
     for version in versions:

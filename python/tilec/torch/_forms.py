@@ -19,7 +19,7 @@ import numpy as np
 import torch
 
 from .. import _dataclasses, _dtypes, _interop, _native
-from .._annotations import Parameter, read_parameters
+from .._annotations import Parameter
 from .._errors import TileError
 from .._tracing import StandIn, trace
 from ..tune import TunedKernel
@@ -201,7 +201,7 @@ class Forms:
 
     def __init__(self, kernel: Any) -> None:
         is_tuned = isinstance(kernel, TunedKernel)
-        parameters = read_parameters((kernel.kernel if is_tuned else kernel)._pyfunc)
+        parameters = (kernel.kernel if is_tuned else kernel)._parameters
         self._parameters = [p for p in parameters if not (is_tuned and p.name in kernel.configs[0])]
         self._kernel = kernel
         self._forms: dict[str, Form] = {}
