@@ -381,10 +381,44 @@ Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
   return handle;
 }
 
+static std::optional<int64_t> evaluate(const TensorMap::Number &number,
+                                       Arguments arguments) {
+  auto product = uint64_t(number.factor);
+  for (uint32_t position : number.arguments) {
+    const auto *scalar =
+        std::get_if<ScalarArgument>(findPassed(arguments, position));
+    if (!scalar)
+      return std::nullopt;
+    product *= getByteSize(scalar->dtype) == 4 ? uint64_t(int32_t(scalar->bits))
+                                               : scalar->bits;
+  }
+  return number.isNarrow ? int32_t(product) : int64_t(product);
+}
+
+/// The array that `map` describes, if the arguments have it.
+static std::optional<ArrayArgument> findArray(const TensorMap &map,
+                                              Arguments arguments) {
+  const auto *passed =
+      std::get_if<ArrayArgument>(findPassed(arguments, map.argument));
+  if (!passed)
+    return std::nullopt;
+  ArrayArgument array = *passed;
+  if (!map.axes.empty())
+    array.rank = 0;
+  for (const TensorMap::Axis &axis : map.axes) {
+    std::optional<int64_t> extent = evaluate(axis.extent, arguments),
+                           stride = evaluate(axis.stride, arguments);
+    if (!extent || !stride)
+      return std::nullopt;
+    array.shape[array.rank] = *extent;
+    array.strides[array.rank++] = *stride;
+  }
+  return array;
+}
+
 Result<> CUDAFunction::encode(const TensorMap &map, Arguments arguments,
                               cuda::EncodedMap &encoded) {
-  const ArrayArgument *array =
-      std::get_if<ArrayArgument>(findPassed(arguments, map.argument));
+  std::optional<ArrayArgument> array = findArray(map, arguments);
   if (!array || array->rank != map.box.size())
     return Error{ErrorKind::Argument, "a tensor map names no such array"};
   unsigned size = getByteSize(array->dtype);

@@ -2,6 +2,7 @@
 
 #include "tilec/Conversion/TileGPUToLLVM/Translation.h"
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
+#include "tilec/Dialect/Tile/Passes.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 #include "tilec/Target/Targets.h"
 
@@ -53,6 +54,7 @@ void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
   kernelPasses.addPass(createLegalizeForGPU());
   kernelPasses.addPass(createStreamParts());
   kernelPasses.addPass(createSimplifyLoops());
+  tile::addRecoveryPasses(kernelPasses);
   kernelPasses.addPass(createRecoverTiles());
   kernelPasses.addPass(createSeparatePadding());
   kernelPasses.addPass(createScheduleBlock());

@@ -48,7 +48,9 @@ static ScalarArgument readScalar(const ParameterInfo &parameter,
     return scalar;
   if (parameter.specializesOne && scalar.bits == 1)
     scalar.promise = Promise::One;
-  else if (parameter.specializesAlignment && scalar.bits % 16 == 0)
+  // A stride with this promise may go in a tensor map, which has no sign.
+  else if (parameter.specializesAlignment && scalar.bits % 16 == 0 &&
+           scalar.bits >> (8 * getByteSize(scalar.dtype) - 1) == 0)
     scalar.promise = Promise::MultipleOf16;
   return scalar;
 }

@@ -90,7 +90,7 @@ Pair = collections.namedtuple("Pair", "first second")
     [
         (5, "int32"),
         (1, "int32(1)"),
-        (-32, "int32@16"),
+        (-32, "int32"),
         (2**31 + 1, "int64"),
         (2**63 + 1, "uint64"),
         (np.int64(7), "int32"),

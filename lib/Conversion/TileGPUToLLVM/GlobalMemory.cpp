@@ -77,6 +77,11 @@ Translator::locateTile(tile::AccessOpInterface access,
     // With several steps, each is one comparison with a constant, unless the
     // tile may start before the array and end within it.
     bool comparesRoom = coordinate(starts.back()) != 0 && !inElements;
+    auto *knownStart = llvm::dyn_cast<llvm::ConstantInt>(start),
+         *knownExtent = llvm::dyn_cast<llvm::ConstantInt>(extent);
+    bool isWhole =
+        knownStart && knownExtent && !knownStart->isNegative() &&
+        knownStart->getSExtValue() <= knownExtent->getSExtValue() - shape[axis];
     llvm::Value *room = b.CreateSub(
         extent, b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, first, extent));
     for (auto [element, offset, mask, left] :
@@ -85,10 +90,11 @@ Translator::locateTile(tile::AccessOpInterface access,
       llvm::Value *distance = llvm::ConstantInt::get(type, step);
       offset =
           b.CreateAdd(offset, b.CreateMul(widen(b, stride), b.getInt64(step)));
-      mask = b.CreateAnd(
-          mask, comparesRoom
-                    ? b.CreateICmpUGT(room, distance)
-                    : b.CreateICmpULT(b.CreateAdd(first, distance), extent));
+      if (!isWhole)
+        mask = b.CreateAnd(
+            mask, comparesRoom
+                      ? b.CreateICmpUGT(room, distance)
+                      : b.CreateICmpULT(b.CreateAdd(first, distance), extent));
       if (getRaggedAxis(access) == axis)
         left = b.CreateSub(b.CreateSub(extent, first), distance);
     }

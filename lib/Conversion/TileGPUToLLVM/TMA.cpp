@@ -1,6 +1,7 @@
 // TMA loads and stores, and the mbarriers of their pipelines.
 
 #include "Translator.h"
+#include "tilec/Dialect/TileGPU/HostArrays.h"
 
 using namespace tilec;
 using namespace tilec::tilegpu;
@@ -11,7 +12,7 @@ static Box getBox(mlir::Value array, mlir::Value shared) {
 }
 
 static TensorMap getTensorMap(mlir::Value array, mlir::Value shared) {
-  TensorMap map{llvm::cast<mlir::BlockArgument>(array).getArgNumber()};
+  TensorMap map = *findHostArray(array);
   for (auto [axis, length] : getBox(array, shared).sides)
     map.box.push_back({axis, length});
   return map;
@@ -77,9 +78,21 @@ void Translator::forEachBox(
   Values corner;
   for (auto [axis, length] : box.sides) {
     llvm::Value *index = getScalar(indices[axis]);
+    llvm::Value *extent = b.CreateTrunc(array.extents[axis], b.getInt32Ty());
+    // A coordinate that overflows is still outside.
+    if (auto *known = llvm::dyn_cast<llvm::ConstantInt>(extent);
+        inElements && index->getType()->isIntegerTy(32) && known &&
+        known->getSExtValue() > 0) {
+      corner.push_back(index);
+      continue;
+    }
     unsigned shift = inElements ? 0 : llvm::Log2_64(shape[axis]);
-    llvm::Value *places = b.CreateLShr(
-        b.CreateAdd(array.extents[axis], b.getInt32(shape[axis] - 1)), shift);
+    llvm::Value *places =
+        b.CreateLShr(b.CreateAdd(extent, b.getInt32(shape[axis] - 1)), shift);
+    // A tensor map gives an empty axis one element.
+    if (inElements)
+      places = b.CreateSelect(b.CreateICmpSGT(extent, b.getInt32(0)), places,
+                              b.getInt32(0));
     llvm::Value *place = b.CreateAdd(
         index, llvm::ConstantInt::get(index->getType(),
                                       inElements ? shape[axis] - 1 : 0));

@@ -1,5 +1,6 @@
 #include "Addressing.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -123,6 +124,37 @@ static Value *isInside(IRBuilderBase &b, Value *index, Value *extent) {
   return b.CreateICmpULT(index, extent);
 }
 
+/// Whether `index` counts up through `lanes` elements of its innermost axis,
+/// unless it wraps on the way: in a narrower type, or at a remainder.
+static bool isLikelyRun(const tile::IndexFacts &facts, mlir::Value index,
+                        unsigned lanes, unsigned depth = 0) {
+  constexpr unsigned maxDepth = 10;
+  auto getInnermost = [&](mlir::Value tile) {
+    ArrayRef<int64_t> shape = cast<mlir::ShapedType>(tile.getType()).getShape();
+    while (shape.size() > 1 && shape.back() == 1)
+      shape = shape.drop_back();
+    return facts.get(tile).along(shape.size() - 1);
+  };
+  mlir::Operation *op = index.getDefiningOp();
+  tile::AxisFacts along = getInnermost(index);
+  if (along.contiguity >= lanes)
+    return true;
+  if (!op || along.constancy >= lanes || depth == maxDepth)
+    return false;
+  auto runs = [&](unsigned operand) {
+    return isLikelyRun(facts, op->getOperand(operand), lanes, depth + 1);
+  };
+  auto stays = [&](unsigned operand) {
+    return getInnermost(op->getOperand(operand)).constancy >= lanes;
+  };
+  using namespace mlir::arith;
+  if (isa<ExtSIOp, ExtUIOp, tile::ReshapeOp, tile::BroadcastOp>(op))
+    return runs(0);
+  if (isa<AddIOp>(op) && stays(0))
+    return runs(1);
+  return isa<AddIOp, SubIOp, RemSIOp, RemUIOp>(op) && stays(1) && runs(0);
+}
+
 Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
               const Position &at) {
   IRBuilderBase &b = e.b;
@@ -150,6 +182,9 @@ Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
     bool isRun = oneVaries && varies(index) && isOne(stride) &&
                  getFacts(operand).contiguity >= access.lanes;
     isConsecutive |= isRun;
+    access.isLikelyRun |= !isRun && oneVaries && varies(index) &&
+                          isOne(stride) &&
+                          isLikelyRun(e.facts, operand, access.lanes);
     advance(b, access, isRun ? reader.read(operand, at.withoutLanes()) : index,
             widen(b, stride));
     if (coordinates.isChecked)

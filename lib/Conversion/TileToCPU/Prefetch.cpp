@@ -13,64 +13,116 @@ namespace scf = mlir::scf;
 namespace tilec::cpu {
 
 /// Indices are rarely deeper than this, and it bounds the search.
-constexpr unsigned maxSlopeDepth = 6;
+constexpr unsigned maxSlopeDepth = 10;
 
-/// How much `index` grows from one turn to the next, modulo 2^64. `loop` is
-/// null if turns are blocks. What is not plainly linear is taken to stand
-/// still.
-static uint64_t getSlope(mlir::Value index, scf::ForOp loop,
-                         unsigned depth = 0) {
-  APInt constant;
-  if (loop && index == loop.getInductionVar())
-    return mlir::matchPattern(loop.getStep(), mlir::m_ConstantInt(&constant))
-               ? constant.getSExtValue()
-               : 0;
+namespace {
+/// How much integers grow from one turn of a load or gather to the next. What
+/// is not plainly linear is taken to stand still.
+class Slopes {
+public:
+  Slopes(Emission &e, mlir::Operation *access)
+      : e(e), b(e.b), access(access),
+        loop(access->getParentOfType<scf::ForOp>()) {}
+
+  /// That of the access's address, in bytes. Null for none, here and below.
+  Value *findDistance();
+
+private:
+  Value *find(mlir::Value index, unsigned depth = 0);
+  Value *findStep(mlir::BlockArgument carried);
+  Value *emitScalar(mlir::Value value, unsigned depth = 0);
+
+  Value *add(Value *x, Value *y) {
+    return x && y ? b.CreateAdd(x, y) : x ? x : y;
+  }
+  Value *scale(Value *slope, Value *factor) {
+    return slope && factor ? b.CreateMul(b.CreateSExt(slope, b.getInt64Ty()),
+                                         b.CreateSExt(factor, b.getInt64Ty()))
+                           : nullptr;
+  }
+
+  Emission &e;
+  IRBuilderBase &b;
+  mlir::Operation *access;
+  /// Null if turns are blocks.
+  scf::ForOp loop;
+};
+} // namespace
+
+/// A scalar or a splat, even one that the loop has yet to compute.
+Value *Slopes::emitScalar(mlir::Value value, unsigned depth) {
+  if (Value *known = e.scalars.lookup(value))
+    return known;
+  if (APInt constant; mlir::matchPattern(value, mlir::m_ConstantInt(&constant)))
+    return b.getInt(constant);
+  mlir::Operation *op = value.getDefiningOp();
+  if (depth == maxSlopeDepth ||
+      !isa_and_present<tile::SplatOp, arith::ExtSIOp, arith::MulIOp>(op))
+    return nullptr;
+  Values operands;
+  for (mlir::Value operand : op->getOperands())
+    if (!operands.emplace_back(emitScalar(operand, depth + 1)))
+      return nullptr;
+  return operands.size() == 1 ? operands[0] : scale(operands[0], operands[1]);
+}
+
+Value *Slopes::findStep(mlir::BlockArgument carried) {
+  if (carried == loop.getInductionVar())
+    return scale(emitScalar(loop.getStep()), b.getInt64(1));
+  auto sum = loop.getTiedLoopYieldedValue(carried)
+                 ->get()
+                 .getDefiningOp<arith::AddIOp>();
+  return sum && sum.getLhs() == carried
+             ? scale(emitScalar(sum.getRhs()), b.getInt64(1))
+             : nullptr;
+}
+
+Value *Slopes::find(mlir::Value index, unsigned depth) {
   mlir::Operation *op = index.getDefiningOp();
+  if (!op && loop && index.getParentBlock() == loop.getBody())
+    return findStep(cast<mlir::BlockArgument>(index));
   if (!op || depth == maxSlopeDepth)
-    return 0;
+    return nullptr;
   auto slopeOf = [&](unsigned operand) {
-    return getSlope(op->getOperand(operand), loop, depth + 1);
+    return find(op->getOperand(operand), depth + 1);
   };
   if (auto id = dyn_cast<tile::BlockIdOp>(op))
-    return !loop && id.getAxis() == 0 ? 1 : 0;
+    return !loop && id.getAxis() == 0 ? b.getInt64(1) : nullptr;
   if (isa<arith::ExtSIOp, tile::SplatOp, tile::BroadcastOp, tile::ReshapeOp>(
           op))
     return slopeOf(0);
-  if (isa<arith::AddIOp>(op))
-    return slopeOf(0) + slopeOf(1);
-  if (isa<arith::MulIOp>(op) &&
-      mlir::matchPattern(op->getOperand(1), mlir::m_ConstantInt(&constant)))
-    return slopeOf(0) * constant.getSExtValue();
-  return 0;
-}
-
-/// How many elements `op` moves along each axis of its array in a turn.
-static SmallVector<uint64_t> getMovement(mlir::Operation *op) {
-  auto loop = op->getParentOfType<scf::ForOp>();
-  SmallVector<uint64_t> movement;
-  if (auto load = dyn_cast<tile::LoadOp>(op)) {
-    for (auto [index, bits] : zip_equal(load.getIndices(), getAxisBits(load)))
-      movement.push_back(getSlope(index, loop)
-                         << (load.getInElements() ? 0 : bits.count));
-  } else {
-    for (mlir::Value index : cast<tile::GatherOp>(op).getIndices())
-      movement.push_back(getSlope(index, loop));
+  if (isa<arith::AddIOp>(op)) {
+    Value *first = slopeOf(0);
+    return add(first, slopeOf(1));
   }
-  return movement;
+  if (isa<arith::MulIOp>(op))
+    for (unsigned side : {0, 1})
+      if (Value *slope = slopeOf(side))
+        return scale(slope, emitScalar(op->getOperand(1 - side)));
+  return nullptr;
 }
 
-/// Where `pointer`, of the load or gather `op`, is next turn; null if unmoved.
-static Value *advanceOneTurn(Emission &e, mlir::Operation *op, Value *pointer) {
-  IRBuilderBase &b = e.b;
-  Type *element = getMemoryType(e.elements.getType(op->getResult(0).getType()));
-  Value *next = nullptr;
-  for (auto [distance, stride] :
-       zip_equal(getMovement(op), e.arrays.at(tile::getReadArray(op)).strides))
-    if (distance != 0)
-      next = b.CreateGEP(element, next ? next : pointer,
-                         b.CreateMul(b.CreateSExt(stride, b.getInt64Ty()),
-                                     b.getInt64(distance)));
-  return next;
+Value *Slopes::findDistance() {
+  auto op = cast<tile::AccessOpInterface>(access);
+  auto inBytes = [&](Value *elements, tile::ArrayType array) {
+    return scale(elements,
+                 b.getInt64(tile::getElementBytes(array.getElementType())));
+  };
+  Value *distance = nullptr;
+  for (auto [axis, index] : enumerate(op.getIndices())) {
+    Value *slope = scale(find(index), e.arrays.at(op.getArray()).strides[axis]);
+    if (!op.countsElements())
+      slope = scale(slope,
+                    b.getInt64(uint64_t(1)
+                               << getAxisBits(op.getMovedTile())[axis].count));
+    distance = add(distance, slope);
+  }
+  distance = inBytes(distance, op.getArray().getType());
+  for (auto part = op.getArray().getDefiningOp<tile::SubarrayOp>(); part;
+       part = part.getSource().getDefiningOp<tile::SubarrayOp>())
+    distance = add(distance,
+                   inBytes(find(part.getOffset()), part.getSource().getType()));
+  return distance;
 }
 
 /// The constants ask to read data into the second-level cache: in the first, it
@@ -86,8 +138,8 @@ void prefetchWhileRereading(Emission &e, mlir::Operation *op,
   if (access.lanes == 1 || access.offsets || !e.plan.isReread(tile) ||
       e.plan.getLastUse(tile) != e.now)
     return;
-  if (Value *next = advanceOneTurn(e, op, access.pointer))
-    emitPrefetch(e.b, next);
+  if (Value *distance = Slopes(e, op).findDistance())
+    emitPrefetch(e.b, e.b.CreatePtrAdd(access.pointer, distance));
 }
 
 Prefetcher::Prefetcher(Emission &e, mlir::ValueRange tiles) : e(e) {
@@ -98,15 +150,16 @@ Prefetcher::Prefetcher(Emission &e, mlir::ValueRange tiles) : e(e) {
       continue;
     BitRange row = getUnitStrideBits(load, load.getArray());
     Window window = e.windows.at(load);
-    window.pointer = advanceOneTurn(e, load, window.pointer);
-    if (row.count == 0 || !window.pointer)
+    Value *distance = Slopes(e, load).findDistance();
+    if (row.count == 0 || !distance)
       continue;
     // Rows may straddle lines. If the tile moves along its rows, then the first
     // line of each has just been read, and the last is the one to fetch.
-    for (auto [bits, distance] : zip_equal(window.axes, getMovement(load)))
-      if (distance != 0 && bits.contains(row.first))
-        window.pointer = e.b.CreateConstGEP1_64(e.b.getInt8Ty(), window.pointer,
-                                                lineBytes - 1);
+    if (auto *known = dyn_cast<ConstantInt>(distance);
+        known &&
+        known->getValue().ule(getByteSize(window.element) << row.count))
+      distance = e.b.CreateAdd(distance, e.b.getInt64(lineBytes - 1));
+    window.pointer = e.b.CreatePtrAdd(window.pointer, distance);
 
     BitRanges lines = subtract(window.axes, row);
     unsigned lineBits = Log2_32(lineBytes / getByteSize(window.element));

@@ -1,5 +1,6 @@
 #include "Streaming.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -27,6 +28,28 @@ static bool mayStream(mlir::Operation *op) {
   return !op->getParentOfType<tile::KernelOp>().walk(check).wasInterrupted();
 }
 
+/// A pointer has no extents. The launch is taken to store a new tile in each
+/// block, and in each iteration of the loops around `op`.
+static Value *countStoredTiles(Emission &e, mlir::Operation *op) {
+  IRBuilderBase &b = e.b;
+  auto widen = [&](Value *value) {
+    return b.CreateSExt(value, b.getInt64Ty());
+  };
+  Value *count = b.getInt64(1);
+  for (Value *blocks : e.grid)
+    count = b.CreateMul(count, widen(blocks));
+  while ((op = op->getParentOfType<mlir::scf::ForOp>())) {
+    Values range(
+        map_range(e.getScalars(op->getOperands().take_front(3)), widen));
+    count = b.CreateMul(
+        count, b.CreateUDiv(b.CreateAdd(b.CreateSub(range[1], range[0]),
+                                        b.CreateSub(range[2], b.getInt64(1))),
+                            b.CreateBinaryIntrinsic(Intrinsic::umax, range[2],
+                                                    b.getInt64(1))));
+  }
+  return count;
+}
+
 Value *shouldStream(Emission &e, mlir::Operation *op, mlir::Value tile,
                     BitRange run) {
   IRBuilderBase &b = e.b;
@@ -45,6 +68,14 @@ Value *shouldStream(Emission &e, mlir::Operation *op, mlir::Value tile,
       rowStarts = b.CreateOr(rowStarts, b.CreateMul(b.CreateSExt(stride, i64),
                                                     b.getInt64(elementBytes)));
   }
+  if (all_of(tile::getRoots(tile::getWrittenArray(op)), [](mlir::Value root) {
+        return cast<tile::ArrayType>(root.getType()).getRank() == 0;
+      }))
+    bytes = b.CreateMul(
+        isa<tile::StoreOp>(op) && !cast<tile::StoreOp>(op).getInElements()
+            ? bytes
+            : b.getInt64(elementBytes << getAllBits(tile).count),
+        countStoredTiles(e, op));
   uint64_t alignment = runBytes < longRunBytes ? lineBytes : streamedBytes;
   e.mayHaveStreamed = true;
   Value *isLarge = b.CreateICmpUGE(bytes, b.getInt64(smallestArrayBytes));

@@ -37,12 +37,36 @@ static Value *getPointers(IRBuilderBase &b, const Access &access) {
                      access.offsets);
 }
 
+/// Calls `move` with `access`, or with the same as a run where it is one.
+static Values tryAsRun(IRBuilderBase &b, const Access &access,
+                       function_ref<Values(const Access &)> move) {
+  if (!access.isLikelyRun)
+    return move(access);
+  Value *first = b.CreateExtractElement(access.offsets, uint64_t(0));
+  Value *run = b.CreateAdd(spread(b, first, access.lanes),
+                           b.CreateStepVector(access.offsets->getType()));
+  return emitIf(
+      b, b.CreateAndReduce(b.CreateICmpEQ(access.offsets, run)),
+      [&] {
+        Access plain = access;
+        plain.pointer =
+            b.CreateGEP(getMemoryType(access.element), access.pointer, first);
+        plain.offsets = nullptr;
+        return move(plain);
+      },
+      [&] { return move(access); });
+}
+
 Value *VectorMemory::load(const Access &access, Value *padding) {
   padding = toMemory(
       b, access, padding ? padding : Constant::getNullValue(access.element));
   Value *value = emitIf(
                      b, access.guard ? access.guard : b.getTrue(),
-                     [&] { return Values{loadLanes(access, padding)}; },
+                     [&] {
+                       return tryAsRun(b, access, [&](const Access &actual) {
+                         return Values{loadLanes(actual, padding)};
+                       });
+                     },
                      [&] { return Values{padding}; })
                      .front();
   if (access.element->isIntegerTy(1))
@@ -73,8 +97,10 @@ void VectorMemory::store(const Access &access, Value *value) {
   };
   emitIf(b, access.guard ? access.guard : b.getTrue(), [&] {
     return emitIf(b, canStream(b, access), stream, [&] {
-      storeLanes(access, value);
-      return Values();
+      return tryAsRun(b, access, [&](const Access &actual) {
+        storeLanes(actual, value);
+        return Values();
+      });
     });
   });
 }

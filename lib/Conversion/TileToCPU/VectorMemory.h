@@ -31,6 +31,8 @@ struct Access {
   llvm::Align alignment;
   /// Whether a store should bypass the cache where it can; null if false.
   llvm::Value *streams = nullptr;
+  /// Whether `offsets` are worth testing for being consecutive after all.
+  bool isLikelyRun = false;
 
   /// Adds a scalar or vector condition.
   void require(llvm::IRBuilderBase &b, llvm::Value *condition);

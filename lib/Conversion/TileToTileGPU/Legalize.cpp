@@ -85,6 +85,53 @@ static void addSeparately(tile::MmaOp product) {
   product.getResult().replaceAllUsesExcept(sum, sum);
 }
 
+/// NVIDIA's instructions ignore the low bits of a tf32. So floats that are only
+/// truncated for them are loaded as tf32, and need not pass through registers.
+static void skipTruncation(tile::MmaOp product, Value operand) {
+  SmallVector<Operation *> chain;
+  tile::ConvertOp truncation;
+  Operation *op = operand.getDefiningOp();
+  for (; isa_and_present<tile::ReshapeOp, tile::PermuteOp, tile::ConvertOp>(op);
+       op = op->getOperand(0).getDefiningOp()) {
+    if (!op->hasOneUse() || (truncation && isa<tile::ConvertOp>(op)))
+      return;
+    if (truncation)
+      chain.push_back(op);
+    else
+      truncation = dyn_cast<tile::ConvertOp>(op);
+  }
+  Type tf32 = getElementTypeOrSelf(operand);
+  if (!truncation || truncation.getFrom() != DType::Float32 || !tf32.isTF32() ||
+      truncation.getRounding() != tile::Rounding::Zero ||
+      !isa_and_present<tile::LoadOp, tile::GatherOp>(op) || !op->hasOneUse() ||
+      !padsWithZero(op) || !getTarget(op).has(Feature::LoadMatrix) ||
+      findInstructions(product, tf32, tf32, product.getType().getElementType())
+          .empty())
+    return;
+  auto part = op->getOperand(0).getDefiningOp<tile::SubarrayOp>();
+  if (!part)
+    return;
+
+  ImplicitLocOpBuilder b(op->getLoc(), part);
+  tile::ArrayType type = part.getType();
+  Value array = b.clone(*part)->getResult(0);
+  array.setType(tile::ArrayType::get(b.getContext(), tf32, type.getExtents(),
+                                     type.getStrides(), type.getAlign(),
+                                     type.getIndex(), type.getAliases(),
+                                     type.getSelfOverlap()));
+  op->setOperand(0, array);
+  if (auto gather = dyn_cast<tile::GatherOp>(op))
+    gather.getPaddingMutable().assign(
+        arith::ConstantOp::create(b, b.getZeroAttr(tf32)));
+  else
+    cast<tile::LoadOp>(op).setPaddingAttr(b.getZeroAttr(tf32));
+  chain.push_back(op);
+  for (Operation *step : chain)
+    step->getResult(0).setType(getTileType(step->getResult(0)).clone(tf32));
+  truncation.replaceAllUsesWith(truncation.getSource());
+  truncation.erase();
+}
+
 namespace {
 struct LegalizeForGPUPass
     : tilec::impl::LegalizeForGPUBase<LegalizeForGPUPass> {
@@ -97,6 +144,8 @@ struct LegalizeForGPUPass
       return signalPassFailure();
     kernel.walk([](tile::MmaOp product) {
       widen(product);
+      skipTruncation(product, product.getLhs());
+      skipTruncation(product, product.getRhs());
       if (hasShortSums(product) &&
           !matchPattern(product.getAcc(), m_AnyZeroFloat()))
         addSeparately(product);

@@ -1,6 +1,7 @@
 #include "Affine.h"
 #include "Coalescing.h"
 #include "Slices.h"
+#include "Windows.h"
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/LoopEditor.h"
 
@@ -326,9 +327,12 @@ struct RecoverTilesPass : tilec::impl::RecoverTilesBase<RecoverTilesPass> {
       return;
     facts = tile::IndexFacts(kernel);
     kernel.walk([&](tile::LoadOp load) {
-      if (!load.getNoBulk() && feedsProductInLoop(load))
-        loadFromWholeArray(load, facts);
+      if (load.getNoBulk() || !feedsProductInLoop(load))
+        return;
+      loadFromWholeArray(load, facts);
+      loadThroughWindow(load, facts);
     });
+    removeDeadCode(kernel);
   }
 };
 } // namespace

@@ -1,4 +1,3 @@
-#include "Affine.h"
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/LoopEditor.h"
 
@@ -72,48 +71,10 @@ static void count(scf::WhileOp loop) {
   rewriter.replaceOp(loop, results);
 }
 
-/// A tile of indices that grows by a scalar in each iteration becomes its first
-/// value plus a scalar that the loop carries.
-static void carryScalars(scf::ForOp original) {
-  LoopEditor editor(original);
-  ImplicitLocOpBuilder &b = editor.b;
-  for (unsigned position : llvm::seq(original.getNumResults())) {
-    Value tile = editor.loop.getRegionIterArg(position);
-    auto sum =
-        editor.loop.getYieldedValues()[position].getDefiningOp<arith::AddIOp>();
-    if (!isTile(tile) || !sum || !llvm::is_contained(sum->getOperands(), tile))
-      continue;
-    Value added = sum.getLhs() == tile ? sum.getRhs() : sum.getLhs(), step;
-    b.setInsertionPoint(editor.loop);
-    if (auto splat = added.getDefiningOp<tile::SplatOp>())
-      step = splat.getSource();
-    else if (SplatElementsAttr constant;
-             matchPattern(added, m_Constant(&constant)))
-      step =
-          arith::ConstantOp::create(b, constant.getSplatValue<IntegerAttr>());
-    else
-      continue;
-
-    Value first = editor.loop.getInitArgs()[position];
-    Value offset = editor.carry(getConstant(b, 0, step.getType()))[0];
-    auto replace = [&](Value old, Value scalar) {
-      old.replaceAllUsesWith(arith::AddIOp::create(
-          b, first, tile::SplatOp::create(b, first.getType(), scalar)));
-    };
-    b.setInsertionPoint(sum);
-    editor.setNext(offset, arith::AddIOp::create(b, offset, step).getResult());
-    b.setInsertionPointToStart(editor.loop.getBody());
-    replace(tile, offset);
-    b.setInsertionPointAfter(editor.loop);
-    replace(editor.loop.getResult(position), editor.loop.getResults().back());
-  }
-}
-
 namespace {
 struct SimplifyLoopsPass : tilec::impl::SimplifyLoopsBase<SimplifyLoopsPass> {
   void runOnOperation() override {
     getOperation().walk(count);
-    getOperation().walk(carryScalars);
     if (containsAny(getOperation(), llvm::IsaPred<scf::ForOp>))
       removeDeadCode(getOperation());
   }

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 namespace tilec::tile {
 #define GEN_PASS_DEF_FUSEMULTIPLYADD
@@ -126,12 +127,42 @@ static void fuse(IRRewriter &rewriter, Operation *op, unsigned side) {
   rewriter.eraseOp(product);
 }
 
+/// Whether `sum`, perhaps with more added to it, is what its loop carries on.
+static bool isCarried(Operation *sum) {
+  while (isa<arith::AddFOp, arith::AddIOp, tile::MmaOp>(sum) &&
+         sum->hasOneUse())
+    sum = *sum->user_begin();
+  return isa<scf::YieldOp>(sum) && isa<LoopLikeOpInterface>(sum->getParentOp());
+}
+
+///     c + mma(a, b, 0)  ->  mma(a, b, c)
+static void accumulate(tile::MmaOp product) {
+  Operation *sum = product->hasOneUse() ? *product->user_begin() : nullptr;
+  // With fewer bits in its sums, a product is kept apart on purpose.
+  if (!isa_and_present<arith::AddFOp, arith::AddIOp>(sum) ||
+      sum->getBlock() != product->getBlock() || !isCarried(sum) ||
+      product.getFastAcc() || product.getType().getElementType().isF16() ||
+      !(matchPattern(product.getAcc(), m_AnyZeroFloat()) ||
+        matchPattern(product.getAcc(), m_Zero())))
+    return;
+  product.getAccMutable().assign(
+      sum->getOperand(sum->getOperand(0) == product));
+  product->moveBefore(sum);
+  sum->replaceAllUsesWith(product);
+  sum->erase();
+}
+
 namespace {
 struct FuseMultiplyAddPass
     : tile::impl::FuseMultiplyAddBase<FuseMultiplyAddPass> {
   void runOnOperation() override {
     if (getOperation().getNoFusion())
       return;
+    SmallVector<tile::MmaOp> products;
+    if (getOperation()->hasAttr(tile::joinsSumsName))
+      getOperation().walk([&](tile::MmaOp op) { products.push_back(op); });
+    llvm::for_each(llvm::reverse(products), accumulate);
+
     Origins origins(getOperation());
     SmallVector<std::pair<Operation *, unsigned>> sums;
     getOperation().walk([&](Operation *op) {

@@ -128,8 +128,10 @@ static Facts ofBinaryElements(Operation *op, const Facts &x, const Facts &y) {
       .Case([&](arith::AndIOp) {
         return ofScalar(std::max(x.divisor, y.divisor), either);
       })
-      .Case([&](arith::MinSIOp) { return ofScalar(common, both); })
-      .Case([&](arith::MaxSIOp) { return ofScalar(common, either); })
+      .Case<arith::MinSIOp, arith::MaxUIOp>(
+          [&](auto) { return ofScalar(common, both); })
+      .Case<arith::MaxSIOp, arith::MinUIOp>(
+          [&](auto) { return ofScalar(common, either); })
       .Case<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp,
             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::RemUIOp,
             arith::RemSIOp, arith::ShRSIOp>(

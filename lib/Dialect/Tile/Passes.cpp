@@ -1,6 +1,6 @@
 #include "tilec/Dialect/Tile/Passes.h"
 
-#include "tilec/Dialect/Tile/IndexFacts.h"
+#include "Strided.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -46,45 +46,46 @@ struct SimplifyDivisionPass
 
 struct RefineSubarraysPass
     : tile::impl::RefineSubarraysBase<RefineSubarraysPass> {
-  void runOnOperation() override {
-    std::optional<tile::IndexFacts> facts;
-    getOperation().walk([&](tile::SubarrayOp op) {
-      // Control flow fixes the types of what it carries.
-      if (!llvm::all_of(op->getUsers(), [](Operation *user) {
-            return isa<tile::TileDialect>(user->getDialect());
-          }))
-        return;
-      if (!facts)
-        facts.emplace(getOperation());
-      op.getResult().setType(refine(op, *facts));
-    });
-  }
-
-  static tile::ArrayType refine(tile::SubarrayOp op,
-                                const tile::IndexFacts &facts) {
-    tile::ArrayType type = op.getType();
-    tile::ArrayType source = op.getSource().getType();
-    SmallVector<tile::Quantity> extents(type.getExtents()),
-        strides(type.getStrides());
-    for (auto [extent, value] : llvm::zip_equal(extents, op.getExtents()))
-      if (!extent.isExact)
-        extent.value = std::max(extent.value, facts.get(value).divisor);
-    for (auto [stride, value] : llvm::zip_equal(strides, op.getStrides())) {
-      if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
-        stride = tile::Quantity::exactly(constant.getSExtValue());
-      else if (!stride.isExact)
-        stride.value = std::max(stride.value, facts.get(value).divisor);
-    }
-    unsigned align = llvm::MinAlign(
-        source.getAlign(), facts.get(op.getOffset()).divisor *
-                               tile::getElementBytes(source.getElementType()));
-    return tile::ArrayType::get(op.getContext(), type.getElementType(), extents,
-                                strides, std::max(align, type.getAlign()),
-                                type.getIndex(), type.getAliases(),
-                                type.getSelfOverlap());
-  }
+  void runOnOperation() override { tile::refineSubarrays(getOperation()); }
 };
 } // namespace
+
+static tile::ArrayType refine(tile::SubarrayOp op,
+                              const tile::IndexFacts &facts) {
+  tile::ArrayType type = op.getType();
+  tile::ArrayType source = op.getSource().getType();
+  SmallVector<tile::Quantity> extents(type.getExtents()),
+      strides(type.getStrides());
+  for (auto [known, value] :
+       llvm::zip_equal(llvm::concat<tile::Quantity>(extents, strides),
+                       op->getOperands().drop_front(2))) {
+    if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+      known = tile::Quantity::exactly(constant.getSExtValue());
+    else if (!known.isExact)
+      known.value = std::max(known.value, facts.get(value).divisor);
+  }
+  unsigned align = llvm::MinAlign(
+      source.getAlign(), facts.get(op.getOffset()).divisor *
+                             tile::getElementBytes(source.getElementType()));
+  return tile::ArrayType::get(op.getContext(), type.getElementType(), extents,
+                              strides, std::max(align, type.getAlign()),
+                              type.getIndex(), type.getAliases(),
+                              type.getSelfOverlap());
+}
+
+void tile::refineSubarrays(KernelOp kernel) {
+  std::optional<tile::IndexFacts> facts;
+  kernel.walk([&](tile::SubarrayOp op) {
+    // Control flow fixes the types of what it carries.
+    if (!llvm::all_of(op->getUsers(), [](Operation *user) {
+          return isa<tile::TileDialect>(user->getDialect());
+        }))
+      return;
+    if (!facts)
+      facts.emplace(kernel);
+    op.getResult().setType(refine(op, *facts));
+  });
+}
 
 void tile::addCleanupPasses(OpPassManager &kernelPasses) {
   kernelPasses.addPass(mlir::createCanonicalizerPass());
@@ -92,4 +93,10 @@ void tile::addCleanupPasses(OpPassManager &kernelPasses) {
   kernelPasses.addPass(createRefineSubarrays());
   kernelPasses.addPass(mlir::createCSEPass());
   kernelPasses.addPass(createFuseMultiplyAdd());
+}
+
+void tile::addRecoveryPasses(OpPassManager &kernelPasses) {
+  kernelPasses.addPass(createCarryScalars());
+  kernelPasses.addPass(createUnwrapIndices());
+  kernelPasses.addPass(createRecoverBoxes());
 }

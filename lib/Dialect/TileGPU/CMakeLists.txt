@@ -1,9 +1,9 @@
 tilec_add_layer(TilecTileGPU MLIR
-  Accesses.cpp AllocateShared.cpp Dialect.cpp InsertBarriers.cpp Lookahead.cpp
-  LoopEditor.cpp Means.cpp OperandLoad.cpp OverlapProducts.cpp PipelineLoads.cpp
-  PrefetchNextTile.cpp Pressure.cpp Producers.cpp Queries.cpp Remarks.cpp
-  SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
-  USES TilecLayout TilecTile)
+  Accesses.cpp AllocateShared.cpp Dialect.cpp HostArrays.cpp InsertBarriers.cpp
+  Lookahead.cpp LoopEditor.cpp Means.cpp OperandLoad.cpp OverlapProducts.cpp
+  PipelineLoads.cpp PrefetchNextTile.cpp Pressure.cpp Producers.cpp Queries.cpp
+  Remarks.cpp SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
+  USES TilecArtifact TilecLayout TilecTile)
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)
 tilec_tablegen(TilecTileGPU Types.td Dialect.cpp.inc -gen-dialect-defs)

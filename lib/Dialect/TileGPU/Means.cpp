@@ -1,6 +1,7 @@
 // Chooses how an operand's load runs ahead, and the layout of its stages.
 
 #include "OperandLoad.h"
+#include "tilec/Dialect/TileGPU/HostArrays.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
 #include "tilec/Dialect/TileGPU/Remarks.h"
 
@@ -11,6 +12,10 @@ using namespace tilec::tilegpu;
 /// A scale or a bias this small waits in registers, which costs no barrier.
 constexpr unsigned fewRegisters = 8;
 
+static bool isPointer(Value array) {
+  return cast<tile::ArrayType>(array.getType()).getRank() == 0;
+}
+
 /// The host must know the array to describe it, and TMA does not see the
 /// block's own stores in order.
 static std::string findObstacleToTMA(tile::AccessOpInterface op) {
@@ -18,10 +23,16 @@ static std::string findObstacleToTMA(tile::AccessOpInterface op) {
   if (!load)
     return "its elements are not known to form a box. Indices of the form "
            "base + ct.arange do, one for each axis";
-  if (!isKernelArgument(load.getArray()))
-    return "its array is an item of a list, or a slice or a mask may end "
-           "within "
-           "the tile";
+  if (Value array = load.getArray();
+      !isKernelArgument(array) &&
+      !(findHostArray(array) &&
+        load->getParentOfType<scf::ForOp>().isDefinedOutsideOfLoop(array)))
+    return isPointer(tile::getRoots(array).front())
+               ? "its pointer is not an argument, its strides are not "
+                 "products of arguments that are multiples of 16, or its rows "
+                 "may end within 16 bytes"
+               : "its array is an item of a list, or a slice or a mask may "
+                 "end within the tile";
   if (mayChange(load.getArray(), load->getParentOfType<tile::KernelOp>()))
     return "the kernel may write " + getArrayName(load.getArray()) +
            ", or wait for something else that does";
@@ -31,7 +42,8 @@ static std::string findObstacleToTMA(tile::AccessOpInterface op) {
 }
 
 bool OperandLoad::tryTMA(SharedType candidate) {
-  if (!candidate || !findBox(op.getArray().getType(), candidate))
+  if (!candidate || !findHostArray(op.getArray()) ||
+      !findBox(op.getArray().getType(), candidate))
     return false;
   means = Means::TMA;
   type = candidate;

@@ -153,8 +153,7 @@ std::optional<Box> tilegpu::findBox(tile::ArrayType array, SharedType target) {
   // Past this many instructions for a tile, threads copy faster.
   constexpr unsigned maxBoxes = 16;
   std::optional<Panels> panels = findPanels(target);
-  if (!panels || array.getRank() > maxRank || array.getIndex() != 32 ||
-      array.getAlign() < alignment)
+  if (!panels || array.getRank() > maxRank || array.getAlign() < alignment)
     return std::nullopt;
   int64_t step = alignment / tile::getElementBytes(array.getElementType());
   for (auto [axis, stride] : llvm::enumerate(array.getStrides()))

@@ -1,3 +1,4 @@
+#include "tilec/Dialect/TileGPU/HostArrays.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 
 namespace tilec::tilegpu {
@@ -23,6 +24,7 @@ static bool isUnobserved(tile::StoreOp store, tile::KernelOp kernel) {
                : WalkResult::advance();
   };
   return isKernelArgument(store.getArray()) &&
+         findHostArray(store.getArray()) &&
          !store.getArray().getType().getSelfOverlap() &&
          !kernel.walk(observes).wasInterrupted();
 }

@@ -1,5 +1,6 @@
 // The contracts of the tilegpu dialect's operations.
 
+#include "tilec/Dialect/TileGPU/HostArrays.h"
 #include "tilec/Dialect/TileGPU/Ops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -218,8 +219,8 @@ LogicalResult TMAIssueOp::verify() {
 
 static LogicalResult verifyBox(Operation *op, TypedValue<tile::ArrayType> array,
                                ValueRange indices, SharedType shared) {
-  if (!isKernelArgument(array))
-    return op->emitOpError("needs an argument of the kernel");
+  if (!findHostArray(array))
+    return op->emitOpError("needs an array that the host knows");
   unsigned rank = array.getType().getRank();
   if (indices.size() != rank || shared.getTile().getRank() != rank ||
       !findBox(array.getType(), shared))

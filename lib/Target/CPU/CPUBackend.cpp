@@ -1,4 +1,5 @@
 #include "tilec/Conversion/TileToCPU/TileToCPU.h"
+#include "tilec/Dialect/Tile/Passes.h"
 #include "tilec/Target/Backend.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -30,7 +31,9 @@ public:
 
   MachineDescription getMachine() const override { return machine; }
 
-  void addPasses(mlir::OpPassManager &) const override {}
+  void addPasses(mlir::OpPassManager &kernelPasses) const override {
+    tile::addRecoveryPasses(kernelPasses);
+  }
 
   mlir::FailureOr<KernelResources> translate(tile::KernelOp kernel,
                                              StringRef entry,

@@ -40,35 +40,3 @@ tile.kernel @a_step_that_may_not_be_positive(%a: !array, %step: i32, %n: i32) {
   }
   tile.return
 }
-
-!numbers = !tile.array<i32, [?], [1]>
-
-// CHECK-LABEL: @indices_that_grow_by_a_scalar
-// CHECK: %[[IOTA:.*]] = tile.iota
-// CHECK: scf.for {{.*}} iter_args(%[[OFFSET:[^ ]*]] = %c0{{[^,]*}}) -> (i32)
-// CHECK:   %[[SPLAT:.*]] = tile.splat %[[OFFSET]]
-// CHECK:   %[[INDICES:.*]] = arith.addi %[[IOTA]], %[[SPLAT]]
-// CHECK:   tile.store %[[INDICES]]
-// CHECK:   arith.addi %[[OFFSET]], %arg1 : i32
-tile.kernel @indices_that_grow_by_a_scalar(%a: !numbers, %n: i32) {
-  %iota = tile.iota : tensor<16xi32>
-  %step = tile.splat %n : tensor<16xi32>
-  %end = scf.for %k = %n to %n step %n iter_args(%i = %iota) -> tensor<16xi32> : i32 {
-    tile.store %i, %a[%k] : tensor<16xi32>, !numbers[i32]
-    %next = arith.addi %i, %step : tensor<16xi32>
-    scf.yield %next : tensor<16xi32>
-  }
-  tile.return
-}
-
-// CHECK-LABEL: @indices_that_grow_by_a_tile
-// CHECK: scf.for {{.*}} -> (tensor<16xi32>)
-tile.kernel @indices_that_grow_by_a_tile(%a: !numbers, %n: i32) {
-  %iota = tile.iota : tensor<16xi32>
-  %end = scf.for %k = %n to %n step %n iter_args(%i = %iota) -> tensor<16xi32> : i32 {
-    tile.store %i, %a[%k] : tensor<16xi32>, !numbers[i32]
-    %next = arith.addi %i, %iota : tensor<16xi32>
-    scf.yield %next : tensor<16xi32>
-  }
-  tile.return
-}

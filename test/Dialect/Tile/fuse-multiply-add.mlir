@@ -76,3 +76,24 @@ tile.kernel @multiple_of_a_matrix_product(%a: f32, %scale: f32, %peak: f32) {
   %4 = arith.subf %1, %3 : !square
   tile.return
 }
+
+// CHECK-LABEL: @a_carried_sum_is_the_accumulator
+// CHECK: iter_args(%[[SUM:[^ ]*]] =
+// CHECK-NEXT: %[[FIRST:.*]] = tile.mma %[[SUM]], %[[SUM]], %[[SUM]]
+// CHECK-NEXT: %[[SECOND:.*]] = tile.mma %[[SUM]], %[[SUM]], %[[FIRST]]
+// CHECK-NEXT: scf.yield %[[SECOND]]
+// CHECK: tile.mma
+// CHECK-NEXT: arith.addf
+tile.kernel @a_carried_sum_is_the_accumulator(%n: i32) attributes {tile.joins_sums} {
+  %zeros = arith.constant dense<0.0> : !square
+  %end = scf.for %k = %n to %n step %n iter_args(%sum = %zeros) -> !square : i32 {
+    %0 = tile.mma %sum, %sum, %zeros : !square, !square -> !square
+    %1 = tile.mma %sum, %sum, %zeros : !square, !square -> !square
+    %2 = arith.addf %sum, %0 : !square
+    %3 = arith.addf %1, %2 : !square
+    scf.yield %3 : !square
+  }
+  %4 = tile.mma %end, %end, %zeros : !square, !square -> !square
+  %5 = arith.addf %4, %end : !square
+  tile.return
+}

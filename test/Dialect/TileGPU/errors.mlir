@@ -379,7 +379,7 @@ tile.kernel @k(%a: !array, %i: i32, %c: i1) {
 tile.kernel @k(%a: !array, %i: i32, %c: i1) {
   %s = tilegpu.alloc : !shared
   %either = arith.select %c, %a, %a : !array
-  // expected-error @below {{needs an argument of the kernel}}
+  // expected-error @below {{needs an array that the host knows}}
   tilegpu.tma_store %s to %either[%i] : !shared, !array[i32]
   tile.return
 }

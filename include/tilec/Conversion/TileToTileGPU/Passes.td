@@ -9,7 +9,8 @@ def LegalizeForGPU : Pass<"tilegpu-legalize", "tile::KernelOp"> {
     Expects a `tilegpu.target` on the kernel, and refuses operations that no GPU
     runs. Operands and accumulators are widened where that is exact. A product
     whose instruction keeps short sums starts from zero and is then added to its
-    accumulator, unless it has `fast_acc`.
+    accumulator, unless it has `fast_acc`. A subarray's floats that are only
+    truncated to tf32 are loaded as tf32, if the instruction truncates too.
   }];
 }
 
@@ -24,12 +25,10 @@ def StreamParts : Pass<"tilegpu-stream-parts", "tile::KernelOp"> {
 }
 
 def SimplifyLoops : Pass<"tilegpu-simplify-loops", "tile::KernelOp"> {
-  let summary = "Make loops count, and their indices follow from scalars";
+  let summary = "Make loops count";
   let description = [{
     A `while` with products that counts up to a bound by a power of two becomes
     a `for`, which can be pipelined.
-    A carried tile of indices that grows by a scalar becomes its
-    first value plus a carried scalar.
   }];
 }
 
@@ -40,7 +39,8 @@ def RecoverTiles : Pass<"tilegpu-recover-tiles", "tile::KernelOp"> {
     becomes a load or store that starts at any element. A mask
     that bounds such an index becomes the extent of a
     subarray. A product's load from a slice that cannot end within the tile
-    becomes one from the whole array, which TMA can describe.
+    becomes one from the whole array, which TMA can describe. One from a
+    pointer's subarray becomes one from a subarray that the host can describe.
   }];
 }
 

@@ -19,6 +19,39 @@ def RefineSubarrays : Pass<"tile-refine-subarrays", "KernelOp"> {
   }];
 }
 
+def CarryScalars : Pass<"tile-carry-scalars", "KernelOp"> {
+  let summary = "Have a loop carry a scalar for indices that grow by one";
+  let description = [{
+    A carried tile of integers to which each iteration adds only scalars becomes
+    its first value plus their carried sum.
+  }];
+}
+
+def UnwrapIndices : Pass<"tile-unwrap-indices", "KernelOp"> {
+  let summary = "Take `% n` out of the offsets of a product's operand";
+  let description = [{
+    Looks for `(origin + iota) % n` in the offsets from a pointer, where the
+    origin is a multiple of the length. The launch then fails if the origin is
+    negative, since the remainder would point before the operand.
+
+    If all that comes of the positions from `n` on is masked off when it is
+    stored, the loads mask them too and need no remainder. Otherwise it becomes
+    unsigned, which keeps aligned runs whole.
+  }];
+}
+
+def RecoverBoxes : Pass<"tile-recover-boxes", "KernelOp"> {
+  let summary = "Turn a pointer's gathers and scatters into loads and stores";
+  let description = [{
+    Offsets of the form `origin + i * s + j * t`, under a mask that only bounds
+    `i` and `j` from above, name a subarray with the strides `s` and `t` that
+    ends where the mask does. Afterwards the access is to its first tile.
+
+    Offsets that may wrap in 32 bits are taken only in memory of fewer than 2^31
+    elements, where no two elements of one access can lie on both sides of a wrap.
+  }];
+}
+
 def FuseMultiplyAdd : Pass<"tile-fuse-multiply-add", "KernelOp"> {
   let summary = "Turn `a * b + c` into `math.fma` where nothing can tell";
   let description = [{
@@ -29,7 +62,11 @@ def FuseMultiplyAdd : Pass<"tile-fuse-multiply-add", "KernelOp"> {
     block if that is its only use, and if the other operand cannot be the same
     product, rounded. That operand must therefore not be a product itself, or
     derive from the maximum or minimum of one. So `x * s - max(y * s)` is never
-    positive where `y` repeats `x`. A kernel with `no_fusion` is left alone.
+    positive where `y` repeats `x`.
+
+    In a kernel with `tile.joins_sums`, a `tile.mma` from zeros that is only
+    added to a sum which a loop carries accumulates in that sum. A kernel with
+    `no_fusion` is left alone.
   }];
 }
 

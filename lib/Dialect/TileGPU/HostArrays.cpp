@@ -1,0 +1,64 @@
+#include "tilec/Dialect/TileGPU/HostArrays.h"
+#include "tilec/Dialect/TileGPU/Ops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace tilec;
+
+constexpr unsigned maxDepth = 6;
+
+/// Multiplies `number` by `value`, modulo its width.
+static bool multiply(TensorMap::Number &number, Value value, unsigned depth) {
+  unsigned bits = value.getType().getIntOrFloatBitWidth();
+  if (bits < 32 || depth == maxDepth)
+    return false;
+  if (APInt constant; matchPattern(value, m_ConstantInt(&constant))) {
+    number.factor = (constant.sext(64) * number.factor).getSExtValue();
+    return true;
+  }
+  if (tile::isKernelArgument(value)) {
+    number.arguments.push_back(cast<BlockArgument>(value).getArgNumber());
+    return true;
+  }
+  Operation *op = value.getDefiningOp();
+  return isa_and_present<arith::MulIOp, arith::ExtSIOp, arith::TruncIOp>(op) &&
+         (number.isNarrow || bits == 64) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return multiply(number, operand, depth + 1);
+         });
+}
+
+std::optional<TensorMap::Number> tilegpu::findHostNumber(Value scalar) {
+  if (auto wide = scalar.getDefiningOp<arith::ExtSIOp>())
+    scalar = wide.getIn();
+  TensorMap::Number number{.isNarrow = scalar.getType().isInteger(32)};
+  return multiply(number, scalar, 0) ? std::optional(number) : std::nullopt;
+}
+
+std::optional<TensorMap> tilegpu::findHostArray(Value array) {
+  auto part = array.getDefiningOp<tile::SubarrayOp>();
+  Value whole = part ? part.getSource() : array;
+  if (!isKernelArgument(whole))
+    return std::nullopt;
+  auto type = cast<tile::ArrayType>(whole.getType());
+  TensorMap map{cast<BlockArgument>(whole).getArgNumber()};
+  if (!part)
+    return type.getIndex() == 32 ? std::optional(map) : std::nullopt;
+
+  if (!matchPattern(part.getOffset(), m_Zero()) ||
+      tile::getElementBytes(type.getElementType()) !=
+          tile::getElementBytes(part.getType().getElementType()))
+    return std::nullopt;
+  for (auto [x, y] : llvm::zip_equal(part.getExtents(), part.getStrides())) {
+    std::optional<TensorMap::Number> extent = findHostNumber(x),
+                                     stride = findHostNumber(y);
+    if (!extent || !stride ||
+        !(extent->isNarrow ||
+          (extent->arguments.empty() && llvm::isInt<32>(extent->factor))))
+      return std::nullopt;
+    map.axes.push_back({*extent, *stride});
+  }
+  return map;
+}
