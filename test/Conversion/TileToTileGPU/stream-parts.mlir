@@ -20,6 +20,7 @@ tile.kernel @a_part_is_loaded_where_it_is_extracted(%x: !array, %y: !array, %n: 
     %part = tile.reshape %row : !row -> tensor<1024xf32>
     tile.store %part, %y[%i] : tensor<1024xf32>, !array[i32]
   }
+  tile.return
 }
 
 // CHECK-LABEL: @a_store_between_them_keeps_the_whole
@@ -33,6 +34,7 @@ tile.kernel @a_store_between_them_keeps_the_whole(%x: !array, %n: i32) {
     %part = tile.reshape %row : !row -> tensor<1024xf32>
     tile.store %part, %x[%i] : tensor<1024xf32>, !array[i32]
   }
+  tile.return
 }
 
 // CHECK-LABEL: @a_later_store_does_not
@@ -43,6 +45,7 @@ tile.kernel @a_later_store_does_not(%x: !array, %n: i32) {
   %row = tile.extract %table at %n along 0 : !table -> !row
   %part = tile.reshape %row : !row -> tensor<1024xf32>
   tile.store %part, %x[%n] : tensor<1024xf32>, !array[i32]
+  tile.return
 }
 
 // CHECK-LABEL: @a_load_cannot_give_every_other_element
@@ -51,4 +54,5 @@ tile.kernel @a_load_cannot_give_every_other_element(%x: !array, %n: i32) {
   %t = tile.load %x[%n] : !array[i32] -> !flat
   %pairs = tile.reshape %t : !flat -> tensor<4096x2xf32>
   %column = tile.extract %pairs at %n along 1 : tensor<4096x2xf32> -> tensor<4096x1xf32>
+  tile.return
 }
