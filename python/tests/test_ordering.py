@@ -162,6 +162,16 @@ def test_an_array_of_any_length_is_sorted_in_place(
             np.testing.assert_array_equal(positions, order)
 
 
+def test_an_array_with_64_bit_indices_is_sorted(device):
+    @ct.kernel
+    def sort_wide(x: ct.IndexedWithInt64, positions):
+        ct.sort_array(x, positions)
+
+    x, positions = np.array([[3, 1, 2], [5, 6, 4]], np.int8), np.empty((2, 3), np.int32)
+    device.launch((1,), sort_wide, (x, positions))
+    assert (x.ravel().tolist(), positions.tolist()) == ([1, 2, 3, 4, 5, 6], [[1, 2, 0], [2, 0, 1]])
+
+
 @pytest.mark.parametrize(
     ("x", "positions", "message"),
     [

@@ -258,6 +258,7 @@ def pad_sign(x, out):
 @pytest.mark.parametrize(
     ("function", "dtype"),
     [(f, "float8_e4m3fn") for f in (pad_load, pad_view, pad_gather, pad_select, pad_fill)]
+    + [(pad_load, "float8_e5m2fnuz"), (pad_sign, "float8_e4m3fnuz")]
     + [(pad_far, "float8_e5m2"), (pad_far, "float16"), (pad_sign, "float8_e8m0fnu")],
 )
 def test_padding_that_a_dtype_cannot_hold_is_an_error(function, dtype):

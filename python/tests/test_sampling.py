@@ -48,6 +48,15 @@ def test_top_p(device, p):
     np.testing.assert_array_equal(tokens, order.gather(1, places)[:, 0])
 
 
+def test_the_sanitizer_has_no_complaint():
+    logits, tokens = make_logits(2, 8200), np.empty((2, 8), np.int32)
+    scratch = np.empty_like(logits), np.empty(logits.shape, np.int32)
+    with ct.simulate("cpu", sanitize=True):
+        ct.launch(None, (2,), top_k, (logits, np.empty((2, 8), np.float32), tokens, 16384, 8))
+        ct.launch(None, (2,), top_p, (logits, *scratch, tokens[:, 1], 0.0, 1.0, 7))
+    assert tokens[:, 0].tolist() == tokens[:, 1].tolist() == logits.argmax(1).tolist()
+
+
 @pytest.mark.parametrize("target", ["sm_90", "gfx942"])
 @pytest.mark.parametrize(("kernel", "signature"), [(top_k, TOP_K), (top_p, TOP_P)], ids=["k", "p"])
 def test_nothing_spills(kernel, signature, target):

@@ -2,6 +2,7 @@
 
 import io
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -171,3 +172,28 @@ def test_an_old_ptxas_does_what_it_can_and_the_next_one_the_rest(tmp_path, cache
 
     named, _ = processes.run(script, **settings | {"TILEC_PTXAS": tmp_path / "old" / "ptxas"})
     assert "is not defined for option" in named[2]
+
+
+# Hides this machine's own assemblers.
+HIDER = """
+    #include <fcntl.h>
+    #include <string.h>
+    #include <unistd.h>
+
+    int access(const char *path, int mode) {
+      int is_hidden = strstr(path, "/bin/ptxas") != 0;
+      return is_hidden ? -1 : faccessat(AT_FDCWD, path, mode, 0);
+    }
+"""
+
+
+def test_with_only_an_old_ptxas_the_driver_gets_the_ptx(tmp_path):
+    processes.write(tmp_path / "ptxas", OLD).chmod(0o755)
+    source, hider = processes.write(tmp_path / "hider.c", HIDER), tmp_path / "hider.so"
+    subprocess.run(["clang-22", "-shared", "-fPIC", source, "-o", hider], check=True)
+    script = processes.write(tmp_path / "main.py", COMPILE)
+    settings = {"PATH": tmp_path, "LD_PRELOAD": hider, "TILEC_CACHE": "off", "TILEC_PTXAS": None}
+    (old, ada, hopper, *_), warnings = processes.run(script, **settings)
+    assert (old, warnings) == ("old", [])
+    assert ".target sm_89" in ada
+    assert ".target sm_90a" in hopper

@@ -205,7 +205,7 @@ TEST_F(CAPI, RefusesArgumentsThatNoVariantTakes) {
   expectArrayRefusal({&marks[1], 1, &length}, "not a multiple of 16 bytes");
 
   expectRefusal({{}, constant}, "argument 1 of kernel 'mark': 0 is not a kind");
-  expectRefusal({{TILEC_ARRAY, 20, 0, &array}}, "20 is not a dtype");
+  expectRefusal({{TILEC_ARRAY, 99, 0, &array}}, "99 is not a dtype");
   expectRefusal({{TILEC_ARRAY, TILEC_INT32}}, "its value is NULL");
   expectRefusal({{TILEC_LIST, TILEC_INT32, 0, &array}}, "one array or more");
   expectRefusal({{TILEC_TUPLE, 0, 2}, {TILEC_TUPLE, 0, 1}, out},

@@ -1,12 +1,14 @@
 // A kernel's own PTX, as LLVM's inline assembly.
 
 #include "Translator.h"
+#include "tilec/Conversion/TileGPUToLLVM/Translation.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
 
 using namespace tilec;
 using namespace tilec::tilegpu;
@@ -168,6 +170,7 @@ void Translator::translateInlinePTX(tile::InlinePTXOp op) {
   for (auto [slot, constraint] : llvm::zip_equal(slots, listConstraints(op)))
     slot.constraint = constraint;
   llvm::InlineAsm *assembly = getAssembly(b, op, slots);
+  b.GetInsertBlock()->getModule()->getOrInsertNamedMetadata(inlinePTXMark);
 
   // From the number of a register to the index of its element.
   SmallVector<Index> elements = {0};

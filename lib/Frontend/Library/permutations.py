@@ -105,7 +105,7 @@ def merge_in_loop(
 
 def sort_runs(keys: Keys, length: int, stride: int, reversing_bit: int) -> Keys:
     """Batcher's bitonic network, which gives what `merge` does from any runs of `length`."""
-    if length >= 512:
+    if length >= 512 or (length > 2 * SHORT and keys[0].shape[0] >= PART):
         keys = sort_runs(keys, SHORT, stride, stride * SHORT)
         return merge_in_loop(keys, log2(SHORT) + 1, length, stride, reversing_bit)
     for bit in ct.static_iter(range(1, log2(length))):
@@ -212,7 +212,7 @@ def find_least_in_parts(all_keys: ct.Tile, k: int, extent: int, stride: int, wid
     column = number(key) >> log2(stride) & width - 1
     shape = (key.shape[0] // width * k,)
     best = tuple(ct.full(shape, get_last_key(x.dtype), x.dtype) for x in pack(key, part, bits))
-    rounds = min(k, count)
+    rounds = ct.int32(min(k, count))
     while rounds > 0:
         key, part = find_next(parts, key, part)
         found = find_least(pack(key, part * width + column, bits), k, width, stride)
@@ -242,14 +242,14 @@ def argsort(x: ct.Tile, axis: int, descending: bool) -> ct.Tile:
 
 
 def sort_row(
-    x: ct.Array, positions: ct.Array | None, row: tuple[ct.Tile, ...], descending: bool
+    x: ct.Array, positions: ct.Array | None, row: tuple[int, ...], descending: bool
 ) -> None:
     """A bitonic network in memory. Exchanges within a part are done on tiles.
 
     The first exchange of each merge is with the mirror image, so that all point the same way. What
     lies past the end can then count as the last key, and never has to move.
     """
-    length = x.shape[-1].astype(ct.int32)
+    length = ct.astype(x.shape[-1], ct.int32)
     lanes = ct.arange(PART, dtype=ct.int32)
     key_dtype = encode(ct.zeros((1,), x.dtype), descending).dtype
 
@@ -292,7 +292,7 @@ def sort_row(
 
 
 def sort_array(x: ct.Array, positions: ct.Array | None, descending: bool) -> None:
-    if x.shape[-1].dtype == ct.int64:
+    if x.shape[-1].dtype == ct.int64:  # type: ignore[attr-defined]
         ct.assert_(x.shape[-1] < 1 << 31, "sort_array takes rows of fewer than 2^31 elements")
     if positions is not None:
         for axis in ct.static_iter(range(x.ndim)):
@@ -301,5 +301,5 @@ def sort_array(x: ct.Array, positions: ct.Array | None, descending: bool) -> Non
     if x.ndim == 1:
         sort_row(x, positions, (), descending)
     else:
-        for row in range(x.shape[0].astype(ct.int32)):
+        for row in range(x.shape[0]):
             sort_row(x, positions, (row,), descending)

@@ -1,4 +1,5 @@
 #include "PTXVersion.h"
+#include "tilec/Conversion/TileGPUToLLVM/Translation.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -35,6 +36,9 @@ constexpr Latecomer latecomers[] = {
     {90, "k32.s32.u8.s8", 84}};
 
 unsigned tilec::findPTXVersion(const Module &module, unsigned capability) {
+  // A kernel's own text may have any instruction of the chips up to sm_90.
+  if (module.getNamedMetadata(tilegpu::inlinePTXMark))
+    return 84;
   unsigned version = 0;
   auto consider = [&](StringRef text) {
     for (const Latecomer &row : latecomers)

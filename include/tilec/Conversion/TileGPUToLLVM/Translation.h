@@ -7,6 +7,9 @@
 
 namespace tilec::tilegpu {
 
+/// The name of metadata that a module has if its kernel has PTX of its own.
+constexpr llvm::StringLiteral inlinePTXMark = "tilec.inline_ptx";
+
 /// Reports an error for a `tile.inline_ptx` that LLVM could not take.
 mlir::LogicalResult checkInlinePTX(tile::KernelOp kernel);
 
