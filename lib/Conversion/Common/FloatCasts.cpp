@@ -81,15 +81,16 @@ static Value *decode(IRBuilderBase &b, Value *byte, const ByteFloat &format) {
                             format.decode(1);
   x = x.unless(b.CreateICmpSLT(magnitude, constant(1 << format.fractionBits)),
                denormal);
-  if (format.hasUnsignedZero)
-    x = x.unless(b.CreateICmpEQ(code, constant(format.getNaN())), NAN);
-  else if (format.hasNaN())
+  if (format.largest < format.getMagnitudeMask())
     x = x.unless(b.CreateICmpSGT(magnitude, constant(format.largest)), NAN);
   if (!format.hasSign)
     return x.get();
   Value *sign =
       b.CreateShl(b.CreateXor(code, magnitude), 31 - format.getMagnitudeBits());
-  return x.withBits(b.CreateOr(x.getBits(), sign)).get();
+  x = x.withBits(b.CreateOr(x.getBits(), sign));
+  if (format.hasUnsignedZero)
+    x = x.unless(b.CreateICmpEQ(code, constant(format.getNaN())), NAN);
+  return x.get();
 }
 
 /// The magnitude of `size` in a format with a fraction, to nearest even.
