@@ -3,6 +3,7 @@
 #include "Evaluator/Evaluator.h"
 #include "Evaluator/Parameters.h"
 #include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Dialect/Tile/Passes.h"
 
 namespace tilec::frontend {
 
@@ -40,6 +41,8 @@ static FailureOr<Signature> buildBody(Builder &b, Evaluator &evaluator,
   auto kernel = b.create<tile::KernelOp>(
       name.empty() ? function.tree->definition->text : name, mlir::TypeRange());
   TRY(applyHints(b, kernel, hints));
+  if (function.host->getLanguage() == Language::Triton)
+    kernel->setAttr(tile::joinsSumsName, b.ops.getUnitAttr());
 
   mlir::Block &entry = kernel.getBody().front();
   b.ops.setInsertionPointToEnd(&entry);

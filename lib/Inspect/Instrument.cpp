@@ -2,6 +2,7 @@
 
 #include "KernelCopy.h"
 #include "Shadows.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -63,16 +64,13 @@ void Instrumenter::watchAccess(Operation *op, const Access &access) {
   BlockArgument parameter = getParameter(access.array);
   auto atomic = dyn_cast<tile::AtomicOp>(op);
   SmallVector<Value, 2> roots = tile::getRoots(access.array);
-  auto isPointer = [](Value root) {
-    return cast<tile::ArrayType>(root.getType()).getRank() == 0;
-  };
   Site site{.kind = Site::Access,
             .place = getPlace(op),
             .operation = op->getName().stripDialect().str(),
             .parameter = parameter ? std::optional(parameter.getArgNumber())
                                    : std::nullopt,
             .isWholeParameter = parameter == access.array,
-            .isThroughPointer = llvm::all_of(roots, isPointer),
+            .isThroughPointer = tile::isThroughPointer(access.array),
             .isAtAddress = !llvm::all_of(roots, tile::isKernelArgument),
             .rank = unsigned(type.getRank()),
             .elementBytes = tile::getElementBytes(type.getElementType()),

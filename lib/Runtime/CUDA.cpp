@@ -403,6 +403,7 @@ static std::optional<ArrayArgument> findArray(const TensorMap &map,
   if (!passed)
     return std::nullopt;
   ArrayArgument array = *passed;
+  array.data = std::bit_cast<void *>(passed->getAddress());
   if (!map.axes.empty())
     array.rank = 0;
   for (const TensorMap::Axis &axis : map.axes) {

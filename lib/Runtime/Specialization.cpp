@@ -329,7 +329,10 @@ static std::string findBreach(const ScalarConstraint &promise,
   unsigned unused = 64 - getBitWidth(scalar.dtype);
   uint64_t high = scalar.bits << unused;
   auto check = [&](auto value) {
-    return (promise.isOne ? value == 1 : value % promise.divisor == 0)
+    // The kernel takes a multiple's highest bit to be clear.
+    bool isMultiple = promise.divisor == 1 ||
+                      (int64_t(high) >= 0 && value % promise.divisor == 0);
+    return (promise.isOne ? value == 1 : isMultiple)
                ? std::string()
                : "it is " + std::to_string(value);
   };

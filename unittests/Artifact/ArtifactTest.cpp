@@ -19,6 +19,14 @@ static Artifact makeArtifact() {
           .registers = 0};
 }
 
+TEST(Artifact, ATensorMapKeepsAxesOfItsOwn) {
+  Artifact artifact = makeArtifact();
+  artifact.tensorMaps.push_back(artifact.tensorMaps[0]);
+  artifact.tensorMaps[0].axes = {{{64}, {-3, {1, 2}, /*isNarrow=*/true}},
+                                 {{1, {4}}, {int64_t(1) << 33}}};
+  EXPECT_EQ(*Artifact::deserialize(artifact.serialize()), artifact);
+}
+
 TEST(Artifact, BytesReadBack) {
   for (const Artifact &artifact : {makeArtifact(), Artifact()})
     EXPECT_EQ(*Artifact::deserialize(artifact.serialize()), artifact);

@@ -184,7 +184,8 @@ TEST(Scalar, MustKeepWhatWasPromisedOfItsValue) {
         ScalarArgument{DType::Int32, uint32_t(value)}};
     return bool(checkArguments(*Signature::parse("k", promise), arguments));
   };
-  EXPECT_TRUE(keeps("int32@16", -32));
+  EXPECT_TRUE(keeps("int32@16", 32));
+  EXPECT_FALSE(keeps("int32@16", -32));
   EXPECT_TRUE(keeps("int32@3", -3));
   EXPECT_FALSE(keeps("int32@16", 8));
   EXPECT_TRUE(keeps("int32(1)", 1));

@@ -1,6 +1,7 @@
 // Loads, stores, gathers, scatters and asynchronous copies, a vector at a time.
 
 #include "Translator.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 
 using namespace tilec;
 using namespace tilec::tilegpu;
@@ -112,29 +113,50 @@ Translator::locateTile(tile::AccessOpInterface access,
   return locations;
 }
 
+/// Whether the strides that the tile spans are known, and short enough.
+static bool isShortTile(tile::AccessOpInterface access) {
+  mlir::RankedTensorType tile = getTileType(access.getMovedTile());
+  int64_t limit = GPUEmitter::bufferBytes / tile::getElementBytes(tile) /
+                  std::max<int64_t>(tile.getRank(), 1);
+  return llvm::all_of(
+      llvm::zip(tile.getShape(), access.getArray().getType().getStrides()),
+      [&](auto axis) {
+        auto [size, stride] = axis;
+        return size == 1 || (stride.isExact && stride.value >= 0 &&
+                             stride.value < limit / size);
+      });
+}
+
+/// Whether the tile is in memory that a buffer holds all of, and its first
+/// element is the lowest that is accessed.
+static bool isInShortMemory(tile::AccessOpInterface access,
+                            const tile::IndexFacts &facts) {
+  auto part = access.getArray().getDefiningOp<tile::SubarrayOp>();
+  auto areNonNegative = [&](mlir::ValueRange values) {
+    return llvm::all_of(
+        values, [&](mlir::Value x) { return facts.get(x).isNonNegative; });
+  };
+  return part && tile::isThroughShortPointer(part) &&
+         areNonNegative(part.getStrides()) &&
+         (!access.countsElements() || areNonNegative(access.getIndices()));
+}
+
 /// A buffer starts at the tile's first element, so only the tile must fit in
-/// it, and not the array. That is sure only if the strides that it spans are
-/// known. A single element needs none, and LLVM moves a plain access more
-/// freely.
+/// it, and not the array. A single element needs none, and LLVM moves a plain
+/// access more freely.
 void Translator::addBuffer(tile::AccessOpInterface access,
                            llvm::MutableArrayRef<Location> locations) {
+  if (!isShortTile(access) && !isInShortMemory(access, facts))
+    return;
   mlir::Value tile = access.getMovedTile();
-  tile::ArrayType type = access.getArray().getType();
   llvm::ArrayRef<int64_t> shape = getTileType(tile).getShape();
-  int64_t elementBytes = tile::getElementBytes(tile.getType());
-  int64_t limit = GPUEmitter::bufferBytes / elementBytes /
-                  std::max<int64_t>(std::ssize(shape), 1);
-  for (auto [size, stride] : llvm::zip(shape, type.getStrides()))
-    if (size > 1 &&
-        !(stride.isExact && stride.value >= 0 && stride.value < limit / size))
-      return;
   RegisterLayout layout = getLayout(tile);
   if (!layout.getSupport())
     return;
 
   ArrayValue array = getArray(access.getArray());
   llvm::Value *origin = b.getInt64(0), *ofThread = b.getInt32(0);
-  SmallVector<uint32_t> ofRegister(locations.size());
+  Values ofRegister(locations.size(), b.getInt32(0));
   for (auto [axis, size] : llvm::enumerate(shape)) {
     origin = b.CreateAdd(
         origin,
@@ -143,17 +165,20 @@ void Translator::addBuffer(tile::AccessOpInterface access,
             b.CreateMul(widen(b, array.strides[axis]),
                         b.getInt64(access.countsElements() ? 1 : size))));
     LinearMap coordinate = getCoordinate(shape, axis);
-    uint32_t bytes = type.getStrides()[axis].value * elementBytes;
+    llvm::Value *bytes =
+        b.CreateMul(b.CreateTrunc(array.strides[axis], b.getInt32Ty()),
+                    b.getInt32(tile::getElementBytes(tile.getType())));
     ofThread = b.CreateAdd(
-        ofThread, b.CreateMul(applyToThread(coordinate(layout.getThreads())),
-                              b.getInt32(bytes)));
+        ofThread,
+        b.CreateMul(applyToThread(coordinate(layout.getThreads())), bytes));
     for (auto [offset, at] : llvm::zip(ofRegister, locations))
-      offset += coordinate(at.element) * bytes;
+      offset = b.CreateAdd(
+          offset, b.CreateMul(bytes, b.getInt32(coordinate(at.element))));
   }
   llvm::Value *buffer = advance(b, tile, array.pointer, origin);
   for (auto [offset, at] : llvm::zip(ofRegister, locations)) {
     at.buffer = buffer;
-    at.offset = b.CreateAdd(ofThread, b.getInt32(offset));
+    at.offset = b.CreateAdd(ofThread, offset);
   }
 }
 

@@ -1,4 +1,5 @@
 #include "Streaming.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -68,9 +69,7 @@ Value *shouldStream(Emission &e, mlir::Operation *op, mlir::Value tile,
       rowStarts = b.CreateOr(rowStarts, b.CreateMul(b.CreateSExt(stride, i64),
                                                     b.getInt64(elementBytes)));
   }
-  if (all_of(tile::getRoots(tile::getWrittenArray(op)), [](mlir::Value root) {
-        return cast<tile::ArrayType>(root.getType()).getRank() == 0;
-      }))
+  if (tile::isThroughPointer(tile::getWrittenArray(op)))
     bytes = b.CreateMul(
         isa<tile::StoreOp>(op) && !cast<tile::StoreOp>(op).getInElements()
             ? bytes

@@ -1,4 +1,5 @@
 #include "Coalescing.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 #include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -150,6 +151,12 @@ void Coalescing::annotate(tile::AccessOpInterface access) const {
   if (possible >= wanted || isa<tile::AtomicOp>(*access))
     return;
   std::string reason = blameArray(access.getArray(), wanted);
+  // A pointer has no rows to pad.
+  if (tile::isThroughPointer(access.getArray()) &&
+      (access.isScattered() || !reason.empty()))
+    reason = "its address, its strides and the bounds of its mask are not all "
+             "known to be multiples of 16, or no stride is known to be 1. A "
+             "launch knows that of its arguments, but not of what is loaded";
   if (reason.empty())
     reason = access.isScattered() ||
                      (access.countsElements() && adjacentBits > vectorBits)

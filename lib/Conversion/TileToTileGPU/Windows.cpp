@@ -47,7 +47,6 @@ private:
 
 bool Window::addAxis(unsigned axis) {
   tile::ArrayType type = load.getArray().getType();
-  auto kernel = load->getParentOfType<tile::KernelOp>();
   tile::Quantity known = type.getExtents()[axis];
   Value index = load.getIndices()[axis];
   int64_t step = maxVectorBytes / elementBytes;
@@ -55,21 +54,20 @@ bool Window::addAxis(unsigned axis) {
   if (isUnit ? facts.get(index).divisor < step
              : !type.getStrides()[axis].isMultipleOf(step))
     return false;
-  // A launch gives a divisor to no integer that is negative.
   std::optional<TensorMap::Number> stride =
       findHostNumber(parts[0].getStrides()[axis]);
   if (!stride || stride->factor < 0 ||
       !llvm::all_of(
           stride->arguments,
           [&](uint32_t argument) {
-            return kernel.getArgAttr(argument, tile::KernelOp::divisorName);
+            return facts.get(pointer.getOwner()->getArgument(argument))
+                .isNonNegative;
           }))
     return false;
 
   std::optional<TensorMap::Number> extent =
-      findHostNumber(parts[0].getExtents()[axis]);
-  if (!extent || !(extent->isNarrow || (extent->arguments.empty() &&
-                                        llvm::isInt<32>(extent->factor)))) {
+      findHostExtent(parts[0].getExtents()[axis]);
+  if (!extent) {
     if (!facts.get(index).isNonNegative ||
         (isUnit && !known.isMultipleOf(step)))
       return false;
@@ -169,7 +167,9 @@ Value Window::buildArray() {
   b.setInsertionPointToStart(pointer.getOwner());
   SmallVector<Value> extentValues, strideValues;
   for (const TensorMap::Axis &axis : axes) {
-    extentValues.push_back(build(axis.extent));
+    Value extent = build(axis.extent);
+    extentValues.push_back(b.createOrFold<arith::MaxSIOp>(
+        extent, getConstant(b, 0, extent.getType())));
     strideValues.push_back(build(axis.stride));
   }
   tile::ArrayType own = load.getArray().getType();

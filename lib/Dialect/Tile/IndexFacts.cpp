@@ -233,7 +233,7 @@ IndexFacts::IndexFacts(Operation *root) {
     for (auto [number, argument] : llvm::enumerate(kernel.getArguments()))
       if (auto divisor = kernel.getArgAttrOfType<IntegerAttr>(
               number, KernelOp::divisorName))
-        known[argument] = ofScalar(divisor.getInt(), false);
+        known[argument] = ofScalar(divisor.getInt(), true);
   visit(root);
 }
 

@@ -16,18 +16,6 @@ using namespace mlir;
 using namespace tilec;
 using namespace tilec::tile;
 
-/// Whether any two elements that `array` can reach are less than 2^31 apart.
-static bool isSmall(Value array) {
-  auto getBytes = [](Value of) {
-    return getElementBytes(cast<ArrayType>(of.getType()).getElementType());
-  };
-  return llvm::all_of(getRoots(array), [&](Value root) {
-    return isKernelArgument(root) &&
-           cast<ArrayType>(root.getType()).getIndex() == 32 &&
-           getBytes(root) <= getBytes(array);
-  });
-}
-
 /// How many of the first `length` positions are within `limit`.
 static Value countWithin(ImplicitLocOpBuilder &b, const Limit &limit,
                          int64_t length) {
@@ -80,7 +68,7 @@ static Value findBox(ImplicitLocOpBuilder &b, AccessOpInterface access,
       return {};
   // The access itself widens narrow offsets.
   bool mayWrap = form->mayWrap || !form->origin.getType().isInteger(64);
-  if (mayWrap && !isSmall(access.getArray()))
+  if (mayWrap && !isThroughShortPointer(access.getArray()))
     return {};
   Conjunction mask;
   if (access.getMaskOrNull())
@@ -89,8 +77,8 @@ static Value findBox(ImplicitLocOpBuilder &b, AccessOpInterface access,
     return {};
 
   // If any element is accessed then the first is, and each other one has a
-  // neighbour that is. Their distance is known modulo 2^32, which in a small
-  // array leaves one possibility.
+  // neighbour that is. Their distance is known modulo 2^32, which in short
+  // memory leaves one possibility.
   bool isNarrow =
       mayWrap || llvm::all_of(form->strides, [](Value stride) {
         APInt constant;

@@ -33,12 +33,6 @@ std::optional<SmallVector<int>> tile::getSourceAxes(Operation *view) {
   return axes;
 }
 
-bool tile::isThroughPointer(Value array) {
-  return llvm::all_of(getRoots(array), [](Value root) {
-    return cast<ArrayType>(root.getType()).getRank() == 0;
-  });
-}
-
 bool Strided::isUniform() const {
   return llvm::count(strides, Value()) == std::ssize(strides);
 }

@@ -3,6 +3,7 @@
 
 #include "tilec/Dialect/Tile/IndexFacts.h"
 #include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 
 namespace tilec::tile {
 
@@ -75,9 +76,6 @@ private:
   unsigned depth = 0;
   unsigned maskOperations = 0;
 };
-
-/// Whether `array` is in the memory of a pointer, an array of rank 0.
-bool isThroughPointer(mlir::Value array);
 
 /// The work of `tile-refine-subarrays`.
 void refineSubarrays(KernelOp kernel);

@@ -66,24 +66,25 @@ static bool isCompared(Value index) {
 }
 
 namespace {
-/// Follows the *excess* of `(origin + iota) % bound`, the positions at which
-/// the dividend has reached the bound, through all that is computed from it.
+/// Follows the *excess* of an index, its positions beyond a limit, through all
+/// that is computed from it.
 class Excess {
 public:
-  Excess(arith::RemSIOp remainder, const Limit &limit, const IndexFacts &facts)
-      : remainder(remainder), limit(limit), facts(facts) {}
+  Excess(Value index, const Limit &limit, const IndexFacts &facts)
+      : index(index), limit(limit), facts(facts) {}
 
   /// Whether the kernel does the same whatever is at those positions.
   bool isUnobserved();
-  /// Leaves the remainder out, and the excess out of the loads that it steers.
-  void remove();
+  /// Puts `plain` in the place of the index, and masks the excess in the loads
+  /// that it steers.
+  void remove(Value plain);
 
 private:
   bool follow(OpOperand &use, unsigned axis);
   bool reach(ValueRange tiles, unsigned axis);
   bool isMaskedOff(AccessOpInterface access, unsigned axis);
 
-  arith::RemSIOp remainder;
+  Value index;
   Limit limit;
   const IndexFacts &facts;
   /// The axis along which each tile has an excess.
@@ -124,15 +125,15 @@ bool Excess::follow(OpOperand &use, unsigned axis) {
            reach(op->getResults(), axis);
   if (isa<ScatterOp, AtomicOp>(op))
     return isMaskedOff(cast<AccessOpInterface>(op), axis);
-  // In a loop round the remainder, the next iteration has another excess.
+  // In a loop round the index, the next iteration has another excess.
   SmallVector<Value, 2> successors = getSuccessors(use);
   return !successors.empty() && reach(successors, axis) &&
          !(op->hasTrait<OpTrait::IsTerminator>() &&
-           op->getParentOp()->isAncestor(remainder));
+           op->getParentOp()->isAncestor(index.getDefiningOp()));
 }
 
 bool Excess::isUnobserved() {
-  axes[remainder] = limit.axis;
+  axes[index] = limit.axis;
   for (size_t i = 0; i < axes.size(); ++i) {
     auto [tile, axis] = axes.begin()[i];
     for (OpOperand &use : tile.getUses())
@@ -142,9 +143,9 @@ bool Excess::isUnobserved() {
   return true;
 }
 
-void Excess::remove() {
-  ImplicitLocOpBuilder b(remainder.getLoc(), remainder);
-  auto line = RankedTensorType::get(getShape(remainder)[limit.axis],
+void Excess::remove(Value plain) {
+  ImplicitLocOpBuilder b(index.getLoc(), index.getDefiningOp());
+  auto line = RankedTensorType::get(getShape(index)[limit.axis],
                                     limit.origin.getType());
   Value position = IotaOp::create(b, line.clone(b.getI32Type()));
   if (position.getType() != line)
@@ -167,7 +168,7 @@ void Excess::remove() {
       mask = arith::AndIOp::create(b, gather.getMask(), mask);
     gather.getMaskMutable().assign(mask);
   }
-  remainder.replaceAllUsesWith(remainder.getLhs());
+  index.replaceAllUsesWith(plain);
 }
 
 static void failIfNegative(ImplicitLocOpBuilder &b, Value origin) {
@@ -199,7 +200,7 @@ static void unwrap(arith::RemSIOp remainder) {
     failIfNegative(b, limit.origin);
 
   if (Excess excess(remainder, limit, facts); excess.isUnobserved()) {
-    excess.remove();
+    excess.remove(remainder.getLhs());
   } else {
     Value size = arith::MaxSIOp::create(
         b, limit.bound,
@@ -211,6 +212,21 @@ static void unwrap(arith::RemSIOp remainder) {
             .getResult());
   }
   remainder.erase();
+}
+
+/// `where(position < n, index, anything)`.
+static void unclamp(arith::SelectOp select) {
+  IndexFacts facts(select->getParentOfType<KernelOp>());
+  ImplicitLocOpBuilder b(select.getLoc(), select);
+  Conjunction parts = StridedFinder(b, facts).findParts(select.getCondition());
+  if (!parts.isComplete || !parts.conditions.empty() ||
+      parts.limits.size() != 1 || !parts.limits[0].isSigned ||
+      parts.limits[0].isInclusive)
+    return;
+  if (Excess excess(select, parts.limits[0], facts); excess.isUnobserved()) {
+    excess.remove(select.getTrueValue());
+    select.erase();
+  }
 }
 
 namespace {
@@ -225,14 +241,20 @@ struct UnwrapIndicesPass : tile::impl::UnwrapIndicesBase<UnwrapIndicesPass> {
     // The sanitizer checks the kernel as it was written.
     if (loops.empty() || containsAny(getOperation(), llvm::IsaPred<ProbeOp>))
       return;
-    SmallVector<arith::RemSIOp> remainders;
-    getOperation().walk([&](arith::RemSIOp op) {
-      if (isa<RankedTensorType>(op.getType()) &&
-          !loops.contains(op->getParentOfType<LoopLikeOpInterface>()) &&
-          addressesOperand(op) && !isCompared(op))
-        remainders.push_back(op);
+    SmallVector<Operation *> indices;
+    getOperation().walk([&](Operation *op) {
+      if (isa<arith::RemSIOp, arith::SelectOp>(op) &&
+          isa<RankedTensorType>(op->getResult(0).getType()) &&
+          addressesOperand(op->getResult(0)))
+        indices.push_back(op);
     });
-    llvm::for_each(remainders, unwrap);
+    for (Operation *op : indices) {
+      if (auto select = dyn_cast<arith::SelectOp>(op))
+        unclamp(select);
+      else if (!loops.contains(op->getParentOfType<LoopLikeOpInterface>()) &&
+               !isCompared(op->getResult(0)))
+        unwrap(cast<arith::RemSIOp>(op));
+    }
   }
 };
 } // namespace

@@ -37,6 +37,16 @@ std::optional<TensorMap::Number> tilegpu::findHostNumber(Value scalar) {
   return multiply(number, scalar, 0) ? std::optional(number) : std::nullopt;
 }
 
+std::optional<TensorMap::Number> tilegpu::findHostExtent(Value scalar) {
+  if (auto clamp = scalar.getDefiningOp<arith::MaxSIOp>();
+      clamp && matchPattern(clamp.getRhs(), m_Zero()))
+    scalar = clamp.getLhs();
+  std::optional<TensorMap::Number> number = findHostNumber(scalar);
+  bool fits = number && (number->isNarrow || (number->arguments.empty() &&
+                                              llvm::isInt<32>(number->factor)));
+  return fits ? number : std::nullopt;
+}
+
 std::optional<TensorMap> tilegpu::findHostArray(Value array) {
   auto part = array.getDefiningOp<tile::SubarrayOp>();
   Value whole = part ? part.getSource() : array;
@@ -52,11 +62,9 @@ std::optional<TensorMap> tilegpu::findHostArray(Value array) {
           tile::getElementBytes(part.getType().getElementType()))
     return std::nullopt;
   for (auto [x, y] : llvm::zip_equal(part.getExtents(), part.getStrides())) {
-    std::optional<TensorMap::Number> extent = findHostNumber(x),
+    std::optional<TensorMap::Number> extent = findHostExtent(x),
                                      stride = findHostNumber(y);
-    if (!extent || !stride ||
-        !(extent->isNarrow ||
-          (extent->arguments.empty() && llvm::isInt<32>(extent->factor))))
+    if (!extent || !stride)
       return std::nullopt;
     map.axes.push_back({*extent, *stride});
   }

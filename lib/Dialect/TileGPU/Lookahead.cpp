@@ -1,4 +1,5 @@
 #include "Lookahead.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 #include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -43,7 +44,9 @@ static std::string checkLoads(Operation *root, scf::ForOp loop) {
     if (array && mayChange(array, loop))
       reason = "the loop may write " + getArrayName(array) +
                ", or wait for another block that does";
-    else if (access && !access.checksBounds() &&
+    else if (access &&
+             (!access.checksBounds() ||
+              tile::isThroughPointer(access.getArray())) &&
              containsAny(loop, llvm::IsaPred<tile::FailOp>))
       reason = "it is unchecked, and an assertion in the loop may guard it";
     else if (access && access.getIndices().empty() &&
@@ -158,7 +161,27 @@ Operation *Iteration::clone(Operation *op) {
   return copy;
 }
 
-/// With no branch: a gather is masked, and a load moves out of its array.
+/// A copy of `part` that has no elements unless `enabled`.
+static Value shrink(ImplicitLocOpBuilder &b, tile::SubarrayOp part,
+                    Value enabled) {
+  tile::ArrayType type = part.getType();
+  SmallVector<tile::Quantity> extents(type.getExtents());
+  extents[0] =
+      tile::Quantity::multipleOf(std::max<int64_t>(extents[0].value, 1));
+  SmallVector<Value> lengths(part.getExtents());
+  lengths[0] = arith::SelectOp::create(b, enabled, lengths[0],
+                                       getConstant(b, 0, type.getIndexType()));
+  return tile::SubarrayOp::create(
+      b,
+      tile::ArrayType::get(b.getContext(), type.getElementType(), extents,
+                           type.getStrides(), type.getAlign(), type.getIndex(),
+                           type.getAliases(), type.getSelfOverlap()),
+      part.getSource(), part.getOffset(), lengths, part.getStrides());
+}
+
+/// With no branch: a gather is masked, and a load moves out of its array. If
+/// the array is what moves from one iteration to the next, it is emptied
+/// instead.
 static void guard(tile::AccessOpInterface load, Value enabled) {
   ImplicitLocOpBuilder b(load.getLoc(), load);
   auto tile = cast<RankedTensorType>(load.getMovedTile().getType());
@@ -167,6 +190,13 @@ static void guard(tile::AccessOpInterface load, Value enabled) {
     if (gather.getMask())
       mask = arith::AndIOp::create(b, mask, gather.getMask());
     gather.getMaskMutable().assign(mask);
+  } else if (auto part = load.getArray().getDefiningOp<tile::SubarrayOp>();
+             part && !load.getIndices().empty() &&
+             llvm::all_of(load.getIndices(), [](Value index) {
+               return matchPattern(index, m_Constant());
+             })) {
+    cast<tile::LoadOp>(*load).getArrayMutable().assign(
+        shrink(b, part, enabled));
   } else if (!load.getIndices().empty()) {
     OpOperand &index = load.getIndicesMutable()[0];
     int64_t before = load.countsElements() ? -tile.getDimSize(0) : -1;

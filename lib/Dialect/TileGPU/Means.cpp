@@ -1,6 +1,7 @@
 // Chooses how an operand's load runs ahead, and the layout of its stages.
 
 #include "OperandLoad.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 #include "tilec/Dialect/TileGPU/HostArrays.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
 #include "tilec/Dialect/TileGPU/Remarks.h"
@@ -12,14 +13,12 @@ using namespace tilec::tilegpu;
 /// A scale or a bias this small waits in registers, which costs no barrier.
 constexpr unsigned fewRegisters = 8;
 
-static bool isPointer(Value array) {
-  return cast<tile::ArrayType>(array.getType()).getRank() == 0;
-}
-
 /// The host must know the array to describe it, and TMA does not see the
 /// block's own stores in order.
 static std::string findObstacleToTMA(tile::AccessOpInterface op) {
   auto load = dyn_cast<tile::LoadOp>(op.getOperation());
+  if (!load && tile::isThroughPointer(op.getArray()))
+    return "its offsets and its mask are not known to describe a box";
   if (!load)
     return "its elements are not known to form a box. Indices of the form "
            "base + ct.arange do, one for each axis";
@@ -27,7 +26,7 @@ static std::string findObstacleToTMA(tile::AccessOpInterface op) {
       !isKernelArgument(array) &&
       !(findHostArray(array) &&
         load->getParentOfType<scf::ForOp>().isDefinedOutsideOfLoop(array)))
-    return isPointer(tile::getRoots(array).front())
+    return tile::isThroughPointer(array)
                ? "its pointer is not an argument, its strides are not "
                  "products of arguments that are multiples of 16, or its rows "
                  "may end within 16 bytes"

@@ -10,11 +10,13 @@
 // CHECK-NOT: arith.rem
 // CHECK: tile.gather {{.*}} mask(
 tile.kernel @rows_that_are_never_stored(
-    %p: !pointer, %origin: i32 {tile.divisor = 16 : i64}, %m: i32, %n: i32) {
+    %p: !pointer, %number: i32, %m: i32, %n: i32) {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %zeros = arith.constant dense<0.0> : !tile
   %flat = tile.subarray %p offset %zero extents [%one : i64] strides [%one : i64] : !pointer -> !flat
+  %length = arith.constant 16 : i32
+  %origin = arith.muli %number, %length : i32
   %iota = tile.iota : tensor<16xi32>
   %first = tile.splat %origin : tensor<16xi32>
   %line = arith.addi %first, %iota : tensor<16xi32>
@@ -36,11 +38,13 @@ tile.kernel @rows_that_are_never_stored(
 // CHECK-LABEL: @rows_that_may_be_stored
 // CHECK: arith.remui
 tile.kernel @rows_that_may_be_stored(
-    %p: !pointer, %origin: i32 {tile.divisor = 16 : i64}, %m: i32, %n: i32) {
+    %p: !pointer, %number: i32, %m: i32, %n: i32) {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %zeros = arith.constant dense<0.0> : !tile
   %flat = tile.subarray %p offset %zero extents [%one : i64] strides [%one : i64] : !pointer -> !flat
+  %length = arith.constant 16 : i32
+  %origin = arith.muli %number, %length : i32
   %iota = tile.iota : tensor<16xi32>
   %first = tile.splat %origin : tensor<16xi32>
   %line = arith.addi %first, %iota : tensor<16xi32>
@@ -62,11 +66,13 @@ tile.kernel @rows_that_may_be_stored(
 // CHECK-LABEL: @rows_that_are_summed
 // CHECK: arith.remui
 tile.kernel @rows_that_are_summed(
-    %p: !pointer, %origin: i32 {tile.divisor = 16 : i64}, %m: i32, %n: i32) {
+    %p: !pointer, %number: i32, %m: i32, %n: i32) {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %zeros = arith.constant dense<0.0> : !tile
   %flat = tile.subarray %p offset %zero extents [%one : i64] strides [%one : i64] : !pointer -> !flat
+  %length = arith.constant 16 : i32
+  %origin = arith.muli %number, %length : i32
   %iota = tile.iota : tensor<16xi32>
   %first = tile.splat %origin : tensor<16xi32>
   %line = arith.addi %first, %iota : tensor<16xi32>

@@ -36,7 +36,8 @@ def UnwrapIndices : Pass<"tile-unwrap-indices", "KernelOp"> {
 
     If all that comes of the positions from `n` on is masked off when it is
     stored, the loads mask them too and need no remainder. Otherwise it becomes
-    unsigned, which keeps aligned runs whole.
+    unsigned, which keeps aligned runs whole. A selection by `origin + iota < n`
+    gives way to such a mask too.
   }];
 }
 
@@ -48,7 +49,7 @@ def RecoverBoxes : Pass<"tile-recover-boxes", "KernelOp"> {
     ends where the mask does. Afterwards the access is to its first tile.
 
     Offsets that may wrap in 32 bits are taken only in memory of fewer than 2^31
-    elements, where no two elements of one access can lie on both sides of a wrap.
+    bytes, where no two elements of one access can lie on both sides of a wrap.
   }];
 }
 

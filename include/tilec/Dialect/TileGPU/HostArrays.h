@@ -12,9 +12,13 @@ namespace tilec::tilegpu {
 /// If the integer `scalar` is a product of constants and arguments.
 std::optional<TensorMap::Number> findHostNumber(mlir::Value scalar);
 
+/// The same for an extent, which must have 32 bits. It may be the larger of
+/// such a number and 0.
+std::optional<TensorMap::Number> findHostExtent(mlir::Value scalar);
+
 /// A tensor map with no box yet, for an argument with 32-bit indices, or for a
 /// subarray that starts where an argument does and has such numbers for its
-/// strides and, in 32 bits, its extents.
+/// extents and strides.
 std::optional<TensorMap> findHostArray(mlir::Value array);
 
 } // namespace tilec::tilegpu
