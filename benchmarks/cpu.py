@@ -4,6 +4,7 @@ benchmarks/run.py drives it, and docs/performance.md gives the method.
 """
 
 import ctypes
+import importlib
 import json
 import os
 import statistics
@@ -25,7 +26,7 @@ import tilec as ct
 import tilec.torch
 import torch_kernels
 from run import Row
-from workloads import WORKLOADS, Arrays, Sizes
+from workloads import TRAINING, WORKLOADS, Arrays, Sizes
 
 ROUNDS = 5
 # A contestant's turn has this many runs, or fewer once it has taken this long.
@@ -45,6 +46,26 @@ ROW_KERNELS: dict[str, tuple[Sizes, list[Sizes]]] = {
     "layer_norm_backward": ((4096, 4096), [(64,), (256,), (512,)]),
     "rotary": ((4096, 32, 128), [()]),
     "cross_entropy": ((512, 32000), [(1024,), (2048,), (4096,)]),
+}
+TRAINING_KERNELS: dict[str, tuple[Sizes, list[Sizes]]] = {
+    **dict.fromkeys(
+        ("swiglu", "swiglu_backward", "geglu", "add_rms_norm", "softmax_backward"),
+        ((4096, 4096), [()]),
+    ),
+    "rms_norm_backward": ROW_KERNELS["layer_norm_backward"],
+    "cross_entropy_gradient": ROW_KERNELS["cross_entropy"],
+    "kl_divergence": ROW_KERNELS["cross_entropy"],
+    "embedding": ((4096, 4096), [(32, 128), (4, 4096)]),
+    "group_norm": ((8, 512, 4096), [(2048,), (4096,)]),
+}
+TWINS: dict[str, tuple[Sizes, list[Sizes]]] = {
+    "add": ((1 << 24,), [(1024,), (4096,)]),
+    "matmul": ((2048, 2048, 2048), MATMUL_TILES),
+    "advancing_matmul": ((2048, 2048, 2048), MATMUL_TILES),
+    "persistent_matmul": ((2048, 2048, 2048), [(*tiles, 8) for tiles in MATMUL_TILES]),
+    "attention": ((8, 2048, 64), ATTENTION_TILES),
+    "causal_attention": ((8, 2048, 64), ATTENTION_TILES),
+    **ROW_KERNELS,
 }
 PYTORCH = f"PyTorch {torch.__version__}"
 
@@ -96,18 +117,18 @@ class Problem:
 
     def __init__(self, kernel: str, sizes: Sizes) -> None:
         self.kernel = kernel
-        self.arguments = WORKLOADS[kernel].arguments(Arrays("float32"), *sizes)
+        self.arguments = (WORKLOADS | TRAINING)[kernel].arguments(Arrays("float32"), *sizes)
         *self.inputs, self.out = (
             torch.from_numpy(x) if isinstance(x, np.ndarray) else x for x in self.arguments
         )
         self.twin = getattr(torch_kernels, kernel)
 
-    def ours(self, tiles: list[Sizes]) -> Contestants:
+    def ours(self, tiles: list[Sizes], make_launch: Any = None) -> Contestants:
         """A launch for each of `tiles`, whose result has been checked."""
         expected = torch_kernels.first_output(self.twin(*self.inputs))
         contestants: Contestants = {}
         for tile in tiles:
-            launch = getattr(launches, self.kernel)(*self.arguments, *tile)
+            launch = (make_launch or getattr(launches, self.kernel))(*self.arguments, *tile)
             name = f"tiles {tile}" if tile else "a row a block"
             contestants[name] = partial(ct.launch, None, *launch)
             self.out.fill_(torch.nan)
@@ -115,6 +136,11 @@ class Problem:
             if not (self.out - expected).norm() <= 1e-5 * expected.norm():
                 sys.exit(f"tilec's {self.kernel} is wrong with {name}")
         return contestants
+
+    def from_triton(self, tiles: list[Sizes]) -> Contestants:
+        """The same for the kernel's Triton source."""
+        ct.install()
+        return self.ours(tiles, getattr(importlib.import_module("triton_launches"), self.kernel))
 
     def compiled(self) -> Contestants:
         """Inductor's code differs with the output's origin, and either may be the faster."""
@@ -315,20 +341,43 @@ def rms_norm() -> Iterator[Row]:
     yield compare("rms_norm, 4096^2", ours, peer, 2.0)
 
 
-def row_kernels() -> Iterator[Row]:
+def beside_inductor(
+    measure: str,
+    cases: dict[str, tuple[Sizes, list[Sizes]]],
+    prepare: Callable[[Problem, list[Sizes]], Contestants],
+) -> Row:
     seconds = {}
-    for kernel, (sizes, tiles) in ROW_KERNELS.items():
+    for kernel, (sizes, tiles) in cases.items():
         problem = Problem(kernel, sizes)
-        seconds[kernel] = [best.seconds for best in race(problem.ours(tiles), problem.compiled())]
+        sides = prepare(problem, tiles), problem.compiled()
+        seconds[kernel] = [best.seconds for best in race(*sides)]
     ours, peer = map(statistics.geometric_mean, zip(*seconds.values(), strict=True))
     detail = ", ".join(f"{name} {1e3 * a:.1f}/{1e3 * b:.1f}" for name, (a, b) in seconds.items())
-    yield Row("CPU row kernels, geometric mean", ours, peer, 0.9, f"tilec/torch.compile: {detail}")
+    return Row(f"CPU {measure}, geometric mean", ours, peer, 0.9, f"tilec/torch.compile: {detail}")
+
+
+def row_kernels() -> Iterator[Row]:
+    yield beside_inductor("row kernels", ROW_KERNELS, Problem.ours)
+
+
+def triton_row_kernels() -> Iterator[Row]:
+    cases = ROW_KERNELS | TRAINING_KERNELS
+    yield beside_inductor("row kernels in Triton", cases, Problem.from_triton)
+
+
+def triton_twins() -> Iterator[Row]:
+    for kernel, (sizes, tiles) in TWINS.items():
+        problem = Problem(kernel, sizes)
+        twin = getattr(launches, kernel.removeprefix("advancing_"))
+        ours, peer = race(problem.from_triton(tiles), problem.ours(tiles, twin))
+        yield compare(f"{kernel} in Triton, beside cuTile's", ours, peer, 1.15)
 
 
 def main() -> None:
     keep_freed_memory()
     calls = (warm_launch, tuned_launch, triton_launch, eager_operator, compiled_operator)
-    parts = (*calls, products, attention, softmax, rms_norm, row_kernels)
+    from_triton = (triton_twins, triton_row_kernels)
+    parts = (*calls, products, attention, softmax, rms_norm, row_kernels, *from_triton)
     (part,) = (part for part in parts if part.__name__ == sys.argv[1])
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", cache)

@@ -1,6 +1,6 @@
 """Disassembles a cubin or an hsaco, and finds its loops."""
 
-import importlib.util
+import importlib.machinery
 import re
 import subprocess
 import tempfile
@@ -24,7 +24,8 @@ class Code(NamedTuple):
 
 def disassemble(binary: bytes, target: str) -> str:
     if target.startswith("sm_"):
-        triton = importlib.util.find_spec("triton")
+        # Triton itself, even where tilec stands in for it.
+        triton = importlib.machinery.PathFinder.find_spec("triton")
         if not triton or not triton.origin:
             raise FileNotFoundError("nvdisasm comes with Triton, which `make bench` installs")
         command = [str(Path(triton.origin).parent / "backends/nvidia/bin/nvdisasm"), "-c"]
@@ -76,3 +77,22 @@ def parse(listing: str, target: str) -> Code:
 
 def read_code(binary: bytes, target: str) -> Code:
     return parse(disassemble(binary, target), target)
+
+
+def main_loop(opcodes: list[str], loops: list[range]) -> list[str]:
+    """The innermost loop with every product that is in one, or else with every such load."""
+    for pattern in (r"\w+MMA|v_mfma", r"LDG|(global|buffer)_load"):
+        work = {i for loop in loops for i in loop if re.match(pattern, opcodes[i])}
+        if around := [loop for loop in loops if work and all(i in loop for i in work)]:
+            return [opcodes[i] for i in min(around, key=len)]
+    return opcodes
+
+
+def count_instructions(binary: bytes, target: str) -> dict[str, int]:
+    """Those of the main loop, and the stores that spill."""
+    instructions, loops = read_code(binary, target)
+    opcodes = [instruction.opcode for instruction in instructions]
+    return {
+        "instructions": len(main_loop(opcodes, loops)),
+        "spills": sum(bool(re.match("STL|scratch_store", opcode)) for opcode in opcodes),
+    }

@@ -7,7 +7,6 @@ Both sides have the same tiles, warps and precision. benchmarks/run.py drives it
 
 import json
 import os
-import re
 import sys
 from typing import Any
 
@@ -16,30 +15,11 @@ os.environ["PRECISE_TWINS"] = "1"
 import launches
 import tilec as ct
 import triton_launches
-from machine_code import read_code
+from machine_code import count_instructions
 from triton_compile import compile_launch, describe, passed_arguments, simulated_code
 from workloads import WORKLOADS, Arrays, Workload
 
 COUNTERS = ("sectors", "bank_conflicts", "barriers")
-
-
-def main_loop(opcodes: list[str], loops: list[range]) -> list[str]:
-    """The innermost loop with every product that is in one, or else with every such load."""
-    for pattern in (r"\w+MMA|v_mfma", r"LDG|(global|buffer)_load"):
-        work = {i for loop in loops for i in loop if re.match(pattern, opcodes[i])}
-        if around := [loop for loop in loops if work and all(i in loop for i in work)]:
-            return [opcodes[i] for i in min(around, key=len)]
-    return opcodes
-
-
-def measure(binary: bytes, target: str, counters: Any) -> dict[str, int]:
-    instructions, loops = read_code(binary, target)
-    opcodes = [instruction.opcode for instruction in instructions]
-    return {
-        "instructions": len(main_loop(opcodes, loops)),
-        "spills": sum(bool(re.match("STL|scratch_store", opcode)) for opcode in opcodes),
-        **{name: counters[name] for name in COUNTERS},
-    }
 
 
 def compare(workload: Workload, target: str) -> dict[str, dict[str, int]]:
@@ -63,9 +43,13 @@ def compare(workload: Workload, target: str) -> dict[str, dict[str, int]]:
         # Triton appends two scratch pointers, which these kernels do not use.
         args=[*passed_arguments(launch), None, None],
     )
+    sides: dict[str, tuple[bytes, Any]] = {
+        "tilec": (ours.binary, counters),
+        "triton": (peer.kernel, peer_counters),
+    }
     return {
-        "tilec": measure(ours.binary, target, counters),
-        "triton": measure(peer.kernel, target, peer_counters),
+        side: count_instructions(binary, target) | {name: counts[name] for name in COUNTERS}
+        for side, (binary, counts) in sides.items()
     }
 
 

@@ -134,6 +134,43 @@ def proxies(_: int) -> Iterator[Row]:
                     yield Row(f"{name}, {target}, {kernel}", ours, peer, 1.0, unit="")
 
 
+def same_source(repeats: int) -> Iterator[Row]:
+    """Triton's kernels, compiled by both sides. Only sm_90's times have a goal."""
+
+    def compare(label: str, pairs: dict[str, list[float]], goal: float | None, unit: str) -> Row:
+        ours, peer = map(statistics.geometric_mean, zip(*pairs.values(), strict=True))
+        scaled = ((name, a / UNITS[unit], b / UNITS[unit]) for name, (a, b) in pairs.items())
+        detail = ", ".join(f"{name} {a:.0f}/{b:.0f}" for name, a, b in scaled)
+        return Row(f"Triton's source, {label}", ours, peer, goal, detail, unit)
+
+    for target in COLD_GOALS:
+        runs: dict[str, list[Any]] = {side: [] for side in SIDES}
+        for side in SIDES * (repeats if target == "sm_90" else 1):
+            with tempfile.TemporaryDirectory() as cache:
+                runs[side].append(measure(cache, "same_source.py", side, target))
+        ours, peer = (runs[side][0] for side in SIDES)
+        for part, goal in (
+            {"without ptxas": 0.15, "total": 0.5}.items() if target == "sm_90" else ()
+        ):
+            times = {
+                name: [statistics.median(run[name][part] for run in runs[side]) for side in SIDES]
+                for name in ours
+            }
+            yield compare(f"{target}, compile, {part}", times, goal, "ms")
+        # tilec may take another number of warps, and each of them runs the loop.
+        counts = {
+            name: [
+                side[name]["instructions"] * side[name]["warps"] / peer[name]["warps"]
+                for side in (ours, peer)
+            ]
+            for name in ours
+        }
+        yield compare(f"{target}, instructions", counts, 1.05, "")
+        for name in ours:
+            if ours[name]["spills"] and not peer[name]["spills"]:
+                yield Row(f"spills, {target}, {name}", ours[name]["spills"], 0, 1.0, unit="")
+
+
 def start_up(repeats: int) -> Iterator[Row]:
     runs: dict[str, list[float]] = {side: [] for side in (*SIDES, "tilec.triton")}
     with tempfile.TemporaryDirectory() as cache:
@@ -210,6 +247,12 @@ def cpu_kernels(_: int) -> Iterator[Row]:
             yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))
 
 
+def triton_on_the_cpu(_: int) -> Iterator[Row]:
+    for part in ("triton_twins", "triton_row_kernels"):
+        with tempfile.TemporaryDirectory() as cache:
+            yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))
+
+
 def generation(_: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
         yield Row(*measure(cache, "generation.py"))
@@ -242,6 +285,8 @@ def main() -> None:
         "cpu": cpu_kernels,
         "gpt2": generation,
         "proxies": proxies,
+        "triton": same_source,
+        "triton-cpu": triton_on_the_cpu,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=groups, default=list(groups))

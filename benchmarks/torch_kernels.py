@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 
 add = torch.add
-matmul = persistent_matmul = torch.matmul
+matmul = persistent_matmul = advancing_matmul = torch.matmul
 
 
 def softmax(x: Any) -> Any:
@@ -45,6 +45,50 @@ def rotary(x: Any, cos: Any, sin: Any) -> Any:
 
 def cross_entropy(logits: Any, labels: Any) -> Any:
     return functional.cross_entropy(logits, labels.long(), reduction="none")
+
+
+def swiglu(gate: Any, up: Any) -> Any:
+    return functional.silu(gate) * up
+
+
+def swiglu_backward(dy: Any, gate: Any, up: Any, _dup: Any) -> Any:
+    return torch.ops.aten.silu_backward(dy * up, gate), dy * functional.silu(gate)
+
+
+def geglu(gate: Any, up: Any) -> Any:
+    return functional.gelu(gate, approximate="tanh") * up
+
+
+def add_rms_norm(x: Any, residual: Any, weight: Any, _sums: Any, eps: float) -> Any:
+    total = x + residual
+    return rms_norm(total, weight, eps), total
+
+
+def rms_norm_backward(dy: Any, x: Any, weight: Any, scales: Any, _dweight: Any) -> Any:
+    normal, weighted = x * scales[:, None], dy * weight
+    along = (weighted * normal).mean(1, keepdim=True)
+    return (weighted - normal * along) * scales[:, None], (dy * normal).sum(0)
+
+
+def softmax_backward(dy: Any, y: Any) -> Any:
+    return y * (dy - (dy * y).sum(1, keepdim=True))
+
+
+def cross_entropy_gradient(logits: Any, labels: Any) -> Any:
+    is_label = torch.arange(logits.shape[1], device=logits.device) == labels[:, None]
+    return torch.softmax(logits, 1) - is_label.to(logits.dtype)
+
+
+def kl_divergence(guess: Any, target: Any) -> Any:
+    return functional.kl_div(guess, target, reduction="none", log_target=True).sum(1)
+
+
+def embedding(table: Any, tokens: Any) -> Any:
+    return functional.embedding(tokens, table)
+
+
+def group_norm(x: Any, weight: Any, bias: Any, groups: int, eps: float) -> Any:
+    return functional.group_norm(x, groups, weight, bias, eps)
 
 
 def first_output(result: Any) -> Any:

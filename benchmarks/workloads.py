@@ -1,6 +1,7 @@
 """The benchmark set: each kernel's arguments, its sizes on a GPU, and the tiles that are tried.
 
-A kernel has one name in examples/launches.py, triton_launches.py and torch_kernels.py.
+A kernel has one name in examples/launches.py, triton_launches.py and torch_kernels.py. Those of
+`TRAINING` are written only in Triton.
 """
 
 from collections.abc import Callable
@@ -93,6 +94,39 @@ def cross_entropy(new: Arrays, rows: int, classes: int) -> tuple[Any, ...]:
     return new.normal(rows, classes), new.labels(rows, classes), new.normal(rows, dtype="float32")
 
 
+def alike(count: int) -> Callable[..., tuple[Any, ...]]:
+    return lambda new, *shape: tuple(new.normal(*shape) for _ in range(count))
+
+
+def add_rms_norm(new: Arrays, rows: int, cols: int) -> tuple[Any, ...]:
+    x, residual, sums, out = alike(4)(new, rows, cols)
+    return x, residual, new.normal(cols), sums, 1e-5, out
+
+
+def rms_norm_backward(new: Arrays, rows: int, cols: int) -> tuple[Any, ...]:
+    dy, x, dx = alike(3)(new, rows, cols)
+    # A row for each block, of which none has fewer than 16 rows.
+    dweight = new.normal(-(-rows // 16), cols, dtype="float32")
+    return dy, x, new.normal(cols), new.normal(rows, dtype="float32"), dweight, dx
+
+
+def cross_entropy_gradient(new: Arrays, rows: int, classes: int) -> tuple[Any, ...]:
+    return new.normal(rows, classes), new.labels(rows, classes), new.normal(rows, classes)
+
+
+def kl_divergence(new: Arrays, rows: int, classes: int) -> tuple[Any, ...]:
+    return *alike(2)(new, rows, classes), new.normal(rows, dtype="float32")
+
+
+def embedding(new: Arrays, count: int, cols: int) -> tuple[Any, ...]:
+    return new.normal(count, cols), new.labels(count, count), new.normal(count, cols)
+
+
+def group_norm(new: Arrays, batch: int, channels: int, length: int) -> tuple[Any, ...]:
+    x, out = alike(2)(new, batch, channels, length)
+    return x, new.normal(channels), new.normal(channels), channels // 4, 1e-5, out
+
+
 def over_rows(kernel: str, arguments: Callable[..., tuple[Any, ...]]) -> Workload:
     return Workload(kernel, arguments, (16384, 4096), (2, 4096), [()])
 
@@ -130,6 +164,25 @@ WORKLOADS = {
     "cross_entropy": Workload(
         "cross_entropy", cross_entropy, (4096, 32000), (2, 12000), [(4096,), (2048,), (8192,)]
     ),
+}
+
+TRAINING = {
+    workload.kernel: workload
+    for workload in (
+        over_rows("swiglu", alike(3)),
+        over_rows("swiglu_backward", alike(5)),
+        over_rows("geglu", alike(3)),
+        over_rows("add_rms_norm", add_rms_norm),
+        Workload("rms_norm_backward", rms_norm_backward, (16384, 4096), (32, 4096), [(16,)]),
+        over_rows("softmax_backward", alike(3)),
+        Workload(
+            "cross_entropy_gradient", cross_entropy_gradient, (4096, 32000), (2, 12000), [(4096,)]
+        ),
+        Workload("kl_divergence", kl_divergence, (4096, 32000), (2, 12000), [(4096,)]),
+        Workload("embedding", embedding, (16384, 4096), (48, 272), [(32, 128)]),
+        Workload("group_norm", group_norm, (32, 512, 4096), (2, 8, 4112), [(2048,)]),
+        product("advancing_matmul", 4096),
+    )
 }
 
 # What is timed on a GPU. `launch` is the host's time to queue a kernel.
