@@ -56,7 +56,8 @@ Result<OwningModule> tilec::loadModule(MLIRContext &context,
   Result<frontend::KernelHints> hints = function.getHints(target);
   if (!hints)
     return hints.error();
-  return frontend::buildKernel(context, function, signature, *hints, taken);
+  return frontend::buildKernel(context, function, signature, *hints, taken,
+                               target);
 }
 
 /// Counts from 0, and takes any of the three ends of line that Python does.

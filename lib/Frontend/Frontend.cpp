@@ -29,6 +29,7 @@ static LogicalResult applyHints(Builder &b, tile::KernelOp kernel,
     kernel.setOccupancy(*hints.occupancy);
   if (hints.numWorkerWarps)
     kernel.setNumWarps(*hints.numWorkerWarps);
+  kernel.setNoFusion(!hints.fusesMultiplyAdd);
   return llvm::success();
 }
 
@@ -78,19 +79,30 @@ buildModule(Builder &b, HostFunction &kernel, const Signature &signature,
 Result<mlir::OwningOpRef<mlir::ModuleOp>>
 buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
             const Signature &signature, const KernelHints &hints,
-            Signature *taken) {
+            Signature *taken, std::string_view target) {
   context.loadDialect<tile::TileDialect>();
+  Lessons lessons;
   size_t steps = 0;
-  Builder b(&context, steps);
-  auto module = buildModule(b, kernel, signature, hints, taken);
-  if (module || !b.hasClampedSlice)
-    return module;
-
-  // The kernel may have needed the extent of that slice as a constant.
-  steps = 0;
-  Builder second(&context, steps);
-  second.fixesSlices = true;
-  return buildModule(second, kernel, signature, hints, taken);
+  for (unsigned attempt = 0;; ++attempt) {
+    // Later attempts share their steps, which bounds their number.
+    if (attempt < 4)
+      steps = 0;
+    Builder b(&context, steps);
+    b.kernel = &kernel;
+    b.target = target;
+    b.hints = hints;
+    b.lessons = b.learnt = lessons;
+    auto module = buildModule(b, kernel, signature, hints, taken);
+    if (b.learnt.changed.size() > lessons.changed.size()) {
+      lessons.changed = std::move(b.learnt.changed);
+      continue;
+    }
+    // The others cost speed, and are taken only if they may be the cure.
+    if (module || (b.learnt.fixesSlices == lessons.fixesSlices &&
+                   b.learnt.countsBytes == lessons.countsBytes))
+      return module;
+    lessons = std::move(b.learnt);
+  }
 }
 
 Result<std::vector<std::string>> getParameterNames(HostFunction &kernel) {

@@ -19,10 +19,13 @@ namespace tilec::frontend {
 /// `taken` is set to what the module takes. That is `signature`, but that a
 /// `float` whose 64 bits are not needed is a `float32`, and that 32-bit strides
 /// which the kernel reads make their array `small`.
+///
+/// Only Triton's language heeds `target`, whose defaults of precision follow
+/// it.
 Result<mlir::OwningOpRef<mlir::ModuleOp>>
 buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
             const Signature &signature, const KernelHints &hints = {},
-            Signature *taken = nullptr);
+            Signature *taken = nullptr, std::string_view target = "cpu");
 
 /// As the kernel's source has them.
 Result<std::vector<std::string>> getParameterNames(HostFunction &kernel);

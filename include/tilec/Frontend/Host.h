@@ -122,7 +122,8 @@ public:
   HostDict *asDict() final { return this; }
 };
 
-/// A dataclass. The frontend holds the fields of an instance itself.
+/// A dataclass or a named tuple. The frontend holds the fields of an instance
+/// itself.
 class HostClass : public HostObject {
 public:
   struct Field {
@@ -138,6 +139,8 @@ public:
     std::vector<Field> fields;
     /// Whether `repr` lists the fields, where no method says otherwise.
     bool showsFields = true;
+    /// Whether this is a named tuple, whose fields are also its items.
+    bool isTuple = false;
     /// Why a kernel cannot make an instance; empty if it can.
     std::string objection;
   };
@@ -204,6 +207,8 @@ struct KernelHints {
   /// Whether Triton's assertions are checked.
   bool isDebug = false;
   bool fusesMultiplyAdd = true;
+  /// The `input_precision` of a `tl.dot` that gives none; may be empty.
+  std::string dotPrecision;
 };
 
 /// A kernel or a helper written with `def`. The frontend reads its parameters
@@ -219,6 +224,9 @@ public:
   virtual Lookup getDefault(std::string_view parameter) = 0;
   /// Whether it is decorated with `contextlib.contextmanager`.
   virtual bool isContextManager() const { return false; }
+  /// Whether it is a `triton.constexpr_function` that no Python can run, so
+  /// that the frontend stands in.
+  virtual bool isStatic() const { return false; }
   /// Has Python evaluate `expression`, which is written in this function.
   /// Nothing if the host has no Python.
   virtual Lookup evaluate(std::string_view expression, StaticResult wanted,

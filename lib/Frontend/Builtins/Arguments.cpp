@@ -1,5 +1,6 @@
 #include "Builtins/Arguments.h"
 
+#include "Builtins/Rules.h"
 #include "Values/Fold.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -124,7 +125,8 @@ LogicalResult Call::reject(StringRef name, StringRef expected,
   if (expected.contains("constant") && tile && !tile->isConstant() &&
       tile->getRank() == 0)
     return b.note("this is known only at run time; annotate the parameters it "
-                  "comes from with ct.Constant, and assign it outside loops");
+                  "comes from with {0}, and assign it outside loops",
+                  b.rules->traits.constant);
   return llvm::failure();
 }
 
@@ -197,8 +199,9 @@ FailureOr<Shape> Call::getShape(StringRef name) {
     std::string origin;
     if (expr && expr->kind == Expr::Name && expr != findExpr(name, {}))
       origin = llvm::formatv("{0} is {1} here; ", expr->text, extent);
-    return b.note("{0}use {1}; loads pad the excess, and stores drop it",
-                  origin, llvm::PowerOf2Ceil(std::max<int64_t>(extent, 1)));
+    return b.note("{0}use {1}; {2}", origin,
+                  llvm::PowerOf2Ceil(std::max<int64_t>(extent, 1)),
+                  b.rules->traits.padding);
   }
   auto place = at(name);
   TRY(b.checkSize(shape));
@@ -229,10 +232,12 @@ FailureOr<Shape> Call::getAxes(StringRef name, size_t rank) {
 FailureOr<StringRef> Call::getMember(StringRef name, StringRef enumeration) {
   const auto *named = get(name).as<Named>();
   StringRef member = named ? named->name : "";
-  if (member.consume_front("tilec.") && member.consume_front(enumeration) &&
-      member.consume_front("."))
+  if (const Rules *owner = findOwner(member);
+      owner && member.consume_front(
+                   (owner->traits.package + "." + enumeration + ".").str()))
     return member;
-  return reject(name, ("a member of ct." + enumeration).str());
+  return reject(
+      name, ("a member of " + b.rules->traits.alias + "." + enumeration).str());
 }
 
 } // namespace tilec::frontend

@@ -34,6 +34,7 @@ public:
       : b(b), callee(callee), parameters(parameters),
         arguments(std::move(arguments)) {}
 
+  size_t size() const { return parameters.size(); }
   bool has(llvm::StringRef name) const;
   const Value &get(llvm::StringRef name) const { return find(name).value; }
   bool isNone(llvm::StringRef name) const { return get(name).is<None>(); }
@@ -66,7 +67,7 @@ public:
   FailureOr<int64_t> getAxis(llvm::StringRef name, size_t rank);
   /// Distinct axes, each as above.
   FailureOr<Shape> getAxes(llvm::StringRef name, size_t rank);
-  /// The name of a member of `tilec.<enumeration>`.
+  /// The name of a member of a language's `enumeration`.
   FailureOr<llvm::StringRef> getMember(llvm::StringRef name,
                                        llvm::StringRef enumeration);
 

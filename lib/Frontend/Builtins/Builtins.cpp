@@ -1,4 +1,4 @@
-#include "Builtins/Builtins.h"
+#include "Builtins/Rules.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -9,14 +9,13 @@ namespace tilec::frontend {
 /// Sorted by name.
 static llvm::ArrayRef<const Builtin *> getAllBuiltins() {
   static const std::vector<const Builtin *> all = [] {
+    std::vector<llvm::ArrayRef<Builtin>> families = {
+        getPythonBuiltins(), getSequenceBuiltins(), getObjectBuiltins(),
+        getTextBuiltins(), getOperatorBuiltins()};
+    for (const Rules *rules : getAllRules())
+      llvm::append_range(families, rules->getBuiltins());
     std::vector<const Builtin *> rows;
-    for (llvm::ArrayRef<Builtin> family :
-         {getMemoryBuiltins(), getAtomicBuiltins(), getViewBuiltins(),
-          getPointerBuiltins(), getSubtileBuiltins(), getPrintingBuiltins(),
-          getShapeBuiltins(), getElementwiseBuiltins(), getConversionBuiltins(),
-          getProductBuiltins(), getReductionBuiltins(), getPythonBuiltins(),
-          getSequenceBuiltins(), getObjectBuiltins(), getTextBuiltins(),
-          getOperatorBuiltins(), getLibraryBuiltins()})
+    for (llvm::ArrayRef<Builtin> family : families)
       llvm::append_range(rows, llvm::make_pointer_range(family));
     llvm::sort(rows, [](auto *a, auto *b) { return a->name < b->name; });
     return rows;
@@ -32,12 +31,17 @@ const Builtin *findBuiltin(StringRef name) {
 }
 
 std::vector<BuiltinInfo> listBuiltins(Language language) {
-  StringRef package =
-      language == Language::Triton ? "triton.language." : "tilec.";
+  const Rules &rules = getRules(language);
   std::vector<BuiltinInfo> list;
-  for (const Builtin *row : getAllBuiltins())
-    if (StringRef name = row->name; name.consume_front(package))
-      list.push_back({name.str(), row->parameters.str()});
+  for (const Builtin *row : getAllBuiltins()) {
+    StringRef name = row->name;
+    if (!name.consume_front(rules.traits.package) || !name.consume_front("."))
+      continue;
+    list.push_back({name.str(), row->parameters.str()});
+    for (std::string &alias : rules.getAliases(*row))
+      list.push_back({std::move(alias), row->parameters.str()});
+  }
+  std::ranges::sort(list, {}, &BuiltinInfo::name);
   return list;
 }
 
@@ -72,7 +76,9 @@ static RowParameters splitParameters(StringRef text) {
   return row;
 }
 
-static Value parseDefault(Builder &b, StringRef text) {
+static Value parseDefault(Builder &b, StringRef builtin, StringRef text) {
+  if (text == "()")
+    return *b.makeTuple({});
   if (text == "None")
     return None();
   if (text == "True" || text == "False")
@@ -83,7 +89,8 @@ static Value parseDefault(Builder &b, StringRef text) {
     return String{text.trim('\'')};
   if (int64_t integer = 0; !text.getAsInteger(10, integer))
     return Tile::getLoose(Integer(integer));
-  return Named{b.save(("tilec." + text).str())};
+  return resolveSymbol(b,
+                       (findOwner(builtin)->traits.package + "." + text).str());
 }
 
 FailureOr<Value> callBuiltin(Builder &b, StringRef name,
@@ -96,9 +103,8 @@ FailureOr<Value> callBuiltin(Builder &b, StringRef name,
                   Value(Named{name}));
   if (!builtin)
     return b.fail(ErrorKind::Unsupported,
-                  "calling {0} in a kernel is not supported, except in "
-                  "ct.static_eval",
-                  Value(Named{name}));
+                  "calling {0} in a kernel is not supported, except in {1}",
+                  Value(Named{name}), b.rules->traits.python);
 
   StringRef callee = name.rsplit('.').second;
   auto [parameters, defaults] = splitParameters(builtin->parameters);
@@ -109,7 +115,7 @@ FailureOr<Value> callBuiltin(Builder &b, StringRef name,
       continue;
     if (text.empty())
       return failMissing(b, callee, parameter);
-    argument.value = parseDefault(b, text);
+    argument.value = parseDefault(b, name, text);
   }
   Call call(b, callee, parameters, std::move(bound));
   return builtin->handler(call);

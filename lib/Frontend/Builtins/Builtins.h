@@ -1,8 +1,7 @@
 #ifndef TILEC_LIB_FRONTEND_BUILTINS_BUILTINS_H
 #define TILEC_LIB_FRONTEND_BUILTINS_BUILTINS_H
 
-// Everything that a kernel can name without defining it. To add a function,
-// add a row to its family.
+// What a kernel can name without defining it, and Python's own part of that.
 
 #include "Builtins/Arguments.h"
 
@@ -10,28 +9,16 @@ namespace tilec::frontend {
 
 struct Builtin {
   /// As a Symbol: "tilec.load", "math.log2", or "tilec.Tile.item" for a method.
-  llvm::StringLiteral name;
-  /// As Python prints them. A default is None, a bool, an integer, a string or
-  /// a member of one of tilec's enumerations.
-  llvm::StringLiteral parameters;
+  llvm::StringRef name;
+  /// As Python prints them. A default is None, a bool, an integer, a string,
+  /// `()` or a name in the builtin's package.
+  llvm::StringRef parameters;
   FailureOr<Value> (*handler)(Call &);
   /// Whether constants give a constant, so that it can be called outside a
   /// kernel.
   bool folds = false;
 };
 
-llvm::ArrayRef<Builtin> getMemoryBuiltins();
-llvm::ArrayRef<Builtin> getAtomicBuiltins();
-llvm::ArrayRef<Builtin> getViewBuiltins();
-llvm::ArrayRef<Builtin> getPointerBuiltins();
-llvm::ArrayRef<Builtin> getSubtileBuiltins();
-llvm::ArrayRef<Builtin> getPrintingBuiltins();
-llvm::ArrayRef<Builtin> getShapeBuiltins();
-llvm::ArrayRef<Builtin> getElementwiseBuiltins();
-llvm::ArrayRef<Builtin> getConversionBuiltins();
-llvm::ArrayRef<Builtin> getProductBuiltins();
-llvm::ArrayRef<Builtin> getReductionBuiltins();
-llvm::ArrayRef<Builtin> getLibraryBuiltins();
 llvm::ArrayRef<Builtin> getPythonBuiltins();
 llvm::ArrayRef<Builtin> getSequenceBuiltins();
 llvm::ArrayRef<Builtin> getObjectBuiltins();
@@ -57,17 +44,12 @@ std::optional<Value> findPythonName(Builder &b, llvm::StringRef name);
 FailureOr<Value> getAttribute(Builder &b, const Value &object,
                               llvm::StringRef name);
 
-/// The array's `shape` or `strides`, as a tuple.
-FailureOr<Value> getArrayAxes(Builder &b, const Array &array,
-                              bool wantsStrides);
+/// The same, but Undefined if there is no such attribute.
+FailureOr<Value> findAnyAttribute(Builder &b, const Value &object,
+                                  llvm::StringRef name);
 
-/// What a `Compound::View` of the class `className` holds; empty for any other
-/// value.
-llvm::ArrayRef<Value> getFields(const Value &value, llvm::StringRef className);
-
-/// `view.name` if that is no method, or else Undefined.
-FailureOr<Value> getViewProperty(Builder &b, const Value &view,
-                                 llvm::StringRef name);
+/// Whether `word` is one of `words`, which spaces separate.
+bool hasWord(llvm::StringRef words, llvm::StringRef word);
 
 /// `left op right`, for any values and any operator that takes both.
 FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
@@ -76,6 +58,10 @@ FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
 /// `object[index]`.
 FailureOr<Value> applySubscript(Builder &b, const Value &object,
                                 const Value &index);
+
+/// `tile[:, None]` and the like, which only add axes.
+FailureOr<Tile> indexTile(Builder &b, const Tile &tile,
+                          llvm::ArrayRef<Value> items);
 
 /// What iterating over a tuple, a list, a dict or a constant range gives.
 FailureOr<llvm::ArrayRef<Value>> getIterated(Builder &b, const Value &iterable);

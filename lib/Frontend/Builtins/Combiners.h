@@ -3,7 +3,8 @@
 
 // Reductions and scans of tiles of one shape, by any function of scalars.
 
-#include "CuTile/Access.h"
+#include "Values/Builder.h"
+#include "tilec/Dialect/Tile/Ops.h"
 
 namespace tilec::frontend {
 

@@ -137,6 +137,21 @@ FailureOr<Value> applyOnHost(Builder &b, const Value &object,
   return importValue(b, (*object.as<Object>())->apply(operation, exported));
 }
 
+FailureOr<Value> callOnHost(Builder &b, const Object &object,
+                            ArrayRef<Argument> arguments) {
+  Values proxies;
+  HostValue::Tuple positional, keywords;
+  for (const Argument &argument : arguments) {
+    if (!argument.keyword.empty())
+      keywords.emplace_back(argument.keyword.str());
+    (argument.keyword.empty() ? positional : keywords)
+        .push_back(TRY(exportValue(b, argument.value, &proxies)));
+  }
+  return importValue(
+      b, object->call(positional, Composite{Composite::Dict, keywords}),
+      proxies);
+}
+
 static HostDict *asHostDict(const Value &value) {
   return value.is<Object>() ? (*value.as<Object>())->asDict() : nullptr;
 }

@@ -15,6 +15,14 @@ const HostClass::Layout &getLayout(const Compound &instance) {
   return getClass(instance).getLayout();
 }
 
+Value openTuple(const Value &value) {
+  const Compound *instance = value.as(Compound::Instance);
+  if (!instance || !getLayout(*instance).isTuple)
+    return value;
+  return Compound{Compound::Tuple, instance->depth, instance->weight - 1,
+                  instance->items.drop_front()};
+}
+
 /// The field's index among an instance's items.
 static std::optional<size_t> findField(const Compound &instance,
                                        StringRef name) {

@@ -22,6 +22,10 @@ FailureOr<Value> applyOnHost(Builder &b, const Value &object,
                              llvm::StringRef operation,
                              llvm::ArrayRef<Value> operands = {});
 
+/// `HostObject::call`; Undefined if Python may not call `object`.
+FailureOr<Value> callOnHost(Builder &b, const Object &object,
+                            llvm::ArrayRef<Argument> arguments);
+
 /// Whether `value` is a Dict, or a dict of the host's.
 bool isDict(const Value &value);
 
@@ -33,6 +37,9 @@ FailureOr<Value> openDict(Builder &b, const Value &value);
 FailureOr<Value> lookUp(Builder &b, const Value &dict, const Value &key);
 
 const HostClass::Layout &getLayout(const Compound &instance);
+
+/// A named tuple as a Tuple, and any other value as it is.
+Value openTuple(const Value &value);
 
 /// `type(arguments)`, where `type` is a HostClass.
 FailureOr<Value> constructInstance(Builder &b, const Object &type,

@@ -1,17 +1,17 @@
-#include "Builtins/Builtins.h"
-
 #include "Builtins/Objects.h"
+#include "Builtins/Rules.h"
 #include "Builtins/Text.h"
 #include "Limits.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
-#include "Values/Products.h"
 
 using llvm::ArrayRef;
 
 namespace tilec::frontend {
 
-FailureOr<Tile> getTruth(Builder &b, const Value &value) {
+FailureOr<Tile> getTruth(Builder &b, const Value &given) {
+  Value own = TRY(b.rules->findTruth(b, given));
+  const Value &value = own.is<Undefined>() ? given : own;
   if (const auto *tile = value.as<Tile>(); tile && tile->getRank() == 0)
     return tile->isLoose ? Tile::getLoose(isTrue(tile->number))
                          : b.convert(*tile, DType::Bool);
@@ -24,8 +24,9 @@ FailureOr<Tile> getTruth(Builder &b, const Value &value) {
         !TRY(openDict(b, value)).as<Compound>()->items.empty());
   (void)b.fail(ErrorKind::Type, "a condition must be a scalar, not {0}", value);
   if (value.is<Tile>())
-    return b.note("choose elementwise with ct.where, or get a scalar from a "
-                  "reduction or from item()");
+    return b.note("choose elementwise with {0}.where, or get a scalar from a "
+                  "reduction or from item()",
+                  b.rules->traits.alias);
   return llvm::failure();
 }
 
@@ -53,8 +54,7 @@ static FailureOr<Tile> testEqual(Builder &b, const Value &left,
                                  const Value &right) {
   TRY(b.spend());
   if (left.is<Tile>() && right.is<Tile>())
-    return getTruth(b, TRY(buildBinary(b, Operator::Eq, *left.as<Tile>(),
-                                       *right.as<Tile>())));
+    return getTruth(b, TRY(applyOperator(b, Operator::Eq, left, right)));
   if (left.is<None>() || right.is<None>())
     return Tile::getLoose(isSame(left, right));
   if (isDict(left) && isDict(right))
@@ -126,9 +126,9 @@ FailureOr<Value> applyOperator(Builder &b, Operator op, const Value &left,
     Tile found = TRY(testContains(b, left, right));
     return op == Operator::In ? found : buildUnary(b, Operator::Not, found);
   }
-  if (const auto *x = left.as<Tile>(), *y = right.as<Tile>(); x && y)
-    return op == Operator::MatMul ? buildMatMul(b, *x, *y)
-                                  : buildBinary(b, op, *x, *y);
+  if (Value result = TRY(b.rules->applyBinary(b, op, left, right));
+      !result.is<Undefined>())
+    return result;
 
   bool hasArray = left.is<Array>() || right.is<Array>();
   if (!hasArray && (op == Operator::Eq || op == Operator::Ne)) {
@@ -165,7 +165,7 @@ static FailureOr<Value> callBinary(Call &call) {
 
 template <Operator Op>
 static FailureOr<Value> callUnary(Call &call) {
-  return buildUnary(call.b, Op, TRY(call.getTile("a")));
+  return call.b.rules->applyUnary(call.b, Op, TRY(call.getTile("a")));
 }
 
 ArrayRef<Builtin> getOperatorBuiltins() {

@@ -12,8 +12,6 @@ using llvm::ArrayRef;
 
 namespace tilec::frontend {
 
-static Value makeInteger(Integer value) { return Tile::getLoose(value); }
-
 /// Every other one of the keys and values of a dict, from `first` on.
 static FailureOr<Value> getAlternate(Builder &b, const Value &given,
                                      size_t first) {
@@ -25,8 +23,8 @@ static FailureOr<Value> getAlternate(Builder &b, const Value &given,
 }
 
 FailureOr<ArrayRef<Value>> getIterated(Builder &b, const Value &iterable) {
-  if (const Compound *sequence = iterable.asSequence())
-    return sequence->items;
+  if (Value opened = openTuple(iterable); opened.asSequence())
+    return opened.asSequence()->items;
   if (isDict(iterable))
     return TRY(getAlternate(b, iterable, 0)).as<Compound>()->items;
   const Compound *range = iterable.as(Compound::Range);

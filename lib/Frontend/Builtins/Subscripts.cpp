@@ -1,7 +1,5 @@
-#include "Builtins/Builtins.h"
-
 #include "Builtins/Objects.h"
-#include "Values/Arrays.h"
+#include "Builtins/Rules.h"
 
 using llvm::ArrayRef;
 
@@ -49,9 +47,7 @@ static FailureOr<Value> indexTuple(Builder &b, ArrayRef<Value> items,
   return items[*position < 0 ? *position + size : *position];
 }
 
-/// `tile[:, None]` and the like, which only add axes.
-static FailureOr<Tile> indexTile(Builder &b, const Tile &tile,
-                                 ArrayRef<Value> items) {
+FailureOr<Tile> indexTile(Builder &b, const Tile &tile, ArrayRef<Value> items) {
   auto isNone = [](const Value &item) { return item.is<None>(); };
   size_t colons = 0, ellipses = 0;
   for (const Value &item : items) {
@@ -87,10 +83,8 @@ static FailureOr<Tile> indexTile(Builder &b, const Tile &tile,
 
 FailureOr<Value> applySubscript(Builder &b, const Value &object,
                                 const Value &index) {
-  if (const Compound *sequence = object.asSequence())
-    return indexTuple(b, sequence->items, index);
-  if (const Compound *list = object.as(Compound::Arrays))
-    return getListItem(b, *list, index);
+  if (Value opened = openTuple(object); opened.asSequence())
+    return indexTuple(b, opened.asSequence()->items, index);
   if (isDict(object)) {
     if (Value found = TRY(lookUp(b, object, index)); !found.is<Undefined>())
       return found;
@@ -99,18 +93,9 @@ FailureOr<Value> applySubscript(Builder &b, const Value &object,
   if (Value item = TRY(callSpecialMethod(b, object, "__getitem__", index));
       !item.is<Undefined>())
     return item;
-  if (const auto *tile = object.as<Tile>(); tile && b.canEmit()) {
-    const Compound *tuple = index.as(Compound::Tuple);
-    if (!tuple && !index.is<None>())
-      return b.fail(ErrorKind::Type,
-                    "a tile can be indexed only to add axes, as in t[:, None], "
-                    "and not with {0}",
-                    index);
-    return indexTile(b, *tile, tuple ? tuple->items : ArrayRef(index));
-  }
-  // An alias of an annotation, such as `Int = ct.Constant[int]`.
-  if (isSame(object, Named{"tilec.Constant"}))
-    return object;
+  if (Value item = TRY(b.rules->applySubscript(b, object, index));
+      !item.is<Undefined>())
+    return item;
   (void)b.fail(ErrorKind::Type, "{0} cannot be indexed", object);
   return object.is<Array>() ? b.note("read from it with ct.load or ct.gather")
                             : llvm::failure();

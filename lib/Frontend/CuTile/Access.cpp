@@ -156,25 +156,6 @@ FailureOr<Elements> getElements(Call &call) {
   return elements;
 }
 
-/// `line`, of rank 1, laid along `axis` of a tile of `rank`.
-static Tile layAlong(Builder &b, const Tile &line, size_t axis, size_t rank) {
-  Shape shape(rank, 1);
-  shape[axis] = line.getShape().front();
-  return b.reshape(line, shape);
-}
-
-/// `start`, `start + 1` and so on, along `axis` of a tile of `shape`.
-static FailureOr<Tile> countFrom(Builder &b, const Tile &start, size_t axis,
-                                 ShapeRef shape) {
-  if (shape.empty() || shape[axis] == 1)
-    return start;
-  mlir::Value iota =
-      b.create<tile::IotaOp>(b.getType(DType::Int32, shape[axis]));
-  Tile line =
-      TRY(buildBinary(b, Operator::Add, start, Tile::get(iota, DType::Int32)));
-  return layAlong(b, line, axis, shape.size());
-}
-
 /// Brings a 64-bit tile number close enough to zero that `step` times it does
 /// not wrap. It is outside any array if it was.
 static FailureOr<Tile> limitIndex(Builder &b, const Tile &index, int64_t step) {

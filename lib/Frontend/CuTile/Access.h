@@ -4,16 +4,10 @@
 // From the arguments of a call to the part of an array that it names. A method
 // of a view shares its handler with the function that does the same.
 
-#include "Builtins/Builtins.h"
-#include "tilec/Dialect/Tile/Ops.h"
+#include "CuTile/CuTile.h"
+#include "Values/Elements.h"
 
 namespace tilec::frontend {
-
-using Tiles = llvm::SmallVector<Tile, 4>;
-
-inline tile::ArrayType getArrayType(const Array &array) {
-  return cast<tile::ArrayType>(array.ir.getType());
-}
 
 /// Checks that the argument `name`, of `length` items, is for `rank` axes.
 LogicalResult checkRank(Call &call, llvm::StringRef name, size_t length,
@@ -63,23 +57,6 @@ struct Tiling {
 /// That of the view `self` if the builtin is a method. Otherwise that of
 /// `array` and `order`, for the shape of `shape` or else of `tile`.
 FailureOr<Tiling> getTiling(Call &call);
-
-/// The elements that a gather, a scatter or an atomic names.
-struct Elements {
-  Array array;
-  Shape shape;
-  llvm::SmallVector<mlir::Value, 4> indices;
-  mlir::Value mask;
-  bool isUnchecked = false;
-
-  /// One element is moved as a tile of one.
-  Shape getIRShape() const { return shape.empty() ? Shape{1} : shape; }
-  /// A scalar stays one, which tells the backends that it is uniform.
-  mlir::Value materialize(Builder &b, const Tile &operand) const {
-    return operand.getRank() == 0 ? b.materialize(operand)
-                                  : b.materialize(operand, shape);
-  }
-};
 
 /// From an array or its raw memory and the indices, which come first, and from
 /// `mask` and `check_bounds` where the builtin has them.

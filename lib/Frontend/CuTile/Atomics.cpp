@@ -56,16 +56,9 @@ static FailureOr<MemoryScope> getScope(Call &call) {
 FailureOr<Tile> buildAtomic(Call &call, AtomicKind kind,
                             const Elements &elements, const Tile &value,
                             const Tile *expected) {
-  Builder &b = call.b;
   MemoryOrder order = TRY(getOrder(call, kind));
-  MemoryScope scope = TRY(getScope(call));
-  Shape shape = elements.getIRShape();
-  mlir::Value operand = b.materialize(value, shape);
-  mlir::Value old = b.create<tile::AtomicOp>(
-      operand.getType(), kind, order, scope, operand, elements.array.ir,
-      elements.indices, expected ? b.materialize(*expected, shape) : nullptr,
-      elements.mask, elements.isUnchecked);
-  return b.reshape(Tile::get(old, value.dtype), elements.shape);
+  return elements.update(call.b, kind, order, TRY(getScope(call)), value,
+                         expected);
 }
 
 static LogicalResult checkDType(Call &call, AtomicKind kind, DType dtype) {

@@ -1,6 +1,6 @@
 // Changing the dtype of a tile, by value or by bits.
 
-#include "Builtins/Builtins.h"
+#include "CuTile/CuTile.h"
 
 #include "CuTile/Rounding.h"
 #include "Values/Arithmetic.h"

@@ -1,6 +1,6 @@
 // The operators by name, and mathematical functions.
 
-#include "Builtins/Builtins.h"
+#include "CuTile/CuTile.h"
 
 #include "CuTile/Pointers.h"
 #include "CuTile/Rounding.h"

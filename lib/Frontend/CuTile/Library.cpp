@@ -1,12 +1,12 @@
 // The builtins that are written in the tile language, in lib/Frontend/Library.
 // A row here checks its arguments, and then inlines the function of its name.
 
-#include "Builtins/Builtins.h"
+#include "CuTile/CuTile.h"
 
+#include "Builtins/Library.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
 #include "tilec/Dialect/Tile/Types.h"
-#include "tilec/Frontend/FileHost.h"
 
 #include <cmath>
 
@@ -20,34 +20,10 @@ extern const char *const activationsSource;
 extern const char *const permutationsSource;
 extern const char *const philoxSource;
 
-/// Inlines the function that `call` names. Its operations and its errors get
-/// the place of the call, since the user has no file to look them up in.
+/// Inlines the function that `call` names.
 static FailureOr<Value> inlineFrom(const char *source, Call &call,
                                    ArrayRef<Value> arguments) {
-  Builder &b = call.b;
-  auto file = std::make_shared<FileHost>("<library>", source);
-  Result<std::shared_ptr<HostFunction>> function =
-      file->findKernel(call.callee);
-  if (!function)
-    return b.fail(function.error());
-
-  mlir::Block *block = b.ops.getInsertionBlock();
-  mlir::Block::iterator end = b.ops.getInsertionPoint();
-  mlir::Operation *before = end == block->begin() ? nullptr : &*std::prev(end);
-  // The file owns its functions, so the builder keeps it alive.
-  FailureOr<Value> result = b.invoke(
-      b.save(std::shared_ptr<HostObject>(file, function->get())), arguments);
-  if (llvm::failed(result))
-    return b.fail({b.getError().kind, b.getError().message});
-  mlir::Location loc = b.getLoc();
-  for (mlir::Operation &op : llvm::make_range(
-           before ? std::next(before->getIterator()) : block->begin(), end))
-    op.walk([&](mlir::Operation *made) { made->setLoc(loc); });
-  return result;
-}
-
-static Value makeInteger(int64_t value) {
-  return Tile::getLoose(Integer(value));
+  return inlineFrom(call.b, source, call.callee, arguments);
 }
 
 static FailureOr<Tile> getNumbers(Call &call, StringRef name) {

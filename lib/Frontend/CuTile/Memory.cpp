@@ -60,10 +60,7 @@ static FailureOr<Value> gather(Call &call, const Elements &from,
       given.is<None>() ? Tile::getConstant(false, dtype) : *given.as<Tile>();
   if (TRY(isOrdered(call)))
     return buildAtomic(call, tile::AtomicKind::Load, from, padding);
-  mlir::Value gathered = b.create<tile::GatherOp>(
-      b.getType(dtype, from.getIRShape()), from.array.ir, from.indices,
-      from.materialize(b, padding), from.mask, from.isUnchecked, hints.latency);
-  return Value(b.reshape(Tile::get(gathered, dtype), from.shape));
+  return Value(from.gather(b, padding, hints.latency));
 }
 
 static FailureOr<Value> scatter(Call &call, const Elements &to,
@@ -74,8 +71,7 @@ static FailureOr<Value> scatter(Call &call, const Elements &to,
   if (TRY(isOrdered(call)))
     TRY(buildAtomic(call, tile::AtomicKind::Store, to, value));
   else
-    b.create<tile::ScatterOp>(b.materialize(value, to.getIRShape()),
-                              to.array.ir, to.indices, to.mask, to.isUnchecked);
+    to.scatter(b, value);
   return Value(None());
 }
 

@@ -2,6 +2,8 @@
 
 #include "CuTile/Pointers.h"
 
+#include "CuTile/CuTile.h"
+
 #include "Builtins/Builtins.h"
 #include "Values/Arithmetic.h"
 #include "Values/Arrays.h"

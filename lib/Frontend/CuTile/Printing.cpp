@@ -1,7 +1,8 @@
 // Printing, and assertions that are checked at run time.
 
-#include "Builtins/Combiners.h"
+#include "CuTile/CuTile.h"
 
+#include "Builtins/Combiners.h"
 #include "Builtins/Text.h"
 #include "Values/Arithmetic.h"
 #include "tilec/Support/Printf.h"

@@ -1,6 +1,6 @@
 // Matrix products.
 
-#include "Builtins/Builtins.h"
+#include "CuTile/CuTile.h"
 
 #include "Values/Arithmetic.h"
 #include "Values/Products.h"

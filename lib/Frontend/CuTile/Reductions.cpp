@@ -1,7 +1,8 @@
 // Reductions and scans.
 
-#include "Builtins/Combiners.h"
+#include "CuTile/CuTile.h"
 
+#include "Builtins/Combiners.h"
 #include "CuTile/Rounding.h"
 #include "Values/Arithmetic.h"
 

@@ -1,6 +1,6 @@
 // Making tiles, and changing their shapes.
 
-#include "Builtins/Builtins.h"
+#include "CuTile/CuTile.h"
 
 #include "Values/Arithmetic.h"
 #include "tilec/Dialect/Tile/Ops.h"

@@ -13,13 +13,6 @@ using llvm::StringRef;
 
 namespace tilec::frontend {
 
-ArrayRef<Value> getFields(const Value &value, StringRef className) {
-  const Compound *view = value.as(Compound::View);
-  if (!view || view->items.front().as<Named>()->name != className)
-    return {};
-  return view->items.drop_front();
-}
-
 FailureOr<ArrayRef<Value>> getSelf(Call &call, StringRef className) {
   ArrayRef<Value> fields = getFields(call.get("self"), className);
   if (fields.empty())
@@ -98,14 +91,14 @@ static FailureOr<Value> callSlice(Call &call) {
   if (areConstants && toInteger(stop.number) < toInteger(start.number))
     return call.reject("stop", "at least 'start'");
   Tile limit = extent;
-  if (areConstants && !extent.isConstant() && b.fixesSlices &&
+  if (areConstants && !extent.isConstant() && b.lessons.fixesSlices &&
       fits(toInteger(stop.number), extent.dtype)) {
     b.failLaunchIf(TRY(buildBinary(b, Operator::Lt, extent, stop)),
                    "a slice whose extent is a constant ends at " +
                        describe(stop.number) + ", past the end of its array");
     limit = TRY(b.convert(stop, extent.dtype));
   }
-  b.hasClampedSlice |= areConstants && !limit.isConstant();
+  b.learnt.fixesSlices |= areConstants && !limit.isConstant();
   start = TRY(clampBound(b, start, limit));
   stop = TRY(clampBound(b, stop, limit));
   // Bounds are compared without a sign, so a negative extent would be huge.
@@ -150,26 +143,10 @@ static FailureOr<Value> callIndexSlice(Call &call) {
 // Tiled views
 //===----------------------------------------------------------------------===//
 
-/// A view's shapes are part of its type. As text they are compared where paths
-/// join, while a tuple of numbers would stop being constant.
-static String encode(Builder &b, ShapeRef shape) {
-  return {b.save(
-      llvm::formatv("{0:$[ ]}", llvm::make_range(shape.begin(), shape.end()))
-          .str())};
-}
-
-static Shape decode(const Value &text) {
-  Shape shape;
-  for (StringRef rest = text.as<String>()->text; !rest.empty();
-       rest = rest.ltrim())
-    rest.consumeInteger(10, shape.emplace_back());
-  return shape;
-}
-
 /// `fields` are those that `callTiledView` makes.
 static Tiling toTiling(ArrayRef<Value> fields) {
-  Tiling tiling{*fields[0].as<Array>(), decode(fields[1])};
-  tiling.steps = decode(fields[2]);
+  Tiling tiling{*fields[0].as<Array>(), Shape(fields[1].as<Extents>()->shape)};
+  tiling.steps = Shape(fields[2].as<Extents>()->shape);
   tiling.paddingMode = fields[3].as<String>()->text;
   tiling.order = llvm::to_vector<4>(llvm::seq<int64_t>(tiling.steps.size()));
   tiling.extents = tiling.shape;
@@ -196,8 +173,8 @@ static FailureOr<Value> callTiledView(Call &call) {
         return call.reject("traversal_steps", "positive int32 values", axis);
   }
   return b.makeCompound(Compound::View,
-                        {Named{"tilec.TiledView"}, array, encode(b, shape),
-                         encode(b, steps), String{mode}});
+                        {Named{"tilec.TiledView"}, array, b.save(shape),
+                         b.save(steps), String{mode}});
 }
 
 FailureOr<Value> getViewProperty(Builder &b, const Value &view,

@@ -1,6 +1,5 @@
 #include "Evaluator/Evaluator.h"
 
-#include "Builtins/Builtins.h"
 #include "Builtins/Objects.h"
 #include "Limits.h"
 
@@ -9,6 +8,7 @@ using llvm::ArrayRef;
 namespace tilec::frontend {
 
 Evaluator::Evaluator(Builder &builder) : b(builder) {
+  b.rules = &getCuTileRules();
   b.invoke = [this](const Value &callee, ArrayRef<Value> values) {
     Arguments arguments;
     for (const Value &value : values)
@@ -28,13 +28,16 @@ Result<Function *> Evaluator::load(HostFunction &host) {
     return tree.error();
   auto lookup = [&host](std::string_view name) { return host.lookup(name); };
   return (functions[host.getIdentity()] = std::make_unique<Function>(
-              Function{&(*tree)->source, lookup, &host, std::move(*tree)}))
+              Function{&(*tree)->source, lookup, &host, std::move(*tree),
+                       &getRules(host.getLanguage())}))
       .get();
 }
 
 LogicalResult Evaluator::runKernel(Function &kernel,
                                    ArrayRef<Value> arguments) {
-  Frame callee{kernel, *kernel.tree->definition, Values(arguments)};
+  Frame callee{kernel, *kernel.tree->definition};
+  for (const Value &argument : arguments)
+    callee.variables.push_back(TRY(kernel.rules->takeArgument(b, argument)));
   callee.isKernel = true;
   return run(callee);
 }
@@ -49,6 +52,7 @@ FailureOr<Value> Evaluator::run(Frame &callee) {
   callee.variables.resize(definition.scope->names.size());
   callee.regionDepth = b.regionDepth;
   llvm::SaveAndRestore current(frame, &callee);
+  llvm::SaveAndRestore rules(b.rules, callee.function.rules);
   llvm::SaveAndRestore place(b.place,
                              {callee.function.source, definition.nameSpan});
   TRY(execute(definition.body, [&] { return leaveFunction(None()); }));
@@ -118,6 +122,10 @@ FailureOr<Value> Evaluator::evaluateCall(const Expr &expr, bool *isUnrolled) {
     // The missing function is the cause, whatever is wrong in its arguments.
     if (!findBuiltin(named->name))
       return callBuiltin(b, named->name, {});
+    if (named->name == b.rules->traits.staticAssertion &&
+        expr.operands.size() == 3 && expr[1].kind != Expr::Keyword &&
+        TRY(evaluateCondition(expr[1])).is(1))
+      return Value(None());
   }
   return call(callee, TRY(evaluateArguments(expr.operands.drop_front())));
 }
@@ -143,6 +151,8 @@ FailureOr<Value> Evaluator::call(const Value &callee, Arguments arguments) {
     inner->variables.insert(inner->variables.begin(), callee);
     return b.makeCompound(Compound::Manager, inner->variables);
   }
+  llvm::SaveAndRestore mode(isStatic,
+                            isStatic || (helper && helper->isStatic()));
   FailureOr<Value> result = run(*inner);
   if (llvm::failed(result))
     return b.noteHere("called from here");
@@ -167,6 +177,9 @@ FailureOr<Value> Evaluator::callObject(const Value &callee,
   }
   if ((*object)->asClass())
     return constructInstance(b, *object, arguments);
+  if (Value result = TRY(callOnHost(b, *object, arguments));
+      !result.is<Undefined>())
+    return result;
   // An enumeration finds its member.
   if (arguments.size() == 1 && arguments[0].keyword.empty() &&
       isConstant(arguments[0].value))
@@ -174,7 +187,7 @@ FailureOr<Value> Evaluator::callObject(const Value &callee,
         !member.is<Undefined>())
       return member;
   (void)b.fail(ErrorKind::Type, "a kernel cannot call {0}", callee);
-  return b.note("ct.static_eval runs any Python on constants");
+  return b.note("{0} runs any Python on constants", b.rules->traits.python);
 }
 
 FailureOr<std::unique_ptr<Frame>>

@@ -1,7 +1,7 @@
 #ifndef TILEC_LIB_FRONTEND_EVALUATOR_EVALUATOR_H
 #define TILEC_LIB_FRONTEND_EVALUATOR_EVALUATOR_H
 
-#include "Builtins/Arguments.h"
+#include "Builtins/Rules.h"
 
 namespace tilec::frontend {
 
@@ -14,6 +14,7 @@ struct Function {
   /// Null for an expression.
   HostFunction *host = nullptr;
   std::unique_ptr<SyntaxTree> tree;
+  const Rules *rules = &getCuTileRules();
   /// What `lookup` has answered.
   llvm::StringMap<Value> globals;
 };
@@ -41,6 +42,8 @@ struct Frame {
   Values exits;
   /// The innermost run-time loop around the current statement.
   Loop *loop = nullptr;
+  /// Whether a loop inside that one is being unrolled.
+  bool isUnrolling = false;
   /// The branches and loops around it, constant ones included.
   unsigned nesting = 0;
   /// The `break` or `continue` that is leaving an iteration of a static loop.
@@ -98,6 +101,7 @@ private:
   FailureOr<Value> evaluateUnary(const Expr &expr);
   FailureOr<Value> evaluateBinary(const Expr &expr);
   FailureOr<Value> evaluateLogical(const Expr &expr);
+  FailureOr<Value> evaluateElementwiseLogical(const Expr &expr);
   FailureOr<Value> evaluateConditional(const Expr &expr);
   FailureOr<Value> evaluateLinks(const Value &left,
                                  llvm::ArrayRef<const Expr *> links);
@@ -150,6 +154,12 @@ private:
   /// Runs `block`, then `end` on the paths that get through it.
   LogicalResult execute(Block block, Action end = nullptr);
   LogicalResult execute(const Stmt &stmt);
+  /// Runs `rest`, which may assign `stores`, on the paths that have not jumped.
+  LogicalResult proceed(StoreRange stores, Action rest);
+  FailureOr<Value> settle(const Value &value) {
+    return isStatic ? value : b.rules->settle(b, value);
+  }
+  LogicalResult executeAssertion(const Stmt &stmt);
   LogicalResult executeAssignment(const Stmt &stmt);
   LogicalResult executeDefinition(const Stmt &stmt);
   LogicalResult executeJump(const Stmt &stmt);

@@ -1,6 +1,5 @@
 #include "Evaluator/Evaluator.h"
 
-#include "Builtins/Builtins.h"
 #include "Builtins/Objects.h"
 #include "Builtins/Text.h"
 #include "Evaluator/Branch.h"
@@ -39,7 +38,9 @@ FailureOr<Value> Evaluator::dispatch(const Expr &expr) {
   case Expr::Subscript:
     return evaluateBinary(expr);
   case Expr::Logical:
-    return evaluateLogical(expr);
+    return b.rules->traits.hasElementwiseLogic
+               ? evaluateElementwiseLogical(expr)
+               : evaluateLogical(expr);
   case Expr::Compare:
     return evaluateLinks(TRY(evaluate(expr[0])), expr.operands.drop_front());
   case Expr::Conditional:
@@ -49,7 +50,9 @@ FailureOr<Value> Evaluator::dispatch(const Expr &expr) {
   case Expr::Call:
     return evaluateCall(expr);
   case Expr::List:
-    return evaluateCompound(Compound::List, expr);
+    return evaluateCompound(b.rules->traits.hasStaticLists ? Compound::Tuple
+                                                           : Compound::List,
+                            expr);
   case Expr::Dict:
     return evaluateCompound(Compound::Dict, expr);
   case Expr::FString:
@@ -170,11 +173,12 @@ FailureOr<Value> Evaluator::evaluateText(const Expr &expr) {
 }
 
 FailureOr<Value> Evaluator::evaluateUnary(const Expr &expr) {
-  Value operand = expr.op == Operator::Not && expr[0].kind == Expr::Logical
+  Value operand = expr.op == Operator::Not && expr[0].kind == Expr::Logical &&
+                          !b.rules->traits.hasElementwiseLogic
                       ? TRY(evaluateCondition(expr[0]))
                       : TRY(evaluate(expr[0]));
   if (const auto *tile = operand.as<Tile>())
-    return buildUnary(b, expr.op, *tile);
+    return b.rules->applyUnary(b, expr.op, *tile);
   if (expr.op == Operator::Not)
     return buildUnary(b, expr.op, TRY(getTruth(b, operand)));
   return b.fail(ErrorKind::Type, "'{0}' cannot take {1}", expr.op, operand);
@@ -190,7 +194,7 @@ FailureOr<Value> Evaluator::evaluateBinary(const Expr &expr) {
 
 FailureOr<Tile> Evaluator::evaluateCondition(const Expr &expr) {
   auto place = b.at(expr.span);
-  if (expr.kind != Expr::Logical)
+  if (expr.kind != Expr::Logical || b.rules->traits.hasElementwiseLogic)
     return decide(TRY(evaluate(expr)));
   // Only the truth of each operand counts, so their types need not agree.
   TRY(b.spend());
@@ -247,10 +251,30 @@ FailureOr<Value> Evaluator::evaluateLogical(const Expr &expr) {
                 decided);
 }
 
+FailureOr<Value> Evaluator::evaluateElementwiseLogical(const Expr &expr) {
+  auto isStaticValue = [](const Value &value) {
+    return isConstant(value) &&
+           (!value.is<Tile>() || value.as<Tile>()->isLoose);
+  };
+  bool isOr = expr.op == Operator::Or;
+  Value first = TRY(evaluate(expr[0]));
+  if (isStaticValue(first))
+    return TRY(getTruth(b, first)).is(isOr) ? first : evaluate(expr[1]);
+  Value second = TRY(evaluate(expr[1]));
+  if (isStaticValue(second))
+    return TRY(getTruth(b, second)).is(isOr) ? second : first;
+  return applyOperator(b, expr.op, first, second);
+}
+
 FailureOr<Value> Evaluator::evaluateConditional(const Expr &expr) {
+  Tile condition = TRY(evaluateCondition(expr[0]));
+  auto evaluateSide = [&](const Expr &side) -> FailureOr<Value> {
+    Value value = TRY(evaluate(side));
+    return condition.isLoose ? value : b.rules->settle(b, value);
+  };
   return choose(
-      TRY(evaluateCondition(expr[0])), [&] { return evaluate(expr[1]); },
-      [&] { return evaluate(expr[2]); });
+      condition, [&] { return evaluateSide(expr[1]); },
+      [&] { return evaluateSide(expr[2]); });
 }
 
 /// `left < a < b` is `left < a and a < b`, with `a` evaluated once.

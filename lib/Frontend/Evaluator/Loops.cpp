@@ -4,12 +4,12 @@
 #include "Evaluator/Evaluator.h"
 #include "Evaluator/Range.h"
 
-#include "Builtins/Builtins.h"
 #include "Evaluator/Branch.h"
 #include "Values/Arithmetic.h"
 #include "Values/Arrays.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 using llvm::ArrayRef;
 namespace scf = mlir::scf;
@@ -32,6 +32,9 @@ struct Loop {
   /// The state before the first iteration. Its values go round the loop, except
   /// those that are Unreached, which are known only once the loop has ended.
   Values initial;
+  /// For each slot and each of its leaves, whether it is taken to be the same
+  /// in every iteration, and so does not go round.
+  llvm::SmallVector<llvm::SmallBitVector> isFixed;
   /// The state after the last.
   Values final;
   /// Whether only a jump ends the loop, so that its variables outlive it.
@@ -40,52 +43,101 @@ struct Loop {
   /// For each of `assigned`, the constant that it is at every `break` so far,
   /// or else Undefined.
   Values atBreak;
+
+  bool fixes(size_t slot, size_t leaf) const {
+    return slot < isFixed.size() && leaf < isFixed[slot].size() &&
+           isFixed[slot][leaf];
+  }
 };
 
-/// The IR of each leaf in `values`.
-static IRValues flatten(Builder &b, ArrayRef<Value> values) {
+/// `state` with each leaf that goes round the loop replaced.
+static Values mapCarried(Builder &b, const Loop &loop, ArrayRef<Value> state,
+                         llvm::function_ref<Value(const Value &)> replace) {
+  Values mapped;
+  for (auto [slot, value] : llvm::enumerate(state)) {
+    size_t leaves = 0;
+    mapped.push_back(b.mapLeaves(value, [&](const Value &leaf) {
+      return loop.fixes(slot, leaves++) ? leaf : replace(leaf);
+    }));
+  }
+  return mapped;
+}
+
+/// The IR that carries `state`.
+static IRValues flatten(Builder &b, const Loop &loop, ArrayRef<Value> state) {
   IRValues flat;
-  for (const Value &value : values)
-    b.mapLeaves(value, [&](const Value &leaf) {
-      flat.push_back(getIR(leaf) ? getIR(leaf)
-                                 : b.materialize(*leaf.as<Tile>()));
-      return leaf;
-    });
+  mapCarried(b, loop, state, [&](const Value &leaf) {
+    flat.push_back(getIR(leaf) ? getIR(leaf) : b.materialize(*leaf.as<Tile>()));
+    return leaf;
+  });
   return flat;
 }
 
-/// The inverse: `like`, with its leaves taken from the front of `flat`.
-static Values unflatten(Builder &b, ArrayRef<Value> like,
-                        mlir::ValueRange flat) {
+/// The inverse, which reads from the front of `flat`.
+static Values unflatten(Builder &b, const Loop &loop, mlir::ValueRange flat) {
   auto next = flat.begin();
-  Values values;
-  for (const Value &value : like)
-    values.push_back(b.mapLeaves(
-        value, [&](const Value &leaf) { return withIR(leaf, *next++); }));
-  return values;
+  return mapCarried(b, loop, loop.initial,
+                    [&](const Value &leaf) { return withIR(leaf, *next++); });
 }
 
-/// What a variable that a loop assigns is as the loop starts.
-static Value enterLoop(Builder &b, const Value &value) {
-  if (value.is<Undefined>())
-    return Unreached();
-  return b.mapLeaves(value, [&](const Value &leaf) -> Value {
+/// Names a leaf of a loop's state in every attempt at the kernel.
+static std::string nameLeaf(Builder &b, const Loop &loop, size_t slot,
+                            size_t leaf) {
+  return llvm::formatv("{0}:{1}:{2}:{3}:{4}", b.place.source->file,
+                       loop.stmt.span.line, loop.stmt.span.column, slot, leaf);
+}
+
+/// Appends whether each leaf of `value` is one that loops seldom change, and
+/// that would lose by going round: a Python number, an array, or a view's part.
+static void guessFixed(const Value &value, bool isInView,
+                       llvm::SmallBitVector &isFixed) {
+  if (const auto *tile = value.as<Tile>())
+    isFixed.push_back(isInView || tile->isLoose);
+  else if (value.is<Array>())
+    isFixed.push_back(true);
+  else if (const auto *compound = value.as<Compound>())
+    for (const Value &item : compound->items)
+      guessFixed(item, isInView || compound->kind == Compound::View, isFixed);
+}
+
+/// Adds a variable that the loop assigns to its initial state.
+static void enterLoop(Builder &b, Loop &loop, const Value &value) {
+  size_t slot = loop.initial.size(), leaves = 0;
+  loop.isFixed.resize(slot + 1);
+  llvm::SmallBitVector &isFixed = loop.isFixed.back();
+  if (b.rules->traits.carriesOnlyChanges)
+    guessFixed(value, false, isFixed);
+  for (size_t leaf : llvm::seq(isFixed.size()))
+    if (isFixed[leaf] &&
+        b.learnt.changed.contains(nameLeaf(b, loop, slot, leaf)))
+      isFixed.reset(leaf);
+  auto weaken = [&](const Value &leaf) -> Value {
     const auto *array = leaf.as<Array>();
-    if (!array)
+    if (loop.fixes(slot, leaves++) || !array)
       return leaf;
     return Array{array->dtype,
                  weakenArray(b, *array, getLoopArrayType(b, *array))};
-  });
+  };
+  loop.initial.push_back(value.is<Undefined>() ? Unreached()
+                                               : b.mapLeaves(value, weaken));
 }
 
-/// `now`, in the types that the variable `name` had `before` the loop.
-static FailureOr<Value> carry(Builder &b, llvm::StringRef name,
-                              const Value &before, const Value &now) {
+/// `now`, in the types that the variable `name` had before the loop. A fixed
+/// leaf that has changed makes this attempt at the kernel void.
+static FailureOr<Value> carry(Builder &b, const Loop &loop, size_t slot,
+                              llvm::StringRef name, const Value &now) {
   if (const auto *undefined = now.as<Undefined>())
     return b.fail(undefined->kind, "'{0}' {1}", name, undefined->reason);
+  const Value &before = loop.initial[slot];
   if (bool fits = haveSameType(before, now)) {
+    size_t leaves = 0;
     Value carried =
         zipLeaves(b, now, before, [&](const Value &leaf, const Value &first) {
+          if (size_t index = leaves++; loop.fixes(slot, index)) {
+            if (!isSame(leaf, first))
+              b.learnt.changed.insert(nameLeaf(b, loop, slot, index));
+            return first;
+          }
           const auto *array = leaf.as<Array>();
           if (!array)
             return leaf;
@@ -100,7 +152,8 @@ static FailureOr<Value> carry(Builder &b, llvm::StringRef name,
                "'{0}' is {1} before the loop, but {2} after an iteration", name,
                before, now);
   return b.note("a variable keeps its dtype and shape round a loop; start it "
-                "with ct.full, or use another name");
+                "with {0}.full, or use another name",
+                b.rules->traits.alias);
 }
 
 static void noteBreak(Loop &loop, ArrayRef<Value> variables) {
@@ -121,14 +174,14 @@ LogicalResult Evaluator::leaveIteration(Jump jump, const Value &result) {
   frame->exits = {Tile::getLoose(jump == Jump::Continue),
                   Tile::getLoose(jump == Jump::Return), result};
   for (unsigned variable : loop.assigned) {
-    const Value &before = loop.initial[frame->exits.size()];
+    size_t slot = frame->exits.size();
     const Value &now = frame->variables[variable];
-    bool isCarried = !before.is<Unreached>();
+    bool isCarried = !loop.initial[slot].is<Unreached>();
     bool isNeeded = isCarried ? jump != Jump::Return
                               : jump == Jump::Break && loop.isEndless;
     llvm::StringRef name = frame->definition.scope->names[variable];
     frame->exits.push_back(!isNeeded   ? Unreached()
-                           : isCarried ? TRY(carry(b, name, before, now))
+                           : isCarried ? TRY(carry(b, loop, slot, name, now))
                                        : now);
   }
   frame->isLive = Tile::getLoose(false);
@@ -138,6 +191,7 @@ LogicalResult Evaluator::leaveIteration(Jump jump, const Value &result) {
 /// Runs the body on the variables as they are, and returns its exits.
 FailureOr<Values> Evaluator::executeIteration(Loop &loop, const Value &index) {
   llvm::SaveAndRestore innermost(frame->loop, &loop);
+  llvm::SaveAndRestore unrolling(frame->isUnrolling, false);
   if (loop.stmt.kind == Stmt::For)
     TRY(assign(*loop.stmt.targets.front(), index));
   TRY(execute(loop.stmt.body, [&] { return leaveIteration(Jump::Continue); }));
@@ -162,20 +216,21 @@ static Values takeNextState(ArrayRef<Value> state, Values &exits) {
 }
 
 LogicalResult Evaluator::buildFor(Loop &loop, const Range &range) {
-  IRValues bounds = flatten(b, {range.lower, range.upper, range.step});
+  IRValues bounds = {b.materialize(range.lower), b.materialize(range.upper),
+                     b.materialize(range.step)};
   auto op = b.create<scf::ForOp>(
-      bounds[0], bounds[1], bounds[2], flatten(b, loop.initial),
+      bounds[0], bounds[1], bounds[2], flatten(b, loop, loop.initial),
       [](mlir::OpBuilder &, mlir::Location, mlir::Value, mlir::ValueRange) {});
   TRY(buildInside(b, *op.getBody(), [&]() -> LogicalResult {
-    Values state = unflatten(b, loop.initial, op.getRegionIterArgs());
+    Values state = unflatten(b, loop, op.getRegionIterArgs());
     enterState(loop, state);
     Tile index = TRY(range.getVariable(
         b, Tile::get(op.getInductionVar(), range.step.dtype)));
     Values exits = TRY(executeIteration(loop, index));
-    b.create<scf::YieldOp>(flatten(b, takeNextState(state, exits)));
+    b.create<scf::YieldOp>(flatten(b, loop, takeNextState(state, exits)));
     return llvm::success();
   }));
-  loop.final = unflatten(b, loop.initial, op.getResults());
+  loop.final = unflatten(b, loop, op.getResults());
   return llvm::success();
 }
 
@@ -203,7 +258,7 @@ LogicalResult Evaluator::buildWhile(Loop &loop, const Range *range) {
   // does not wrap round when it steps past a 32-bit bound.
   if (range)
     loop.initial.push_back(TRY(b.convert(range->lower, DType::Int64)));
-  IRValues inits = flatten(b, loop.initial), yielded;
+  IRValues inits = flatten(b, loop, loop.initial), yielded;
   mlir::Region regions[2];
   mlir::Block &before = regions[0].emplaceBlock();
   mlir::Block &after = regions[1].emplaceBlock();
@@ -216,7 +271,7 @@ LogicalResult Evaluator::buildWhile(Loop &loop, const Range *range) {
 
   Tile runs;
   TRY(buildInside(b, before, [&]() -> LogicalResult {
-    Values state = unflatten(b, loop.initial, before.getArguments());
+    Values state = unflatten(b, loop, before.getArguments());
     enterState(loop, state);
     runs = TRY(testLoop(loop, state, range));
     return llvm::success();
@@ -224,7 +279,7 @@ LogicalResult Evaluator::buildWhile(Loop &loop, const Range *range) {
 
   Values exits;
   TRY(buildInside(b, after, [&]() -> LogicalResult {
-    Values state = unflatten(b, loop.initial, after.getArguments());
+    Values state = unflatten(b, loop, after.getArguments());
     enterState(loop, state);
     Value index;
     if (range) {
@@ -234,7 +289,7 @@ LogicalResult Evaluator::buildWhile(Loop &loop, const Range *range) {
     }
     if (!runs.is(0))
       exits = TRY(executeIteration(loop, index));
-    yielded = flatten(b, takeNextState(state, exits));
+    yielded = flatten(b, loop, takeNextState(state, exits));
     return llvm::success();
   }));
 
@@ -260,7 +315,7 @@ LogicalResult Evaluator::buildWhile(Loop &loop, const Range *range) {
   b.ops.setInsertionPointToEnd(&after);
   b.create<scf::YieldOp>(yielded);
 
-  loop.final = unflatten(b, loop.initial, op.getResults());
+  loop.final = unflatten(b, loop, op.getResults());
   for (auto [value, exit] : llvm::zip(loop.final, exits))
     if (value.is<Unreached>())
       value = b.mapLeaves(exit, [&](const Value &leaf) {
@@ -276,6 +331,7 @@ LogicalResult Evaluator::executeLoop(const Stmt &stmt) {
     return isUnrolled ? unroll(stmt, {}) : buildLoop(stmt, nullptr);
 
   Value iterable = TRY(evaluateIterable(*stmt.value, isUnrolled));
+  isUnrolled |= b.rules->traits.hasStaticLists && iterable.asSequence();
   ArrayRef<Value> items;
   Range range;
   {
@@ -295,10 +351,12 @@ LogicalResult Evaluator::buildLoop(const Stmt &stmt, const Range *range) {
     loop.initial[Loop::Proceeds] = Tile::getLoose(true);
     loop.initial[Loop::Returned] = Tile::getLoose(false);
   }
+  if (range && b.rules->traits.carriesOnlyChanges)
+    TRY(assign(*stmt.targets.front(), Undefined()));
   for (unsigned variable : loop.assigned) {
     const Value &value = frame->variables[variable];
     TRY(b.spend(value.is<Compound>() ? value.as<Compound>()->weight : 1));
-    loop.initial.push_back(enterLoop(b, value));
+    enterLoop(b, loop, value);
   }
   bool isCounted = stmt.kind == Stmt::For && !stmt.endsEarly;
   TRY(isCounted ? buildFor(loop, *range) : buildWhile(loop, range));

@@ -119,6 +119,11 @@ FailureOr<Value> SignatureBinder::bindTuple(const TupleConstraint &tuple) {
   }
   if (tuple.className.empty())
     return b.makeTuple(items);
+  if (tuple.className == TupleConstraint::descriptorClass &&
+      kernel.host->getLanguage() == Language::Triton) {
+    items.insert(items.begin(), Named{TupleConstraint::descriptorClass});
+    return b.makeCompound(Compound::View, items);
+  }
 
   Value type = TRY(findClass(tuple.className));
   HostClass *dataclass =
@@ -213,9 +218,9 @@ FailureOr<Values> SignatureBinder::bind(const Signature &signature) {
       return b.fail(isConstant.error());
     if (*isConstant)
       return b.fail(ErrorKind::Argument,
-                    "'{0}' is a ct.Constant, so it needs a value in the "
+                    "'{0}' is a {2}, so it needs a value in the "
                     "signature, not {1}",
-                    parameter.name, value);
+                    parameter.name, value, kernel.rules->traits.constant);
   }
   return arguments;
 }

@@ -1,5 +1,6 @@
 #include "Evaluator/Range.h"
 
+#include "Builtins/Rules.h"
 #include "Values/Arithmetic.h"
 #include "Values/Fold.h"
 #include "tilec/Dialect/Tile/Ops.h"
@@ -51,12 +52,15 @@ FailureOr<Range> Range::get(Builder &b, const Value &iterable, bool isStepped) {
   const Compound *bounds = iterable.as(Compound::Range);
   if (!bounds) {
     (void)b.fail(ErrorKind::Type, "'for' needs a range, not {0}", iterable);
-    return b.note("ct.static_iter unrolls a loop over anything else");
+    return b.note("{0} unrolls a loop over anything else",
+                  b.rules->traits.unroller);
   }
   Range range;
   range.lower = *bounds->items[0].as<Tile>();
   range.upper = *bounds->items[1].as<Tile>();
   range.step = *bounds->items[2].as<Tile>();
+  range.dtype = bounds->items.size() > 3 ? *bounds->items[3].as<DType>()
+                                         : range.step.dtype;
   bool mayWrap =
       isStepped && range.step.dtype == DType::Int64 && !range.step.is(1);
   // MLIR takes a loop for empty if the distance between its bounds wraps.
@@ -80,11 +84,11 @@ FailureOr<Range> Range::get(Builder &b, const Value &iterable, bool isStepped) {
 
 FailureOr<Tile> Range::getVariable(Builder &b, const Tile &counter) const {
   if (!progression)
-    return b.convert(counter, step.dtype);
+    return b.convert(counter, dtype);
   const auto &[start, stride] = *progression;
   Tile distance = TRY(buildBinary(
       b, Operator::Mul, TRY(b.convert(counter, stride.dtype)), stride));
-  return buildBinary(b, Operator::Add, start, distance);
+  return b.convert(TRY(buildBinary(b, Operator::Add, start, distance)), dtype);
 }
 
 } // namespace tilec::frontend

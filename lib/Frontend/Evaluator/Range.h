@@ -28,6 +28,8 @@ public:
   Tile step;
 
 private:
+  /// Of the loop's variable.
+  DType dtype = DType::Int32;
   /// The range's own start and step, if the counter numbers iterations.
   std::optional<std::pair<Tile, Tile>> progression;
 };

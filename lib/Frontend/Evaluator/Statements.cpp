@@ -18,16 +18,20 @@ LogicalResult Evaluator::execute(Block block, Action end) {
   StoreRange stores;
   if (!block.empty())
     stores = {block.front()->stores.begin, block.back()->stores.end};
-  auto proceed = [&] {
+  return proceed(stores, [&] { return execute(block, end); });
+}
+
+LogicalResult Evaluator::proceed(StoreRange stores, Action rest) {
+  auto resume = [&] {
     frame->isLive = Tile::getLoose(true);
     frame->exits.clear();
-    return execute(block, end);
+    return rest();
   };
   auto skip = [&] {
     frame->isLive = Tile::getLoose(false);
     return llvm::success();
   };
-  return branch(Tile(frame->isLive), stores, proceed, skip);
+  return branch(Tile(frame->isLive), stores, resume, skip);
 }
 
 LogicalResult Evaluator::execute(const Stmt &stmt) {
@@ -50,6 +54,8 @@ LogicalResult Evaluator::execute(const Stmt &stmt) {
   case Stmt::Continue:
   case Stmt::Return:
     return executeJump(stmt);
+  case Stmt::Assert:
+    return executeAssertion(stmt);
   case Stmt::Def:
     return executeDefinition(stmt);
   case Stmt::With:
@@ -73,7 +79,11 @@ LogicalResult Evaluator::executeJump(const Stmt &stmt) {
   if (stmt.kind == Stmt::Return && frame->suspension)
     return b.fail(ErrorKind::Syntax, "a context manager cannot have 'return'");
   if (stmt.kind == Stmt::Return)
-    return leaveFunction(TRY(evaluate(*stmt.value)));
+    return leaveFunction(TRY(settle(TRY(evaluate(*stmt.value)))));
+  if (!isStatic && frame->isUnrolling)
+    return b.fail(ErrorKind::Syntax,
+                  "a loop over {0} cannot have 'break' or 'continue'",
+                  b.rules->traits.unroller);
   if (!isStatic)
     return leaveIteration(stmt.kind == Stmt::Break ? Jump::Break
                                                    : Jump::Continue);
@@ -92,8 +102,22 @@ LogicalResult Evaluator::executeDefinition(const Stmt &stmt) {
   return llvm::success();
 }
 
+LogicalResult Evaluator::executeAssertion(const Stmt &stmt) {
+  llvm::StringRef builtin = b.rules->traits.assertion;
+  if (builtin.empty())
+    return b.fail(ErrorKind::Syntax, "a kernel cannot have 'assert'");
+  Values arguments = {TRY(evaluate(*stmt.value))};
+  if (!stmt.targets.empty() && b.hints.isDebug)
+    arguments.push_back(TRY(evaluate(*stmt.targets.front())));
+  return b.invoke(Named{builtin}, arguments);
+}
+
 LogicalResult Evaluator::executeAssignment(const Stmt &stmt) {
   Value value = TRY(evaluate(*stmt.value));
+  llvm::StringRef constant = b.rules->traits.constantVariable;
+  if (!stmt.annotation || constant.empty() ||
+      !isSame(TRY(evaluate(*stmt.annotation)), Named{constant}))
+    value = TRY(settle(value));
   for (const Expr *target : stmt.targets)
     TRY(assign(*target, value));
   return llvm::success();
@@ -108,7 +132,7 @@ LogicalResult Evaluator::assign(const Expr &target, const Value &value) {
     return llvm::success();
   }
   if (target.kind == Expr::Tuple || target.kind == Expr::List)
-    return unpack(target, value);
+    return unpack(target, openTuple(value));
   if (target.kind != Expr::Subscript)
     return b.fail(ErrorKind::Syntax, "a kernel cannot assign to this");
   Value owner = TRY(evaluate(target[0]));
@@ -117,7 +141,8 @@ LogicalResult Evaluator::assign(const Expr &target, const Value &value) {
           .is<Undefined>())
     return b.fail(ErrorKind::Type,
                   "tiles and tuples cannot be changed; write to an array with "
-                  "ct.store or ct.scatter");
+                  "{0}.store",
+                  b.rules->traits.alias);
   return llvm::success();
 }
 

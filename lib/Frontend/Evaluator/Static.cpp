@@ -3,7 +3,6 @@
 
 #include "Evaluator/Evaluator.h"
 
-#include "Builtins/Builtins.h"
 #include "Builtins/Objects.h"
 #include "Builtins/Text.h"
 
@@ -206,7 +205,9 @@ FailureOr<Value> Evaluator::evaluateIterable(const Expr &expr,
 }
 
 LogicalResult Evaluator::unroll(const Stmt &stmt, ArrayRef<Value> items) {
-  if (!isStatic && (stmt.endsEarly || stmt.hasContinue))
+  llvm::SaveAndRestore unrolling(frame->isUnrolling, true);
+  if (!isStatic && !b.rules->traits.hasStaticLists &&
+      (stmt.endsEarly || stmt.hasContinue))
     return b.fail(ErrorKind::Syntax,
                   "a loop over ct.static_iter cannot have 'break', 'continue' "
                   "or 'return'");
@@ -218,6 +219,8 @@ LogicalResult Evaluator::unroll(const Stmt &stmt, ArrayRef<Value> items) {
     std::optional<Stmt::Kind> jump = std::exchange(frame->staticJump, {});
     if (jump)
       frame->isLive = Tile::getLoose(true);
+    if (!frame->isLive.isConstant() && !items.empty())
+      return proceed(stmt.stores, [&] { return unroll(stmt, items); });
     if (jump == Stmt::Break || !frame->isLive.is(1))
       break;
   }

@@ -62,9 +62,9 @@ Lookup Importer::importFrom(StringRef folder, StringRef name) {
 
 bool Importer::isBuiltIn(StringRef name) {
   static constexpr llvm::StringLiteral builtIn[] = {
-      "builtins", "contextlib", "cuda",  "dataclasses", "enum",
-      "operator", "functools",  "math",  "ml_dtypes",   "numpy",
-      "tilec",    "torch",      "typing"};
+      "builtins", "contextlib", "cuda",   "dataclasses", "enum",
+      "operator", "functools",  "math",   "ml_dtypes",   "numpy",
+      "tilec",    "torch",      "triton", "typing"};
   return llvm::is_contained(builtIn, name.split('.').first);
 }
 

@@ -1,5 +1,8 @@
 #include "Files/Module.h"
 
+#include "Builtins/Builtins.h"
+#include "tilec/Support/Environment.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -8,13 +11,21 @@ using llvm::StringRef;
 namespace tilec::frontend {
 
 namespace {
+/// What the decorators make of a function.
+struct Decoration {
+  /// The arguments of `ct.kernel` or `triton.jit`.
+  llvm::ArrayRef<const Expr *> hints;
+  Language language = Language::CuTile;
+  bool isManager = false;
+  bool isStatic = false;
+};
+
 class FileFunction final : public HostFunction {
 public:
-  /// `hints` are the arguments of `ct.kernel`.
   FileFunction(Module &module, const Stmt &definition, const Stmt &owner,
-               llvm::ArrayRef<const Expr *> hints, bool isManager)
-      : module(module), definition(definition), owner(owner), hints(hints),
-        isManager(isManager) {}
+               const Decoration &decoration)
+      : module(module), definition(definition), owner(owner),
+        decoration(decoration) {}
 
   std::string describe() const override {
     return "the function '" + definition.text.str() + "'";
@@ -23,7 +34,9 @@ public:
   Lookup lookup(std::string_view name) override { return module.lookup(name); }
   Result<FunctionSource> getSource() override;
   Lookup getDefault(std::string_view parameter) override;
-  bool isContextManager() const override { return isManager; }
+  bool isContextManager() const override { return decoration.isManager; }
+  bool isStatic() const override { return decoration.isStatic; }
+  Language getLanguage() const override { return decoration.language; }
   Lookup findClass(std::string_view name) override;
   Result<bool> isConstant(std::string_view parameter) override;
   std::optional<DType> getDType(std::string_view parameter) override;
@@ -35,12 +48,12 @@ private:
   }
   Result<std::optional<int64_t>> evaluateHint(const Expr &expr,
                                               StringRef target);
+  Result<KernelHints> getTritonHints();
 
   Module &module;
   const Stmt &definition;
   const Stmt &owner;
-  llvm::ArrayRef<const Expr *> hints;
-  bool isManager;
+  Decoration decoration;
 };
 } // namespace
 
@@ -62,6 +75,9 @@ Lookup FileFunction::getDefault(std::string_view parameter) {
 /// `name` is `module.Class`, where the module is this one or one that it names.
 Lookup FileFunction::findClass(std::string_view name) {
   auto [path, last] = StringRef(name).rsplit('.');
+  if (Importer::isBuiltIn(path))
+    return isKnownSymbol(name) ? Lookup(HostValue(Symbol{std::string(name)}))
+                               : std::nullopt;
   if (last.empty())
     return module.lookup(name);
   if (Lookup own = module.lookup(last); !own || *own)
@@ -76,7 +92,8 @@ Lookup FileFunction::findClass(std::string_view name) {
 Result<bool> FileFunction::isConstant(std::string_view parameter) {
   const Expr *annotation = find(parameter).annotation;
   return annotation &&
-         module.findSymbol(*annotation, definition) == "tilec.Constant";
+         llvm::is_contained({"tilec.Constant", "triton.language.constexpr"},
+                            module.findSymbol(*annotation, definition));
 }
 
 std::optional<DType> FileFunction::getDType(std::string_view parameter) {
@@ -112,9 +129,27 @@ Result<std::optional<int64_t>> FileFunction::evaluateHint(const Expr &expr,
                    "a hint must be an integer or None");
 }
 
+/// The other keywords of `triton.jit` concern its launcher alone.
+Result<KernelHints> FileFunction::getTritonHints() {
+  KernelHints result{.isDebug = getEnvFlag("TRITON_DEBUG", false),
+                     .dotPrecision = getEnv("TRITON_F32_DEFAULT").value_or("")};
+  for (const Expr *hint : decoration.hints) {
+    if (hint->kind != Expr::Keyword || hint->text != "debug")
+      continue;
+    Result<HostValue> value = module.evaluate((*hint)[0], definition);
+    if (!value)
+      return value.error();
+    const bool *flag = std::get_if<bool>(&*value);
+    result.isDebug |= flag && *flag;
+  }
+  return result;
+}
+
 Result<KernelHints> FileFunction::getHints(std::string_view target) {
+  if (decoration.language == Language::Triton)
+    return getTritonHints();
   KernelHints result;
-  for (const Expr *hint : hints) {
+  for (const Expr *hint : decoration.hints) {
     auto *field = llvm::StringSwitch<std::optional<int64_t> *>(hint->text)
                       .Case("num_ctas", &result.numCTAs)
                       .Case("occupancy", &result.occupancy)
@@ -139,24 +174,27 @@ Lookup defineFunction(Module &module, const Stmt &definition,
   static constexpr llvm::StringLiteral harmless[] = {
       "tilec.function", "functools.cache", "functools.lru_cache",
       "typing.no_type_check"};
-  llvm::ArrayRef<const Expr *> hints;
-  bool isManager = false;
+  Decoration decoration;
   for (const Expr *decorator : llvm::reverse(decorators)) {
     bool isCall = decorator->kind == Expr::Call;
     std::string symbol = module.findCallee(*decorator, owner);
+    decoration.isStatic = symbol == "triton.constexpr_function";
+    if (decoration.isStatic || symbol == "triton.jit")
+      decoration.language = Language::Triton;
     // Whatever wraps a kernel concerns the host alone.
-    if (symbol == "tilec.kernel") {
-      hints = decorator->operands.drop_front(
+    if (symbol == "tilec.kernel" || decoration.language == Language::Triton) {
+      decoration.hints = decorator->operands.drop_front(
           isCall ? 1 : decorator->operands.size());
       break;
     }
-    if (symbol == "contextlib.contextmanager" && !isCall && !isManager)
-      isManager = true;
+    if (symbol == "contextlib.contextmanager" && !isCall &&
+        !decoration.isManager)
+      decoration.isManager = true;
     else if (!llvm::is_contained(harmless, symbol))
       return module.refuse(decorator->span, "this decorator");
   }
-  return HostValue(std::make_shared<FileFunction>(module, definition, owner,
-                                                  hints, isManager));
+  return HostValue(
+      std::make_shared<FileFunction>(module, definition, owner, decoration));
 }
 
 } // namespace tilec::frontend

@@ -148,7 +148,7 @@ bool Module::importsLibrary(uint32_t store) const {
       continue;
     const ImportedName &imported = stmt->imports[store - stmt->stores.begin];
     StringRef package = imported.module.split('.').first;
-    return package == "tilec" || package == "cuda" ||
+    return package == "tilec" || package == "cuda" || package == "triton" ||
            (imported.member.empty() && Importer::isBuiltIn(package));
   }
   return false;
@@ -162,8 +162,9 @@ bool Module::mayRaise(Block block, uint32_t store) {
              isKnownSymbol(("tilec." + imported.member).str());
     return Importer::isBuiltIn(imported.module) &&
            !imported.module.contains('.') &&
-           !llvm::is_contained({"cuda", "ml_dtypes", "numpy", "torch"},
-                               imported.module);
+           !llvm::is_contained(
+               {"cuda", "ml_dtypes", "numpy", "torch", "triton"},
+               imported.module);
   };
   return llvm::any_of(block, [&](const Stmt *stmt) {
     if (stmt->stores.begin > store || stmt->kind == Stmt::Pass)

@@ -157,6 +157,7 @@ struct Stmt {
     Break,
     Continue,
     Return,     ///< `value`
+    Assert,     ///< `value`, and the message in `targets` if there is one
     Import,     ///< `imports`
     Def,        ///< `text`, `decorators`, `parameters`; `scope` and `body`
     Class,      ///< `text`, `decorators`; the bases in `targets`

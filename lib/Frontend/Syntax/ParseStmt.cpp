@@ -229,9 +229,16 @@ const Stmt *Parser::parseSimple() {
     skipTo(";");
     return endStmt(stmt);
   }
+  if (at("assert")) {
+    Stmt *stmt = beginStmt(Stmt::Assert);
+    take();
+    stmt->value = parseExpression();
+    if (consume(","))
+      stmt->targets = save(Exprs{parseExpression()});
+    return endStmt(stmt);
+  }
   bool isAlias = at("type") && peek(1).kind == Token::Name;
-  if (!isAlias && !at("del") && !at("assert") && !at("global") &&
-      !at("nonlocal"))
+  if (!isAlias && !at("del") && !at("global") && !at("nonlocal"))
     return parseAssignment();
 
   std::string name = ("'" + peek().text + "'").str();

@@ -68,17 +68,41 @@ mlir::Value weakenArray(Builder &b, const Array &array, ArrayType type) {
 }
 
 mlir::Value makeUnusedArray(Builder &b, ArrayType type) {
-  const mlir::Value *source =
-      llvm::find_if(b.arrayArguments, [&](mlir::Value argument) {
-        auto whole = cast<ArrayType>(argument.getType());
-        return whole.getElementType() == type.getElementType() &&
-               (whole.getAliases() & ~type.getAliases()) == 0;
-      });
-  assert(source != b.arrayArguments.end() && "an array is part of an argument");
+  auto fits = [&](mlir::Value argument) {
+    auto whole = cast<ArrayType>(argument.getType());
+    return (whole.getAliases() & ~type.getAliases()) == 0 &&
+           (whole.getElementType() == type.getElementType() ||
+            type.getRank() == 0);
+  };
+  const mlir::Value *source = llvm::find_if(b.arrayArguments, fits);
+  if (source == b.arrayArguments.end())
+    return b.create<tile::FromAddressOp>(type, makeZero(b, DType::Int64));
   SmallVector<mlir::Value> zeros(type.getRank(),
                                  makeZero(b, getIndexDType(type)));
   return b.create<tile::SubarrayOp>(type, *source, makeZero(b, DType::Int64),
                                     zeros, zeros);
+}
+
+FailureOr<Value> getArrayAxes(Builder &b, const Array &array,
+                              bool wantsStrides) {
+  ArrayType type = getArrayType(array);
+  DType dtype = getIndexDType(type);
+  mlir::Type index = type.getIndexType();
+  Values items;
+  for (auto [axis, extent] : llvm::enumerate(type.getExtents())) {
+    tile::Quantity stride = type.getStrides()[axis];
+    if (wantsStrides && stride.isExact && array.hasStaticStrides)
+      items.push_back(Tile::getConstant(Integer(stride.value), dtype));
+    else if (wantsStrides)
+      items.push_back(
+          Tile::get(b.create<tile::StrideOp>(index, array.ir, axis), dtype));
+    else if (extent.isExact)
+      items.push_back(Tile::getConstant(Integer(extent.value), dtype));
+    else
+      items.push_back(
+          Tile::get(b.create<tile::ExtentOp>(index, array.ir, axis), dtype));
+  }
+  return b.makeTuple(items);
 }
 
 ArrayType getListTableType(Builder &b, unsigned itemRank) {

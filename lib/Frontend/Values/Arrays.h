@@ -29,6 +29,10 @@ mlir::Value weakenArray(Builder &b, const Array &array, tile::ArrayType type);
 /// An array that nothing will access.
 mlir::Value makeUnusedArray(Builder &b, tile::ArrayType type);
 
+/// The array's `shape` or `strides`, as a tuple.
+FailureOr<Value> getArrayAxes(Builder &b, const Array &array,
+                              bool wantsStrides);
+
 tile::ArrayType getListTableType(Builder &b, unsigned itemRank);
 Tile getListLength(Builder &b, const Compound &list);
 /// A negative index counts from the end. Out of range, every extent that the

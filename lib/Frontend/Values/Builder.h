@@ -4,8 +4,23 @@
 #include "Values/Diagnostics.h"
 
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace tilec::frontend {
+
+class Rules;
+
+/// What an attempt at a kernel does otherwise than the first, having learnt
+/// from those before it.
+struct Lessons {
+  /// A slice between constants has a constant extent, which the launch checks,
+  /// rather than one that is clamped.
+  bool fixesSlices = false;
+  /// Every tile of pointers counts bytes, since one had to.
+  bool countsBytes = false;
+  /// The leaves of loops' variables that an iteration was found to change.
+  llvm::StringSet<> changed;
+};
 
 /// Makes values, and the tile IR that computes them at the current place.
 /// Whatever is done to constants alone gives a constant and no IR.
@@ -25,12 +40,16 @@ public:
   // Values that exist only while compiling.
 
   llvm::StringRef save(llvm::StringRef text) { return text.copy(arena); }
+  Extents save(ShapeRef shape) { return {shape.copy(arena)}; }
   Object save(std::shared_ptr<HostObject> object);
   FailureOr<Tile> makeLoose(Number number);
   FailureOr<Value> makeCompound(Compound::Kind kind,
                                 llvm::ArrayRef<Value> items);
   FailureOr<Value> makeTuple(llvm::ArrayRef<Value> items) {
     return makeCompound(Compound::Tuple, items);
+  }
+  FailureOr<Value> makeShape(ShapeRef shape) {
+    return makeTuple(llvm::to_vector<0>(llvm::map_range(shape, makeInteger)));
   }
   /// `value` with each tile and each array in it replaced, from left to right.
   Value mapLeaves(const Value &value,
@@ -98,10 +117,15 @@ public:
   llvm::DenseSet<mlir::Value> spare;
   /// Whether the kernel has read a 32-bit stride.
   bool readsNarrowStrides = false;
-  /// Whether a slice between constants has a constant extent, which the launch
-  /// checks, rather than one that is clamped; and whether one has been clamped.
-  bool fixesSlices = false;
-  bool hasClampedSlice = false;
+  /// What this attempt goes by, and what the next would.
+  Lessons lessons;
+  Lessons learnt;
+  /// Those of the function that is being evaluated.
+  const Rules *rules = nullptr;
+  /// The kernel, and what it is compiled for.
+  HostFunction *kernel = nullptr;
+  llvm::StringRef target;
+  KernelHints hints;
   /// Inlines a call of anything that a kernel can call. The evaluator sets it.
   std::function<FailureOr<Value>(const Value &callee,
                                  llvm::ArrayRef<Value> arguments)>

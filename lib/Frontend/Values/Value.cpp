@@ -53,6 +53,13 @@ const Compound *Value::asSequence() const {
   return as(Compound::List) ? as(Compound::List) : as(Compound::Tuple);
 }
 
+llvm::ArrayRef<Value> getFields(const Value &value, llvm::StringRef className) {
+  const Compound *view = value.as(Compound::View);
+  if (!view || view->items.front().as<Named>()->name != className)
+    return {};
+  return view->items.drop_front();
+}
+
 static bool areEqualKeys(const Value &first, const Value &second) {
   if (const auto *x = first.as<Tile>(), *y = second.as<Tile>();
       x && y && x->isConstant() && y->isConstant())
@@ -113,6 +120,8 @@ static bool match(const Value &first, const Value &second, bool isExact) {
     return *dtype == *second.as<DType>();
   if (const auto *string = first.as<String>())
     return string->text == second.as<String>()->text;
+  if (const auto *extents = first.as<Extents>())
+    return extents->shape == second.as<Extents>()->shape;
   if (const auto *named = first.as<Named>())
     return named->name == second.as<Named>()->name;
   if (const auto *object = first.as<Object>())
@@ -196,6 +205,15 @@ static std::string describeCompound(const Compound &compound) {
     return "a string that is known only at run time";
   case Compound::Arrays:
     return "a list of arrays";
+  case Compound::Pointer: {
+    llvm::StringRef pointee = getName(*compound.items[0].as<DType>());
+    ShapeRef shape = compound.items.back().as<Tile>()->getShape();
+    return shape.empty() ? formatv("a pointer to {0}", pointee).str()
+                         : formatv("a tile of pointers to {0} of shape {1}",
+                                   pointee, describe(shape));
+  }
+  case Compound::Window:
+    return "a block pointer";
   case Compound::Tuple:
     break;
   }

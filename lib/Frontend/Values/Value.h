@@ -67,6 +67,11 @@ struct String {
   llvm::StringRef text;
 };
 
+/// A shape that is part of a view's type, so that control flow keeps it.
+struct Extents {
+  ShapeRef shape;
+};
+
 /// A Symbol that is not a number or a dtype: a module, a builtin, or an
 /// enumeration or its member.
 struct Named {
@@ -106,7 +111,7 @@ struct Value;
 struct Compound {
   enum Kind : uint8_t {
     Tuple,
-    Range,    ///< start, stop, step
+    Range,    ///< start, stop, step; then the variable's dtype, if another
     Slice,    ///< start, stop, step
     Method,   ///< the function, its `self`
     List,     ///< Exists only where Python would be running.
@@ -117,7 +122,9 @@ struct Compound {
     Text,     ///< Strings and Fields: a string that is known only at run time
     Field,    ///< a tile, and the String after its colon in an f-string
     Arrays,   ///< a list of arrays, as Values/Arrays.h has it
-    View,     ///< one of tilec's classes, such as TiledView, then its fields
+    View,     ///< a language's class, such as TiledView, then its fields
+    Pointer,  ///< as Triton/Pointers.h has it
+    Window,   ///< a block pointer: a tensor descriptor, a tuple of offsets
   };
 
   Kind kind;
@@ -129,7 +136,7 @@ struct Compound {
 
 struct Value
     : std::variant<Undefined, Unreached, None, Ellipsis, Tile, Array, DType,
-                   String, Named, Object, Code, Cell, Compound> {
+                   String, Extents, Named, Object, Code, Cell, Compound> {
   using variant::variant;
 
   template <typename T>
@@ -149,6 +156,14 @@ struct Value
 };
 
 using Values = llvm::SmallVector<Value, 0>;
+
+using Tiles = llvm::SmallVector<Tile, 4>;
+
+inline Value makeInteger(Integer value) { return Tile::getLoose(value); }
+
+/// What a `Compound::View` of the class `className` holds; empty for any other
+/// value.
+llvm::ArrayRef<Value> getFields(const Value &value, llvm::StringRef className);
 
 /// The value of `key` in a Dict, or null. As in Python, 1, 1.0 and True are one
 /// key.
