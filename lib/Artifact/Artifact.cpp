@@ -83,6 +83,8 @@ std::string Artifact::serialize() const {
   out.writeString(serializeMaps(tensorMaps));
   out.writeString(image);
   out.writeString(ptx);
+  if (makesPointers)
+    out.write(uint8_t(1));
   return std::move(out.bytes);
 }
 
@@ -111,6 +113,7 @@ Result<Artifact> Artifact::deserialize(std::string_view bytes) {
   bool hasMaps = deserializeMaps(in.readString(), artifact.tensorMaps);
   artifact.image = in.readString();
   artifact.ptx = in.readString();
+  artifact.makesPointers = !in.isComplete() && in.read<uint8_t>() == 1;
   if (!in.isComplete() || !signature || !hasMaps ||
       artifact.format > ImageFormat::SharedObject)
     return Error{ErrorKind::File, "the artifact is damaged"};

@@ -2,6 +2,7 @@
 
 #include "Races.h"
 #include "tilec/Runtime/BlockScheduler.h"
+#include "tilec/Runtime/ProcessMemory.h"
 #include "tilec/Support/Interrupt.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -13,9 +14,6 @@ using llvm::ArrayRef;
 using llvm::formatv;
 
 namespace tilec::inspect {
-
-/// No system maps these, so that a null pointer faults.
-constexpr uint64_t nullPageBytes = 4096;
 
 namespace {
 /// An argument, or an item of a list.
@@ -31,6 +29,7 @@ struct NamedArray {
   unsigned parameter;
   uint64_t low;
   uint64_t high;
+  bool isUnbounded;
   /// The greatest `high` of this and of those that are sorted before it.
   uint64_t reach = 0;
 };
@@ -61,15 +60,23 @@ private:
   bool failUndefined(const Site &site, const std::string &use, int64_t shadow);
 
   const NamedArray *findArray(const Site &site, uint64_t address) const;
+  /// The argument that all of the site's addresses come from, if it is one.
+  const runtime::ArrayArgument *findPointer(const Site &site) const;
+  bool isMapped(uint64_t address, bool writes);
+  /// What `address` is outside of, as a noun phrase; null if nothing.
+  const char *findBrokenBound(const Site &site, uint64_t address);
   std::string nameArray(const Site &site, uint64_t start) const;
   std::string nameElement(const Site &site, const Probe &probe) const;
   std::string nameBlock(int64_t number) const;
 
   const CheckedKernel &kernel;
   runtime::Grid grid;
+  runtime::Arguments arguments;
   std::vector<uint64_t> slots;
   /// By `low`.
   std::vector<NamedArray> arrays;
+  /// Listed at first use.
+  std::vector<runtime::ArrayArgument> processMemory;
   RaceDetector races;
   std::atomic<int64_t> nextBlock = 0;
   int64_t block = 0;
@@ -82,7 +89,8 @@ private:
 NamedArray::NamedArray(std::string name, unsigned parameter,
                        const runtime::ArrayArgument &array)
     : name(std::move(name)), parameter(parameter),
-      low(reinterpret_cast<uint64_t>(array.data)), high(low) {
+      low(reinterpret_cast<uint64_t>(array.data)), high(low),
+      isUnbounded(array.isUnbounded()) {
   if (array.empty())
     return;
   int64_t bytes = getByteSize(array.dtype);
@@ -96,7 +104,8 @@ NamedArray::NamedArray(std::string name, unsigned parameter,
 CheckedRun::CheckedRun(const CheckedKernel &kernel, const runtime::Grid &grid,
                        runtime::Arguments arguments)
     : BlockScheduler(nextBlock, grid[0] * grid[1] * grid[2], kernel.arenaBytes),
-      kernel(kernel), grid(grid), slots(runtime::packArguments(arguments)) {
+      kernel(kernel), grid(grid), arguments(arguments),
+      slots(runtime::packArguments(arguments)) {
   unsigned next = 0;
   for (const runtime::Argument &argument : arguments) {
     if (const auto *array = std::get_if<runtime::ArrayArgument>(&argument)) {
@@ -139,6 +148,32 @@ const NamedArray *CheckedRun::findArray(const Site &site,
   return nullptr;
 }
 
+const runtime::ArrayArgument *CheckedRun::findPointer(const Site &site) const {
+  const auto *array = std::get_if<runtime::ArrayArgument>(
+      site.parameter ? runtime::findPassed(arguments, *site.parameter)
+                     : nullptr);
+  return array && array->isPointer ? array : nullptr;
+}
+
+bool CheckedRun::isMapped(uint64_t address, bool writes) {
+  if (processMemory.empty())
+    processMemory = runtime::listProcessMemory();
+  auto next = std::ranges::upper_bound(processMemory, address, {},
+                                       &runtime::ArrayArgument::getAddress);
+  if (next == processMemory.begin())
+    return false;
+  const runtime::ArrayArgument &mapping = next[-1];
+  return address - mapping.getAddress() < uint64_t(mapping.shape[0]) &&
+         !(writes && mapping.readOnly);
+}
+
+static uint64_t getAddress(const Site &site, const Probe &probe) {
+  uint64_t address = probe.start;
+  for (auto [index, stride] : llvm::zip_equal(probe.index, probe.strides))
+    address += uint64_t(index) * stride * site.elementBytes;
+  return address;
+}
+
 std::string CheckedRun::nameArray(const Site &site, uint64_t start) const {
   if (const NamedArray *array = findArray(site, start))
     return array->name;
@@ -147,6 +182,15 @@ std::string CheckedRun::nameArray(const Site &site, uint64_t start) const {
 
 std::string CheckedRun::nameElement(const Site &site,
                                     const Probe &probe) const {
+  uint64_t address = getAddress(site, probe);
+  if (const runtime::ArrayArgument *pointer = findPointer(site)) {
+    int64_t distance =
+        int64_t(address - pointer->getAddress()) / int64_t(site.elementBytes);
+    return formatv("{0} {1} {2}", kernel.parameters[*site.parameter],
+                   distance < 0 ? '-' : '+', std::abs(distance));
+  }
+  if (site.isThroughPointer && !site.parameter)
+    return formatv("the address {0:x}", address);
   return formatv(site.isWholeParameter ? "{0}[{1}]" : "[{1}] of a view of {0}",
                  nameArray(site, probe.start), spell(probe.index));
 }
@@ -192,20 +236,32 @@ bool CheckedRun::checkRace(const Site &site, const Probe &probe,
               spell(other->site->place), other->site->operation));
 }
 
+const char *CheckedRun::findBrokenBound(const Site &site, uint64_t address) {
+  if (site.isWholeParameter && site.rank != 0)
+    return nullptr;
+  const NamedArray *array = findArray(site, address);
+  if (array ? array->isUnbounded : site.isAtAddress)
+    return isMapped(address, site.writes) ? nullptr : "the process's memory";
+  if (array)
+    return nullptr;
+  if (site.isThroughPointer && !site.parameter)
+    return "every argument";
+  return findPointer(site) ? "its storage" : "that array";
+}
+
 bool CheckedRun::checkAccess(const Site &site, const Probe &probe) {
   if (!probe.mask && !probe.maskShadow)
     return true;
-  uint64_t address = probe.start;
+  uint64_t address = getAddress(site, probe);
   int64_t shadow = probe.maskShadow;
   bool isInside = true;
-  for (auto [index, ofIndex, extent, stride] : llvm::zip_equal(
-           probe.index, probe.indexShadows, probe.extents, probe.strides)) {
+  for (auto [index, ofIndex, extent] :
+       llvm::zip_equal(probe.index, probe.indexShadows, probe.extents)) {
     bool fits = uint64_t(index) < uint64_t(extent);
     if (site.isChecked && !fits && !ofIndex)
       return true;
     isInside &= fits;
     shadow = std::max(shadow, ofIndex);
-    address += uint64_t(index) * stride * site.elementBytes;
   }
   if (shadow && (site.writes || !site.isChecked))
     return failUndefined(site,
@@ -223,14 +279,10 @@ bool CheckedRun::checkAccess(const Site &site, const Probe &probe) {
                               "outside the shape ({2}{3})",
                               site.operation, nameElement(site, probe),
                               spell(probe.extents), site.rank == 1 ? "," : ""));
-  if (site.isAtAddress && address < nullPageBytes)
-    return fail(site, formatv("out-of-bounds access: this {0} reaches the "
-                              "address {1:x}",
-                              site.operation, address));
-  if (!site.isWholeParameter && !site.isAtAddress && !findArray(site, address))
+  if (const char *bound = findBrokenBound(site, address))
     return fail(site, formatv("out-of-bounds access: this {0} reaches {1}, "
-                              "outside that array",
-                              site.operation, nameElement(site, probe)));
+                              "outside {2}",
+                              site.operation, nameElement(site, probe), bound));
   if (probe.valueShadow)
     return failUndefined(site, "reaches " + nameElement(site, probe),
                          probe.valueShadow);

@@ -80,7 +80,8 @@ void Instrumenter::watchAccess(Operation *op, const Access &access) {
             .isAtomic = atomic != nullptr,
             .acquires = atomic && atomic.acquires(),
             .releases = atomic && atomic.releases()};
-  if (site.isWholeParameter && site.isChecked && !site.mayRace) {
+  if (site.isWholeParameter && site.isChecked && !site.mayRace &&
+      site.rank != 0) {
     sites.push_back(std::move(site));
     return;
   }

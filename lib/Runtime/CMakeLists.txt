@@ -10,6 +10,7 @@ tilec_add_layer(TilecRuntime
   HIP.cpp
   LoadedBundle.cpp
   Overlaps.cpp
+  ProcessMemory.cpp
   Regions.cpp
   Simulation.cpp
   Snapshot.cpp

@@ -458,7 +458,7 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
     if (!handle)
       return handle.error();
     if (driver.simulator)
-      driver.simulator->willLaunch(arguments);
+      driver.simulator->willLaunch(getArtifact(), arguments);
     const Artifact &artifact = getArtifact();
     std::vector<cuda::EncodedMap> maps(artifact.tensorMaps.size());
     for (size_t i = 0; i < maps.size(); ++i) {

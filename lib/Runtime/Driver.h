@@ -17,7 +17,7 @@ public:
 
   /// Called just before `image` is loaded, with the text that it was made from.
   virtual void willLoad(std::string_view image, std::string_view code) = 0;
-  virtual void willLaunch(Arguments arguments) = 0;
+  virtual void willLaunch(const Artifact &artifact, Arguments arguments) = 0;
   /// Why the last call failed; to be asked before any other call.
   virtual Error getLastError() = 0;
 };

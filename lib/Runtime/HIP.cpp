@@ -246,7 +246,7 @@ Result<> HIPFunction::run(const Grid &grid, Arguments arguments, void *stream) {
   std::vector<void *> addresses = getAddresses(slots);
   return device.whileCurrent([&]() -> Result<> {
     if (driver.simulator)
-      driver.simulator->willLaunch(arguments);
+      driver.simulator->willLaunch(getArtifact(), arguments);
     const Artifact &artifact = getArtifact();
     TILEC_CALL(driver, hipModuleLaunchKernel, handle, grid[0], grid[1], grid[2],
                artifact.threads, 1, 1, artifact.sharedBytes,

@@ -2,6 +2,7 @@
 
 #include "Driver.h"
 
+#include "tilec/Runtime/ProcessMemory.h"
 #include "tilec/Runtime/SimulatorABI.h"
 #include "tilec/Support/Interrupt.h"
 #include "tilec/Support/TargetNames.h"
@@ -63,7 +64,7 @@ private:
   void willLoad(std::string_view image, std::string_view code) override {
     tilecSimProvideCode(image.data(), image.size(), code.data(), code.size());
   }
-  void willLaunch(Arguments arguments) override;
+  void willLaunch(const Artifact &artifact, Arguments arguments) override;
   Error getLastError() override {
     return {ErrorKind::Simulation, tilecSimLastError()};
   }
@@ -127,14 +128,21 @@ Result<Device *> SimulatorLibrary::getDevice(const std::string &target) {
   return (name.starts_with("gfx") ? hip : cuda)->getDevice(ordinal);
 }
 
-void SimulatorLibrary::willLaunch(Arguments arguments) {
+void SimulatorLibrary::willLaunch(const Artifact &artifact,
+                                  Arguments arguments) {
   ArrayList all;
+  bool reachesAnything = artifact.makesPointers;
   for (const Argument &argument : arguments) {
-    for (const ArrayArgument &array : getArrays(argument))
-      all.add(array);
+    for (const ArrayArgument &array : getArrays(argument)) {
+      reachesAnything |= array.isUnbounded();
+      all.add(array.isUnbounded() ? ArrayArgument{.rank = 1} : array);
+    }
     if (const auto *list = std::get_if<ListArgument>(&argument))
       all.add(list->getTable());
   }
+  if (reachesAnything)
+    for (const ArrayArgument &mapping : listProcessMemory())
+      all.add(mapping);
   prepare(all);
 }
 

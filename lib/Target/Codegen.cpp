@@ -118,6 +118,8 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
   artifact.entry = getEntryName(kernel.getName());
   SmallVector<bool> written = tile::getWrittenArguments(kernel);
   artifact.writtenArguments.assign(written.begin(), written.end());
+  artifact.makesPointers =
+      tile::containsAny(kernel, llvm::IsaPred<tile::FromAddressOp>);
 
   DiagnosticCollector diagnostics(*kernel.getContext());
   if (failed(checkAssembly(kernel, backend)) ||

@@ -193,7 +193,9 @@ public:
           .numCTAs = get("num_ctas"),
           .numWorkerWarps = get("num_warps"),
           .isDebug = get("debug").value_or(0) != 0 || isAllDebug.is(Py_True),
-          .fusesMultiplyAdd = get("enable_fp_fusion").value_or(1) != 0};
+          .fusesMultiplyAdd = get("enable_fp_fusion").value_or(1) != 0,
+          .dotPrecision =
+              readString(getHelper("triton._host", "get_dot_precision")())};
     });
   }
 
@@ -211,7 +213,8 @@ std::shared_ptr<HostObject> Session::wrap(nb::object object,
   if (kind == "jit" || object.type().is(getHelper("_host", "FunctionType")))
     return std::make_shared<LiveFunction>(*this, std::move(object),
                                           kind == "jit");
-  if (PyType_Check(object.ptr()) && nb::hasattr(object, "__dataclass_fields__"))
+  if (kind == "class" || (PyType_Check(object.ptr()) &&
+                          nb::hasattr(object, "__dataclass_fields__")))
     return std::make_shared<LiveClass>(*this, std::move(object));
   if (nb::cast<bool>(getHelper("_host", "is_dict")(object)))
     return std::make_shared<LiveDict>(*this, std::move(object));
@@ -220,6 +223,7 @@ std::shared_ptr<HostObject> Session::wrap(nb::object object,
 
 LiveClass::LiveClass(Session &session, nb::object type)
     : LiveObject(session, std::move(type)) {
+  layout.isTuple = !nb::hasattr(object, "__dataclass_fields__");
   nb::object found = getHelper("_dataclasses", "Layout")(object);
   layout.name = readString(object.attr("__name__"));
   layout.showsFields = nb::cast<bool>(found.attr("shows_fields"));

@@ -40,7 +40,7 @@ Lookup Session::convert(nb::handle original, unsigned depth, size_t &items) {
     return HostValue(Symbol{readString(object)});
   if (kind == "proxy")
     return HostValue(Proxy{Proxy::Other, nb::cast<uint32_t>(object)});
-  if (kind == "object" || kind == "jit" || kind == "static")
+  if (kind == "object" || kind == "jit" || kind == "static" || kind == "class")
     return HostValue(wrap(object, kind));
   // What holds these can change, so the log reads them.
   if (kind == "wrapper")

@@ -83,6 +83,7 @@ class Color(enum.Enum):
 
 
 Pair = collections.namedtuple("Pair", "first second")
+PAIR = Pair(10, 20)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +91,7 @@ Pair = collections.namedtuple("Pair", "first second")
     [
         (5, "int32"),
         (1, "int32(1)"),
+        (32, "int32@16"),
         (-32, "int32"),
         (2**31 + 1, "int64"),
         (2**63 + 1, "uint64"),
@@ -411,6 +413,47 @@ def test_the_sanitizer_names_an_access_outside_the_storage():
         with pytest.raises(ct.TileSimulationError, match=r"reaches x \+ 40, outside") as caught:
             scale[(3,)](x, out, 41)
     assert caught.value.loc.line == scale.starting_line_number + 3
+
+
+@triton.jit
+def follow(table, out):
+    tl.store(out, tl.load(tl.load(table).to(tl.pointer_type(tl.float32)) + 3))
+
+
+@pytest.mark.parametrize("sanitize", [False, True])
+@pytest.mark.parametrize("target", ["sm_80", "gfx942"])
+def test_a_loaded_pointer_is_bounded_by_the_process(target, sanitize):
+    x, out = ramp(), torch.zeros(1)
+    with ct.simulate(target, sanitize=sanitize):
+        follow[(1,)](torch.tensor([x.data_ptr()]), out)
+        assert out.item() == 3
+        with pytest.raises(ct.TileSimulationError, match="address 0x100c"):
+            follow[(1,)](torch.tensor([0x1000]), out)
+
+
+def test_a_named_tuple_keeps_its_names():
+    @triton.jit
+    def kernel(pair):
+        pointer, _ = pair
+        tl.store(pointer, Pair(pair.second, second=PAIR[1]).first + PAIR.second)
+
+    kernel[(1,)](Pair(out := torch.zeros(1), 5))
+    assert out.item() == 25
+
+
+def test_the_default_precision_of_a_product_is_a_knob():
+    def compile_product():
+        @triton.jit
+        def product(x):
+            at = x + tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)
+            tl.store(at, tl.dot(tl.load(at), tl.load(at)))
+
+        return ct.compile(product, "*float32", "sm_80").asm
+
+    assert "tf32" in compile_product()
+    with triton.knobs.language.scope():
+        triton.knobs.language.fp32_default = "ieee"
+        assert "tf32" not in compile_product()
 
 
 def test_kernels_are_pickled_by_name():

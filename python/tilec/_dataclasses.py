@@ -60,10 +60,25 @@ def _find_objection(cls: Any) -> str:
     return ""
 
 
+def _describe_named_tuple(cls: Any) -> type:
+    """A dataclass with the same fields."""
+    fields: list[Any] = [
+        (
+            name,
+            object,
+            dataclasses.field(default=cls._field_defaults.get(name, dataclasses.MISSING)),
+        )
+        for name in cls._fields
+    ]
+    return dataclasses.make_dataclass(cls.__name__, fields, frozen=True)
+
+
 class Layout:
     """What HostClass::Layout is filled from."""
 
-    def __init__(self, cls: type) -> None:
+    def __init__(self, cls: Any) -> None:
+        if issubclass(cls, tuple):
+            cls = _describe_named_tuple(cls)
         self.fields = dataclasses.fields(cls)
         self.defaults = {f.name: f.default for f in self.fields if _is_given(f.default)}
         self.shows_fields = _has_generated(cls, "__repr__")
@@ -92,6 +107,8 @@ def get_fields(instance: Any) -> tuple[object, ...] | None:
 
 
 def make_instance(cls: type, values: tuple[object, ...]) -> object:
+    if issubclass(cls, tuple):
+        return tuple.__new__(cls, values)
     instance: object = object.__new__(cls)
     for field, value in zip(dataclasses.fields(cls), values, strict=True):
         object.__setattr__(instance, field.name, value)

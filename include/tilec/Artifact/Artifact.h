@@ -33,6 +33,9 @@ struct Artifact {
   /// For each parameter that is not a constant, whether the kernel may store to
   /// it. A launch must not pass a read-only array there.
   std::vector<bool> writtenArguments;
+  /// Whether it makes pointers from integers, and so may reach memory that is
+  /// no argument's.
+  bool makesPointers = false;
   /// They follow the kernel's own arguments.
   std::vector<TensorMap> tensorMaps;
 

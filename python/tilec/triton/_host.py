@@ -108,6 +108,9 @@ def classify_own(value: Any) -> tuple[str, object] | None:
 def classify(value: Any) -> tuple[str, object]:
     if isinstance(value, _values.tensor):
         return "proxy", value._index
+    cls = value if isinstance(value, type) else type(value)
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        return ("class", cls) if value is cls else ("instance", (cls, *value))
     return ("list", value) if isinstance(value, list) else _host.classify(value)
 
 
@@ -155,6 +158,10 @@ def find_class(name: str) -> object:
         return find_symbol(name)
     except (AttributeError, KeyError):
         return _interop.find_class(name)
+
+
+def get_dot_precision() -> str:
+    return knobs.language.fp32_default or ""
 
 
 def place_source(function: Any, code: CodeType, text: str) -> tuple[bytes, int, bytes]:
