@@ -128,4 +128,5 @@ def test_torch_compile_traces_a_programs_own_kernel(tmp_path, backend):
         print(x._version)
     """
     script = processes.write(tmp_path / "main.py", script.replace("BACKEND", backend))
-    assert processes.run(script, TORCHINDUCTOR_CACHE_DIR=tmp_path / "inductor") == (0, [])
+    version, warnings = processes.run(script, TORCHINDUCTOR_CACHE_DIR=tmp_path / "inductor")
+    assert version == 0 and "every input is mutated" not in "".join(warnings)

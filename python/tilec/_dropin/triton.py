@@ -87,9 +87,15 @@ def take_over() -> None:
 
     The globals of each module that are Triton's become tilec's.
     """
+    original = sys.modules["triton"]
     for name in [name for name in sys.modules if _is_tritons(name)]:
         del sys.modules[name]
-    import_module("triton")
+    replacement = import_module("triton")
+    # Inductor has one, and tells its instances from dicts by their base.
+    for subclass in original.Config.__subclasses__() if hasattr(original, "Config") else ():
+        subclass.__bases__ = tuple(
+            replacement.Config if base is original.Config else base for base in subclass.__bases__
+        )
     # Each keeps its original alive, so that the address is not reused.
     twins: dict[int, tuple[object, object]] = {}
     for module in [each for each in sys.modules.values() if isinstance(each, type(sys))]:
