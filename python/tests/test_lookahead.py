@@ -344,3 +344,20 @@ def test_no_accumulator_is_copied_in_flight(device, step):
         counters = check(device, accumulate, x + 3 * y, n)
         x, y = step(n, x, y, term(n).__add__, term(n, n, 1, 1).__add__)
     assert_copied(device, counters)
+
+
+def test_a_left_operand_in_flight_is_partly_constant(device):
+    @ct.kernel
+    def chained(a, b, out, n):
+        acc, rows = ct.zeros((64, 64), ct.float32), ct.load(a, (0, 0), (64, 64))
+        for k in range(n):
+            columns = ct.load(b, (k, 0), (64, 64))
+            scores = ct.mma(rows, columns, ct.zeros((64, 64), ct.float32)).astype(ct.float16)
+            mixed = ct.where(ct.arange(64, dtype=ct.int32)[None, :] < 32, scores, 1)
+            acc = ct.mma(mixed, columns, acc)
+        ct.store(out, (0, 0), acc)
+
+    out, parts = nans(64, 64), np.split(B[:, :64], 4)
+    launch(device, chained, A, B, out, 4)
+    mixed = [np.where(np.arange(64) < 32, product(A[:64, :64], part), 1) for part in parts]
+    np.testing.assert_array_equal(out, sum(map(product, mixed, parts)))

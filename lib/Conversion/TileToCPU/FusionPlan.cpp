@@ -1,6 +1,7 @@
 #include "FusionPlan.h"
 
 #include "tilec/Dialect/Tile/FloatOps.h"
+#include "tilec/Dialect/Tile/Pointers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -160,7 +161,8 @@ static bool canInterleave(tile::StoreOp first, tile::StoreOp second) {
          (first.getArray() == second.getArray()
               ? !first.getArray().getType().getSelfOverlap() &&
                     !first.getInElements() && !second.getInElements()
-              : !tile::mayAlias(first.getArray(), second.getArray()));
+              : !tile::mayAlias(first.getArray(), second.getArray()) ||
+                    tile::areSideBySide(first, second));
 }
 
 /// Lets neighbouring stores share their loops, and so what they both read.

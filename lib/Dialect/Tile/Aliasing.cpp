@@ -1,5 +1,4 @@
 #include "tilec/Dialect/Tile/Ops.h"
-#include "tilec/Dialect/Tile/Pointers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -62,20 +61,6 @@ SmallVector<Value, 2> tile::getRoots(Value array) {
     reached.insert_range(sources);
   }
   return roots;
-}
-
-bool tile::isThroughPointer(Value array) {
-  return llvm::all_of(getRoots(array), [](Value root) {
-    return cast<ArrayType>(root.getType()).getRank() == 0;
-  });
-}
-
-bool tile::isThroughShortPointer(Value array) {
-  return llvm::all_of(getRoots(array), [](Value root) {
-    auto type = cast<ArrayType>(root.getType());
-    return isKernelArgument(root) && type.getRank() == 0 &&
-           type.getIndex() == 32;
-  });
 }
 
 bool tile::mayAlias(Value first, Value second) {

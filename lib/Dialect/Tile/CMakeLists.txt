@@ -1,7 +1,7 @@
 tilec_add_layer(TilecTile MLIR
   Aliasing.cpp CarryScalars.cpp FloatOps.cpp Folds.cpp FuseMultiplyAdd.cpp
-  IndexFacts.cpp Ops.cpp Passes.cpp Queries.cpp RecoverBoxes.cpp Strided.cpp
-  Types.cpp UnwrapIndices.cpp
+  IndexFacts.cpp Ops.cpp Passes.cpp Pointers.cpp Queries.cpp RecoverBoxes.cpp
+  Strided.cpp Types.cpp UnwrapIndices.cpp
   USES TilecSupport
   LINK MLIRArithDialect MLIRDialectUtils MLIRFunctionInterfaces MLIRMathDialect
        MLIRPass MLIRSCFDialect MLIRTransforms)

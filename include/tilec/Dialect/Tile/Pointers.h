@@ -1,7 +1,7 @@
 #ifndef TILEC_DIALECT_TILE_POINTERS_H
 #define TILEC_DIALECT_TILE_POINTERS_H
 
-#include "mlir/IR/Value.h"
+#include "tilec/Dialect/Tile/Ops.h"
 
 /// A pointer is an array of rank 0, whose memory is reached through subarrays.
 namespace tilec::tile {
@@ -11,6 +11,10 @@ bool isThroughPointer(mlir::Value array);
 
 /// The same for an argument whose memory spans fewer than 2^31 bytes.
 bool isThroughShortPointer(mlir::Value array);
+
+/// Whether two stores are to boxes whose rows lie side by side, as the halves
+/// of a rotation do, and so have no element in common.
+bool areSideBySide(StoreOp first, StoreOp second);
 
 } // namespace tilec::tile
 
