@@ -11,8 +11,8 @@ TYPE_NAMES = {
     "float16": "fp16",
     "bfloat16": "bf16",
     "float32": "fp32",
-    "int32": "i32",
-    "int8": "i8",
+    "float64": "fp64",
+    **{f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
     "float8_e4m3fn": "fp8e4nv",
     "float8_e5m2": "fp8e5",
 }

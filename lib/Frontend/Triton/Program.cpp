@@ -81,6 +81,9 @@ static FailureOr<Value> callMultipleOf(Call &call) {
 }
 
 static FailureOr<Value> callWarpCount(Call &call) {
+  if (!isNVIDIA(call.b) && !isAMD(call.b))
+    return call.b.fail(ErrorKind::Unsupported,
+                       "{0}() has no meaning on the CPU", call.callee);
   int64_t threads = call.callee == "num_threads" ? 32 : 1;
   return makeInteger(Integer(threads) *
                      call.b.hints.numWorkerWarps.value_or(4));

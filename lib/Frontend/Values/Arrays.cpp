@@ -27,13 +27,21 @@ ArrayType joinArrayTypes(ArrayType first, ArrayType second) {
                         join(first.getExtents(), second.getExtents()),
                         join(first.getStrides(), second.getStrides()),
                         std::min(first.getAlign(), second.getAlign()),
-                        first.getIndex(),
+                        std::max(first.getIndex(), second.getIndex()),
                         first.getAliases() | second.getAliases(),
                         first.getSelfOverlap() || second.getSelfOverlap());
 }
 
 ArrayType getLoopArrayType(Builder &b, const Array &array) {
   ArrayType type = getArrayType(array);
+  // A pointer may be cast from any argument, or from an address.
+  if (type.getRank() == 0) {
+    auto aliases = type.getAliases();
+    for (mlir::Value argument : b.arrayArguments)
+      aliases |= cast<ArrayType>(argument.getType()).getAliases();
+    return ArrayType::get(type.getContext(), type.getElementType(), {}, {},
+                          getByteSize(array.dtype), 64, aliases, false);
+  }
   for (mlir::Value argument : b.arrayArguments)
     if (Array other{array.dtype, argument};
         getArrayType(other).getElementType() == type.getElementType() &&

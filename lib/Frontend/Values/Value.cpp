@@ -106,7 +106,7 @@ static bool matchArrays(const Array &a, const Array &b, bool isExact) {
   auto y = cast<tile::ArrayType>(b.ir.getType());
   return isExact ? a.ir == b.ir
                  : a.dtype == b.dtype && x.getRank() == y.getRank() &&
-                       x.getIndex() == y.getIndex();
+                       (x.getRank() == 0 || x.getIndex() == y.getIndex());
 }
 
 static bool match(const Value &first, const Value &second, bool isExact) {
