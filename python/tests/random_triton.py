@@ -42,7 +42,8 @@ class Generator:
         return self.value(self.pick("int", "float"))
 
     def offsets(self):
-        row = self.pick("r", "r", "r % m", "r // 2", "r.to(tl.int64)", "tl.load(lookup + r)", "-r")
+        # Not `-r`: Triton 3.6 takes its multiples to be aligned, and its loads then fault.
+        row = self.pick("r", "r", "r % m", "r // 2", "r.to(tl.int64)", "tl.load(lookup + r)", "~r")
         col = self.pick("c", "c", "c", "c * col_step", "c % n", "(c - 3)", "tl.minimum(c, n)")
         return self.pick(
             f"({row})[:, None] * row_step + ({col})[None, :]",
