@@ -4,17 +4,18 @@ The models have their real sizes and random weights.
 """
 
 import copy
+import importlib
+import sys
 
 import pytest
 import torch
-import transformers
 
 import tilec
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def make_gpt2():
+def make_gpt2(transformers):
     config = transformers.GPT2Config(
         attn_pdrop=0, embd_pdrop=0, resid_pdrop=0, use_cache=False, attn_implementation="eager"
     )
@@ -22,7 +23,7 @@ def make_gpt2():
     return transformers.GPT2LMHeadModel(config), {"input_ids": tokens, "labels": tokens}
 
 
-def make_resnet18():
+def make_resnet18(transformers):
     config = transformers.ResNetConfig(
         layer_type="basic", depths=[2] * 4, hidden_sizes=[64, 128, 256, 512], num_labels=1000
     )
@@ -43,13 +44,26 @@ def step(model, run, batch):
     }
 
 
-@pytest.mark.parametrize("make", [make_gpt2, make_resnet18])
-def test_a_training_step_matches_eager(make, tmp_path, monkeypatch):
+# In float32, rounding decides a few of ResNet's ReLUs, so that eager's own gradients are 3% from
+# those of float64. Only float64 can hold them to much.
+@pytest.mark.parametrize(
+    ("make", "dtype", "tolerance"),
+    [
+        (make_gpt2, "float32", 1e-3),
+        (make_resnet18, "float32", 0.1),
+        (make_resnet18, "float64", 1e-9),
+    ],
+)
+def test_a_training_step_matches_eager(make, dtype, tolerance, tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    # transformers would take examples/kernels.py for its own package of that name.
+    monkeypatch.setitem(sys.modules, "kernels", None)
     tilec.install()
     torch.manual_seed(0)
-    model, batch = make()
-    model, batch = model.to(DEVICE).train(), {name: t.to(DEVICE) for name, t in batch.items()}
+    model, batch = make(importlib.import_module("transformers"))
+    model.to(DEVICE, getattr(torch, dtype)).train()
+    for name, tensor in batch.items():
+        batch[name] = tensor.to(DEVICE, model.dtype if tensor.is_floating_point() else None)
     twin = copy.deepcopy(model)
     expected = step(twin, twin, batch)
 
@@ -59,4 +73,5 @@ def test_a_training_step_matches_eager(make, tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.cpp"))
     for name, tensor in expected.items():
         error = (found[name] - tensor).double().norm()
-        assert error <= 1e-3 * tensor.double().norm() + 1e-6, name
+        allowed = min(tolerance, 1e-4) if name in ("loss", "logits") else tolerance
+        assert error <= allowed * (tensor.double().norm() + 1e-3), name

@@ -378,14 +378,14 @@ def test_ct_compile_takes_examples_or_text():
     assert by_example.signature == "*float32@16{small}, *float32@16{small}, int32@16, float32, 16"
     assert by_example.threads == 256
 
-    compiled, x = ct.compile(scale, "*float32, *float32, int32@8, float32, 64"), ramp()
+    compiled, x = ct.compile(scale, "*float32, *float32, int32@20, float32, 64"), ramp()
     out = torch.zeros(40)
     ct.launch(None, (1,), compiled, (x, out, 40, 2.0, 64))
     assert torch.equal(out, 2 * x)
-    with pytest.raises(ct.TileArgumentError, match="int32@8 as argument 3, but it is 39"):
+    with pytest.raises(ct.TileArgumentError, match="int32@20 as argument 3, but it is 39"):
         ct.launch(None, (1,), compiled, (x, out, 39, 2.0, 64))
     with pytest.raises(ct.TileArgumentError, match="arguments 1 and 2 overlap"):
-        ct.launch(None, (1,), compiled, (x, x[8:], 32, 2.0, 64))
+        ct.launch(None, (1,), compiled, (x, x[8:], 20, 2.0, 64))
 
 
 @triton.jit

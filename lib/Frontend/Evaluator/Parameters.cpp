@@ -276,8 +276,8 @@ static void settle(Builder &b, std::vector<tilec::Parameter> &items,
       mlir::BlockArgument argument = rest.consume_front();
       if (scalar->isLoose && tryToNarrow(b, argument))
         *scalar = {DType::Float32};
-      if (scalar->divisor != 1)
-        setDivisor(b, argument, scalar->divisor);
+      if (int64_t power = scalar->divisor & -scalar->divisor; power != 1)
+        setDivisor(b, argument, power);
     }
   }
 }
