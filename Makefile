@@ -26,7 +26,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 .PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
   test-frameworks-long test-inductor-long test-kernels-long test-language-long test-model-long \
   test-processors-long test-products-long test-ray-long test-remote-long test-report-long \
-  test-service-long test-wheels-long \
+  test-service-long test-triton-long test-wheels-long \
   lint format bench fast-path wheel wheels gpu-check packages clean
 .NOTPARALLEL:
 
@@ -52,7 +52,8 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 
 test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long test-inductor-long \
   test-kernels-long test-language-long test-model-long test-processors-long test-products-long \
-  test-ray-long test-remote-long test-report-long test-service-long test-wheels-long
+  test-ray-long test-remote-long test-report-long test-service-long test-triton-long \
+  test-wheels-long
 	scripts/test-install.sh dist/tilec-*.whl
 	scripts/test-install.sh "git+file://$(CURDIR)"
 	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
@@ -114,6 +115,9 @@ test-remote-long: build .venv/test.stamp build-servers/debian.stamp build-server
 
 test-service-long: build .venv/test.stamp .venv/long.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	.venv/bin/python -m pytest -q python/tests/long_service.py
+
+test-triton-long: build .venv/test.stamp .venv/ptxas.stamp
+	RANDOM_TRITON=3000 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_triton_random.py
 
 test-report-long: build .venv/test.stamp .venv/ptxas.stamp .venv/browser.stamp
 	scripts/install-debian-packages.sh requirements/debian-browser.txt
