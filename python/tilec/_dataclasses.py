@@ -106,7 +106,7 @@ def get_fields(instance: Any) -> tuple[object, ...] | None:
     return tuple(getattr(instance, name) for name in names)
 
 
-def make_instance(cls: type, values: tuple[object, ...]) -> object:
+def make_instance(cls: Any, values: tuple[object, ...]) -> object:
     if issubclass(cls, tuple):
         return tuple.__new__(cls, values)
     instance: object = object.__new__(cls)
