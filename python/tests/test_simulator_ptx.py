@@ -247,6 +247,11 @@ RESULTS = {
         FIRST_WARP + "vote.sync.all.pred %p1, %p0, -1; selp.b32 %r0, 1, 0, %p1;",
         THREADS < 32,
     ),
+    "sum of a warp": ("redux.sync.add.u32 %r0, %t, -1;", 32 * (THREADS - LANES) + 496),
+    "signed least of a warp": (
+        "sub.s32 %r1, 5, %t; redux.sync.min.s32 %r0, %r1, -1;",
+        LANES - THREADS - 26,
+    ),
     "truth table": ("lop3.b32 %r0, 0xf0, 0xcc, 0xaa, 0x68;", 0x68),
     "insert": ("bfi.b32 %r0, 0xab, 0x11111111, 28, 8;", 0xB1111111),
     "signed field past the top": ("bfe.s32 %r0, 0x80000000, 30, 8;", -2),

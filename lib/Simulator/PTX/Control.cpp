@@ -137,6 +137,25 @@ static void vote(Decoder &d) {
     d.write(0, d.compare(u32, relation::equal, yes, ballot(d.constant(1))));
 }
 
+static void reduceOverWarp(Decoder &d) {
+  using enum IntOp;
+  static constexpr std::array operations{Add, Min, Max, And, Or, Xor};
+  d.require({"sync"});
+  IntOp op = operations[d.require({"add", "min", "max", "and", "or", "xor"})];
+  Mode mode = d.require({"s32", "u32", "b32"}) == 0 ? s32 : u32;
+  Reg value = d.read(1), members = d.read(2), total = value;
+  d.append(executeMemberCheck, members);
+  for (unsigned lane = 0; lane < 32; ++lane) {
+    Reg isMember = d.compare(
+        u32, relation::greater,
+        d.emit(And, u32, {members, d.constant(laneBit(lane))}), reg::zero);
+    Reg source = d.select(isMember, d.constant(lane), reg::lane);
+    total = d.select(d.compare(u32, relation::equal, source, reg::lane), total,
+                     d.emit(op, mode, {total, d.shuffle(value, source)}));
+  }
+  d.write(0, total);
+}
+
 /// The lowest lane of the mask is elected.
 static void elect(Decoder &d) {
   d.require({"sync"});
@@ -161,13 +180,21 @@ static void activeMask(Decoder &d) {
 
 llvm::ArrayRef<Opcode> controlOpcodes() {
   static constexpr Opcode opcodes[] = {
-      {"bra", branch},      {"brx", branchByIndex},
-      {"call", decodeCall}, {"ret", leave},
-      {"exit", leave},      {"trap", [](Decoder &d) { d.append(Flow::Trap); }},
-      {"bar", barrier},     {"barrier", barrier},
-      {"fence", fence},     {"membar", fence},
-      {"shfl", shuffle},    {"vote", vote},
-      {"elect", elect},     {"activemask", activeMask},
+      {"bra", branch},
+      {"brx", branchByIndex},
+      {"call", decodeCall},
+      {"ret", leave},
+      {"exit", leave},
+      {"trap", [](Decoder &d) { d.append(Flow::Trap); }},
+      {"bar", barrier},
+      {"barrier", barrier},
+      {"fence", fence},
+      {"membar", fence},
+      {"shfl", shuffle},
+      {"vote", vote},
+      {"elect", elect},
+      {"activemask", activeMask},
+      {"redux", reduceOverWarp},
   };
   return opcodes;
 }
