@@ -65,11 +65,14 @@ static bool deserializeMaps(std::string_view bytes,
   return in.isComplete();
 }
 
+/// Added to the image's format for `makesPointers`.
+static constexpr uint8_t hasOwnPointers = 128;
+
 std::string Artifact::serialize() const {
   ByteWriter out;
   out.write(magic);
   out.write(formatVersion);
-  out.write(format);
+  out.write(uint8_t(uint8_t(format) + (makesPointers ? hasOwnPointers : 0)));
   out.write(threads);
   out.write(sharedBytes);
   out.write(registers.value_or(unknown));
@@ -83,8 +86,6 @@ std::string Artifact::serialize() const {
   out.writeString(serializeMaps(tensorMaps));
   out.writeString(image);
   out.writeString(ptx);
-  if (makesPointers)
-    out.write(uint8_t(1));
   return std::move(out.bytes);
 }
 
@@ -98,7 +99,9 @@ Result<Artifact> Artifact::deserialize(std::string_view bytes) {
     return count == unknown ? std::nullopt : std::optional(count);
   };
   Artifact artifact;
-  artifact.format = in.read<ImageFormat>();
+  auto format = in.read<uint8_t>();
+  artifact.format = ImageFormat(format % hasOwnPointers);
+  artifact.makesPointers = format >= hasOwnPointers;
   artifact.threads = in.read<uint32_t>();
   artifact.sharedBytes = in.read<uint64_t>();
   artifact.registers = readCount();
@@ -113,7 +116,6 @@ Result<Artifact> Artifact::deserialize(std::string_view bytes) {
   bool hasMaps = deserializeMaps(in.readString(), artifact.tensorMaps);
   artifact.image = in.readString();
   artifact.ptx = in.readString();
-  artifact.makesPointers = !in.isComplete() && in.read<uint8_t>() == 1;
   if (!in.isComplete() || !signature || !hasMaps ||
       artifact.format > ImageFormat::SharedObject)
     return Error{ErrorKind::File, "the artifact is damaged"};

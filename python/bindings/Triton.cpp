@@ -203,7 +203,7 @@ nb::object Launcher::findKernel(const Options &wanted) {
 }
 
 nb::object Launcher::launch(nb::handle grid, const Call &call) {
-  if (hooks.size() != 0) {
+  if (!hooks.empty()) {
     auto [arguments, named] = call.unpack();
     getHelper("triton.runtime.jit", "_run_hooks")(hooks, arguments, named);
   }

@@ -159,7 +159,8 @@ void LaunchArguments::readDescriptor(const ParameterInfo &parameter,
   values.emplace_back(
       runtime::TupleArgument{3, std::string(TupleConstraint::descriptorClass)});
   values.emplace_back(array);
-  for (nb::object constant : {nb::object(parts[3]), nb::object(parts[4])})
+  for (const nb::object &constant :
+       {nb::object(parts[3]), nb::object(parts[4])})
     readForTriton({.isConstant = true}, constant, depth + 1);
 }
 

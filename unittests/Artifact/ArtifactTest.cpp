@@ -28,7 +28,8 @@ TEST(Artifact, ATensorMapKeepsAxesOfItsOwn) {
 }
 
 TEST(Artifact, BytesReadBack) {
-  for (const Artifact &artifact : {makeArtifact(), Artifact()})
+  for (const Artifact &artifact :
+       {makeArtifact(), Artifact(), Artifact{.makesPointers = true}})
     EXPECT_EQ(*Artifact::deserialize(artifact.serialize()), artifact);
 }
 
