@@ -26,9 +26,9 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     `no_fusion`, every product is rounded before it is added.
 
     An integer argument may have the attribute `tile.divisor`, a power of two
-    that divides it. An array of rank 0 also serves as a pointer, whose memory
-    is reached through subarrays. Its `index` is 32 only if that memory spans
-    fewer than 2^31 elements.
+    that divides it, and is then not negative. An array of rank 0 also serves as
+    a pointer, whose memory is reached through subarrays. Its `index` is 32 only
+    if that memory spans fewer than 2^31 bytes.
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name,
