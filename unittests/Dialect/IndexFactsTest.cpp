@@ -124,6 +124,8 @@ private:
                   bits);
     Value argument =
         kernel->getBody().addArgument(b.getIntegerType(bits), b.getLoc());
+    kernel->setFunctionType(
+        b.getFunctionType(kernel->getBody().getArgumentTypes(), {}));
     Sample unknown = note(argument, [&](size_t) { return number; });
     return pick(2) ? unknown : combine(unknown, makeConstant(pickNumber(bits)));
   }

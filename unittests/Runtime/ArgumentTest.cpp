@@ -186,7 +186,7 @@ TEST(Scalar, MustKeepWhatWasPromisedOfItsValue) {
   };
   EXPECT_TRUE(keeps("int32@16", 32));
   EXPECT_FALSE(keeps("int32@16", -32));
-  EXPECT_TRUE(keeps("int32@3", -3));
+  EXPECT_TRUE(keeps("int32@3", 6));
   EXPECT_FALSE(keeps("int32@16", 8));
   EXPECT_TRUE(keeps("int32(1)", 1));
   EXPECT_FALSE(keeps("int32(1)", 17));
