@@ -193,3 +193,14 @@ def test_a_kernel_can_ask_for_its_target(device):
     out = np.zeros(1, np.int32)
     device.launch((1,), kernel, (out,))
     assert out[0] == {"cpu": 0, "sm_80": 0, "gfx942": 1}.get(device.name, out[0] & 2 or 2)
+
+
+def test_a_constant_has_a_type_of_its_own():
+    @triton.jit
+    def kernel(out, strides):
+        tl.store(out, isinstance(strides[0].type, tl.constexpr_type))
+        tl.store(out + 1, isinstance(strides[1].type, tl.constexpr_type))
+
+    out = np.zeros(2, np.int32)
+    kernel[(1,)](out, (4, 1))
+    assert out.tolist() == [0, 1]

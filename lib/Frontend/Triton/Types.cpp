@@ -211,6 +211,8 @@ static std::optional<bool> isInstance(const Value &value, StringRef name) {
   return llvm::StringSwitch<std::optional<bool>>(name)
       .Case(TL("tensor"), isTensor)
       .Case(TL("constexpr"), !isTensor && isConstant(value))
+      .Case(TL("constexpr_type"),
+            !getFields(value, TL("constexpr_type")).empty())
       .Case(TL("dtype"), value.is<DType>() || isPointerType || isBlockType)
       .Case(TL("pointer_type"), isPointerType)
       .Case(TL("block_type"), isBlockType)
