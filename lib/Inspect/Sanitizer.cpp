@@ -38,6 +38,12 @@ static Result<Artifact> generate(tile::KernelOp kernel, std::string_view target,
   return generateCode(kernel, **backend, format, nowhere);
 }
 
+/// The checks run on the CPU, which cannot compute what such a kernel does.
+static bool hasInlinePTX(std::string_view tileIR) {
+  KernelCopy copy(tileIR);
+  return tile::containsAny(copy.get(), llvm::IsaPred<tile::InlinePTXOp>);
+}
+
 static Result<CheckedKernel> compileChecked(std::string_view tileIR) {
   KernelCopy copy(tileIR);
   tile::KernelOp kernel = copy.get();
@@ -84,7 +90,7 @@ static Result<std::unique_ptr<Function>> load(runtime::Device &device,
   bool isCPU = artifact.format == ImageFormat::SharedObject;
   Result<std::unique_ptr<Function>> simulated =
       isCPU ? device.load(artifact) : loadWithLines(device, artifact, tileIR);
-  if (!simulated || !sanitizes)
+  if (!simulated || !sanitizes || hasInlinePTX(tileIR))
     return simulated;
   Result<CheckedKernel> checked = compileChecked(tileIR);
   if (!checked)

@@ -5,6 +5,7 @@ import pytest
 from ml_dtypes import bfloat16, float4_e2m1fn, float8_e4m3fn, float8_e5m2
 
 import devices
+import tilec as ct
 import tilec.triton as triton
 import tilec.triton.language as tl
 from triton_sources import evaluate
@@ -183,3 +184,17 @@ def test_random_floats_are_uniform_and_normal():
     uniform, normal = (evaluate(cpu, f"tl.{name}(7, x)", f32, x=x) for name in ("rand", "randn"))
     assert uniform.min() >= 0 and uniform.max() < 1 and abs(uniform.mean() - 0.5) < 0.01
     assert abs(normal.mean()) < 0.03 and abs(normal.std() - 1) < 0.03
+
+
+def test_inline_ptx_runs_in_a_sanitized_simulation():
+    @triton.jit
+    def kernel(x):
+        at = x + tl.arange(0, 64)
+        text = "{ .reg .b32 t; brev.b32 t, $1; shr.u32 $0, t, 26; }"
+        flipped = tl.inline_asm_elementwise(text, "=r,r", [tl.load(at)], tl.int32, True, 1)
+        tl.store(at, flipped + tl.extra.cuda.smid())
+
+    x = np.arange(64, dtype=np.int32)
+    with ct.simulate("sm_90", sanitize=True):
+        kernel[(1,)](x)
+    assert x.tolist() == [int(f"{i:06b}"[::-1], 2) for i in range(64)]

@@ -111,6 +111,7 @@ static std::optional<Reg> findSpecialRegister(StringRef name) {
     return llvm::StringSwitch<std::optional<Reg>>(name)
         .Case("%laneid", reg::lane)
         .Case("%warpid", reg::warp)
+        .Case("%smid", reg::zero)
         .Default(std::nullopt);
   return llvm::StringSwitch<std::optional<Reg>>(stem)
       .Case("%tid", reg::thread + offset)
