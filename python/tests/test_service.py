@@ -47,6 +47,26 @@ def test_an_answer_is_what_tile_compile_makes(service, folder, target, emit, kin
             assert headers["Tilec-" + name.replace("_", "-")] == str(facts[name])
 
 
+TRITON = """import triton
+import triton.language as tl
+
+@triton.jit
+def fill(out, n, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    tl.store(out + i, tl.exp(i * 0.5), mask=i < n)
+"""
+
+
+@pytest.mark.parametrize("target", ["cpu", "sm_90", "gfx942"])
+def test_a_triton_file_is_compiled_as_tile_compile_does(service, tmp_path, target):
+    kernel = "fill(*float16@16, int32@16, 64)"
+    (tmp_path / "fill.py").write_text(TRITON)
+    image, _, _ = tile_compile(tmp_path / "fill.py", "--kernel", kernel, "--target", target)
+    saved = "\ufeff" + TRITON.replace("\n", "\r\n")
+    status, _, body = service.compile(source=saved, kernel=kernel, target=target)
+    assert (status, body) == (200, image)
+
+
 def test_tile_ir_can_be_asked_for(service):
     assert service.compile(emit="tile").body.startswith(b"tile.kernel")
 
