@@ -38,15 +38,7 @@ static Result<Artifact> generate(tile::KernelOp kernel, std::string_view target,
   return generateCode(kernel, **backend, format, nowhere);
 }
 
-/// The checks run on the CPU, which cannot compute what such a kernel does.
-static bool hasInlinePTX(std::string_view tileIR) {
-  KernelCopy copy(tileIR);
-  return tile::containsAny(copy.get(), llvm::IsaPred<tile::InlinePTXOp>);
-}
-
-static Result<CheckedKernel> compileChecked(std::string_view tileIR) {
-  KernelCopy copy(tileIR);
-  tile::KernelOp kernel = copy.get();
+static Result<CheckedKernel> compileChecked(tile::KernelOp kernel) {
   CheckedKernel checked{kernel.getName().str()};
   for (mlir::Value parameter : kernel.getArguments())
     checked.parameters.push_back(getArrayName(parameter));
@@ -90,9 +82,13 @@ static Result<std::unique_ptr<Function>> load(runtime::Device &device,
   bool isCPU = artifact.format == ImageFormat::SharedObject;
   Result<std::unique_ptr<Function>> simulated =
       isCPU ? device.load(artifact) : loadWithLines(device, artifact, tileIR);
-  if (!simulated || !sanitizes || hasInlinePTX(tileIR))
+  if (!simulated || !sanitizes)
     return simulated;
-  Result<CheckedKernel> checked = compileChecked(tileIR);
+  KernelCopy copy(tileIR);
+  // The checks run on the CPU, which cannot compute what such a kernel does.
+  if (tile::containsAny(copy.get(), llvm::IsaPred<tile::InlinePTXOp>))
+    return simulated;
+  Result<CheckedKernel> checked = compileChecked(copy.get());
   if (!checked)
     return checked.error();
   // The simulator is left to report a loop that long as endless.
