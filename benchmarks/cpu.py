@@ -163,13 +163,10 @@ def time_launches(*sides: Callable[[], None], batches: int = BATCHES) -> list[fl
     return [statistics.median(side) / LAUNCHES for side in zip(*times, strict=True)]
 
 
-def warm_launch() -> Iterator[Row]:
-    x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
-    launch, add, kernel = ct.launch, torch.add, kernels.add
-
-    def ours() -> None:
-        for _ in range(LAUNCHES):
-            launch(None, (1,), kernel, (x, y, out, 1))
+def time_beside_add(
+    name: str, ours: Callable[[], None], x: torch.Tensor, y: torch.Tensor, out: torch.Tensor
+) -> list[float]:
+    add = torch.add
 
     def peer() -> None:
         for _ in range(LAUNCHES):
@@ -177,8 +174,19 @@ def warm_launch() -> Iterator[Row]:
 
     ours()
     if out.item() != 2:
-        sys.exit("tilec's add is wrong")
-    first, second = time_launches(ours, peer)
+        sys.exit(f"{name}'s add is wrong")
+    return time_launches(ours, peer)
+
+
+def warm_launch() -> Iterator[Row]:
+    x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
+    launch, kernel = ct.launch, kernels.add
+
+    def ours() -> None:
+        for _ in range(LAUNCHES):
+            launch(None, (1,), kernel, (x, y, out, 1))
+
+    first, second = time_beside_add("tilec", ours, x, y, out)
     yield Row("CPU launch of add, warm", first, second, 1.0, f"{PYTORCH}'s add with out=", "us")
 
 
@@ -231,20 +239,13 @@ def triton_launch() -> Iterator[Row]:
 
 def eager_operator() -> Iterator[Row]:
     x, y, out = torch.ones(1), torch.ones(1), torch.zeros(1)
-    launch, add, kernel = tilec.torch.launch, torch.add, kernels.add
+    launch, kernel = tilec.torch.launch, kernels.add
 
     def ours() -> None:
         for _ in range(LAUNCHES):
             launch((1,), kernel, (x, y, out, 1))
 
-    def peer() -> None:
-        for _ in range(LAUNCHES):
-            add(x, y, out=out)
-
-    ours()
-    if out.item() != 2:
-        sys.exit("tilec.torch's add is wrong")
-    first, second = time_launches(ours, peer)
+    first, second = time_beside_add("tilec.torch", ours, x, y, out)
     detail = f"{PYTORCH}'s add with out="
     yield Row("tilec.torch.launch of add, eager", first, second, 3.0, detail, "us")
 
