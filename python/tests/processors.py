@@ -46,8 +46,8 @@ class SharedObject:
         with tempfile.NamedTemporaryFile(suffix=".so") as file:
             Path(file.name).write_bytes(compiled.binary)
             entry = ctypes.CDLL(file.name)[compiled.entry]
-        entry.argtypes = [ctypes.c_void_p] * 3 + [ctypes.c_int64] * 2
-        entry(slots.ctypes, arena.ctypes, extents.ctypes, 0, extents.prod())
+        entry.argtypes = [ctypes.c_void_p] * 3 + [ctypes.c_int64] * 2 + [ctypes.c_void_p]
+        entry(slots.ctypes, arena.ctypes, extents.ctypes, 0, extents.prod(), None)
         assert (arena[compiled.shared_bytes :] == 0xFF).all()
 
 
