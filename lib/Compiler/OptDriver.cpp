@@ -1,5 +1,7 @@
 #include "tilec/Compiler/OptDriver.h"
 #include "tilec/Dialect/Tile/Passes.h"
+#include "tilec/Dialect/TileCPU/Ops.h"
+#include "tilec/Target/CPUBackend.h"
 #include "tilec/Target/GPUBackend.h"
 #include "tilec/Target/Targets.h"
 
@@ -15,7 +17,14 @@ using namespace tilec;
 
 static void registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, math::MathDialect, scf::SCFDialect>();
-  registry.insert<tile::TileDialect, tilegpu::TileGPUDialect>();
+  registry.insert<tile::TileDialect, tilecpu::TileCPUDialect,
+                  tilegpu::TileGPUDialect>();
+}
+
+static OpPassManager &onKernels(OpPassManager &passes) {
+  return passes.getOpName() == tile::KernelOp::getOperationName()
+             ? passes
+             : passes.nest<tile::KernelOp>();
 }
 
 static void registerPasses() {
@@ -24,6 +33,10 @@ static void registerPasses() {
   registerLoopInvariantCodeMotionPass();
   registerStripDebugInfoPass();
   tile::registerTilePasses();
+  PassPipelineRegistration<>(
+      "tile-cleanup", "The passes that every target runs first",
+      [](OpPassManager &passes) { tile::addCleanupPasses(onKernels(passes)); });
+  registerCPUPasses();
   registerGPUPasses();
 }
 
@@ -34,9 +47,7 @@ static void registerTargetPipeline() {
     Result<const Backend *> backend = getBackend(target);
     if (!backend)
       return reportError(backend.error().message);
-    bool isOnKernel = passes.getOpName() == tile::KernelOp::getOperationName();
-    OpPassManager &kernelPasses =
-        isOnKernel ? passes : passes.nest<tile::KernelOp>();
+    OpPassManager &kernelPasses = onKernels(passes);
     tile::addCleanupPasses(kernelPasses);
     (*backend)->addPasses(kernelPasses);
     return success();

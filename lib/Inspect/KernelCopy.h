@@ -1,7 +1,7 @@
 #ifndef TILEC_LIB_INSPECT_KERNELCOPY_H
 #define TILEC_LIB_INSPECT_KERNELCOPY_H
 
-#include "tilec/Dialect/TileGPU/Remarks.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Target/Codegen.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -23,8 +23,8 @@ private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
 };
 
-using tilegpu::getArrayName;
-using tilegpu::getParameter;
+using tile::getArrayName;
+using tile::getParameter;
 
 /// The innermost place in a file that `location` names, if any.
 std::optional<SourceLocation> getPlace(mlir::Location location);

@@ -1,7 +1,6 @@
 #include "Remarks.h"
 
 #include "KernelCopy.h"
-#include "tilec/Dialect/TileGPU/Ops.h"
 #include "tilec/Inspect/Report.h"
 #include "tilec/Support/ForkGuard.h"
 #include "tilec/Target/Ptxas.h"
@@ -15,25 +14,10 @@ using llvm::formatv;
 
 namespace tilec::inspect {
 
-/// The CPU has no pass that could say this.
-static void addScalarAccesses(tile::KernelOp kernel,
-                              std::vector<Stages::Remark> &remarks) {
-  kernel.walk([&](tile::AccessOpInterface op) {
-    std::string reason = tilegpu::blameArray(op.getArray(), 1);
-    if (!reason.empty() && !llvm::isa<tile::AtomicOp>(*op) &&
-        tilegpu::getTileType(op.getMovedTile()).getNumElements() > 1)
-      remarks.push_back({formatv("This {0} is scalar because {1}.",
-                                 op->getName().stripDialect(), reason),
-                         Stages::getOrigin(op)});
-  });
-}
-
 std::vector<Stages::Remark> collectRemarks(tile::KernelOp kernel,
                                            const Stages &stages,
                                            const Artifact &artifact) {
   std::vector<Stages::Remark> remarks = stages.remarks;
-  if (!tilegpu::getTarget(kernel))
-    addScalarAccesses(kernel, remarks);
   unsigned whole = Stages::getOrigin(kernel);
   if (artifact.spillBytes > 0)
     remarks.push_back({formatv("Each thread spills {0} bytes of its registers. "

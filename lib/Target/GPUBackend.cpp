@@ -55,7 +55,7 @@ void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
   kernelPasses.addPass(createStreamParts());
   kernelPasses.addPass(createSimplifyLoops());
   tile::addRecoveryPasses(kernelPasses);
-  kernelPasses.addPass(createRecoverTiles());
+  kernelPasses.addPass(createDescribeLoads());
   kernelPasses.addPass(createSeparatePadding());
   kernelPasses.addPass(createScheduleBlock());
   kernelPasses.addPass(createExpandForGPU());

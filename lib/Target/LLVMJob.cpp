@@ -10,6 +10,7 @@
 #include "llvm/IR/OptBisect.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -40,6 +41,20 @@ struct PassFilter final : llvm::OptPassGate {
   }
 
   llvm::SmallVector<llvm::StringRef> skipped;
+};
+
+/// A pass over loops that is skipped would still have its analyses computed.
+struct PassList final : llvm::legacy::PassManager {
+  explicit PassList(const PassFilter &filter) : filter(filter) {}
+
+  void add(llvm::Pass *pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    if (pass->getPassKind() != llvm::PT_Loop ||
+        !llvm::is_contained(filter.skipped, pass->getPassName()))
+      PassManager::add(owned.release());
+  }
+
+  const PassFilter &filter;
 };
 } // namespace
 
@@ -214,7 +229,7 @@ Result<std::string> LLVMJob::emit(llvm::Module &module,
   llvm::SmallString<0> bytes;
   Result<> status = runChecked([&] {
     llvm::raw_svector_ostream stream(bytes);
-    llvm::legacy::PassManager passes;
+    PassList passes(state->filter);
     if (state->machine->addPassesToEmitFile(passes, stream, nullptr, type))
       state->error = "the target cannot write this kind of file";
     else

@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import tilec as ct
+from inference_kernels import histogram
 from processors import on_each_processor
 
 pytestmark = on_each_processor
@@ -408,3 +409,14 @@ def test_only_what_is_not_read_is_streamed(processor):
         platform.machine() == "x86_64" and processor.target != "aarch64"
     )
     assert not streams(x, x)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize(("bins", "step"), [(7, 1), (300, 3), (300, -1), (100_000, 1)])
+def test_counts_that_each_thread_keeps_reach_the_array(processor, bins, step, dtype):
+    values = np.random.default_rng(0).integers(-5, bins + 5, 50_000, np.int32)
+    memory = np.ones(bins * abs(step), dtype)
+    expected = memory.copy()
+    np.add.at(expected[::step], values[(values >= 0) & (values < bins)], 1)
+    processor.launch((ct.cdiv(len(values), 256),), histogram, (values, memory[::step], 256))
+    assert_array_equal(memory, expected)

@@ -11,6 +11,7 @@ import pytest
 import launches
 import tilec as ct
 from cache_site import find_command
+from inference_kernels import linear
 from pipelines import integers, launch, nans, product
 
 on = pytest.mark.parametrize
@@ -96,3 +97,25 @@ def test_the_warnings_of_ptxas_join_them(far_down, tmp_path, monkeypatch):
     for _ in range(2):
         said = re.findall("ptxas says: (.*)", compile_file(far_down, "--target", "sm_90").stderr)
         assert said == ["(C7510) Potential Performance Loss: serialized", "made up"]
+
+
+@ct.kernel
+def count_and_read(values, counts):
+    ct.atomic_add(counts, ct.load(values, 0, 64), 1)
+    ct.store(values, 0, ct.load(counts, 0, 64))
+
+
+MATRICES = "float32[:,::1], " * 3
+
+
+@on(
+    "kernel, parameters, remark",
+    [
+        (count_and_read, "int32[::1], int32[::1]", "another access to the memory of counts"),
+        (linear, MATRICES + "16, 64, 32", "packs its right operand because it has too few terms"),
+        (linear, MATRICES + "1024, 1024, 32", "more than a core's cache holds"),
+    ],
+)
+def test_the_cpu_says_what_slows_a_kernel(kernel, parameters, remark):
+    (said,) = ct.compile(kernel, parameters, "x86-64-v4").remarks
+    assert remark in said

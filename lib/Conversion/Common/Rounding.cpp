@@ -114,6 +114,11 @@ Value *ElementEmitter::emitRounded(tile::RoundedOp op, ValuesRef operands) {
   if (Value *native = emitNativeRounded(op, inputs))
     return native;
 
+  // A power is 1 for any subnormal, and is never negative.
+  if (op.getFlush() && function == FloatFunction::Exp2) {
+    Real power(b, emitNearest(function, inputs));
+    return power.unless(power < power.getSmallestNormal(), 0).get();
+  }
   if (op.getFlush())
     for (Value *&input : inputs)
       input = emitFlush(input);

@@ -5,7 +5,7 @@
 
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 static Value *widen(IRBuilderBase &b, Value *value) {
   return b.CreateSExt(value, value->getType()->getWithNewBitWidth(64));
@@ -36,6 +36,9 @@ static void advance(IRBuilderBase &b, Access &access, Value *distance,
 /// Where in the tile that has the number `index` an axis of `extent` ends.
 static Value *findEndInTile(IRBuilderBase &b, Value *index, Value *extent,
                             BitRange bits) {
+  if (PatternMatch::match(index, PatternMatch::m_Zero()))
+    return b.CreateBinaryIntrinsic(Intrinsic::umin, extent,
+                                   b.getInt64(bits.getLength()));
   // Tiles are compared, not elements, because an origin could overflow.
   Value *wholeTiles = b.CreateLShr(extent, bits.count);
   Value *rest = b.CreateAnd(extent, maskTrailingOnes<uint64_t>(bits.count));
@@ -50,7 +53,6 @@ Window openWindow(Emission &e, tile::AccessOpInterface op) {
   Window window{e.elements.getType(op.getMovedTile().getType())};
   window.axes = getAxisBits(op.getMovedTile());
   Access first{window.element, 1, source.pointer};
-  Values conditions;
   for (auto [axis, bits] : enumerate(window.axes)) {
     Value *length = b.getInt64(uint64_t(1) << bits.count);
     Value *index = widen(b, e.scalars.at(op.getIndices()[axis]));
@@ -66,15 +68,10 @@ Window openWindow(Emission &e, tile::AccessOpInterface op) {
       index =
           b.CreateBinaryIntrinsic(Intrinsic::smax, index, b.CreateNeg(length));
       end = clamp(b.CreateSub(extent, index));
-      conditions.push_back(b.CreateICmpEQ(end, length));
-      if (!e.facts.get(op.getIndices()[axis]).isNonNegative) {
+      if (!e.facts.get(op.getIndices()[axis]).isNonNegative)
         start = clamp(b.CreateNeg(index));
-        conditions.push_back(b.CreateIsNotNeg(index));
-      }
     } else {
       end = findEndInTile(b, index, extent, bits);
-      conditions.push_back(
-          b.CreateICmpULT(index, b.CreateLShr(extent, bits.count)));
       index = b.CreateShl(index, bits.count);
     }
     window.starts.push_back(start);
@@ -82,39 +79,30 @@ Window openWindow(Emission &e, tile::AccessOpInterface op) {
     window.strides.push_back(widen(b, source.strides[axis]));
     advance(b, first, index, window.strides.back());
   }
-  window.isWhole = b.CreateAnd(conditions);
   window.pointer = first.pointer;
   return window;
 }
 
 Access locate(Emission &e, const Window &window, const Position &at,
-              bool isWhole) {
+              bool isInside) {
   IRBuilderBase &b = e.b;
   Access access{window.element, at.getLanes(), window.pointer};
   for (auto [bits, stride, start, end] :
        zip_equal(window.axes, window.strides, window.starts, window.ends)) {
-    Value *place = at.getStart(b, bits);
-    advance(b, access, place, stride);
+    for (Value *term : at.getTerms(b, bits))
+      advance(b, access, term, stride);
     if (at.hasLanesIn(bits) && (!isOne(stride) || !at.runsAlong(bits)))
       advance(b, access, at.getLaneOffsets(b.getInt64Ty(), bits), stride);
-    auto require = [&](CmpInst::Predicate relation, Value *limit) {
-      if (!at.hasLanesIn(bits))
-        return access.require(b, b.CreateICmp(relation, place, limit));
-      Value *left = b.CreateTrunc(b.CreateSub(limit, place), b.getInt32Ty());
-      access.require(b, b.CreateICmp(relation,
-                                     at.getLaneOffsets(b.getInt32Ty(), bits),
-                                     spread(b, left, access.lanes)));
-    };
-    if (!isWhole)
-      require(CmpInst::ICMP_SLT, end);
-    if (!isWhole && start)
-      require(CmpInst::ICMP_SGE, start);
+    if (!isInside)
+      access.require(b, comparePosition(b, CmpInst::ICMP_SLT, at, bits, end));
+    if (!isInside && start)
+      access.require(b, comparePosition(b, CmpInst::ICMP_SGE, at, bits, start));
   }
   return access;
 }
 
 /// `0 <= index < extent`, in the wider of their types.
-static Value *isInside(IRBuilderBase &b, Value *index, Value *extent) {
+static Value *isInRange(IRBuilderBase &b, Value *index, Value *extent) {
   if (index->getType()->getScalarType() != extent->getType()) {
     index = widen(b, index);
     extent = widen(b, extent);
@@ -148,7 +136,8 @@ static bool isLikelyRun(const tile::IndexFacts &facts, mlir::Value index,
     return getInnermost(op->getOperand(operand)).constancy >= lanes;
   };
   using namespace mlir::arith;
-  if (isa<ExtSIOp, ExtUIOp, tile::ReshapeOp, tile::BroadcastOp>(op))
+  if (isa<ExtSIOp, ExtUIOp, tile::ReshapeOp, tile::BroadcastOp, BufferOp,
+          TrimOp>(op))
     return runs(0);
   if (isa<AddIOp>(op) && stays(0))
     return runs(1);
@@ -188,7 +177,7 @@ Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
     advance(b, access, isRun ? reader.read(operand, at.withoutLanes()) : index,
             widen(b, stride));
     if (coordinates.isChecked)
-      access.require(b, isInside(b, index, extent));
+      access.require(b, isInRange(b, index, extent));
   }
   // Otherwise, having no offsets means that all lanes name one element.
   if (access.lanes > 1 && !access.offsets && !isConsecutive)
@@ -198,4 +187,4 @@ Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
   return access;
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -4,14 +4,14 @@
 #include "Reader.h"
 
 /// From coordinates in an array to addresses and bounds checks.
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// The window of a load or a store.
 Window openWindow(Emission &e, tile::AccessOpInterface op);
 
-/// With `isWhole`, the caller has tested that the window is inside its array.
+/// With `isInside`, the caller has tested that the vector is inside the array.
 Access locate(Emission &e, const Window &window, const Position &at,
-              bool isWhole);
+              bool isInside);
 
 /// The operands that a gather, a scatter and an atomic have in common.
 struct Coordinates {
@@ -31,6 +31,6 @@ struct Coordinates {
 Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
               const Position &at);
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_LIB_CONVERSION_TILETOCPU_ADDRESSING_H

@@ -1,10 +1,14 @@
 tilec_add_layer(TilecTileToCPU
   Addressing.cpp
-  Effects.cpp
+  Atomics.cpp
+  DotProduct.cpp
   Emission.cpp
-  FusionPlan.cpp
+  Lookup.cpp
   Loops.cpp
+  Messages.cpp
+  Nest.cpp
   Outliner.cpp
+  PackedProduct.cpp
   Pauses.cpp
   Position.cpp
   Prefetch.cpp
@@ -13,8 +17,10 @@ tilec_add_layer(TilecTileToCPU
   Reduction.cpp
   Regions.cpp
   Scan.cpp
+  StreamedProduct.cpp
   Streaming.cpp
   TileToCPU.cpp
+  Underflow.cpp
   VectorMemory.cpp
   MLIR
-  USES TilecConversionCommon TilecTile)
+  USES TilecConversionCommon TilecTileCPU)

@@ -2,40 +2,25 @@
 
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
-Buffer Emission::allocate(mlir::Value tile, Arena::Time last, Type *element) {
-  if (!element)
-    element = elements.getType(tile.getType());
-  BitRange bits = getAllBits(tile);
-  uint64_t bytes = getByteSize(element) << bits.count;
-  return {arena.allocate(bytes, now, last), element, {bits}};
-}
-
-Buffer Emission::allocateResult(mlir::Operation *op,
-                                ArrayRef<FusionPlan::Input> inputs) {
-  mlir::Value result = op->getResult(0);
-  Type *element = elements.getType(result.getType());
-  for (FusionPlan::Input input : inputs) {
-    auto found = buffers.find(input.tile);
-    bool isReadElsewhere = any_of(inputs, [&](FusionPlan::Input other) {
-      return other.tile == input.tile && !other.isAligned;
-    });
-    if (found == buffers.end() || isReadElsewhere ||
-        plan.getLastUse(input.tile) != now ||
-        getByteSize(found->second.element) != getByteSize(element))
-      continue;
-    arena.extend(found->second.offset, plan.getLastUse(result));
-    return {found->second.offset, element, found->second.order};
-  }
-  return allocate(result, plan.getLastUse(result));
+Buffer Emission::getBuffer(mlir::Operation *op, unsigned number,
+                           mlir::Value tile) const {
+  auto offsets = op->getAttrOfType<mlir::DenseI64ArrayAttr>(offsetsName);
+  return {uint64_t(offsets[number]),
+          elements.getType(tile.getType()),
+          {getAllBits(tile)}};
 }
 
 const Buffer *Emission::findBuffer(mlir::Value tile) const {
-  while (plan.isFused(tile) && tile.getDefiningOp<tile::ReshapeOp>())
-    tile = tile.getDefiningOp()->getOperand(0);
-  auto found = buffers.find(tile);
-  return found == buffers.end() ? nullptr : &found->second;
+  mlir::Value stored = findStored(tile);
+  return stored ? &buffers.at(stored) : nullptr;
+}
+
+Values Emission::getLimits(mlir::ValueRange values) const {
+  return Values(map_range(values, [&](mlir::Value value) {
+    return b.CreateZExt(scalars.at(value), b.getInt64Ty());
+  }));
 }
 
 Values Emission::getScalars(mlir::ValueRange values) const {
@@ -47,17 +32,21 @@ Access Emission::locate(const Buffer &buffer, const Position &at) const {
   Position address = at.select(buffer.order);
   BitRange bits = address.getRange();
   Access access{buffer.element, address.getLanes()};
-  Value *base =
-      b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), arenaPointer, buffer.offset);
-  access.pointer = b.CreateInBoundsGEP(getMemoryType(buffer.element), base,
-                                       address.getStart(b, bits));
+  // Term by term, so that the outer ones leave the loops, and the constants
+  // become a displacement.
+  access.pointer = arenaPointer;
+  for (Value *term : address.getTerms(b, bits))
+    access.pointer = b.CreateInBoundsGEP(getMemoryType(buffer.element),
+                                         access.pointer, term);
+  access.pointer = b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), access.pointer,
+                                                buffer.offset);
   uint64_t bytes = getByteSize(buffer.element);
   if (address.runsAlong(bits))
     bytes *= access.lanes;
   else
     access.offsets = address.getLaneOffsets(b.getInt64Ty(), bits);
-  access.alignment = Align(std::min(bytes, Arena::alignment));
+  access.alignment = Align(std::min<uint64_t>(bytes, lineBytes));
   return access;
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -1,15 +1,19 @@
 #ifndef TILEC_LIB_CONVERSION_TILETOCPU_EMISSION_H
 #define TILEC_LIB_CONVERSION_TILETOCPU_EMISSION_H
 
-#include "Arena.h"
+#include "Counting.h"
 #include "Outliner.h"
+#include "Position.h"
 #include "VectorMemory.h"
 #include "tilec/Conversion/Common/KernelArguments.h"
 #include "tilec/Conversion/Common/LineTable.h"
 #include "tilec/Conversion/TileToCPU/TileToCPU.h"
 #include "tilec/Dialect/Tile/IndexFacts.h"
+#include "tilec/Dialect/TileCPU/Fused.h"
 
-namespace tilec::cpu {
+#include "llvm/ADT/MapVector.h"
+
+namespace tilec::tilecpu {
 
 /// A tile's place in the arena.
 struct Buffer {
@@ -30,50 +34,37 @@ struct Window {
   Values strides;
   Values starts;
   Values ends;
-  llvm::Value *isWhole = nullptr;
 };
 
 /// The state of one kernel's translation: what each value has become.
 struct Emission {
   Emission(llvm::IRBuilderBase &builder, ElementEmitter &elements,
-           const VectorUnit &unit, tile::KernelOp kernel)
-      : b(builder), elements(elements), unit(unit),
-        memory(builder, unit.hasAVX512), facts(kernel), plan(kernel, facts) {}
+           tile::KernelOp kernel)
+      : b(builder), elements(elements), target(getTarget(kernel)),
+        memory(builder, target), facts(kernel) {}
 
-  /// How many bits count the lanes of an elementwise loop. A vector of 32-bit
-  /// elements fills a register, or two if they are as short as 128 bits.
-  unsigned getLaneBits() const {
-    return llvm::Log2_32(std::max(unit.registerBits, 256U) / 32);
-  }
+  unsigned getLaneBits() const { return target.getLaneBits(); }
 
-  /// Row-major space for `tile`, from now until `last`. `element` is the
-  /// tile's own unless given.
-  Buffer allocate(mlir::Value tile, Arena::Time last,
-                  llvm::Type *element = nullptr);
-
-  /// Space for the result of `op`, which is that of an input if it can be
-  /// overwritten as the result is computed.
-  Buffer allocateResult(mlir::Operation *op,
-                        llvm::ArrayRef<FusionPlan::Input> inputs);
+  /// Row-major space for `tile`, at the offset of `op` that has this `number`.
+  Buffer getBuffer(mlir::Operation *op, unsigned number,
+                   mlir::Value tile) const;
 
   /// The buffer that holds `tile` as it is, or null.
   const Buffer *findBuffer(mlir::Value tile) const;
 
   Values getScalars(mlir::ValueRange values) const;
+  /// The same, widened to i64.
+  Values getLimits(mlir::ValueRange values) const;
 
   Access locate(const Buffer &buffer, const Position &at) const;
 
   llvm::IRBuilderBase &b;
   ElementEmitter &elements;
-  const VectorUnit &unit;
+  TargetAttr target;
   VectorMemory memory;
   tile::IndexFacts facts;
-  FusionPlan plan;
-  Arena arena;
   Outliner outliner;
   LineTable lines;
-  /// The time of the operation that is being emitted.
-  Arena::Time now = 0;
   bool mayHaveStreamed = false;
 
   llvm::Value *arenaPointer = nullptr;
@@ -88,11 +79,18 @@ struct Emission {
   llvm::DenseMap<mlir::Value, Buffer> buffers;
   /// By the result of each load.
   llvm::DenseMap<mlir::Value, Window> windows;
-  /// Operands of products that were packed before the loop around them.
-  llvm::DenseMap<mlir::OpOperand *, Buffer> packed;
+  /// Within the innermost loop of a nest: the block before it, and the position
+  /// that the other loops have reached.
+  std::optional<std::pair<llvm::BasicBlock *, Position>> row;
+  /// The operations that wait to run in the loops of a later one.
+  llvm::SmallVector<mlir::Operation *> joined;
+  /// The loads that the next nest prefetches for, and how far ahead.
+  llvm::MapVector<mlir::Value, llvm::Value *> prefetches;
+  /// How many sums each combined atomic keeps.
+  llvm::MapVector<mlir::Operation *, llvm::Value *> tableSizes;
 };
 
-/// Emits every operation of `block` but its terminator, whose time it then is.
+/// Emits every operation of `block` but its terminator.
 void emitBlock(Emission &e, mlir::Block &block);
 
 /// `scf.for`, `scf.if` and `scf.while`.
@@ -102,21 +100,21 @@ void emitControlFlow(Emission &e, mlir::Operation *op);
 void emitArraySelect(Emission &e, mlir::Operation *op);
 
 void emitAtomic(Emission &e, tile::AtomicOp op);
+
+/// Clears the tables of combined atomics before `emitBlocks`, which runs so
+/// many `blocks`, and adds them to their arrays after it.
+void emitWithTables(Emission &e, tile::KernelOp kernel, llvm::Value *blocks,
+                    llvm::function_ref<void()> emitBlocks);
+
 void emitPrint(Emission &e, tile::PrintOp op);
 void emitFailure(Emission &e, tile::FailOp op);
 void emitProbe(Emission &e, tile::ProbeOp op);
 
 void emitScan(Emission &e, tile::ScanOp op);
 void emitReduction(Emission &e, tile::ReduceOp op);
-void emitProduct(Emission &e, tile::MmaOp op);
+void emitPack(Emission &e, PackOp op);
+void emitProduct(Emission &e, ProductOp op);
 
-/// Computes the source of `op` into `source`, and reduces it on the way.
-void emitFillAndReduction(Emission &e, tile::ReduceOp op, const Buffer &source);
-
-/// Packs the operands that do not change in `loop`, which is about to start,
-/// for the products in its body.
-void packInvariants(Emission &e, mlir::Operation *loop);
-
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_LIB_CONVERSION_TILETOCPU_EMISSION_H

@@ -1,47 +1,14 @@
 #include "Loops.h"
 
 #include "Addressing.h"
+#include "Nest.h"
 #include "Streaming.h"
 
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
-using Writer = function_ref<void(const Position &, Value *)>;
-
-/// `tile`, if it is computed here for the first time in order to be stored.
-static mlir::Value getComputed(Emission &e, mlir::Value tile) {
-  return isTile(tile) && !e.buffers.contains(tile) ? tile : mlir::Value();
-}
-
-/// The loads that are fused into `tiles`.
-static SmallVector<mlir::Value> getLoads(Emission &e, mlir::ValueRange tiles) {
-  SmallVector<mlir::Value> loads;
-  for (FusionPlan::Input input :
-       e.plan.getInputs(tiles, getComputed(e, tiles.front())))
-    if (!e.buffers.contains(input.tile))
-      loads.push_back(input.tile);
-  return loads;
-}
-
-void emitBoundsBranch(Emission &e, mlir::ValueRange tiles,
-                      ArrayRef<Window> targets, function_ref<void(bool)> body) {
-  Values conditions;
-  for (const Window &target : targets)
-    conditions.push_back(target.isWhole);
-  for (mlir::Value load : getLoads(e, tiles))
-    conditions.push_back(e.windows.at(load).isWhole);
-  emitIf(
-      e.b, conditions.empty() ? e.b.getTrue() : e.b.CreateAnd(conditions),
-      [&] {
-        body(true);
-        return Values();
-      },
-      [&] {
-        body(false);
-        return Values();
-      });
-}
+using Writer = function_ref<void(const Position &, bool isInside, Value *)>;
 
 /// The loops over `tile` that are left when `lanes` and `unrolled` take no
 /// part. The innermost continues where the lanes end.
@@ -79,38 +46,39 @@ static void transpose(IRBuilderBase &b, MutableArrayRef<Value *> rows) {
 /// Hands every vector of `tile` to `write`, with its lanes along `wanted`. If
 /// the tile's source runs another way, squares of it are turned in registers,
 /// so that both sides make vector accesses.
-static void emitSweep(Emission &e, mlir::Value tile, BitRange wanted,
-                      bool isWhole, Writer write) {
+static void emitSweep(Emission &e, const Nest &nest, mlir::Value tile,
+                      BitRange wanted, Writer write) {
   IRBuilderBase &b = e.b;
-  BitRange source = e.plan.getContiguousBits(tile, getComputed(e, tile));
   BitRange to = wanted.low(e.getLaneBits());
-  BitRange from = source.low(to.count);
-  bool crosses =
-      from.count != 0 && !from.contains(to.first) && !to.contains(from.first);
-  // A square of masked accesses is a lot of code for a rare case. At an edge,
-  // lanes follow an array, and the other side takes them one by one.
-  if (crosses && !isWhole && !getLoads(e, tile).empty())
-    to = from;
-  if (!crosses || !isWhole) {
-    emitLoopNest(b, Position(tile).withLanes(to), getLoops(tile, to),
-                 [&](const Position &at) {
-                   write(at, Reader(e, isWhole).readVector(tile, at));
-                 });
-    return;
-  }
+  BitRange from = getContiguousBits(tile).low(to.count);
+  auto copy = [&](const Position &at, bool isInside) {
+    write(at, isInside, Reader(e, isInside).readVector(tile, at));
+  };
+  if (from.count == 0 || from.contains(to.first) || to.contains(from.first))
+    return nest.emit(Position(tile).withLanes(to), getLoops(tile, to), copy);
 
   to = to.low(from.count);
-  emitLoopNest(
-      b, Position(tile), getLoops(tile, from, to), [&](const Position &corner) {
-        Reader reader(e, isWhole);
-        Values rows;
-        for (uint64_t row : seq(uint64_t(1) << to.count))
-          rows.push_back(reader.readVector(
-              tile, corner.with(to, b.getInt64(row)).withLanes(from)));
-        transpose(b, rows);
-        for (auto [row, value] : enumerate(rows))
-          write(corner.with(from, b.getInt64(row)).withLanes(to), value);
+  // A square of masked accesses is a lot of code for a rare case. At an edge,
+  // lanes follow an array, and the other side takes them one by one.
+  bool readsArray = any_of(getInputs(tile),
+                           [](Input input) { return getFusedOp(input.tile); });
+  BitRange edgeLanes = readsArray ? from : to,
+           edgeRows = readsArray ? to : from;
+  auto emitSquare = [&](const Position &corner, bool isInside) {
+    if (!isInside)
+      return emitRepeat(b, b.getInt64(edgeRows.getLength()), [&](Value *row) {
+        copy(corner.with(edgeRows, row).withLanes(edgeLanes), false);
       });
+    Reader reader(e, isInside);
+    Values rows;
+    for (int64_t row : seq(to.getLength()))
+      rows.push_back(reader.readVector(
+          tile, corner.with(to, b.getInt64(row)).withLanes(from)));
+    transpose(b, rows);
+    for (auto [row, value] : enumerate(rows))
+      write(corner.with(from, b.getInt64(row)).withLanes(to), isInside, value);
+  };
+  nest.emit(Position(tile), getLoops(tile, from, to), emitSquare);
 }
 
 void emitFill(Emission &e, mlir::Value tile, const Buffer &buffer,
@@ -118,77 +86,66 @@ void emitFill(Emission &e, mlir::Value tile, const Buffer &buffer,
   BitRange lanes = getInnermostBits(tile);
   if (buffer.order.back().count != 0)
     lanes = lanes.low(buffer.order.back().count);
-  emitBoundsBranch(e, tile, {}, [&](bool isWhole) {
-    emitSweep(e, tile, lanes, isWhole, [&](const Position &at, Value *value) {
-      e.memory.store(e.locate(buffer, at), convert ? convert(value) : value);
-    });
-  });
-}
-
-void emitCopy(Emission &e, mlir::Value tile, const Buffer &from,
-              const Buffer &to) {
-  BitRange all = getAllBits(tile);
-  BitRange lanes = all.low(e.getLaneBits());
-  emitLoopNest(e.b, Position(tile).withLanes(lanes), all.above(lanes.count),
-               [&](const Position &at) {
-                 e.memory.store(e.locate(to, at),
-                                e.memory.load(e.locate(from, at)));
-               });
+  emitSweep(e, Nest(e, tile), tile, lanes,
+            [&](const Position &at, bool, Value *value) {
+              e.memory.store(e.locate(buffer, at),
+                             convert ? convert(value) : value);
+            });
 }
 
 void emitStore(Emission &e, tile::StoreOp op) {
   SmallVector<mlir::Value> tiles;
   SmallVector<Window, 1> windows;
   Values streams;
-  for (tile::StoreOp store : e.plan.getJoinedStores(op)) {
+  e.joined.push_back(op);
+  for (mlir::Operation *each : std::exchange(e.joined, {})) {
+    auto store = cast<tile::StoreOp>(each);
     mlir::Value tile = tiles.emplace_back(store.getValue());
     windows.push_back(openWindow(e, store));
     streams.push_back(shouldStream(e, store, tile,
                                    getUnitStrideBits(tile, store.getArray())));
   }
-  if (tiles.empty())
-    return;
 
   mlir::Value tile = op.getValue();
   BitRange run = getUnitStrideBits(tile, op.getArray());
   // A transposition writes a little of many rows at a time.
-  bool isInOrder = run.contains(0) && e.plan.getContiguousBits(tile).first == 0;
+  bool isInOrder = run.contains(0) && getContiguousBits(tile).first == 0;
   if (run.count == 0)
     run = getInnermostBits(tile);
-  emitBoundsBranch(e, tiles, windows, [&](bool isWhole) {
-    auto write = [&](size_t i, const Position &at, Value *value) {
-      Access access = locate(e, windows[i], at, isWhole);
-      access.streams = isInOrder ? streams[i] : nullptr;
-      e.memory.store(access, value);
-    };
-    if (tiles.size() == 1)
-      return emitSweep(
-          e, tile, run, isWhole,
-          [&](const Position &at, Value *value) { write(0, at, value); });
-    BitRange lanes = run.low(e.getLaneBits());
-    emitLoopNest(e.b, Position(tile).withLanes(lanes), getLoops(tile, lanes),
-                 [&](const Position &at) {
-                   Values values = Reader(e, isWhole).readVectors(tiles, at);
-                   for (auto [i, value] : enumerate(values))
-                     write(i, at, value);
-                 });
-  });
+  auto write = [&](size_t i, const Position &at, bool isInside, Value *value) {
+    Access access = locate(e, windows[i], at, isInside);
+    access.streams = isInOrder && isInside ? streams[i] : nullptr;
+    e.memory.store(access, value);
+  };
+  Nest nest(e, tiles);
+  nest.setTargets(windows);
+  if (tiles.size() == 1)
+    return emitSweep(e, nest, tile, run,
+                     [&](const Position &at, bool isInside, Value *value) {
+                       write(0, at, isInside, value);
+                     });
+  BitRange lanes = run.low(e.getLaneBits());
+  nest.emit(Position(tile).withLanes(lanes), getLoops(tile, lanes),
+            [&](const Position &at, bool isInside) {
+              Values values = Reader(e, isInside).readVectors(tiles, at);
+              for (auto [i, value] : enumerate(values))
+                write(i, at, isInside, value);
+            });
 }
 
 void emitScatter(Emission &e, tile::ScatterOp op) {
   mlir::Value tile = op.getValue();
   BitRange lanes = getInnermostBits(tile).low(e.getLaneBits());
   Value *streams = shouldStream(e, op, tile, getInnermostBits(tile));
-  emitBoundsBranch(e, op->getOperands(), {}, [&](bool isWhole) {
-    emitLoopNest(e.b, Position(tile).withLanes(lanes), getLoops(tile, lanes),
-                 [&](const Position &at) {
-                   Reader reader(e, isWhole);
-                   Value *value = reader.read(tile, at);
-                   Access access = locate(e, reader, Coordinates(op, tile), at);
-                   access.streams = streams;
-                   e.memory.store(access, value);
-                 });
-  });
+  Nest(e, op->getOperands())
+      .emit(Position(tile).withLanes(lanes), getLoops(tile, lanes),
+            [&](const Position &at, bool isInside) {
+              Reader reader(e, isInside);
+              Value *value = reader.read(tile, at);
+              Access access = locate(e, reader, Coordinates(op, tile), at);
+              access.streams = streams;
+              e.memory.store(access, value);
+            });
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -7,7 +7,7 @@
 
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 static BasicBlock *startBlock(IRBuilderBase &b, StringRef name) {
   BasicBlock *block =
@@ -55,4 +55,4 @@ void Outliner::outline(Function &entry, Value *arena) const {
   }
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

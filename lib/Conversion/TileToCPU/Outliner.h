@@ -4,7 +4,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/ValueHandle.h"
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// Moves stretches of a long kernel into functions of their own. LLVM's time
 /// for one function grows with the square of its loops, or worse.
@@ -28,6 +28,6 @@ private:
   llvm::SmallVector<Stretch> stretches;
 };
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_LIB_CONVERSION_TILETOCPU_OUTLINER_H

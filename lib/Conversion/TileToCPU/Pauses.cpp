@@ -9,7 +9,7 @@
 using namespace llvm;
 namespace scf = mlir::scf;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// The work between two pauses, in operations on one element: from tens of
 /// microseconds, if they are vectorised, to tens of milliseconds.
@@ -45,7 +45,7 @@ static std::optional<int64_t> getShortCost(scf::ForOp loop) {
 static int64_t getCost(mlir::Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return getShortCost(loop).value_or(1);
-  if (isa<scf::WhileOp>(op))
+  if (isa<scf::WhileOp, BufferOp, PrefetchOp, TrimOp>(op))
     return 1;
   if (isa<scf::IfOp>(op))
     return getBodyCost(op);
@@ -84,14 +84,6 @@ void beginPauses(Emission &e, tile::KernelOp kernel, Function &entry) {
     entry.getParent()->insertGlobalVariable(new GlobalVariable(
         b.getInt8Ty(), /*isConstant=*/true, GlobalValue::ExternalLinkage,
         b.getInt8(1), entry.getName() + "_waits"));
-}
-
-static void emitOnlyIf(IRBuilderBase &b, Value *condition,
-                       function_ref<void()> emit) {
-  emitIf(b, condition, [&] {
-    emit();
-    return Values();
-  });
 }
 
 static void callHost(Emission &e, int32_t site) {
@@ -137,4 +129,4 @@ void emitPause(Emission &e, mlir::Block &block) {
       MDBuilder(b.getContext()).createUnlikelyBranchWeights());
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -5,7 +5,7 @@
 
 /// The calls by which a kernel lets its host end the launch, or run another
 /// block. TileToCPU.h has their interface.
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// At the start of `entry`.
 void beginPauses(Emission &e, tile::KernelOp kernel, llvm::Function &entry);
@@ -14,6 +14,6 @@ void beginPauses(Emission &e, tile::KernelOp kernel, llvm::Function &entry);
 /// of the kernel.
 void emitPause(Emission &e, mlir::Block &block);
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_LIB_CONVERSION_TILETOCPU_PAUSES_H

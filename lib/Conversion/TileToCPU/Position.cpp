@@ -1,44 +1,10 @@
 #include "Position.h"
 
-#include "mlir/IR/BuiltinTypes.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
-namespace tilec::cpu {
-
-BitRanges getAxisBits(mlir::Value tile) {
-  BitRanges axes;
-  unsigned end = getAllBits(tile).count;
-  for (int64_t extent : cast<mlir::ShapedType>(tile.getType()).getShape()) {
-    end -= Log2_64(extent);
-    axes.push_back({end, Log2_64(extent)});
-  }
-  return axes;
-}
-
-BitRange getAllBits(mlir::Value tile) {
-  return {0, Log2_64(cast<mlir::ShapedType>(tile.getType()).getNumElements())};
-}
-
-BitRange getInnermostBits(mlir::Value tile) {
-  for (BitRange axis : getAxisBits(tile))
-    if (axis.contains(0))
-      return axis;
-  return {};
-}
-
-BitRanges subtract(ArrayRef<BitRange> ranges, BitRange removed) {
-  BitRanges rest;
-  for (BitRange range : ranges) {
-    unsigned high = std::clamp(removed.end(), range.first, range.end());
-    unsigned low = std::clamp(removed.first, range.first, range.end());
-    if (high < range.end())
-      rest.push_back({high, range.end() - high});
-    if (low > range.first)
-      rest.push_back({range.first, low - range.first});
-  }
-  return rest;
-}
+namespace tilec::tilecpu {
 
 Position Position::withLanes(BitRange range) const {
   Position result = *this;
@@ -76,6 +42,13 @@ Position Position::select(ArrayRef<BitRange> ranges) const {
   return result;
 }
 
+Position Position::follow(const BitMap &map) const {
+  Position result;
+  for (int8_t bit : map)
+    result.bits.push_back(bit < 0 ? Bit() : bits[bit]);
+  return result;
+}
+
 SmallVector<int> Position::compactLanes(unsigned oldLanes) {
   SmallVector<int> newLanes(oldLanes);
   uint8_t next = 0;
@@ -97,33 +70,59 @@ bool Position::hasLanesIn(BitRange range) const {
   return select(range).getLanes() > 1;
 }
 
+bool Position::isKnownAt(const Position &outer) const {
+  return all_of(bits, [&](Bit bit) {
+    return !isa_and_present<Instruction>(bit.counter) ||
+           any_of(outer.bits,
+                  [&](Bit other) { return other.counter == bit.counter; });
+  });
+}
+
 bool Position::runsAlong(BitRange range) const {
   unsigned laneBits = Log2_32(getLanes());
   return laneBits <= range.count && *this == withLanes(range.low(laneBits));
 }
 
-Value *Position::getStart(IRBuilderBase &b, BitRange range) const {
+Values Position::getTerms(IRBuilderBase &b, BitRange range) const {
+  using namespace PatternMatch;
   ArrayRef<Bit> field = ArrayRef(bits).slice(range.first, range.count);
-  Value *sum = nullptr;
+  Values terms;
+  uint64_t constant = 0;
   for (unsigned first = 0, end = 1; first < field.size(); first = end++) {
     Bit lowest = field[first];
     if (lowest.kind != Bit::Counter)
       continue;
-    // Bits that stayed together are moved together, which in the usual case
-    // leaves an affine function of the counter for LLVM to strength-reduce.
+    // Bits that stayed together are moved together.
     while (end < field.size() && field[end].counter == lowest.counter &&
            field[end].index == lowest.index + end - first)
       ++end;
-    Value *term = lowest.counter;
+    Value *term = lowest.counter, *base = nullptr;
+    uint64_t known = 0;
     if (lowest.index != 0)
       term = b.CreateLShr(term, lowest.index);
     if (!field[end - 1].isHighest)
       term = b.CreateAnd(term, maskTrailingOnes<uint64_t>(end - first));
-    if (first != 0)
-      term = b.CreateShl(term, first, "", true, true);
-    sum = sum ? b.CreateAdd(sum, term, "", true, true) : term;
+    if (match(term, m_NSWAdd(m_Value(base), m_ConstantInt(known))))
+      term = base;
+    else if (match(term, m_ConstantInt(known)))
+      term = nullptr;
+    constant += known << first;
+    if (term)
+      terms.insert(terms.begin(),
+                   first == 0 ? term
+                              : b.CreateShl(term, first, "", true, true));
   }
-  return sum ? sum : b.getInt64(0);
+  if (constant != 0 || terms.empty())
+    terms.push_back(b.getInt64(constant));
+  return terms;
+}
+
+Value *Position::getStart(IRBuilderBase &b, BitRange range) const {
+  Values terms = getTerms(b, range);
+  Value *sum = terms.front();
+  for (Value *term : drop_begin(terms))
+    sum = b.CreateAdd(sum, term, "", true, true);
+  return sum;
 }
 
 Constant *Position::getLaneOffsets(Type *type, BitRange range) const {
@@ -138,27 +137,4 @@ Constant *Position::getLaneOffsets(Type *type, BitRange range) const {
   return ConstantVector::get(offsets);
 }
 
-Values emitLoopNest(IRBuilderBase &b, const Position &start,
-                    ArrayRef<BitRange> ranges, ValuesRef initial,
-                    function_ref<Values(const Position &, ValuesRef)> body) {
-  ranges = ranges.drop_while([](BitRange range) { return range.count == 0; });
-  if (ranges.empty())
-    return body(start, initial);
-  BitRange outer = ranges.front();
-  return emitFor(b, b.getInt64(0), b.getInt64(uint64_t(1) << outer.count),
-                 b.getInt64(1), initial, [&](Value *i, ValuesRef carried) {
-                   return emitLoopNest(b, start.with(outer, i),
-                                       ranges.drop_front(), carried, body);
-                 });
-}
-
-void emitLoopNest(IRBuilderBase &b, const Position &start,
-                  ArrayRef<BitRange> ranges,
-                  function_ref<void(const Position &)> body) {
-  emitLoopNest(b, start, ranges, {}, [&](const Position &at, ValuesRef) {
-    body(at);
-    return Values();
-  });
-}
-
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

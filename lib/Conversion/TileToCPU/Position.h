@@ -2,35 +2,9 @@
 #define TILEC_LIB_CONVERSION_TILETOCPU_POSITION_H
 
 #include "tilec/Conversion/Common/ControlFlow.h"
+#include "tilec/Dialect/TileCPU/Bits.h"
 
-#include "mlir/IR/Value.h"
-
-namespace tilec::cpu {
-
-/// Neighbouring bits of an element's row-major number in its tile. Extents are
-/// powers of two, so each axis is such a range.
-struct BitRange {
-  unsigned first = 0;
-  unsigned count = 0;
-
-  unsigned end() const { return first + count; }
-  bool contains(unsigned bit) const { return bit >= first && bit < end(); }
-  /// The lowest `n` bits, or all if there are fewer.
-  BitRange low(unsigned n) const { return {first, std::min(count, n)}; }
-  BitRange above(unsigned n) const { return {first + n, count - n}; }
-};
-
-using BitRanges = llvm::SmallVector<BitRange, 4>;
-
-/// The bits of each axis of `tile`, and of all of them together.
-BitRanges getAxisBits(mlir::Value tile);
-BitRange getAllBits(mlir::Value tile);
-
-/// The bits of the last axis that is longer than one; none if there is none.
-BitRange getInnermostBits(mlir::Value tile);
-
-/// What is left of `ranges` without the bits of `removed`.
-BitRanges subtract(llvm::ArrayRef<BitRange> ranges, BitRange removed);
+namespace tilec::tilecpu {
 
 /// The elements of a tile that one vector holds, in one turn of a loop nest.
 ///
@@ -59,6 +33,9 @@ public:
   /// The position made of `ranges`, the most significant first.
   Position select(llvm::ArrayRef<BitRange> ranges) const;
 
+  /// The position in a tile that `map` leads from.
+  Position follow(const BitMap &map) const;
+
   /// If `select` has dropped lane bits, renumbers those that remain. Returns
   /// the new lane of each of the `oldLanes`.
   llvm::SmallVector<int> compactLanes(unsigned oldLanes);
@@ -67,11 +44,17 @@ public:
   unsigned getLanes() const;
   bool hasLanesIn(BitRange range) const;
 
+  /// Whether each of its counters is a constant, or one of `outer`'s.
+  bool isKnownAt(const Position &outer) const;
+
   /// Whether the lanes are consecutive values of `range`.
   bool runsAlong(BitRange range) const;
 
   /// The value of `range` in lane 0, as i64, and what each lane adds to it.
   llvm::Value *getStart(llvm::IRBuilderBase &b, BitRange range) const;
+  /// Terms that add up to `getStart`: the highest bits' first, and a constant
+  /// last.
+  Values getTerms(llvm::IRBuilderBase &b, BitRange range) const;
   llvm::Constant *getLaneOffsets(llvm::Type *type, BitRange range) const;
 
   bool operator==(const Position &) const = default;
@@ -93,16 +76,6 @@ private:
   llvm::SmallVector<Bit, 16> bits;
 };
 
-/// Emits a loop over each of `ranges`, the outermost first, that carries
-/// values.
-Values
-emitLoopNest(llvm::IRBuilderBase &b, const Position &start,
-             llvm::ArrayRef<BitRange> ranges, ValuesRef initial,
-             llvm::function_ref<Values(const Position &, ValuesRef)> body);
-void emitLoopNest(llvm::IRBuilderBase &b, const Position &start,
-                  llvm::ArrayRef<BitRange> ranges,
-                  llvm::function_ref<void(const Position &)> body);
-
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_LIB_CONVERSION_TILETOCPU_POSITION_H

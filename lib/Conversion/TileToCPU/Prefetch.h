@@ -3,26 +3,24 @@
 
 #include "Emission.h"
 
-/// A load's *next turn* is the next iteration of the loop around it, or else
-/// the next block, which the same thread is likely to run. Where it will read
-/// then is only a guess, which can cost time but cannot change a result.
-namespace tilec::cpu {
+/// The two ways to carry out a `tilecpu.prefetch`.
+namespace tilec::tilecpu {
+
+/// A whole tile in the first would push out what is in use.
+enum class CacheLevel : uint8_t { First, Second };
 
 /// A prefetch cannot fault, so `address` may be anything.
-void emitPrefetch(llvm::IRBuilderBase &b, llvm::Value *address);
+void emitPrefetch(llvm::IRBuilderBase &b, llvm::Value *address,
+                  CacheLevel level = CacheLevel::Second);
 
-/// For a load or gather that several loops read: while the last of them finds
-/// `access` in the cache, fetches the same part of the next turn's tile.
-void prefetchWhileRereading(Emission &e, mlir::Operation *op,
-                            const Access &access);
+/// As `access` of the load or gather `tile` is read, fetches the same part of
+/// the tile that comes next, if that has been asked for.
+void prefetchAlongside(Emission &e, mlir::Value tile, const Access &access);
 
-/// Brings into the cache the tiles that loads will read on their next turn, a
-/// share at each step of a long computation. The processor cannot foresee them,
-/// since each row of a tile starts a new stream.
+/// Fetches whole tiles, a share at each step of a long computation.
 class Prefetcher {
 public:
-  /// Takes the loads behind `tiles` that advance from turn to turn.
-  Prefetcher(Emission &e, mlir::ValueRange tiles);
+  explicit Prefetcher(Emission &e);
 
   bool isEmpty() const { return upcoming.empty(); }
 
@@ -41,6 +39,6 @@ private:
   llvm::SmallVector<Upcoming, 2> upcoming;
 };
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_LIB_CONVERSION_TILETOCPU_PREFETCH_H

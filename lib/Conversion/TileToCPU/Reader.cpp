@@ -3,11 +3,12 @@
 #include "Addressing.h"
 #include "Prefetch.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 Value *Reader::read(mlir::Value value, const Position &at) {
   if (!isTile(value))
@@ -15,34 +16,50 @@ Value *Reader::read(mlir::Value value, const Position &at) {
   for (const auto &[position, result] : known[value])
     if (position == at)
       return result;
-  // A tile that is being stored has no buffer until its loop is emitted.
-  auto stored = e.buffers.find(value);
-  Value *result = stored != e.buffers.end()
-                      ? e.memory.load(e.locate(stored->second, at))
-                      : compute(value.getDefiningOp(), at);
+  mlir::Operation *op = getFusedOp(value);
+  Value *result = op ? compute(op, at) : readStored(value, at);
   known[value].emplace_back(at, result);
   return result;
 }
 
+/// LLVM cannot tell that a nest's stores leave its inputs alone, so a load that
+/// is the same in each turn is put before the loop here.
+Value *Reader::readStored(mlir::Value tile, const Position &at) {
+  IRBuilderBase::InsertPointGuard guard(e.b);
+  if (e.row && at.isKnownAt(e.row->second))
+    e.b.SetInsertPoint(e.row->first->getTerminator());
+  return e.memory.load(e.locate(e.buffers.at(tile), at));
+}
+
 Value *Reader::compute(mlir::Operation *op, const Position &at) {
   return TypeSwitch<mlir::Operation *, Value *>(op)
-      .Case<tile::SplatOp, tile::ReshapeOp>(
+      .Case<tile::SplatOp, tile::ReshapeOp, TrimOp>(
           [&](auto view) { return read(view.getSource(), at); })
       .Case([&](tile::BroadcastOp view) { return broadcast(view, at); })
       .Case([&](tile::PermuteOp view) { return permute(view, at); })
       .Case([&](tile::ExtractOp view) { return extract(view, at); })
+      .Case([&](InterleaveOp pairs) {
+        return interleave(pairs, at,
+                          [&](mlir::Value side, const Position &half) {
+                            return readVector(side, half);
+                          });
+      })
+      .Case([&](PairOp pairs) { return pair(pairs, at); })
+      .Case([&](LookupOp lookup) { return lookUp(lookup, at); })
+      .Case([&](BoundsOp bounds) { return testBounds(bounds, at); })
       .Case([&](tile::IotaOp) { return iota(at); })
       .Case([&](tile::LoadOp load) {
         mlir::Attribute padding = load.getPaddingAttr();
-        Access access = locate(e, e.windows.at(load), at, isWhole);
-        prefetchWhileRereading(e, op, access);
+        Access access = locate(e, e.windows.at(load), at, isInside);
+        if (isInside)
+          prefetchAlongside(e, load, access);
         return e.memory.load(access, padding ? e.elements.getConstant(padding)
                                              : nullptr);
       })
       .Case([&](tile::GatherOp gather) {
         Value *padding = read(gather.getPadding(), at);
         Access access = locate(e, *this, Coordinates(gather, gather), at);
-        prefetchWhileRereading(e, op, access);
+        prefetchAlongside(e, gather, access);
         return e.memory.load(access, padding);
       })
       .Default([&](auto) { return elementwise(op, at); });
@@ -92,6 +109,76 @@ Value *Reader::extract(tile::ExtractOp op, const Position &at) {
   return e.b.CreateShuffleVector(whole, picked);
 }
 
+Value *Reader::interleave(InterleaveOp op, const Position &at, Read readSide) {
+  IRBuilderBase &b = e.b;
+  BitRange side = getAxisBits(op)[op.getAxis()];
+  Position source = at.select(subtract(getAllBits(op), side));
+  SmallVector<int> lanes;
+  if (at.hasLanesIn(side))
+    lanes = source.compactLanes(at.getLanes());
+  Value *first = readSide(op.getFirst(), source);
+  Value *second = readSide(op.getSecond(), source);
+  if (lanes.empty())
+    return b.CreateSelect(b.CreateIsNull(at.getStart(b, side)), first, second);
+
+  Constant *isSecond = at.getLaneOffsets(b.getInt1Ty(), side);
+  if (source.getLanes() == 1)
+    return b.CreateSelect(isSecond, spread(b, second, 2), spread(b, first, 2));
+  for (auto [i, lane] : enumerate(lanes))
+    if (!isSecond->getAggregateElement(i)->isNullValue())
+      lane += int(source.getLanes());
+  return b.CreateShuffleVector(first, second, lanes);
+}
+
+Value *Reader::pair(PairOp op, const Position &at) {
+  IRBuilderBase &b = e.b;
+  BitRange side = getAxisBits(op.getSource())[op.getAxis()].low(1);
+  auto readHalves = [&](const Position &source) {
+    Value *value = readVector(op.getSource(), source);
+    return b.CreateIntCast(value, value->getType()->getWithNewBitWidth(16),
+                           !op.getIsUnsigned());
+  };
+  unsigned lanes = at.getLanes();
+  if (at.runsAlong(getAxisBits(op)[op.getAxis()]))
+    return b.CreateBitCast(
+        readHalves(at.inserting(side, b.getInt64(0))
+                       .withLanes({side.first, Log2_32(lanes) + 1})),
+        lanes == 1
+            ? b.getInt32Ty()
+            : static_cast<Type *>(FixedVectorType::get(b.getInt32Ty(), lanes)));
+  Values halves(map_range(seq(2), [&](int half) {
+    Value *value = readHalves(at.inserting(side, b.getInt64(half)));
+    return b.CreateZExt(value, value->getType()->getWithNewBitWidth(32));
+  }));
+  return b.CreateOr(halves[0], b.CreateShl(halves[1], 16));
+}
+
+Value *comparePosition(IRBuilderBase &b, CmpInst::Predicate relation,
+                       const Position &at, BitRange axis, Value *limit) {
+  Value *place = at.getStart(b, axis);
+  if (!at.hasLanesIn(axis))
+    return b.CreateICmp(relation, place, limit);
+  Value *left = b.CreateTrunc(b.CreateSub(limit, place), b.getInt32Ty());
+  return b.CreateICmp(relation, at.getLaneOffsets(b.getInt32Ty(), axis),
+                      spread(b, left, at.getLanes()));
+}
+
+Value *Reader::testBounds(BoundsOp op, const Position &at) {
+  IRBuilderBase &b = e.b;
+  if (isInside)
+    return b.getTrue();
+  Access test;
+  for (auto [axis, limit] :
+       zip_equal(getAxisBits(op), e.getLimits(op.getLimits())))
+    if (limit != b.getInt64(axis.getLength()))
+      test.require(b, comparePosition(b, CmpInst::ICMP_SLT, at, axis, limit));
+  if (!test.mask)
+    return test.guard ? test.guard : b.getTrue();
+  return test.guard
+             ? b.CreateAnd(test.mask, spread(b, test.guard, at.getLanes()))
+             : test.mask;
+}
+
 Value *Reader::iota(const Position &at) {
   IRBuilderBase &b = e.b;
   Value *start = b.CreateTrunc(at.getStart(b, at.getRange()), b.getInt32Ty(),
@@ -106,10 +193,12 @@ Value *Reader::elementwise(mlir::Operation *op, const Position &at) {
   Values operands;
   for (mlir::Value operand : op->getOperands())
     operands.push_back(read(operand, at));
+  if (isa<mlir::arith::SelectOp>(op) && operands[0] == e.b.getTrue())
+    return operands[1];
   if (any_of(operands, [](Value *x) { return x->getType()->isVectorTy(); }))
     for (Value *&operand : operands)
       operand = spread(e.b, operand, at.getLanes());
   return e.elements.emit(op, operands);
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -1,4 +1,4 @@
-#include "Loops.h"
+#include "Nest.h"
 #include "Reader.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -6,47 +6,103 @@
 using namespace llvm;
 namespace arith = mlir::arith;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// Four registers of partial results hide the latency of a combiner.
 constexpr unsigned accumulatorBits = 2;
 
-/// The identity of a combiner that is one known operation on its arguments.
-static mlir::TypedAttr getIdentity(mlir::Block &combiner) {
-  mlir::Operation &op = combiner.front();
-  if (combiner.getNumArguments() != 2 || op.getNumOperands() != 2 ||
-      op.getOperand(0) == op.getOperand(1) ||
-      combiner.back().getOperand(0).getDefiningOp() != &op ||
-      !isa<arith::AddFOp, arith::MulFOp, arith::MaxNumFOp, arith::MinNumFOp,
-           arith::MaximumFOp, arith::MinimumFOp, arith::AddIOp, arith::MulIOp,
-           arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp,
-           arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
-    return {};
-  return arith::getNeutralElement(&op).value_or(mlir::TypedAttr());
+namespace {
+class Reducer {
+public:
+  /// `copy` is null, or a buffer that is filled with the source on the way.
+  Reducer(Emission &e, tile::ReduceOp op, BufferOp copy);
+  void emit();
+
+private:
+  Values read(const Position &at, bool isInside);
+  Value *weighEdge(Value *value, const Position &at);
+  Values accumulate(const Nest::Place &place, ArrayRef<BitRange> loops);
+
+  Emission &e;
+  IRBuilderBase &b;
+  tile::ReduceOp op;
+  BufferOp copy;
+  SmallVector<mlir::Value> sources;
+  Nest nest;
+  /// Null unless the combiner is one known operation.
+  Constant *identity = nullptr;
+  /// Each reduced axis that is trimmed, with the last position within it.
+  SmallVector<std::pair<BitRange, Value *>, 1> lasts;
+};
+} // namespace
+
+Reducer::Reducer(Emission &e, tile::ReduceOp op, BufferOp copy)
+    : e(e), b(e.b), op(op), copy(copy),
+      sources(copy ? mlir::ValueRange(copy->getOperands()) : op.getSources()),
+      nest(e, sources) {
+  if (mlir::Operation *combiner = getPlainCombiner(op))
+    identity = e.elements.getConstant(*arith::getNeutralElement(combiner));
+  auto trim = op.getSources().front().getDefiningOp<TrimOp>();
+  for (int64_t axis : trim ? op.getAxes() : ArrayRef<int64_t>()) {
+    BitRange bits = getAxisBits(trim)[axis];
+    Value *limit = e.getLimits(trim.getLimits()[axis]).front();
+    Value *length = b.getInt64(bits.getLength());
+    if (limit == length)
+      continue;
+    Value *last = b.CreateSub(limit, b.getInt64(1));
+    lasts.emplace_back(bits, last);
+    nest.shrinkInterior(
+        axis, b.CreateSelect(b.CreateICmpEQ(limit, length), length, last));
+  }
 }
 
-/// Combines the vectors at each turn of `loops`, lane by lane. They are also
-/// written to `copy`, if there is one.
-static Values accumulate(Emission &e, tile::ReduceOp op, const Position &start,
-                         ArrayRef<BitRange> loops, bool isWhole,
-                         const Buffer *copy) {
-  IRBuilderBase &b = e.b;
-  auto read = [&](const Position &at) {
-    Values values = Reader(e, isWhole).readVectors(op.getSources(), at);
-    if (copy)
-      e.memory.store(e.locate(*copy, at), values.front());
-    return values;
-  };
-  if (loops.empty())
-    return read(start);
+/// The last element stands for all that follow it, which then count for
+/// nothing.
+Value *Reducer::weighEdge(Value *value, const Position &at) {
+  unsigned lanes = at.getLanes();
+  for (auto [bits, last] : lasts) {
+    mlir::Operation *combiner = getPlainCombiner(op);
+    if (isa<arith::AddFOp, arith::AddIOp>(combiner)) {
+      Type *type = identity->getType();
+      Value *count = b.CreateSub(b.getInt64(bits.getLength()), last);
+      Value *all =
+          type->isIntegerTy()
+              ? b.CreateMul(value, spread(b, b.CreateTrunc(count, type), lanes))
+              : b.CreateFMul(value,
+                             spread(b, b.CreateSIToFP(count, type), lanes));
+      value = b.CreateSelect(
+          comparePosition(b, CmpInst::ICMP_SLT, at, bits, last), value, all);
+    }
+    value =
+        b.CreateSelect(comparePosition(b, CmpInst::ICMP_SLE, at, bits, last),
+                       value, spread(b, identity, lanes));
+  }
+  return value;
+}
 
+Values Reducer::read(const Position &at, bool isInside) {
+  Values values = Reader(e, isInside).readVectors(sources, at);
+  if (copy)
+    e.memory.store(e.locate(e.buffers.at(copy), at), values.front());
+  if (!isInside)
+    values.front() = weighEdge(values.front(), at);
+  return values;
+}
+
+/// Combines the vectors at each turn of `loops`, lane by lane.
+Values Reducer::accumulate(const Nest::Place &place, ArrayRef<BitRange> loops) {
   mlir::Region &combiner = op.getCombiner();
-  unsigned lanes = start.getLanes();
-  if (mlir::TypedAttr identity = getIdentity(combiner.front()))
-    return emitLoopNest(
-        b, start, loops, spread(b, e.elements.getConstant(identity), lanes),
-        [&](const Position &at, ValuesRef sums) {
-          return e.elements.emitCombiner(combiner, sums, read(at));
+  unsigned lanes = place.at.getLanes();
+  if (loops.empty())
+    return nest.emitInner(place, loops, {},
+                          [&](const Position &at, bool isInside, ValuesRef) {
+                            return read(at, isInside);
+                          });
+  if (identity)
+    return nest.emitInner(
+        place, loops, spread(b, identity, lanes),
+        [&](const Position &at, bool isInside, ValuesRef sums) {
+          return e.elements.emitCombiner(combiner, sums, read(at, isInside));
         });
 
   // With no identity, a carried flag makes the first turn replace the sums.
@@ -55,18 +111,19 @@ static Values accumulate(Emission &e, tile::ReduceOp op, const Position &start,
     initial.push_back(
         spread(b, Constant::getNullValue(e.elements.getType(type)), lanes));
   initial.push_back(b.getTrue());
-  Values sums = emitLoopNest(b, start, loops, initial,
-                             [&](const Position &at, ValuesRef carried) {
-                               Values values = read(at);
-                               Values next = emitIf(
-                                   b, carried.back(), [&] { return values; },
-                                   [&] {
-                                     return e.elements.emitCombiner(
-                                         combiner, carried.drop_back(), values);
-                                   });
-                               next.push_back(b.getFalse());
-                               return next;
-                             });
+  Values sums =
+      nest.emitInner(place, loops, initial,
+                     [&](const Position &at, bool isInside, ValuesRef carried) {
+                       Values values = read(at, isInside);
+                       Values next = emitIf(
+                           b, carried.back(), [&] { return values; },
+                           [&] {
+                             return e.elements.emitCombiner(
+                                 combiner, carried.drop_back(), values);
+                           });
+                       next.push_back(b.getFalse());
+                       return next;
+                     });
   sums.pop_back();
   return sums;
 }
@@ -89,8 +146,8 @@ static Values combineLanes(Emission &e, mlir::Region &combiner, Values sums,
   return sums;
 }
 
-static void reduce(Emission &e, tile::ReduceOp op, const Buffer *copy) {
-  mlir::Value source = op.getSources().front();
+void Reducer::emit() {
+  mlir::Value source = sources.front();
   BitRanges kept;
   BitRanges reduced;
   for (auto [axis, bits] : enumerate(getAxisBits(source)))
@@ -98,41 +155,35 @@ static void reduce(Emission &e, tile::ReduceOp op, const Buffer *copy) {
         .push_back(bits);
 
   // A long computation hides the latency itself, and is not worth copying.
-  bool isSlow = any_of(op.getSources(), [&](mlir::Value tile) {
-    return !e.buffers.contains(tile) && e.plan.isSlow(tile);
-  });
-  BitRange lanes = getInnermostBits(source).low(e.getLaneBits() +
-                                                (isSlow ? 0 : accumulatorBits));
+  BitRange lanes = getInnermostBits(source).low(
+      e.getLaneBits() + (any_of(sources, isSlow) ? 0 : accumulatorBits));
   bool reducesLanes =
       any_of(reduced, [](BitRange bits) { return bits.contains(0); });
 
   SmallVector<Buffer> results;
-  for (mlir::Value result : op.getResults())
-    results.push_back(e.allocate(result, e.plan.getLastUse(result)));
-  emitBoundsBranch(e, op.getSources(), {}, [&](bool isWhole) {
-    emitLoopNest(e.b, Position(source).withLanes(lanes), subtract(kept, lanes),
-                 [&](const Position &at) {
-                   Values sums = accumulate(e, op, at, subtract(reduced, lanes),
-                                            isWhole, copy);
-                   if (reducesLanes)
-                     sums =
-                         combineLanes(e, op.getCombiner(), sums, at.getLanes());
-                   for (auto [buffer, sum] : zip_equal(results, sums))
-                     e.memory.store(e.locate(buffer, at.select(kept)), sum);
-                 });
-  });
-  for (auto [result, buffer] : zip_equal(op.getResults(), results))
-    e.buffers[result] = buffer;
+  for (auto [number, result] : enumerate(op.getResults()))
+    results.push_back(e.buffers[result] = e.getBuffer(op, number, result));
+  if (copy)
+    e.buffers[copy] = e.getBuffer(copy, 0, copy);
+  Nest::Place first = nest.start(Position(source).withLanes(lanes),
+                                 subtract(getAxisBits(source), lanes));
+  nest.emitOuter(
+      first, subtract(kept, lanes), {},
+      [&](const Nest::Place &place, ValuesRef) {
+        Values sums = accumulate(place, subtract(reduced, lanes));
+        if (reducesLanes)
+          sums = combineLanes(e, op.getCombiner(), sums, place.at.getLanes());
+        for (auto [buffer, sum] : zip_equal(results, sums))
+          e.memory.store(e.locate(buffer, place.at.select(kept)), sum);
+        return Values();
+      });
 }
 
 void emitReduction(Emission &e, tile::ReduceOp op) {
-  if (!e.buffers.contains(op.getResult(0)))
-    reduce(e, op, /*copy=*/nullptr);
+  BufferOp copy;
+  if (!e.joined.empty())
+    copy = cast<BufferOp>(e.joined.pop_back_val());
+  Reducer(e, op, copy).emit();
 }
 
-void emitFillAndReduction(Emission &e, tile::ReduceOp op,
-                          const Buffer &source) {
-  reduce(e, op, &source);
-}
-
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -8,7 +8,7 @@
 using namespace llvm;
 namespace scf = mlir::scf;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// One buffer for each tile in a list of values.
 using Homes = SmallVector<Buffer>;
@@ -17,53 +17,20 @@ static auto getTiles(mlir::ValueRange values) {
   return to_vector(make_filter_range(values, isTile));
 }
 
-/// Homes last to the end of `op`, and for as long as `values` are then read.
-static Homes allocateHomes(Emission &e, mlir::Operation *op,
-                           mlir::ValueRange values) {
+/// Those of `values`, which come after `skipped` others among the offsets.
+static Homes getHomes(Emission &e, mlir::Operation *op, mlir::ValueRange values,
+                      size_t skipped = 0) {
   Homes homes;
   for (mlir::Value tile : getTiles(values))
-    homes.push_back(e.allocate(
-        tile, std::max(e.plan.getEndTime(op), e.plan.getLastUse(tile))));
+    homes.push_back(e.getBuffer(op, skipped + homes.size(), tile));
   return homes;
-}
-
-/// Fills all homes as if at once: a tile that is computed from what another
-/// will overwrite is set aside first.
-static void fillHomes(Emission &e, ArrayRef<mlir::Value> tiles,
-                      const Homes &homes) {
-  SmallVector<size_t> moved;
-  for (auto [i, tile] : enumerate(tiles))
-    if (const Buffer *at = e.findBuffer(tile);
-        !at || at->offset != homes[i].offset)
-      moved.push_back(i);
-
-  auto isClobbered = [&](size_t i, FusionPlan::Input input) {
-    const Buffer *at = e.findBuffer(input.tile);
-    return at && any_of(moved, [&](size_t j) {
-             return at->offset == homes[j].offset &&
-                    (i != j || !input.isAligned);
-           });
-  };
-  SmallDenseMap<size_t, Buffer> setAside;
-  for (size_t i : moved) {
-    if (any_of(e.plan.getInputs(tiles[i]), [&](FusionPlan::Input input) {
-          return isClobbered(i, input);
-        })) {
-      setAside[i] = e.allocate(tiles[i], e.now);
-      emitFill(e, tiles[i], setAside[i]);
-    }
-  }
-  for (size_t i : moved) {
-    if (setAside.contains(i))
-      emitCopy(e, tiles[i], setAside[i], homes[i]);
-    else
-      emitFill(e, tiles[i], homes[i]);
-  }
 }
 
 /// Passes `values` on: fills the homes, and returns all that is no tile.
 static Values send(Emission &e, mlir::ValueRange values, const Homes &homes) {
-  fillHomes(e, getTiles(values), homes);
+  for (auto [tile, home] : zip_equal(getTiles(values), homes))
+    if (const Buffer *at = e.findBuffer(tile); !at || at->offset != home.offset)
+      emitFill(e, tile, home);
   Values flat;
   for (mlir::Value value : values) {
     if (isa<tile::ArrayType>(value.getType()))
@@ -94,7 +61,7 @@ static Values emitBody(Emission &e, mlir::Block &block, const Homes &homes) {
 
 static void emitFor(Emission &e, scf::ForOp op) {
   IRBuilderBase &b = e.b;
-  Homes homes = allocateHomes(e, op, op.getResults());
+  Homes homes = getHomes(e, op, op.getResults());
   Values initial = send(e, op.getInitArgs(), homes);
   // Flipping the sign bit turns an unsigned order into the signed one.
   auto flip = [&](Value *bound) {
@@ -116,7 +83,7 @@ static void emitFor(Emission &e, scf::ForOp op) {
 }
 
 static void emitIf(Emission &e, scf::IfOp op) {
-  Homes homes = allocateHomes(e, op, op.getResults());
+  Homes homes = getHomes(e, op, op.getResults());
   Values results = tilec::emitIf(
       e.b, e.scalars.at(op.getCondition()),
       [&] { return emitBody(e, *op.thenBlock(), homes); },
@@ -127,8 +94,8 @@ static void emitIf(Emission &e, scf::IfOp op) {
 }
 
 static void emitWhile(Emission &e, scf::WhileOp op) {
-  Homes before = allocateHomes(e, op, op.getBeforeArguments());
-  Homes after = allocateHomes(e, op, op.getResults());
+  Homes after = getHomes(e, op, op.getResults());
+  Homes before = getHomes(e, op, op.getBeforeArguments(), after.size());
   Values results = tilec::emitWhile(
       e.b, send(e, op.getInits(), before),
       [&](ValuesRef carried) {
@@ -147,8 +114,6 @@ static void emitWhile(Emission &e, scf::WhileOp op) {
 }
 
 void emitControlFlow(Emission &e, mlir::Operation *op) {
-  if (isa<mlir::LoopLikeOpInterface>(op))
-    packInvariants(e, op);
   if (auto loop = dyn_cast<scf::ForOp>(op))
     emitFor(e, loop);
   else if (auto branch = dyn_cast<scf::IfOp>(op))
@@ -165,4 +130,4 @@ void emitArraySelect(Emission &e, mlir::Operation *op) {
   receive(e, op->getResults(), chosen, {});
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -1,9 +1,9 @@
-#include "Loops.h"
+#include "Nest.h"
 #include "Reader.h"
 
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// Lane `i` of each vector becomes lane `pick(i)`, or that of `outside` if
 /// there is no such lane.
@@ -33,11 +33,11 @@ void emitScan(Emission &e, tile::ScanOp op) {
   for (mlir::Attribute identity : op.getIdentities())
     identities.push_back(spread(b, e.elements.getConstant(identity), width));
   SmallVector<Buffer> results;
-  for (mlir::Value result : op.getResults())
-    results.push_back(e.allocate(result, e.plan.getLastUse(result)));
+  for (auto [number, result] : enumerate(op.getResults()))
+    results.push_back(e.getBuffer(op, number, result));
 
-  auto scanVector = [&](const Position &at, ValuesRef before, bool isWhole) {
-    Values sums = Reader(e, isWhole).readVectors(op.getSources(), at);
+  auto scanVector = [&](const Position &at, ValuesRef before, bool isInside) {
+    Values sums = Reader(e, isInside).readVectors(op.getSources(), at);
     for (int distance = 1; scansLanes && distance < width; distance *= 2) {
       Values earlier = moveLanes(b, sums, identities, width, [&](int lane) {
         return lane - direction * distance;
@@ -54,20 +54,20 @@ void emitScan(Emission &e, tile::ScanOp op) {
   };
 
   BitRanges others = subtract(subtract(getAxisBits(source), axis), lanes);
-  uint64_t count = uint64_t(1) << steps.count;
-  emitBoundsBranch(e, op.getSources(), {}, [&](bool isWhole) {
-    emitLoopNest(
-        b, Position(source).withLanes(lanes), others, [&](const Position &at) {
-          emitFor(b, b.getInt64(0), b.getInt64(count), b.getInt64(1),
-                  identities, [&](Value *step, ValuesRef before) {
-                    if (op.getReverse())
-                      step = b.CreateSub(b.getInt64(count - 1), step);
-                    return scanVector(at.with(steps, step), before, isWhole);
-                  });
-        });
-  });
+  Nest nest(e, op.getSources());
+  nest.emit(
+      Position(source).withLanes(lanes), others,
+      [&](const Position &at, bool isInside) {
+        Value *count = b.getInt64(steps.getLength());
+        emitFor(b, b.getInt64(0), count, b.getInt64(1), identities,
+                [&](Value *step, ValuesRef before) {
+                  if (op.getReverse())
+                    step = b.CreateSub(b.CreateSub(count, b.getInt64(1)), step);
+                  return scanVector(at.with(steps, step), before, isInside);
+                });
+      });
   for (auto [result, buffer] : zip_equal(op.getResults(), results))
     e.buffers[result] = buffer;
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -7,7 +7,7 @@
 
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// About the size of a last-level cache.
 constexpr uint64_t smallestArrayBytes = 32 << 20;
@@ -15,19 +15,6 @@ constexpr uint64_t smallestArrayBytes = 32 << 20;
 /// To stream part of a line is slow. A run must consist of whole lines, unless
 /// it is so long that its two ends do not matter.
 constexpr uint64_t longRunBytes = 2048;
-
-/// Streaming stores are not ordered by a release, and drop the line from the
-/// cache, where a read would want it.
-static bool mayStream(mlir::Operation *op) {
-  mlir::Value array = tile::getWrittenArray(op);
-  auto check = [&](mlir::Operation *other) {
-    mlir::Value read = tile::getReadArray(other);
-    return tile::isSynchronizing(other) || (read && tile::mayAlias(array, read))
-               ? mlir::WalkResult::interrupt()
-               : mlir::WalkResult::advance();
-  };
-  return !op->getParentOfType<tile::KernelOp>().walk(check).wasInterrupted();
-}
 
 /// A pointer has no extents. The launch is taken to store a new tile in each
 /// block, and in each iteration of the loops around `op`.
@@ -56,7 +43,7 @@ Value *shouldStream(Emission &e, mlir::Operation *op, mlir::Value tile,
   IRBuilderBase &b = e.b;
   uint64_t elementBytes = getByteSize(e.elements.getType(tile.getType()));
   uint64_t runBytes = elementBytes << run.count;
-  if (!e.unit.hasStreamingStores || runBytes < lineBytes || !mayStream(op))
+  if (!op->hasAttr(nontemporalName))
     return nullptr;
 
   const ArrayValue &array = e.arrays.at(tile::getWrittenArray(op));
@@ -87,4 +74,4 @@ void emitStreamingFence(Emission &e) {
     e.b.CreateIntrinsic(Intrinsic::x86_sse_sfence, {});
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

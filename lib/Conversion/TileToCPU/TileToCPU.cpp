@@ -3,8 +3,6 @@
 #include "Pauses.h"
 #include "Streaming.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -13,13 +11,13 @@
 using namespace llvm;
 namespace scf = mlir::scf;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 namespace {
 class CPUElementEmitter final : public ElementEmitter {
 public:
-  CPUElementEmitter(IRBuilderBase &builder, const VectorUnit &unit)
-      : ElementEmitter(builder), unit(unit) {}
+  CPUElementEmitter(IRBuilderBase &builder, TargetAttr target)
+      : ElementEmitter(builder), target(target) {}
 
 protected:
   bool hasHalfArithmetic() const override { return false; }
@@ -28,7 +26,7 @@ protected:
   Value *emitScale(Value *x, Value *n) override {
     constexpr unsigned lanes = 16;
     constexpr unsigned currentRounding = 4;
-    if (!unit.hasAVX512 ||
+    if (!target.hasAVX512() ||
         x->getType() != FixedVectorType::get(b.getFloatTy(), lanes))
       return ElementEmitter::emitScale(x, n);
     return b.CreateIntrinsic(
@@ -37,38 +35,20 @@ protected:
   }
 
 private:
-  const VectorUnit &unit;
+  TargetAttr target;
 };
 } // namespace
 
-static mlir::LogicalResult checkOperations(tile::KernelOp kernel) {
-  mlir::WalkResult result = kernel.getBody().walk([&](mlir::Operation *op) {
-    if (isa_and_present<tile::TileDialect, mlir::arith::ArithDialect,
-                        mlir::math::MathDialect>(op->getDialect())
-            ? !isa<tile::KernelOp>(op)
-            : isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
-                  scf::ConditionOp>(op))
-      return mlir::WalkResult::advance();
-    op->emitError() << "'" << op->getName() << "' is not supported in a kernel";
-    return mlir::WalkResult::interrupt();
-  });
-  return result.wasInterrupted() ? mlir::failure()
-                                 : checkElementSupport(kernel);
+/// A fused tile has no code where it is defined.
+static void emitFused(Emission &e, mlir::Operation *op) {
+  if (auto load = dyn_cast<tile::LoadOp>(op))
+    e.windows[load] = openWindow(e, load);
 }
 
-/// An operation whose result is a tile that could be fused.
-static void emitTile(Emission &e, mlir::Operation *op) {
-  mlir::Value tile = op->getResult(0);
-  if (auto load = dyn_cast<tile::LoadOp>(op))
-    e.windows[tile] = openWindow(e, load);
-  if (e.plan.isFused(tile))
-    return;
-  Buffer buffer = e.allocateResult(op, e.plan.getInputs(tile, tile));
-  if (tile::ReduceOp reduction = e.plan.getReductionOfFill(tile))
-    emitFillAndReduction(e, reduction, buffer);
-  else
-    emitFill(e, tile, buffer);
-  e.buffers[tile] = buffer;
+static void emitBuffer(Emission &e, BufferOp op) {
+  Buffer buffer = e.getBuffer(op, 0, op);
+  emitFill(e, op.getSource(), buffer);
+  e.buffers[op] = buffer;
 }
 
 static Value *emitScalar(Emission &e, mlir::Operation *op) {
@@ -86,7 +66,7 @@ static Value *emitScalar(Emission &e, mlir::Operation *op) {
                                   e.b.getInt64Ty());
       })
       .Case([&](tile::ItemOp item) {
-        return Reader(e, /*isWhole=*/false)
+        return Reader(e, /*isInside=*/false)
             .read(item.getSource(), Position(item.getSource()));
       })
       .Default([&](auto) {
@@ -103,7 +83,10 @@ static void emitSubarray(Emission &e, tile::SubarrayOp op) {
 static void emitOperations(Emission &e,
                            iterator_range<mlir::Block::iterator> ops) {
   for (mlir::Operation &op : ops) {
-    e.now = e.plan.getTime(&op);
+    if (op.hasAttr(joinedName)) {
+      e.joined.push_back(&op);
+      continue;
+    }
     e.lines.enter(e.b, &op);
     TypeSwitch<mlir::Operation *>(&op)
         .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
@@ -123,36 +106,46 @@ static void emitOperations(Emission &e,
         .Case([&](tile::ProbeOp probe) { emitProbe(e, probe); })
         .Case([&](tile::ScanOp scan) { emitScan(e, scan); })
         .Case([&](tile::ReduceOp reduce) { emitReduction(e, reduce); })
-        .Case([&](tile::MmaOp product) { emitProduct(e, product); })
+        .Case([&](BufferOp buffer) { emitBuffer(e, buffer); })
+        .Case([&](PackOp pack) { emitPack(e, pack); })
+        .Case([&](ProductOp product) { emitProduct(e, product); })
+        .Case([&](PrefetchOp prefetch) {
+          e.prefetches[prefetch.getTile()] =
+              e.scalars.at(prefetch.getDistance());
+        })
         .Default([&](auto) {
           mlir::Value result = op.getResult(0);
           if (isTile(result))
-            emitTile(e, &op);
+            emitFused(e, &op);
           else if (isa<tile::ArrayType>(result.getType()))
             emitArraySelect(e, &op);
           else
             e.scalars[result] = emitScalar(e, &op);
         });
+    if (!isa<PrefetchOp>(op))
+      e.prefetches.clear();
   }
+}
+
+static size_t countOperations(mlir::Operation &root) {
+  size_t count = 0;
+  root.walk([&](mlir::Operation *) { ++count; });
+  return count;
 }
 
 void emitBlock(Emission &e, mlir::Block &block) {
   // In operations. A call for each stretch is lost beside the loops in it.
-  constexpr FusionPlan::Time longestWholeBlock = 512, stretchLength = 64;
+  constexpr size_t longestWholeBlock = 768, stretchLength = 96;
   auto [next, end] = std::pair(block.begin(), std::prev(block.end()));
-  auto getLength = [&](auto from, auto to) {
-    return e.plan.getTime(&*to) - e.plan.getTime(&*from);
-  };
   emitPause(e, block);
-  bool isLong = getLength(next, end) > longestWholeBlock;
+  bool isLong = sum_of(map_range(block, countOperations)) > longestWholeBlock;
   while (isLong && next != end) {
     mlir::Block::iterator first = next;
-    while (next != end && getLength(first, next) < stretchLength)
-      ++next;
+    for (size_t length = 0; next != end && length < stretchLength; ++next)
+      length += countOperations(*next);
     e.outliner.addStretch(e.b, [&] { emitOperations(e, {first, next}); });
   }
   emitOperations(e, {next, end});
-  e.now = e.plan.getTime(block.getTerminator());
 }
 
 static Function *createEntry(StringRef name, Module &module) {
@@ -221,16 +214,12 @@ static void emitBlocks(Emission &e, tile::KernelOp kernel, Value *first,
   });
 }
 
-mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel, StringRef entry,
-                                         const VectorUnit &unit,
-                                         Module &module) {
-  if (failed(checkOperations(kernel)))
-    return mlir::failure();
-
+uint64_t translateToCPU(tile::KernelOp kernel, StringRef entry,
+                        Module &module) {
   Function *function = createEntry(entry, module);
   IRBuilder<> b(BasicBlock::Create(module.getContext(), "entry", function));
-  CPUElementEmitter elements(b, unit);
-  Emission e(b, elements, unit, kernel);
+  CPUElementEmitter elements(b, getTarget(kernel));
+  Emission e(b, elements, kernel);
   e.lines.begin(kernel, *function);
   e.lines.enter(b, kernel);
   beginPauses(e, kernel, *function);
@@ -238,14 +227,14 @@ mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel, StringRef entry,
   // An empty grid has an extent of zero, which must not be divided by.
   Value *first = function->getArg(3);
   Value *last = function->getArg(4);
-  emitIf(b, b.CreateICmpSLT(first, last), [&] {
-    emitBlocks(e, kernel, first, last);
-    return Values();
+  emitOnlyIf(b, b.CreateICmpSLT(first, last), [&] {
+    emitWithTables(e, kernel, b.CreateSub(last, first),
+                   [&] { emitBlocks(e, kernel, first, last); });
   });
   emitStreamingFence(e);
   b.CreateRetVoid();
   e.outliner.outline(*function, e.arenaPointer);
-  return e.arena.getSize();
+  return kernel->getAttrOfType<mlir::IntegerAttr>(arenaName).getInt();
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

@@ -1,8 +1,10 @@
 #include "VectorMemory.h"
 
+#include "llvm/Analysis/VectorUtils.h"
+
 using namespace llvm;
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 Type *getMemoryType(Type *element) {
   // Every target moves 16-bit integers well, and not every one moves halves.
@@ -21,9 +23,27 @@ Value *spread(IRBuilderBase &b, Value *value, unsigned lanes) {
   return b.CreateVectorSplat(lanes, value);
 }
 
+Value *emitInPieces(IRBuilderBase &b, ValuesRef vectors, unsigned lanes,
+                    function_ref<Value *(ValuesRef)> emit) {
+  unsigned all = cast<FixedVectorType>(vectors[0]->getType())->getNumElements();
+  if (all == lanes)
+    return emit(vectors);
+  unsigned used = std::min(all, lanes);
+  Values results;
+  for (unsigned first = 0; first < all; first += lanes)
+    results.push_back(emit(Values(map_range(vectors, [&](Value *vector) {
+      return b.CreateShuffleVector(
+          vector, createSequentialMask(first, used, lanes - used));
+    }))));
+  return all < lanes ? b.CreateShuffleVector(results[0],
+                                             createSequentialMask(0, all, 0))
+                     : concatenateVectors(b, results);
+}
+
 void Access::require(IRBuilderBase &b, Value *condition) {
   Value *&known = condition->getType()->isVectorTy() ? mask : guard;
-  known = known ? b.CreateAnd(known, condition) : condition;
+  if (condition != b.getTrue())
+    known = known ? b.CreateAnd(known, condition) : condition;
 }
 
 static Value *toMemory(IRBuilderBase &b, const Access &access, Value *value) {
@@ -75,25 +95,39 @@ Value *VectorMemory::load(const Access &access, Value *padding) {
                          value->getType()->getWithNewType(access.element));
 }
 
+static Value *isAligned(IRBuilderBase &b, Value *pointer, uint64_t bytes) {
+  return b.CreateIsNull(
+      b.CreateAnd(b.CreatePtrToInt(pointer, b.getInt64Ty()), bytes - 1));
+}
+
 static Value *canStream(IRBuilderBase &b, const Access &access) {
   if (!access.streams || access.offsets ||
       access.lanes * getByteSize(access.element) < streamedBytes)
     return b.getFalse();
-  Value *address = b.CreatePtrToInt(access.pointer, b.getInt64Ty());
-  Value *result = b.CreateAnd(
-      access.streams, b.CreateIsNull(b.CreateAnd(address, streamedBytes - 1)));
+  Value *result =
+      b.CreateAnd(access.streams, isAligned(b, access.pointer, streamedBytes));
   return access.mask ? b.CreateAnd(result, b.CreateAndReduce(access.mask))
                      : result;
 }
 
 void VectorMemory::store(const Access &access, Value *value) {
   value = toMemory(b, access, value);
-  auto stream = [&] {
-    b.CreateAlignedStore(value, access.pointer, Align(streamedBytes))
+  auto streamInPieces = [&](uint64_t bytes) {
+    b.CreateAlignedStore(value, access.pointer, Align(bytes))
         ->setMetadata(LLVMContext::MD_nontemporal,
                       MDNode::get(b.getContext(),
                                   ConstantAsMetadata::get(b.getInt32(1))));
     return Values();
+  };
+  auto stream = [&] {
+    uint64_t whole = std::min<uint64_t>(
+        access.lanes * getByteSize(access.element), target.getBits() / 8);
+    return emitIf(
+        b,
+        whole == streamedBytes ? b.getTrue()
+                               : isAligned(b, access.pointer, whole),
+        [&] { return streamInPieces(whole); },
+        [&] { return streamInPieces(streamedBytes); });
   };
   emitIf(b, access.guard ? access.guard : b.getTrue(), [&] {
     return emitIf(b, canStream(b, access), stream, [&] {
@@ -106,10 +140,12 @@ void VectorMemory::store(const Access &access, Value *value) {
 }
 
 /// LLVM expands a masked access that the target lacks into a branch for every
-/// lane, which is slow to compile and to run.
-bool VectorMemory::isOneInstruction(const Access &access) const {
-  return hasMasks &&
-         (!access.offsets || access.element->getScalarSizeInBits() >= 32);
+/// lane, which is slow to compile and to run. AVX2's masked store is slow too.
+bool VectorMemory::isOneInstruction(const Access &access, bool isLoad) const {
+  bool isWide = access.element->getScalarSizeInBits() >= 32;
+  if (target.hasAVX512())
+    return isWide || !access.offsets;
+  return target.getX86() && isLoad && isWide && !access.offsets;
 }
 
 Value *VectorMemory::loadLanes(const Access &access, Value *padding) {
@@ -122,7 +158,7 @@ Value *VectorMemory::loadLanes(const Access &access, Value *padding) {
   };
   if (!access.mask)
     return loadAll();
-  if (isOneInstruction(access))
+  if (isOneInstruction(access, /*isLoad=*/true))
     return access.offsets
                ? b.CreateMaskedGather(type, getPointers(b, access),
                                       access.alignment, access.mask, padding)
@@ -148,7 +184,7 @@ void VectorMemory::storeLanes(const Access &access, Value *value) {
   };
   if (!access.mask)
     storeAll();
-  else if (!isOneInstruction(access))
+  else if (!isOneInstruction(access, /*isLoad=*/false))
     emitIf(b, b.CreateAndReduce(access.mask), storeAll, [&] {
       copyLanes(access, value, /*isLoad=*/false);
       return Values();
@@ -202,4 +238,4 @@ Value *VectorMemory::copyLanes(const Access &access, Value *value,
   return slot;
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

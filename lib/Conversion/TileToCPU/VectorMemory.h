@@ -2,12 +2,11 @@
 #define TILEC_LIB_CONVERSION_TILETOCPU_VECTORMEMORY_H
 
 #include "tilec/Conversion/Common/ControlFlow.h"
+#include "tilec/Dialect/TileCPU/Ops.h"
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
-constexpr unsigned lineBytes = 64;
-
-/// A streaming store is made of pieces of this size and alignment.
+/// A streaming store is made of pieces of at least this size and alignment.
 constexpr unsigned streamedBytes = 16;
 
 /// The type that `element` has in memory: a bool takes a byte.
@@ -16,6 +15,12 @@ uint64_t getByteSize(llvm::Type *element);
 
 /// Repeats a scalar in every lane. A vector, or one lane, is left as it is.
 llvm::Value *spread(llvm::IRBuilderBase &b, llvm::Value *value, unsigned lanes);
+
+/// Applies `emit` to each `lanes` lanes of `vectors`, for an instruction that
+/// has one length. Shorter vectors are padded.
+llvm::Value *emitInPieces(llvm::IRBuilderBase &b, ValuesRef vectors,
+                          unsigned lanes,
+                          llvm::function_ref<llvm::Value *(ValuesRef)> emit);
 
 /// Where the elements of one vector are, and which of them may be touched.
 struct Access {
@@ -42,8 +47,8 @@ struct Access {
 /// memory of a lane that is switched off.
 class VectorMemory {
 public:
-  VectorMemory(llvm::IRBuilderBase &builder, bool hasMasks)
-      : b(builder), hasMasks(hasMasks) {}
+  VectorMemory(llvm::IRBuilderBase &builder, TargetAttr target)
+      : b(builder), target(target) {}
 
   /// Lanes that are switched off take `padding`, or zero if that is null.
   llvm::Value *load(const Access &access, llvm::Value *padding = nullptr);
@@ -52,14 +57,14 @@ public:
 private:
   llvm::Value *loadLanes(const Access &access, llvm::Value *padding);
   void storeLanes(const Access &access, llvm::Value *value);
-  bool isOneInstruction(const Access &access) const;
+  bool isOneInstruction(const Access &access, bool isLoad) const;
   llvm::Value *copyLanes(const Access &access, llvm::Value *value, bool isLoad);
   llvm::Value *spill(llvm::Value *value);
 
   llvm::IRBuilderBase &b;
-  bool hasMasks;
+  TargetAttr target;
 };
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_LIB_CONVERSION_TILETOCPU_VECTORMEMORY_H

@@ -1,5 +1,4 @@
 #include "BlockSplitting.h"
-#include "Affine.h"
 #include "Halves.h"
 #include "Instructions.h"
 #include "tilec/Dialect/TileGPU/LoopEditor.h"

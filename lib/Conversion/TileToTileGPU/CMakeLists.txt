@@ -1,6 +1,6 @@
 tilec_add_layer(TilecTileToTileGPU MLIR
-  Affine.cpp BlockSplitting.cpp Coalescing.cpp Expansion.cpp Halves.cpp Instructions.cpp
-  LayoutPlan.cpp LayoutRewriter.cpp Legalize.cpp Products.cpp RecoverTiles.cpp Schedule.cpp
+  BlockSplitting.cpp Coalescing.cpp DescribeLoads.cpp Expansion.cpp Halves.cpp Instructions.cpp
+  LayoutPlan.cpp LayoutRewriter.cpp Legalize.cpp Products.cpp Schedule.cpp
   SeparatePadding.cpp SimplifyLoops.cpp Slices.cpp TileToTileGPU.cpp Windows.cpp
   StreamParts.cpp
   USES TilecTileGPU)

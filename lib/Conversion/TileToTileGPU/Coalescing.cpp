@@ -1,6 +1,6 @@
 #include "Coalescing.h"
 #include "tilec/Dialect/Tile/Pointers.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -150,7 +150,7 @@ void Coalescing::annotate(tile::AccessOpInterface access) const {
               getLayout(access.getMovedTile()).registers.getNumInputs());
   if (possible >= wanted || isa<tile::AtomicOp>(*access))
     return;
-  std::string reason = blameArray(access.getArray(), wanted);
+  std::string reason = tile::blameArray(access.getArray(), wanted);
   // A pointer has no rows to pad.
   if (tile::isThroughPointer(access.getArray()) &&
       (access.isScattered() || !reason.empty()))
@@ -165,15 +165,15 @@ void Coalescing::annotate(tile::AccessOpInterface access) const {
                    "and mark the base with ct.assume_divisible_by"
                  : "the tile is short along the array's unit stride. Make it "
                    "longer there";
-  missed(access,
-         llvm::formatv("This {0} {1} because {2}.",
-                       tile::getReadArray(access) ? "load" : "store",
-                       possible == 1
-                           ? "is scalar"
-                           : llvm::formatv("moves only {0} bytes at a time",
-                                           possible * elementBytes)
-                                 .str(),
-                       reason));
+  tile::missed(access, llvm::formatv(
+                           "This {0} {1} because {2}.",
+                           tile::getReadArray(access) ? "load" : "store",
+                           possible == 1
+                               ? "is scalar"
+                               : llvm::formatv("moves only {0} bytes at a time",
+                                               possible * elementBytes)
+                                     .str(),
+                           reason));
 }
 
 /// What a warp covers without a gap in one instruction. A thread may take two

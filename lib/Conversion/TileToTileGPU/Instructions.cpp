@@ -1,6 +1,6 @@
 #include "Instructions.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
@@ -198,7 +198,7 @@ bool tilegpu::canBeAsync(tile::MmaOp product) {
 void tilegpu::explainInstruction(tile::MmaOp product,
                                  InstructionAttr instruction) {
   if (canBeAsync(product) && !instruction.isAsync())
-    return missed(
+    return tile::missed(
         product,
         "This product does not use wgmma because its accumulator does "
         "not fit in the registers of 4 warps or more. Use smaller tiles.");
@@ -208,8 +208,8 @@ void tilegpu::explainInstruction(tile::MmaOp product,
       llvm::any_of(all, [&](InstructionAttr each) {
         return each.isAsync() && each.getM() == 2 * getShape(product).m;
       }))
-    missed(product,
-           "This product does not use wgmma because that needs 64 rows.");
+    tile::missed(product,
+                 "This product does not use wgmma because that needs 64 rows.");
   if (instruction)
     return;
   Type element = getElementTypeOrSelf(product.getLhs());
@@ -217,7 +217,7 @@ void tilegpu::explainInstruction(tile::MmaOp product,
       element.isInteger() || llvm::any_of(all, [&](InstructionAttr each) {
         return each.getLhsType() == element;
       });
-  missed(
+  tile::missed(
       product,
       Twine("This product is made of scalar multiply-adds because ") +
           (hasType

@@ -2,9 +2,9 @@
 #include "Expansion.h"
 #include "Instructions.h"
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Threading.h"
@@ -196,17 +196,19 @@ static void schedule(tile::KernelOp kernel) {
   StringRef unsplit = best.shortfall.describe();
   if (hasProducts && !best.shortfall.isNone())
     if (unsigned halvings = splitUntilItFits(kernel, best))
-      missed(kernel, llvm::formatv("Each block works through its tiles in {0} "
-                                   "parts because otherwise {1}.",
-                                   1 << halvings, unsplit));
+      tile::missed(kernel,
+                   llvm::formatv("Each block works through its tiles in {0} "
+                                 "parts because otherwise {1}.",
+                                 1 << halvings, unsplit));
   apply(best.schedule, kernel);
   kernel.walk([](tile::MmaOp product) { product->removeAttr(asyncName); });
 
   auto explain = [&](StringRef name, uint32_t wanted, uint32_t given) {
     if (given != wanted)
-      missed(kernel,
-             llvm::formatv("The hint {0}={1} gave way to {2} because {3}.",
-                           name, wanted, given, wished.shortfall.describe()));
+      tile::missed(
+          kernel,
+          llvm::formatv("The hint {0}={1} gave way to {2} because {3}.", name,
+                        wanted, given, wished.shortfall.describe()));
   };
   if (warps)
     explain("num_worker_warps", wished.schedule.warps, best.schedule.warps);

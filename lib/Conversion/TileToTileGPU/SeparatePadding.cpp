@@ -1,4 +1,3 @@
-#include "Affine.h"
 #include "Coalescing.h"
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
 

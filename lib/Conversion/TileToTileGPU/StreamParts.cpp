@@ -4,9 +4,8 @@
 //     for i in range(64):          ->   for i in range(64):
 //       use(extract(t, i, 2048))          use(exp(load(x, i, 2048)))
 
-#include "Affine.h"
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -215,10 +214,11 @@ struct StreamPartsPass : tilec::impl::StreamPartsBase<StreamPartsPass> {
         return;
       Value part = Part(op).make();
       if (!part)
-        return missed(op, "All of this large tile is held while its parts are "
-                          "taken because it "
-                          "does not follow elementwise from loads of arrays "
-                          "that stay unchanged.");
+        return tile::missed(
+            op, "All of this large tile is held while its parts are "
+                "taken because it "
+                "does not follow elementwise from loads of arrays "
+                "that stay unchanged.");
       op.replaceAllUsesWith(part);
       eraseWithSources(op);
     });

@@ -1,7 +1,8 @@
 #ifndef TILEC_LIB_CONVERSION_TILETOTILEGPU_WINDOWS_H
 #define TILEC_LIB_CONVERSION_TILETOTILEGPU_WINDOWS_H
 
-#include "Affine.h"
+#include "tilec/Dialect/Tile/IndexFacts.h"
+#include "tilec/Dialect/TileGPU/Ops.h"
 
 namespace tilec::tilegpu {
 

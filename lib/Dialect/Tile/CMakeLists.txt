@@ -1,8 +1,8 @@
 tilec_add_layer(TilecTile MLIR
-  Aliasing.cpp CarryScalars.cpp FloatOps.cpp Folds.cpp FuseMultiplyAdd.cpp
+  Affine.cpp Aliasing.cpp CarryScalars.cpp FloatOps.cpp Folds.cpp FuseMultiplyAdd.cpp
   IndexFacts.cpp Ops.cpp Passes.cpp Pointers.cpp Queries.cpp RecoverBoxes.cpp
-  Strided.cpp Types.cpp UnwrapIndices.cpp
-  USES TilecSupport
+  RecoverTiles.cpp Remarks.cpp Strided.cpp Types.cpp UnwrapIndices.cpp
+  USES TilecLayout TilecSupport
   LINK MLIRArithDialect MLIRDialectUtils MLIRFunctionInterfaces MLIRMathDialect
        MLIRPass MLIRSCFDialect MLIRTransforms)
 

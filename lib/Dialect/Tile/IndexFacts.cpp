@@ -1,6 +1,7 @@
 #include "tilec/Dialect/Tile/IndexFacts.h"
 
 #include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Dialect/Tile/Traits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -187,6 +188,8 @@ static std::optional<Facts> ofOperation(Operation *op,
   if (APInt value;
       matchPattern(op, m_ConstantInt(&value)) && value.getBitWidth() <= 64)
     return splat(ofScalar(value.getSExtValue(), value.isNonNegative()));
+  if (op->hasTrait<KeepsValues>())
+    return operands[0];
   if (op->hasTrait<OpTrait::Elementwise>())
     return ofElementwise(op, operands);
   return TypeSwitch<Operation *, std::optional<Facts>>(op)

@@ -99,4 +99,5 @@ void tile::addRecoveryPasses(OpPassManager &kernelPasses) {
   kernelPasses.addPass(createCarryScalars());
   kernelPasses.addPass(createUnwrapIndices());
   kernelPasses.addPass(createRecoverBoxes());
+  kernelPasses.addPass(createRecoverTiles());
 }

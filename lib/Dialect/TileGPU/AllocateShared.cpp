@@ -1,6 +1,6 @@
+#include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -56,10 +56,11 @@ public:
         chooseRounds(from, to, llvm::Log2_64(needed / bytes)));
     auto loop = convert->getParentOfType<scf::ForOp>();
     if (loop && loop.getOps<scf::ForOp>().empty() && needed >= minScratchBytes)
-      missed(convert,
-             "In each iteration, a tile of " + Twine(tile.getNumElements()) +
-                 " elements changes its layout through shared memory. Move "
-                 "transpositions out of the loop where you can.");
+      tile::missed(
+          convert,
+          "In each iteration, a tile of " + Twine(tile.getNumElements()) +
+              " elements changes its layout through shared memory. Move "
+              "transpositions out of the loop where you can.");
     OpBuilder builder(convert);
     auto scratch = AllocOp::create(builder, convert.getLoc(),
                                    builder.getType<SharedType>(tile, offsets));

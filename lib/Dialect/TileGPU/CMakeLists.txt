@@ -2,7 +2,7 @@ tilec_add_layer(TilecTileGPU MLIR
   Accesses.cpp AllocateShared.cpp Dialect.cpp HostArrays.cpp InsertBarriers.cpp
   Lookahead.cpp LoopEditor.cpp Means.cpp OperandLoad.cpp OverlapProducts.cpp
   PipelineLoads.cpp PrefetchNextTile.cpp Pressure.cpp Producers.cpp Queries.cpp
-  Remarks.cpp SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
+  SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
   USES TilecArtifact TilecLayout TilecTile)
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)

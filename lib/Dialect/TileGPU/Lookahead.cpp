@@ -1,6 +1,6 @@
 #include "Lookahead.h"
 #include "tilec/Dialect/Tile/Pointers.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -42,7 +42,7 @@ static std::string checkLoads(Operation *root, scf::ForOp loop) {
     Value array = tile::getReadArray(op);
     auto access = dyn_cast<tile::AccessOpInterface>(op);
     if (array && mayChange(array, loop))
-      reason = "the loop may write " + getArrayName(array) +
+      reason = "the loop may write " + tile::getArrayName(array) +
                ", or wait for another block that does";
     else if (access &&
              (!access.checksBounds() ||

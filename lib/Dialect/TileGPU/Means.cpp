@@ -2,9 +2,9 @@
 
 #include "OperandLoad.h"
 #include "tilec/Dialect/Tile/Pointers.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/HostArrays.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
 
 using namespace mlir;
 using namespace tilec;
@@ -33,7 +33,7 @@ static std::string findObstacleToTMA(tile::AccessOpInterface op) {
                : "its array is an item of a list, or a slice or a mask may "
                  "end within the tile";
   if (mayChange(load.getArray(), load->getParentOfType<tile::KernelOp>()))
-    return "the kernel may write " + getArrayName(load.getArray()) +
+    return "the kernel may write " + tile::getArrayName(load.getArray()) +
            ", or wait for something else that does";
   if (!startsAligned(load))
     return "it is not known to start at a multiple of 16 bytes";
@@ -100,8 +100,8 @@ void OperandLoad::chooseMeans() {
   if (!isMain && countRegisters(tile) <= fewRegisters)
     return;
   if (!padsWithZero(op))
-    return missed(op, "This load passes through registers because an "
-                      "asynchronous copy can only pad with zeros.");
+    return tile::missed(op, "This load passes through registers because an "
+                            "asynchronous copy can only pad with zeros.");
 
   auto load = dyn_cast<tile::LoadOp>(op.getOperation());
   bool wantsTMA =
@@ -128,17 +128,18 @@ void OperandLoad::chooseMeans() {
     if (layout.hasCopies() ||
         countRegisters(tile) * 4 >
             layout.registers.getNumInputs() * elementBytes)
-      missed(op, "This load passes through registers because its tile has less "
-                 "than 4 bytes for each thread.");
+      tile::missed(
+          op, "This load passes through registers because its tile has less "
+              "than 4 bytes for each thread.");
   } else if (wantsTMA &&
              getRun(op).getNumInputs() * elementBytes == maxVectorBytes) {
     if (obstacle.empty())
-      obstacle = blameArray(op.getArray(), maxVectorBytes / elementBytes);
-    missed(op,
-           "This load uses cp.async, and not TMA, because " +
-               (obstacle.empty() ? "TMA needs an array of rank 5 or less with "
-                                   "32-bit indices, and 8 rows of 32 bytes"
-                                 : obstacle) +
-               ".");
+      obstacle = tile::blameArray(op.getArray(), maxVectorBytes / elementBytes);
+    tile::missed(op, "This load uses cp.async, and not TMA, because " +
+                         (obstacle.empty()
+                              ? "TMA needs an array of rank 5 or less with "
+                                "32-bit indices, and 8 rows of 32 bytes"
+                              : obstacle) +
+                         ".");
   }
 }

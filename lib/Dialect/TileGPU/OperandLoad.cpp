@@ -1,5 +1,5 @@
 #include "OperandLoad.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/MapVector.h"
@@ -71,7 +71,7 @@ SmallVector<OperandLoad, 4> OperandLoad::findAll(scf::ForOp loop) {
     if (std::string reason = all.add(op); reason.empty())
       loads.push_back(OperandLoad(op, candidates[op]));
     else if (candidates[op])
-      missed(op, "This load is not pipelined because " + reason + ".");
+      tile::missed(op, "This load is not pipelined because " + reason + ".");
   });
   // Such a load is repeated for the others, which need it in registers.
   llvm::erase_if(loads,

@@ -1,9 +1,9 @@
 // Decides how, and how far ahead, each loop's operands are brought in.
 
 #include "Producers.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
 
 namespace tilec::tilegpu {
 #define GEN_PASS_DEF_PIPELINELOADS
@@ -130,8 +130,9 @@ void Pipeliner::copyAhead(Loads loads) {
       break;
     hadRoom &= !(*least)->isMain;
     if ((*least)->isMain)
-      missed((*least)->op, "This load passes through registers because shared "
-                           "memory has no room for it. Use smaller tiles.");
+      tile::missed((*least)->op,
+                   "This load passes through registers because shared "
+                   "memory has no room for it. Use smaller tiles.");
     (*least)->means = Means::Registers;
     loads.erase(least);
   }
@@ -161,10 +162,10 @@ void Pipeliner::copyAhead(Loads loads) {
                              formGroups(loads, Means::AsyncCopy, stages > 1);
   if (stages == 1 && boxes.size() + copies.size() == 1) {
     hadRoom = false;
-    missed(loads.front()->op,
-           "This load waits for the product before it because "
-           "shared memory has room for only one stage. Use "
-           "smaller tiles.");
+    tile::missed(loads.front()->op,
+                 "This load waits for the product before it because "
+                 "shared memory has room for only one stage. Use "
+                 "smaller tiles.");
   }
   for (const LoadGroup &group : boxes) {
     if (uint64_t bytes = countStageBytes(group.loads);
@@ -204,8 +205,9 @@ void Pipeliner::loadIntoRegisters(Loads loads) {
     }
     hadRoom &= !load->isMain;
     if (load->isMain)
-      missed(load->op, "This load is not pipelined because a thread has no "
-                       "registers left for its next tile. Use smaller tiles.");
+      tile::missed(load->op,
+                   "This load is not pipelined because a thread has no "
+                   "registers left for its next tile. Use smaller tiles.");
     return true;
   });
 

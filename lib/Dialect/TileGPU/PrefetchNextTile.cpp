@@ -1,7 +1,7 @@
 #include "Producers.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
-#include "tilec/Dialect/TileGPU/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -79,9 +79,10 @@ static void prefetch(scf::ForOp outer) {
     if (reason.empty())
       reason = lookahead.add(op, prologue.buffers);
   if (!reason.empty())
-    return missed(outer, "This loop does not load its next operands while it "
-                         "stores its results because " +
-                             reason + ".");
+    return tile::missed(outer,
+                        "This loop does not load its next operands while it "
+                        "stores its results because " +
+                            reason + ".");
 
   LoopEditor editor(outer);
   ImplicitLocOpBuilder &b = editor.b;

@@ -1,5 +1,6 @@
 // What passes ask about the layouts in the IR.
 
+#include "tilec/Dialect/Tile/Affine.h"
 #include "tilec/Dialect/TileGPU/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -58,16 +59,12 @@ LinearMap tilegpu::getSourceMap(Operation *view) {
   RankedTensorType source = getTileType(view->getOperand(0));
   RankedTensorType result = getTileType(view->getResult(0));
   Index all = source.getNumElements() - 1;
-  if (auto permute = dyn_cast<tile::PermuteOp>(view))
-    return getPermutation(source.getShape(), permute.getAxes());
-  if (isa<tile::BroadcastOp>(view))
-    return getProjection(result.getShape(), source.getShape());
   if (auto slice = dyn_cast<SliceOp>(view)) {
     unsigned axis = slice.getAxis();
     return LinearMap::ofBits((all & ~getAxisBits(source.getShape(), axis)) |
                              getAxisBits(result.getShape(), axis));
   }
-  return LinearMap::ofBits(all);
+  return tile::getViewMap(view);
 }
 
 bool tilegpu::renamesRegisters(Operation *op) {

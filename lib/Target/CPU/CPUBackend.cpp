@@ -1,7 +1,16 @@
+#include "tilec/Target/CPUBackend.h"
+
+#include "tilec/Conversion/Common/ElementEmitter.h"
 #include "tilec/Conversion/TileToCPU/TileToCPU.h"
 #include "tilec/Dialect/Tile/Passes.h"
+#include "tilec/Dialect/TileCPU/Passes.h"
 #include "tilec/Target/Backend.h"
+#include "tilec/Target/Targets.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/TargetParser/Host.h"
@@ -11,13 +20,18 @@ using namespace llvm;
 
 namespace tilec {
 
-constexpr cpu::VectorUnit avx2{
-    .registerBits = 256, .registers = 16, .hasStreamingStores = true};
-constexpr cpu::VectorUnit avx512{.registerBits = 512,
-                                 .registers = 32,
-                                 .hasAVX512 = true,
-                                 .hasStreamingStores = true};
-constexpr cpu::VectorUnit neon{.registerBits = 128, .registers = 32};
+namespace {
+/// The parameters of `#tilecpu.target`.
+struct VectorUnit {
+  unsigned bits;
+  unsigned registers;
+  bool isX86;
+  bool hasBfloatDots = false;
+};
+} // namespace
+
+constexpr VectorUnit avx2{256, 16, true}, avx512{512, 32, true},
+    neon{128, 32, false};
 
 constexpr const char *x86Triple = "x86_64-unknown-linux-gnu";
 constexpr const char *armTriple = "aarch64-unknown-linux-gnu";
@@ -26,40 +40,127 @@ namespace {
 class CPUBackend final : public Backend {
 public:
   /// There is no unit if the processor is too old.
-  CPUBackend(MachineDescription machine, std::optional<cpu::VectorUnit> unit)
-      : machine(std::move(machine)), unit(unit) {}
+  CPUBackend(StringRef name, MachineDescription machine,
+             std::optional<VectorUnit> unit)
+      : name(name), machine(std::move(machine)), unit(unit) {}
 
   MachineDescription getMachine() const override { return machine; }
 
-  void addPasses(mlir::OpPassManager &kernelPasses) const override {
-    tile::addRecoveryPasses(kernelPasses);
-  }
+  void addPasses(mlir::OpPassManager &kernelPasses) const override;
 
   mlir::FailureOr<KernelResources> translate(tile::KernelOp kernel,
                                              StringRef entry,
                                              Module &module) const override {
+    return KernelResources{.sharedBytes =
+                               tilecpu::translateToCPU(kernel, entry, module)};
+  }
+
+  mlir::LogicalResult attachTo(tile::KernelOp kernel) const {
     if (!unit)
       return kernel.emitError(
           "this processor is not supported: the CPU target "
           "needs AArch64, or x86-64 with AVX2, FMA and F16C");
-    mlir::FailureOr<uint64_t> arenaBytes =
-        cpu::translateToCPU(kernel, entry, *unit, module);
-    if (failed(arenaBytes))
-      return mlir::failure();
-    return KernelResources{.sharedBytes = *arenaBytes};
+    kernel->setAttr(tilecpu::targetName,
+                    tilecpu::TargetAttr::get(kernel.getContext(), unit->bits,
+                                             unit->registers, unit->isX86,
+                                             unit->hasBfloatDots));
+    return mlir::success();
   }
 
   /// The loops arrive vectorised and rotated. What is left is to share and
-  /// hoist addresses; the code generator reduces their strength.
+  /// hoist addresses.
   std::string getLLVMPipeline() const override {
     return "function(early-cse,simplifycfg,loop-mssa(licm),early-cse)";
   }
 
+  /// On x86, addresses arrive in the form that an instruction takes, and cores
+  /// schedule for themselves. The others find nothing in this code.
+  ArrayRef<StringLiteral> getSkippedPasses() const override {
+    static constexpr StringLiteral passes[] = {
+        "Canonicalize Freeze Instructions in Loops",
+        "Loop Strength Reduction",
+        "post-RA-sched",
+        "early-ifcvt",
+        "shrink-wrap",
+        "x86-avoid-sfb",
+        "x86-cmov-conversion",
+        "x86-domain-reassignment",
+        "x86-optimize-leas"};
+    return unit && unit->isX86 ? passes : ArrayRef<StringLiteral>();
+  }
+
 private:
+  std::string name;
   MachineDescription machine;
-  std::optional<cpu::VectorUnit> unit;
+  std::optional<VectorUnit> unit;
 };
 } // namespace
+
+/// The passes take nothing else, and trust what is in their own dialect.
+static mlir::LogicalResult checkOperations(tile::KernelOp kernel) {
+  namespace scf = mlir::scf;
+  auto isRefused = [&](mlir::Operation *op) {
+    bool isKnown =
+        isa_and_present<tile::TileDialect, mlir::arith::ArithDialect,
+                        mlir::math::MathDialect>(op->getDialect())
+            ? !isa<tile::KernelOp, tile::InlinePTXOp>(op) || op == kernel
+            : isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
+                  scf::ConditionOp>(op);
+    StringRef name = op->getName().getStringRef();
+    for (mlir::NamedAttribute attribute : op->getDiscardableAttrs()) {
+      if (attribute.getName().strref().starts_with("tilecpu.")) {
+        isKnown = false;
+        name = attribute.getName();
+      }
+    }
+    if (!isKnown)
+      op->emitError() << "'" << name << "' is not supported in a kernel";
+    return !isKnown;
+  };
+  return tile::containsAny(kernel, isRefused) ? mlir::failure()
+                                              : checkElementSupport(kernel);
+}
+
+namespace {
+struct AttachTargetPass
+    : mlir::PassWrapper<AttachTargetPass, mlir::OperationPass<tile::KernelOp>> {
+  explicit AttachTargetPass(const std::string &target = "") { name = target; }
+  AttachTargetPass(const AttachTargetPass &other) : PassWrapper(other) {}
+
+  StringRef getArgument() const override { return "tilecpu-attach-target"; }
+  StringRef getDescription() const override {
+    return "Describe a processor to the passes that follow";
+  }
+  void getDependentDialects(mlir::DialectRegistry &registry) const override {
+    registry.insert<tilecpu::TileCPUDialect>();
+  }
+
+  void runOnOperation() override {
+    Result<const Backend *> backend = getBackend(name.getValue());
+    const auto *cpu =
+        backend ? dynamic_cast<const CPUBackend *>(*backend) : nullptr;
+    if (!cpu)
+      getOperation().emitError("'")
+          << name.getValue() << "' is not a CPU target";
+    if (!cpu || failed(checkOperations(getOperation())) ||
+        failed(cpu->attachTo(getOperation())))
+      signalPassFailure();
+  }
+
+  Option<std::string> name{*this, "name", cl::desc("Such as x86-64-v3")};
+};
+} // namespace
+
+void CPUBackend::addPasses(mlir::OpPassManager &kernelPasses) const {
+  kernelPasses.addPass(std::make_unique<AttachTargetPass>(name));
+  tile::addRecoveryPasses(kernelPasses);
+  tilecpu::addPasses(kernelPasses);
+}
+
+void registerCPUPasses() {
+  mlir::PassRegistration<AttachTargetPass>();
+  tilecpu::registerTileCPUPasses();
+}
 
 /// The features are spelled out, absent ones too, since a virtual machine may
 /// hide some that its processor's name implies. They are sorted for the cache.
@@ -73,12 +174,16 @@ static std::unique_ptr<Backend> createHostBackend() {
 
   auto has = [&](auto... names) { return (features.lookup(names) && ...); };
   bool isArm = Triple(sys::getProcessTriple()).isAArch64();
-  std::optional<cpu::VectorUnit> unit;
+  std::optional<VectorUnit> unit;
   if (isArm)
     unit = neon;
   else if (has("avx2", "fma", "f16c"))
     unit = has("avx512f", "avx512bw", "avx512dq", "avx512vl") ? avx512 : avx2;
+  // Intel's take as long as two multiply-adds, or longer.
+  if (unit && has("avx512bf16") && sys::getHostCPUName().starts_with("znver"))
+    unit->hasBfloatDots = unit->bits == avx512.bits;
   return std::make_unique<CPUBackend>(
+      "cpu",
       MachineDescription{isArm ? armTriple : x86Triple,
                          sys::getHostCPUName().str(), join(spelled, ",")},
       unit);
@@ -89,11 +194,11 @@ std::unique_ptr<Backend> createCPUBackend(StringRef name) {
     return createHostBackend();
   if (name == "x86-64-v3" || name == "x86-64-v4")
     return std::make_unique<CPUBackend>(
-        MachineDescription{x86Triple, name.str()},
+        name, MachineDescription{x86Triple, name.str()},
         name == "x86-64-v3" ? avx2 : avx512);
   if (name == "aarch64")
     return std::make_unique<CPUBackend>(
-        MachineDescription{armTriple, "generic", "+neon"}, neon);
+        name, MachineDescription{armTriple, "generic", "+neon"}, neon);
   return nullptr;
 }
 

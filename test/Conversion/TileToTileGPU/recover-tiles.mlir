@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tilegpu-attach-target=name=sm_90 --tilegpu-recover-tiles | FileCheck %s
+// RUN: tile-opt %s --tilegpu-attach-target=name=sm_90 --tile-recover-tiles --tilegpu-describe-loads | FileCheck %s
 
 !line = !tile.array<f32, [?], [1]>
 !tile = tensor<64xf32>

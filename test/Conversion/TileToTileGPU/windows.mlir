@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tilegpu-attach-target=name=sm_90 --tilegpu-legalize --tilegpu-recover-tiles \
+// RUN: tile-opt %s --tilegpu-attach-target=name=sm_90 --tilegpu-legalize --tile-recover-tiles --tilegpu-describe-loads \
 // RUN:   | FileCheck %s
 
 !pointer = !tile.array<f32, [], [], align = 16>

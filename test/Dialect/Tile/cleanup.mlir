@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-pipeline=cpu | tile-opt | FileCheck %s
+// RUN: tile-opt %s --tile-cleanup | tile-opt | FileCheck %s
 
 !vector = !tile.array<i32, [?*8], [1], align = 16>
 

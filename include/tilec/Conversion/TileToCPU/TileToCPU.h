@@ -7,19 +7,9 @@ namespace llvm {
 class Module;
 } // namespace llvm
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
-/// What the translation needs to know of a processor. Every one is expected to
-/// have a fused multiply-add, rounding and float16 conversion in hardware.
-struct VectorUnit {
-  unsigned registerBits = 0;
-  unsigned registers = 0;
-  /// Has AVX-512's masked accesses, for all element sizes, and its `vscalefps`.
-  bool hasAVX512 = false;
-  /// Has x86's stores that bypass the cache. Arm's cores do so by themselves.
-  bool hasStreamingStores = false;
-};
-
+/// Translates a kernel that has been through every pass of the tilecpu dialect.
 /// Defines this function in `module`, and returns the bytes of arena it needs:
 ///
 ///     void entry(const uint64_t *arguments, void *arena, const int32_t *grid,
@@ -47,11 +37,9 @@ struct VectorUnit {
 /// after about a million operations on elements. It is -2 in each turn of a
 /// `scf.while` that may be waiting for another block. A kernel that has such a
 /// loop also defines the symbol `<entry>_waits`.
-mlir::FailureOr<uint64_t> translateToCPU(tile::KernelOp kernel,
-                                         llvm::StringRef entry,
-                                         const VectorUnit &unit,
-                                         llvm::Module &module);
+uint64_t translateToCPU(tile::KernelOp kernel, llvm::StringRef entry,
+                        llvm::Module &module);
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
 #endif // TILEC_CONVERSION_TILETOCPU_TILETOCPU_H

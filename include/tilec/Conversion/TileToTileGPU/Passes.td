@@ -32,15 +32,12 @@ def SimplifyLoops : Pass<"tilegpu-simplify-loops", "tile::KernelOp"> {
   }];
 }
 
-def RecoverTiles : Pass<"tilegpu-recover-tiles", "tile::KernelOp"> {
-  let summary = "Find the origin and bounds of accesses that move a box";
+def DescribeLoads : Pass<"tilegpu-describe-loads", "tile::KernelOp"> {
+  let summary = "Have products load from arrays that TMA can describe";
   let description = [{
-    A gather or scatter whose indices each count up along an axis of their own
-    becomes a load or store that starts at any element. A mask
-    that bounds such an index becomes the extent of a
-    subarray. A product's load from a slice that cannot end within the tile
-    becomes one from the whole array, which TMA can describe. One from a
-    pointer's subarray becomes one from a subarray that the host can describe.
+    A product's load from a slice that cannot end within the tile becomes one
+    from the whole array. One from a pointer's subarray becomes one from a
+    subarray that the host can describe.
   }];
 }
 

@@ -53,6 +53,15 @@ def RecoverBoxes : Pass<"tile-recover-boxes", "KernelOp"> {
   }];
 }
 
+def RecoverTiles : Pass<"tile-recover-tiles", "KernelOp"> {
+  let summary = "Turn an array's gathers and scatters into loads and stores";
+  let description = [{
+    One whose indices each count up along an axis of their own becomes a load or
+    store that starts at any element. A mask that bounds such an index becomes
+    the extent of a subarray.
+  }];
+}
+
 def FuseMultiplyAdd : Pass<"tile-fuse-multiply-add", "KernelOp"> {
   let summary = "Turn `a * b + c` into `math.fma` where nothing can tell";
   let description = [{

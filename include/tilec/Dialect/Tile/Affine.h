@@ -1,10 +1,15 @@
-#ifndef TILEC_LIB_CONVERSION_TILETOTILEGPU_AFFINE_H
-#define TILEC_LIB_CONVERSION_TILETOTILEGPU_AFFINE_H
+#ifndef TILEC_DIALECT_TILE_AFFINE_H
+#define TILEC_DIALECT_TILE_AFFINE_H
 
 #include "tilec/Dialect/Tile/IndexFacts.h"
-#include "tilec/Dialect/TileGPU/Ops.h"
+#include "tilec/Dialect/Tile/Ops.h"
+#include "tilec/Layout/LinearMap.h"
 
-namespace tilec::tilegpu {
+namespace tilec::tile {
+
+/// From an index in the result of a reshape, permute or broadcast to one in its
+/// source.
+LinearMap getViewMap(mlir::Operation *view);
 
 /// Integers that are a scalar plus a constant for each bit of their index in
 /// the tile, with the wrapping of their type. `8 * i + iota(4)` has the steps
@@ -19,7 +24,7 @@ struct Affine {
   /// If it counts up by one along a run of the index's bits, and nowhere else:
   /// those bits. None for a uniform value.
   std::optional<Index> getCountedBits() const;
-  /// As a view sees it, given the view's `getSourceMap`.
+  /// As a view sees it, given the view's `getViewMap`.
   Affine view(const LinearMap &source) const;
 };
 
@@ -44,6 +49,6 @@ private:
   unsigned depth = 0;
 };
 
-} // namespace tilec::tilegpu
+} // namespace tilec::tile
 
-#endif // TILEC_LIB_CONVERSION_TILETOTILEGPU_AFFINE_H
+#endif // TILEC_DIALECT_TILE_AFFINE_H

@@ -1,37 +1,11 @@
-// What other blocks, or the user, can see happen: atomics and messages.
+// Calls to the host: printing, failing, and the sanitizer's probes.
 
-#include "Addressing.h"
-#include "tilec/Conversion/Common/AtomicEmitter.h"
+#include "Reader.h"
 #include "tilec/Conversion/Common/Printing.h"
 
 using namespace llvm;
 
-namespace tilec::cpu {
-
-void emitAtomic(Emission &e, tile::AtomicOp op) {
-  IRBuilderBase &b = e.b;
-  AtomicEmitter atomics(b, e.elements);
-  Buffer result;
-  if (!op.use_empty())
-    result = e.allocate(op, e.plan.getLastUse(op));
-
-  if (op.releases())
-    atomics.emitFence(AtomicOrdering::Release, op.getScope());
-  emitLoopNest(b, Position(op), getAxisBits(op), [&](const Position &at) {
-    Reader reader(e, /*isWhole=*/false);
-    Access place = locate(e, reader, Coordinates(op, op), at);
-    Value *old = atomics.emit(
-        {op.getKind(), op.getScope(), place.pointer,
-         place.guard ? place.guard : b.getTrue(),
-         reader.read(op.getValue(), at),
-         op.getExpected() ? reader.read(op.getExpected(), at) : nullptr});
-    if (!op.use_empty())
-      e.memory.store(e.locate(result, at), old);
-  });
-  if (op.acquires())
-    atomics.emitFence(AtomicOrdering::Acquire, op.getScope());
-  e.buffers[op] = result;
-}
+namespace tilec::tilecpu {
 
 /// Calls the function at `index` in the host's table.
 static Value *callHost(Emission &e, unsigned index, Type *result,
@@ -71,7 +45,7 @@ static Value *toWord(IRBuilderBase &b, Value *value) {
 void emitProbe(Emission &e, tile::ProbeOp op) {
   IRBuilderBase &b = e.b;
   auto show = [&](const Position *at) {
-    Reader reader(e, /*isWhole=*/false);
+    Reader reader(e, /*isInside=*/false);
     Message words;
     for (mlir::Value value : op.getValues()) {
       if (isa<tile::ArrayType>(value.getType()))
@@ -92,8 +66,11 @@ void emitProbe(Emission &e, tile::ProbeOp op) {
   auto tile = find_if(op.getValues(), isTile);
   if (tile == op.getValues().end())
     return show(nullptr);
-  emitLoopNest(b, Position(*tile), getAxisBits(*tile),
-               [&](const Position &at) { show(&at); });
+  BitRange all = getAllBits(*tile);
+  emitRepeat(b, b.getInt64(all.getLength()), [&](Value *number) {
+    Position at = Position(*tile).with(all, number);
+    show(&at);
+  });
 }
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu

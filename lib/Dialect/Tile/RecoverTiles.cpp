@@ -1,25 +1,21 @@
-#include "Affine.h"
-#include "Coalescing.h"
-#include "Slices.h"
-#include "Windows.h"
-#include "tilec/Conversion/TileToTileGPU/Passes.h"
-#include "tilec/Dialect/TileGPU/LoopEditor.h"
+#include "tilec/Dialect/Tile/Affine.h"
+#include "tilec/Dialect/Tile/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-namespace tilec {
+namespace tilec::tile {
 #define GEN_PASS_DEF_RECOVERTILES
-#include "tilec/Conversion/TileToTileGPU/Passes.h.inc"
-} // namespace tilec
+#include "tilec/Dialect/Tile/Passes.h.inc"
+} // namespace tilec::tile
 
 using namespace mlir;
 using namespace tilec;
-using namespace tilec::tilegpu;
+using namespace tilec::tile;
 using arith::CmpIPredicate;
-using tile::AccessOpInterface;
 
 namespace {
 /// Works out what box of its array a gather or scatter moves.
@@ -79,7 +75,7 @@ void BoxFinder::collect(Term term, SmallVectorImpl<Term> &terms) {
   } else if (isa_and_present<tile::ReshapeOp, tile::PermuteOp,
                              tile::BroadcastOp>(op)) {
     term.views.push_back(op);
-    collect({op->getOperand(0), getSourceMap(op)(term.source), term.views},
+    collect({op->getOperand(0), getViewMap(op)(term.source), term.views},
             terms);
   } else {
     terms.push_back(term);
@@ -162,7 +158,7 @@ Value BoxFinder::narrowArray() {
   if (llvm::none_of(axes, std::mem_fn(&Axis::end)))
     return whole;
   Type type = array.getIndexType(), i64 = b.getI64Type();
-  SmallVector<tile::Quantity> known(array.getExtents());
+  SmallVector<Quantity> known(array.getExtents());
   SmallVector<Value> extents, strides;
   for (auto [number, axis] : llvm::enumerate(axes)) {
     Value extent = b.createOrFold<tile::ExtentOp>(type, whole, number);
@@ -237,7 +233,8 @@ void BoxFinder::replaceWithTile() {
     return std::pair(axes[y].bits, x) < std::pair(axes[x].bits, y);
   });
   Value tile = access.getMovedTile();
-  RankedTensorType own = getTileType(tile), box = own.clone(shape),
+  RankedTensorType own = cast<RankedTensorType>(tile.getType()),
+                   box = own.clone(shape),
                    ordered = own.clone(applyPermutation(shape, order));
   if (auto gather = dyn_cast<tile::GatherOp>(*access)) {
     Attribute padding;
@@ -263,7 +260,9 @@ void BoxFinder::run() {
   // Raw memory has no extents to go by.
   if (!access.checksBounds() && !isKernelArgument(access.getArray()))
     return;
-  Index all = getTileType(access.getMovedTile()).getNumElements() - 1,
+  Index all =
+            cast<ShapedType>(access.getMovedTile().getType()).getNumElements() -
+            1,
         covered = 0;
   bool isBox = all != 0;
   for (Value index : access.getIndices()) {
@@ -301,15 +300,9 @@ void BoxFinder::run() {
 }
 
 namespace {
-struct RecoverTilesPass : tilec::impl::RecoverTilesBase<RecoverTilesPass> {
+struct RecoverTilesPass : tile::impl::RecoverTilesBase<RecoverTilesPass> {
   void runOnOperation() override {
     tile::KernelOp kernel = getOperation();
-    if (failed(requireTarget(kernel)))
-      return signalPassFailure();
-    if (!containsAny(kernel, llvm::IsaPred<tile::GatherOp, tile::ScatterOp,
-                                           tile::AtomicOp, tile::SubarrayOp>))
-      return;
-    tile::IndexFacts facts(kernel);
     SmallVector<AccessOpInterface> scattered;
     // A gather has no such hint of its own.
     bool forbidsTMA = false;
@@ -319,20 +312,13 @@ struct RecoverTilesPass : tilec::impl::RecoverTilesBase<RecoverTilesPass> {
       if (access.isScattered())
         scattered.push_back(access);
     });
+    if (scattered.empty())
+      return;
+    tile::IndexFacts facts(kernel);
     for (AccessOpInterface access : scattered)
       BoxFinder(access, facts, forbidsTMA).run();
-    removeDeadCode(kernel);
-
-    if (!getTarget(kernel).has(Feature::TMA) || kernel->hasAttr(standaloneName))
-      return;
-    facts = tile::IndexFacts(kernel);
-    kernel.walk([&](tile::LoadOp load) {
-      if (load.getNoBulk() || !feedsProductInLoop(load))
-        return;
-      loadFromWholeArray(load, facts);
-      loadThroughWindow(load, facts);
-    });
-    removeDeadCode(kernel);
+    IRRewriter rewriter(&getContext());
+    (void)runRegionDCE(rewriter, kernel->getRegions());
   }
 };
 } // namespace

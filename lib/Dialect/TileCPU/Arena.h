@@ -1,21 +1,18 @@
-#ifndef TILEC_LIB_CONVERSION_TILETOCPU_ARENA_H
-#define TILEC_LIB_CONVERSION_TILETOCPU_ARENA_H
+#ifndef TILEC_LIB_DIALECT_TILECPU_ARENA_H
+#define TILEC_LIB_DIALECT_TILECPU_ARENA_H
 
-#include "FusionPlan.h"
+#include "Timeline.h"
 
-namespace tilec::cpu {
+namespace tilec::tilecpu {
 
 /// Assigns offsets in a thread's arena at compile time. Space is handed out
 /// again as soon as it is dead, while it is still in the cache.
 class Arena {
 public:
-  using Time = FusionPlan::Time;
-  static constexpr uint64_t alignment = 64;
-
   /// Reserves space from `now` to `last`, both included. `now` never decreases.
   uint64_t allocate(uint64_t bytes, Time now, Time last) {
     llvm::erase_if(live, [&](const Block &block) { return block.last < now; });
-    bytes = llvm::alignTo(bytes, alignment);
+    bytes = llvm::alignTo(bytes, lineBytes);
     uint64_t offset = 0;
     Block *next = live.begin();
     for (; next != live.end() && next->offset < offset + bytes; ++next)
@@ -46,6 +43,6 @@ private:
   uint64_t size = 0;
 };
 
-} // namespace tilec::cpu
+} // namespace tilec::tilecpu
 
-#endif // TILEC_LIB_CONVERSION_TILETOCPU_ARENA_H
+#endif // TILEC_LIB_DIALECT_TILECPU_ARENA_H

@@ -1,4 +1,4 @@
-#include "tilec/Dialect/TileGPU/Remarks.h"
+#include "tilec/Dialect/Tile/Remarks.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -6,11 +6,11 @@ using namespace mlir;
 using namespace tilec;
 using llvm::formatv;
 
-void tilegpu::missed(Operation *op, const Twine &text) {
+void tile::missed(Operation *op, const Twine &text) {
   emitRemark(op->getLoc(), text);
 }
 
-BlockArgument tilegpu::getParameter(Value array) {
+BlockArgument tile::getParameter(Value array) {
   while (auto part = array.getDefiningOp<tile::SubarrayOp>())
     array = part.getSource();
   auto argument = dyn_cast<BlockArgument>(array);
@@ -19,13 +19,13 @@ BlockArgument tilegpu::getParameter(Value array) {
              : nullptr;
 }
 
-std::string tilegpu::getArrayName(Value array) {
+std::string tile::getArrayName(Value array) {
   BlockArgument parameter = getParameter(array);
   auto name = parameter ? dyn_cast<NameLoc>(parameter.getLoc()) : nullptr;
   return name ? name.getName().str() : "an array";
 }
 
-std::string tilegpu::blameArray(Value array, int64_t wanted) {
+std::string tile::blameArray(Value array, int64_t wanted) {
   auto type = cast<tile::ArrayType>(array.getType());
   std::string name = getArrayName(array);
   int64_t bytes = wanted * tile::getElementBytes(type.getElementType());

@@ -1,9 +1,9 @@
-#ifndef TILEC_DIALECT_TILEGPU_REMARKS_H
-#define TILEC_DIALECT_TILEGPU_REMARKS_H
+#ifndef TILEC_DIALECT_TILE_REMARKS_H
+#define TILEC_DIALECT_TILE_REMARKS_H
 
 #include "tilec/Dialect/Tile/Ops.h"
 
-namespace tilec::tilegpu {
+namespace tilec::tile {
 
 /// Tells a kernel's author, in whole sentences, what a pass could not do for
 /// `op` and why. It is a diagnostic of the severity `remark`.
@@ -18,6 +18,6 @@ std::string getArrayName(mlir::Value array);
 /// as the array is to blame. Empty if it is not.
 std::string blameArray(mlir::Value array, int64_t wanted);
 
-} // namespace tilec::tilegpu
+} // namespace tilec::tile
 
-#endif // TILEC_DIALECT_TILEGPU_REMARKS_H
+#endif // TILEC_DIALECT_TILE_REMARKS_H

@@ -1,15 +1,27 @@
-#include "Affine.h"
+#include "tilec/Dialect/Tile/Affine.h"
+
+#include "Strided.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace tilec;
-using namespace tilec::tilegpu;
+using namespace tilec::tile;
 
 constexpr unsigned maxDepth = 48;
 /// Bounds steps and divisors, so that no product of two overflows.
 constexpr int64_t largest = int64_t(1) << 30;
+
+LinearMap tile::getViewMap(Operation *view) {
+  Value source = view->getOperand(0);
+  if (auto permute = dyn_cast<PermuteOp>(view))
+    return getPermutation(getShape(source), permute.getAxes());
+  if (isa<BroadcastOp>(view))
+    return getProjection(getShape(view->getResult(0)), getShape(source));
+  return LinearMap::ofBits(cast<ShapedType>(source.getType()).getNumElements() -
+                           1);
+}
 
 bool Affine::isUniform() const {
   return llvm::all_of(steps, [](int64_t step) { return step == 0; });
@@ -45,11 +57,11 @@ std::optional<Affine> AffineFinder::find(Value value) {
 std::optional<Affine> AffineFinder::compute(Value value) {
   if (!getElementTypeOrSelf(value).isInteger())
     return std::nullopt;
-  if (!isTile(value))
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type)
     return Affine{value, {}, facts.get(value).divisor};
   Operation *op = value.getDefiningOp();
-  SmallVector<int64_t> steps(
-      llvm::Log2_64(getTileType(value).getNumElements()));
+  SmallVector<int64_t> steps(llvm::Log2_64(type.getNumElements()));
   if (SplatElementsAttr constant; matchPattern(value, m_Constant(&constant))) {
     auto number = constant.getSplatValue<IntegerAttr>();
     return Affine{arith::ConstantOp::create(b, number), steps,
@@ -67,8 +79,7 @@ std::optional<Affine> AffineFinder::compute(Value value) {
   if (isa_and_present<tile::ReshapeOp, tile::PermuteOp, tile::BroadcastOp>(
           op)) {
     std::optional<Affine> source = find(op->getOperand(0));
-    return source ? std::optional(source->view(getSourceMap(op)))
-                  : std::nullopt;
+    return source ? std::optional(source->view(getViewMap(op))) : std::nullopt;
   }
   if (op && isa<arith::ArithDialect>(op->getDialect()))
     if (std::optional<Affine> form = combine(op))

@@ -1,0 +1,59 @@
+#ifndef TILEC_DIALECT_TILECPU_FUSED_H
+#define TILEC_DIALECT_TILECPU_FUSED_H
+
+#include "tilec/Dialect/TileCPU/Bits.h"
+
+/// Questions about a tile and all that is fused into it.
+namespace tilec::tilecpu {
+
+/// Bounds the recursion over fused tiles, and the size of a loop's body.
+constexpr unsigned maxFusedDepth = 64;
+
+/// What a division costs, in plain operations on a vector.
+constexpr unsigned slowOperation = 16;
+
+/// The operation that computes `value`, if that is a fused tile; or null.
+mlir::Operation *getFusedOp(mlir::Value value);
+
+/// Whether `op` only gives other positions to the elements of its source.
+bool isView(mlir::Operation *op);
+
+/// Whether `op` by itself takes as long as a division, or longer.
+bool isSlowOperation(mlir::Operation *op);
+
+/// Whether `tile` repeats few values, as a broadcast or a constant does.
+bool isRepetition(mlir::Value tile);
+
+/// `tile` without any `tilecpu.trim`.
+mlir::Value skipTrim(mlir::Value tile);
+
+/// The stored tile that has the elements of `tile` in their order; or null.
+mlir::Value findStored(mlir::Value tile);
+
+/// A stored tile, or a load or gather, that is read to compute another tile.
+struct Input {
+  mlir::Value tile;
+  /// Each element is read only for the element with the same number.
+  bool isAligned;
+};
+
+/// What is read for `tiles`, each of which is itself an input if it is stored.
+llvm::SmallVector<Input> getInputs(mlir::ValueRange tiles);
+
+/// Whether one vector of `tile` takes as long as a division, or longer.
+bool isSlow(mlir::Value tile);
+
+/// The bits of `tile` along which its source is contiguous in memory. Unless
+/// `seesThroughArithmetic`, only views lie between them.
+BitRange getContiguousBits(mlir::Value tile, bool seesThroughArithmetic = true);
+
+/// The one known operation that is the combiner of `op`, which then has an
+/// identity; or null.
+mlir::Operation *getPlainCombiner(tile::ReduceOp op);
+
+/// The operation in whose loops `op` runs, which is itself unless it is joined.
+mlir::Operation *getHost(mlir::Operation *op);
+
+} // namespace tilec::tilecpu
+
+#endif // TILEC_DIALECT_TILECPU_FUSED_H

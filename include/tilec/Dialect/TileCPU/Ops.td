@@ -1,0 +1,232 @@
+#ifndef TILEC_DIALECT_TILECPU_OPS_TD
+#define TILEC_DIALECT_TILECPU_OPS_TD
+
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "tilec/Dialect/Tile/Types.td"
+
+def TileCPU_Dialect : Dialect {
+  let name = "tilecpu";
+  let cppNamespace = "::tilec::tilecpu";
+  let summary = "Tiles as loop nests over a processor's vectors";
+  let description = [{
+    Extends the `tile` dialect, whose operations stay. The results of buffers,
+    packs, products, reductions, scans, atomics and control flow are *stored* in
+    the thread's arena. Every other tile is *fused*: it is computed a vector at a
+    time in the loop nest of each operation that reads it.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `tilecpu.target` | The kernel | The processor |
+    | `tilecpu.arena` | The kernel | The arena's size in bytes |
+    | `tilecpu.offsets` | What has stored tiles | Their places in the arena, then that of any scratch space |
+    | `tilecpu.joined` | A buffer; a store | It shares the loops of the next reduction; of the next store |
+    | `tilecpu.nontemporal` | A store or scatter | It bypasses the cache, if the array is large |
+    | `tilecpu.combined` | An atomic addition | A thread sums so many of the array's first elements privately |
+  }];
+  let dependentDialects = ["::tilec::tile::TileDialect"];
+  let hasOperationAttrVerify = 1;
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def TileCPU_TargetAttr : AttrDef<TileCPU_Dialect, "Target"> {
+  let mnemonic = "target";
+  let summary = "A processor's vector unit";
+  let description = [{
+    Every one has a fused multiply-add, rounding and float16 conversion. `x86`
+    has masked accesses of 32 and 64 bits, and stores that bypass the cache;
+    with 512 bits, it has masked accesses of every size and `vscalefps`.
+    `bfloat_dots` says that `vdpbf16ps` is faster than two multiply-adds.
+  }];
+  let parameters = (ins "unsigned":$bits, "unsigned":$registers, "bool":$x86,
+                        DefaultValuedParameter<"bool", "false">:$bfloat_dots);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let extraClassDeclaration = [{
+    bool hasAVX512() const { return getX86() && getBits() == 512; }
+
+    /// How many bits count the lanes of an elementwise loop. A vector of 32-bit
+    /// elements fills a register, or two if they are as short as 128 bits.
+    unsigned getLaneBits() const {
+      return ::llvm::Log2_32(std::max(getBits(), 256U) / 32);
+    }
+  }];
+}
+
+class TileCPU_Op<string mnemonic, list<Trait> traits = []>
+    : Op<TileCPU_Dialect, mnemonic, traits>;
+
+def TileCPU_KeepsValues : NativeOpTrait<"KeepsValues"> {
+  let cppNamespace = "::tilec::tile";
+}
+
+def TileCPU_InterleaveOp : TileCPU_Op<"interleave", [
+    Pure, AllTypesMatch<["first", "second"]>]> {
+  let summary = "Two tiles side by side, along an axis on which each has one element";
+  let description = [{
+    Where lanes cross that axis, it is a shuffle.
+
+    ```mlir
+    %pairs = tilecpu.interleave %low, %high along 1
+        : tensor<64x1xi8> -> tensor<64x2xi8>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$first, Tile_Tile:$second, I32Attr:$axis);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $first `,` $second `along` $axis attr-dict `:` type($first) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def TileCPU_PairOp : TileCPU_Op<"pair", [Pure]> {
+  let summary = "Puts each two neighbours along an axis in the halves of an i32";
+  let description = [{
+    The first is the low half. Bytes are extended to 16 bits.
+
+    ```mlir
+    %pairs = tilecpu.pair %w along 0 : tensor<64x128xbf16> -> tensor<32x128xi32>
+    ```
+  }];
+  let arguments = (ins Tile_TileOf<[BF16, I8]>:$source, I32Attr:$axis,
+                       UnitAttr:$is_unsigned);
+  let results = (outs Tile_TileOf<[I32]>:$result);
+  let assemblyFormat = [{
+    $source `along` $axis (`unsigned` $is_unsigned^)? attr-dict `:` type($source)
+    `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def TileCPU_LookupOp : TileCPU_Op<"lookup", [
+    Pure, AllShapesMatch<["codes", "result"]>,
+    AllElementTypesMatch<["table", "result"]>]> {
+  let summary = "Picks from each row of a stored table by the low 4 bits of each code";
+  let description = [{
+    Where lanes run along a row, it is a shuffle.
+
+    ```mlir
+    %w = tilecpu.lookup %codes in %table
+        : tensor<8x128xi8>, tensor<8x16xbf16> -> tensor<8x128xbf16>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$codes, Tile_Tile:$table);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $codes `in` $table attr-dict `:` type($codes) `,` type($table) `->` type($result)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    static constexpr unsigned codeBits = 4, entries = 1 << codeBits;
+  }];
+}
+
+def TileCPU_BoundsOp : TileCPU_Op<"bounds", [Pure]> {
+  let summary = "A mask that holds where each coordinate is below its limit";
+  let description = [{
+    Each limit is from 0 to the axis's extent. Inside, a nest tests nothing.
+  }];
+  let arguments = (ins Variadic<I32>:$limits);
+  let results = (outs Tile_TileOf<[I1]>:$result);
+  let assemblyFormat = "`[` $limits `]` attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def TileCPU_TrimOp : TileCPU_Op<"trim", [
+    Pure, TileCPU_KeepsValues, AllTypesMatch<["source", "result"]>]> {
+  let summary = "Lets the nest that reads a tile stop at a limit on each axis";
+  let description = [{
+    Each limit is from 0 to the axis's extent. Nothing depends on the elements
+    past it, unless a reduction combines them: then they all equal the last one
+    within it.
+
+    ```mlir
+    %row = tilecpu.trim %padded to [%one, %n] : tensor<1x1024xf32>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$source, Variadic<I32>:$limits);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$source `to` `[` $limits `]` attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def TileCPU_BufferOp : TileCPU_Op<"buffer", [MemoryEffects<[MemRead]>,
+    TileCPU_KeepsValues, AllTypesMatch<["source", "result"]>]> {
+  let summary = "Computes a fused tile, and stores it in the arena";
+  let description = [{
+    `reason` is for the reader.
+
+    ```mlir
+    %stored = tilecpu.buffer %e "reused" : tensor<1x1024xf32>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$source, StrAttr:$reason);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$source $reason attr-dict `:` type($result)";
+}
+
+def TileCPU_PackOp : TileCPU_Op<"pack", [
+    MemoryEffects<[MemRead]>, AllShapesMatch<["source", "result"]>]> {
+  let summary = "Stores an operand of a product, widened to the type of its sums";
+  let description = [{
+    Rows are cut into pieces of `panel` columns, and the pieces that lie under
+    one another are stored together.
+  }];
+  let arguments = (ins Tile_Tile:$source, I32Attr:$panel, UnitAttr:$is_unsigned);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $source `panel` $panel (`unsigned` $is_unsigned^)? attr-dict `:` type($source)
+    `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
+    AttrSizedOperandSegments, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "`acc + lhs @ rhs`, up to a number of rows, columns and terms";
+  let description = [{
+    Nothing depends on the later rows and columns, and later terms change no sum.
+    `lhs` is stored by rows. The right operand comes in one form or in both:
+
+    - `packed` is stored. `band` rows of one panel's sums stay in registers.
+    - `streamed` is fused, and is read and widened once, while the sums stay in
+      the cache. It is taken if there are at most `streamed_rows` rows.
+
+    With `pairs`, both operands come from `tilecpu.pair`: of bfloat16 if the sums
+    are floats, and otherwise of integers.
+  }];
+  let arguments = (ins
+    Tile_Tile:$acc, Tile_Tile:$lhs, Optional<Tile_Tile>:$packed,
+    Optional<Tile_Tile>:$streamed, I32:$rows, I32:$columns, I32:$depth, I32Attr:$band,
+    DefaultValuedAttr<I32Attr, "0">:$streamed_rows, UnitAttr:$rhs_unsigned,
+    UnitAttr:$pairs);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $acc `plus` $lhs (`packed` `(` $packed^ `:` type($packed) `)`)?
+    (`streamed` `(` $streamed^ `:` type($streamed) `)`)?
+    `to` `[` $rows `,` $columns `,` $depth `]` attr-dict `:` type($lhs) `->` type($acc)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    bool hasBfloatPairs() { return getPairs() && getType().getElementType().isF32(); }
+
+    /// The operands are read in whole steps of at most so many terms.
+    static constexpr unsigned depthStep = 64;
+    /// Weights that run along the columns are taken so many vectors at a time.
+    static constexpr unsigned heldVectors = 8;
+    /// Those that run along the terms: so many columns, of so many vectors.
+    static constexpr unsigned stagedColumns = 4, stagedVectors = 64;
+  }];
+}
+
+def TileCPU_PrefetchOp : TileCPU_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Has the next loop nest fetch, as it goes, what a load will read later";
+  let description = [{
+    `tile` is the result of a load or a gather, whose addresses will then be
+    `distance` bytes higher. That is a guess, which cannot change a result.
+  }];
+  let arguments = (ins Tile_Tile:$tile, I64:$distance);
+  let assemblyFormat = "$tile `ahead` $distance attr-dict `:` type($tile)";
+  let hasVerifier = 1;
+}
+
+#endif // TILEC_DIALECT_TILECPU_OPS_TD

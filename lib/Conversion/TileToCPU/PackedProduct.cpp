@@ -1,0 +1,205 @@
+// The inner loops of a blocked matrix product:
+//
+//     for each band of rows:               it stays in the first-level cache
+//       for each panel:                    the sums stay in registers
+//         for k: sums[row] += lhs[row, k] * panel[k]
+//
+// The tile sizes that the author chose are the outer levels of blocking.
+
+#include "Prefetch.h"
+#include "Product.h"
+#include "Underflow.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace tilec::tilecpu {
+
+/// Sums that take no more than this stay in the second-level cache.
+constexpr uint64_t cachedSumBytes = 128 << 10;
+
+/// Bands of 6 and of 4 rows make up every even number from 4 on.
+constexpr unsigned longBand = 6, shortBand = 4;
+
+namespace {
+/// How the loop over k is cut up, in values of k.
+struct Pace {
+  uint64_t unrolled;
+  /// Between prefetches. A burst of them stalls, so they are spread out.
+  uint64_t interval;
+};
+
+class PackedProduct : Product {
+public:
+  explicit PackedProduct(const Product &product);
+  void emit();
+
+private:
+  void emitBands();
+  void emitPanels(Value *firstRow, unsigned height, Value *band);
+  void emitBand(Value *panel, Value *firstRow, unsigned height, Value *band);
+  void prefetchNextSums(const Access &sums);
+  Values emitUpdate(Value *panel, ValuesRef rowNumbers, Value *k,
+                    ValuesRef sums);
+
+  Buffer rhs;
+  Prefetcher prefetcher;
+  /// The bits of a column's number within its panel, and of the panel's.
+  BitRange lanes;
+  BitRange panels;
+  bool mayFlush = false;
+};
+} // namespace
+
+/// With 16 registers, one k is so little work that the loops' own instructions
+/// would slow it.
+static Pace getPace(unsigned registers) {
+  return registers <= 16 ? Pace{4, 64} : Pace{1, 32};
+}
+
+PackedProduct::PackedProduct(const Product &product)
+    : Product(product), rhs(*e.findBuffer(op.getPacked())), prefetcher(e) {
+  BitRange all = getAxisBits(op).back();
+  lanes = all.low(rhs.order.back().count);
+  panels = all.above(lanes.count);
+}
+
+/// Adds the products for one `k`. Each sum is a vector as wide as the panel.
+Values PackedProduct::emitUpdate(Value *panel, ValuesRef rowNumbers, Value *k,
+                                 ValuesRef sums) {
+  Position inPanel =
+      Position(op.getPacked()).withLanes(lanes).with(panels, panel);
+  Value *right = e.memory.load(
+      e.locate(rhs, inPanel.with(getAxisBits(op.getPacked()).front(), k)));
+  Values next;
+  for (auto [row, sum] : zip_equal(rowNumbers, sums)) {
+    Value *left =
+        e.memory.load(e.locate(lhs, getPosition(op.getLhs(), row, k)));
+    next.push_back(
+        addProduct(spread(b, left, lanes.getLength()), right, sum, mayFlush));
+  }
+  return next;
+}
+
+/// Fetches the sums of the next panel. A band has too many rows for the
+/// processor to see them coming.
+void PackedProduct::prefetchNextSums(const Access &sums) {
+  uint64_t bytes = getByteSize(sums.element);
+  if (bytes * op.getType().getNumElements() <= cachedSumBytes)
+    return;
+  bytes *= sums.lanes;
+  for (uint64_t line = 0; line < bytes; line += lineBytes)
+    emitPrefetch(
+        b, b.CreateConstGEP1_64(b.getInt8Ty(), sums.pointer, bytes + line));
+}
+
+/// `band` is null for the short ones at the end, which get less code.
+void PackedProduct::emitBand(Value *panel, Value *firstRow, unsigned height,
+                             Value *band) {
+  Position inPanel = Position(op).withLanes(lanes).with(panels, panel);
+  auto getPlace = [&](Value *row) {
+    return inPanel.with(getAxisBits(op).front(), row);
+  };
+  Reader reader(e, /*isInside=*/false);
+  Values rowNumbers;
+  Values sums;
+  for (unsigned i : seq(height)) {
+    Value *row =
+        rowNumbers.emplace_back(b.CreateNSWAdd(firstRow, b.getInt64(i)));
+    sums.push_back(mayFlush ? getZero(lanes.getLength())
+                            : reader.readVector(op.getAcc(), getPlace(row)));
+    if (band)
+      prefetchNextSums(e.locate(result, getPlace(row)));
+  }
+
+  uint64_t wholeDepth = getShape(op.getLhs())[1];
+  Pace pace = getPace(e.target.getRegisters());
+  uint64_t unrolled = band ? std::min(wholeDepth, pace.unrolled) : 1;
+  auto emitSteps = [&](Value *first, Value *end, ValuesRef before) {
+    return emitFor(
+        b, first, end, b.getInt64(1), before, [&](Value *i, ValuesRef carried) {
+          Values next(carried);
+          for (uint64_t j : seq(unrolled))
+            next =
+                emitUpdate(panel, rowNumbers,
+                           emitCombined(b, i, unrolled, b.getInt64(j)), next);
+          return next;
+        });
+  };
+  Value *steps = emitDivideUp(b, depth, unrolled);
+  if (band && !prefetcher.isEmpty()) {
+    uint64_t interval = std::min(wholeDepth, pace.interval);
+    uint64_t parts = wholeDepth / interval, bands = getShape(op)[0] / height;
+    Value *length = b.getInt64(interval / unrolled);
+    sums = emitFor(
+        b, b.getInt64(0), emitDivideUp(b, depth, interval), b.getInt64(1), sums,
+        [&](Value *part, ValuesRef before) {
+          prefetcher.emitShare(
+              emitCombined(b, emitCombined(b, band, panels.getLength(), panel),
+                           parts, part),
+              (bands << panels.count) * parts);
+          Value *first = b.CreateNSWMul(part, length);
+          return emitSteps(
+              first, emitMin(b, b.CreateNSWAdd(first, length), steps), before);
+        });
+  } else {
+    sums = emitSteps(b.getInt64(0), steps, sums);
+  }
+
+  for (auto [row, sum] : zip_equal(rowNumbers, sums))
+    e.memory.store(e.locate(result, getPlace(row)),
+                   mayFlush
+                       ? add(reader.readVector(op.getAcc(), getPlace(row)), sum)
+                       : sum);
+}
+
+void PackedProduct::emitPanels(Value *firstRow, unsigned height, Value *band) {
+  emitRepeat(b, emitDivideUp(b, columns, lanes.getLength()),
+             [&](Value *panel) { emitBand(panel, firstRow, height, band); });
+}
+
+void PackedProduct::emitBands() {
+  unsigned height = op.getBand();
+  Value *bands = nullptr, *shortBands = b.getInt64(0);
+  if (height == longBand) {
+    // In pairs of rows: 3 * bands + 2 * shortBands.
+    Value *pairs = emitDivideUp(b, rows, 2), *three = b.getInt64(3);
+    pairs = b.CreateSelect(b.CreateICmpEQ(pairs, b.getInt64(1)), b.getInt64(2),
+                           pairs);
+    shortBands = b.CreateURem(b.CreateShl(pairs, 1), three);
+    bands = b.CreateUDiv(b.CreateSub(pairs, b.CreateShl(shortBands, 1)), three);
+  } else {
+    bands = emitDivideUp(b, rows, height);
+  }
+  Value *end = b.CreateNSWMul(bands, b.getInt64(height));
+  emitRepeat(b, bands, [&](Value *band) {
+    emitPanels(b.CreateNSWMul(band, b.getInt64(height)), height, band);
+  });
+  emitRepeat(b, shortBands, [&](Value *band) {
+    emitPanels(emitCombined(b, band, shortBand, end), shortBand, nullptr);
+  });
+}
+
+void PackedProduct::emit() {
+  if (!op.hasBfloatPairs())
+    return emitBands();
+  Value *left = findFloor(e, op.getLhs(), rows, depth);
+  emitIf(
+      b, staysNormal(b, left, findFloor(e, op.getPacked(), depth, columns)),
+      [&] {
+        SaveAndRestore flushing(mayFlush, true);
+        emitBands();
+        return Values();
+      },
+      [&] {
+        emitRepeat(b, rows, [&](Value *row) { emitPanels(row, 1, nullptr); });
+        return Values();
+      });
+}
+
+void emitPackedProduct(const Product &product) {
+  PackedProduct(product).emit();
+}
+
+} // namespace tilec::tilecpu

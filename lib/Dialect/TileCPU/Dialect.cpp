@@ -1,0 +1,147 @@
+// The attributes and operations of the tilecpu dialect, and their verifiers.
+
+#include "tilec/Dialect/TileCPU/Fused.h"
+#include "tilec/Dialect/TileCPU/Passes.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilec;
+using namespace tilec::tilecpu;
+
+#include "tilec/Dialect/TileCPU/Dialect.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tilec/Dialect/TileCPU/Attrs.cpp.inc"
+#define GET_OP_CLASSES
+#include "tilec/Dialect/TileCPU/Ops.cpp.inc"
+
+void TileCPUDialect::initialize() {
+  addAttributes<TargetAttr>();
+  addOperations<
+#define GET_OP_LIST
+#include "tilec/Dialect/TileCPU/Ops.cpp.inc"
+      >();
+}
+
+void tilecpu::addPasses(OpPassManager &kernelPasses) {
+  for (auto create :
+       {createCanonicalize, createTabulate, createFuse, createPackOperands,
+        createTrimPadding, createStreamWeights, createCombineAtomics,
+        createPlanCaching, createAllocateArena})
+    kernelPasses.addPass(create());
+}
+
+TargetAttr tilecpu::getTarget(Operation *op) {
+  if (!isa<tile::KernelOp>(op))
+    op = op->getParentOfType<tile::KernelOp>();
+  return op ? op->getAttrOfType<TargetAttr>(targetName) : nullptr;
+}
+
+LogicalResult tilecpu::requireTarget(tile::KernelOp kernel) {
+  if (getTarget(kernel))
+    return success();
+  return kernel.emitError("this pass needs a target: run "
+                          "tilecpu-attach-target first");
+}
+
+static bool fits(Operation *op, StringRef name, Attribute value) {
+  if (name == targetName)
+    return isa<tile::KernelOp>(op) && isa<TargetAttr>(value);
+  if (name == arenaName)
+    return isa<tile::KernelOp>(op) && isa<IntegerAttr>(value);
+  if (name == offsetsName)
+    return isa<DenseI64ArrayAttr>(value);
+  if (name == joinedName)
+    return isa<BufferOp>(op) ? isa_and_present<tile::ReduceOp>(getHost(op))
+                             : isa<tile::StoreOp>(op) &&
+                                   isa_and_present<tile::StoreOp>(getHost(op));
+  if (name == nontemporalName)
+    return isa<tile::StoreOp, tile::ScatterOp>(op);
+  auto atomic = dyn_cast<tile::AtomicOp>(op);
+  return name == combinedName && isa<IntegerAttr>(value) && atomic &&
+         atomic.use_empty() && atomic.getKind() == tile::AtomicKind::Add;
+}
+
+LogicalResult TileCPUDialect::verifyOperationAttribute(Operation *op,
+                                                       NamedAttribute named) {
+  if (fits(op, named.getName(), named.getValue()))
+    return success();
+  return op->emitOpError("cannot have ") << named.getName() << " here";
+}
+
+LogicalResult InterleaveOp::verify() {
+  SmallVector<int64_t> shape(getShape(getFirst()));
+  if (getAxis() >= shape.size() || shape[getAxis()] != 1)
+    return emitOpError("needs an axis on which the operands have one element");
+  shape[getAxis()] = 2;
+  if (getType() != getFirst().getType().clone(shape))
+    return emitOpError("gives ") << getFirst().getType().clone(shape);
+  return success();
+}
+
+LogicalResult PairOp::verify() {
+  SmallVector<int64_t> shape(getShape(*this));
+  if (getAxis() < shape.size())
+    shape[getAxis()] *= 2;
+  if (getAxis() >= shape.size() || !llvm::equal(shape, getShape(getSource())))
+    return emitOpError("must halve one axis, and keep the others");
+  return success();
+}
+
+LogicalResult LookupOp::verify() {
+  if (getType().getRank() != 2 || !getElementTypeOrSelf(getCodes()).isInteger())
+    return emitOpError("needs a matrix of integers");
+  if (!llvm::equal(getShape(getTable()),
+                   std::array<int64_t, 2>{getShape(*this)[0], entries}) ||
+      !findStored(getTable()) ||
+      !llvm::is_contained({16U, 32U}, getType().getElementTypeBitWidth()))
+    return emitOpError("needs 16 stored entries of 16 or 32 bits for each row");
+  return success();
+}
+
+template <typename Op>
+static LogicalResult verifyLimits(Op op) {
+  if (op.getLimits().size() == getShape(op).size())
+    return success();
+  return op.emitOpError("needs a limit for each axis");
+}
+
+LogicalResult BoundsOp::verify() { return verifyLimits(*this); }
+
+LogicalResult TrimOp::verify() { return verifyLimits(*this); }
+
+LogicalResult PackOp::verify() {
+  if (getType().getRank() != 2 || !llvm::isPowerOf2_32(getPanel()) ||
+      getPanel() > getType().getDimSize(1))
+    return emitOpError("needs a matrix, and a panel that divides its rows");
+  return success();
+}
+
+LogicalResult ProductOp::verify() {
+  if (!getPacked() && !getStreamed())
+    return emitOpError("needs a right operand");
+  ArrayRef<int64_t> left = getShape(getLhs()), sums = getShape(getAcc());
+  if (left.size() != 2 || sums.size() != 2 || left[0] != sums[0])
+    return emitOpError("needs as many rows on the left as it has sums");
+  for (Value right : {Value(getPacked()), Value(getStreamed())})
+    if (right && !llvm::equal(getShape(right), std::array{left[1], sums[1]}))
+      return emitOpError("cannot multiply by ") << right.getType();
+  Type factor = getPairs() ? IntegerType::get(getContext(), 32)
+                           : getType().getElementType();
+  for (Value operand : {Value(getLhs()), Value(getPacked())})
+    if (operand &&
+        (!findStored(operand) || getElementTypeOrSelf(operand) != factor))
+      return emitOpError("needs its operands stored as ") << factor;
+  if (getBand() == 0 || getBand() > sums[0])
+    return emitOpError("needs a band of 1 to ") << sums[0] << " rows";
+  return success();
+}
+
+LogicalResult PrefetchOp::verify() {
+  if (isa_and_present<tile::LoadOp, tile::GatherOp>(getTile().getDefiningOp()))
+    return success();
+  return emitOpError("needs the result of a load or a gather");
+}

@@ -1,0 +1,164 @@
+#include "tilec/Dialect/TileCPU/Fused.h"
+
+#include "tilec/Dialect/Tile/FloatOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace tilec::tilecpu {
+
+Operation *getFusedOp(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && isTile(value) && op->getNumRegions() == 0 &&
+                 !isa<tile::MmaOp, tile::AtomicOp, BufferOp, PackOp, ProductOp>(
+                     op)
+             ? op
+             : nullptr;
+}
+
+bool isView(Operation *op) {
+  return isa<tile::ReshapeOp, tile::PermuteOp, tile::BroadcastOp,
+             tile::ExtractOp, TrimOp>(op);
+}
+
+bool isSlowOperation(Operation *op) {
+  using namespace arith;
+  return isa<DivFOp, RemFOp, DivSIOp, RemSIOp, FloorDivSIOp, CeilDivSIOp,
+             tile::RoundedOp>(op) ||
+         (isa<math::MathDialect>(op->getDialect()) &&
+          !isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
+               math::FloorOp, math::FmaOp, math::IsNaNOp, math::RoundOp,
+               math::RoundEvenOp, math::TruncOp>(op));
+}
+
+bool isRepetition(Value tile) {
+  while (isa_and_present<tile::ReshapeOp, tile::PermuteOp>(getFusedOp(tile)))
+    tile = tile.getDefiningOp()->getOperand(0);
+  return !isTile(tile) ||
+         isa_and_present<tile::BroadcastOp, tile::SplatOp, arith::ConstantOp>(
+             tile.getDefiningOp());
+}
+
+Value skipTrim(Value tile) {
+  auto trim = tile.getDefiningOp<TrimOp>();
+  return trim ? trim.getSource() : tile;
+}
+
+Value findStored(Value tile) {
+  while (isa_and_present<tile::ReshapeOp, TrimOp>(tile.getDefiningOp()))
+    tile = tile.getDefiningOp()->getOperand(0);
+  return getFusedOp(tile) ? Value() : tile;
+}
+
+SmallVector<Input> getInputs(ValueRange tiles) {
+  SmallVector<Input> inputs, pending;
+  for (Value tile : tiles)
+    pending.push_back({tile, true});
+  llvm::SmallDenseSet<std::pair<Value, unsigned>, 16> seen;
+  while (!pending.empty()) {
+    Input next = pending.pop_back_val();
+    if (!isTile(next.tile) || !seen.insert({next.tile, next.isAligned}).second)
+      continue;
+    Operation *op = getFusedOp(next.tile);
+    if (!op || isa<tile::LoadOp, tile::GatherOp>(op))
+      inputs.push_back(next);
+    if (!op)
+      continue;
+    for (Value operand : op->getOperands())
+      pending.push_back({operand, next.isAligned && !movesElements(op)});
+  }
+  return inputs;
+}
+
+bool isSlow(Value tile) {
+  llvm::SmallSetVector<Value, 16> reached;
+  reached.insert(tile);
+  unsigned operations = 0;
+  for (size_t i = 0; i < reached.size() && operations < slowOperation; ++i) {
+    Operation *op = getFusedOp(reached[i]);
+    if (!op || isRepetition(reached[i]))
+      continue;
+    if (isSlowOperation(op) || isa<tile::GatherOp>(op))
+      return true;
+    if (auto load = dyn_cast<tile::LoadOp>(op);
+        load && getUnitStrideBits(load, load.getArray()).count == 0)
+      return true;
+    operations += !isView(op);
+    reached.insert_range(op->getOperands());
+  }
+  return operations >= slowOperation;
+}
+
+/// Where the lowest bits of `source` are in the result of `permute`.
+static BitRange permuteBits(tile::PermuteOp permute, BitRange source) {
+  BitRanges from = getAxisBits(permute.getSource());
+  BitRanges to = getAxisBits(permute.getResult());
+  for (auto [bits, axis] : llvm::zip_equal(to, permute.getAxes()))
+    if (from[axis].contains(source.first))
+      return bits.above(source.first - from[axis].first).low(source.count);
+  return {};
+}
+
+/// What is left of `source` in the result of `pair`.
+static BitRange pairBits(PairOp pair, BitRange source) {
+  unsigned dropped = getAxisBits(pair.getSource())[pair.getAxis()].first;
+  return {source.first - (source.first > dropped),
+          source.count - source.contains(dropped)};
+}
+
+BitRange getContiguousBits(Value tile, bool seesThroughArithmetic) {
+  SmallVector<Operation *> chain;
+  Operation *op = getFusedOp(tile);
+  for (; op && chain.size() <= maxFusedDepth; op = getFusedOp(tile)) {
+    auto source = llvm::find_if_not(op->getOperands(), isRepetition);
+    if (source == op->operand_end() ||
+        !(isa<tile::ReshapeOp, tile::PermuteOp, TrimOp>(op) ||
+          (seesThroughArithmetic && (op->hasTrait<OpTrait::Elementwise>() ||
+                                     isa<PairOp, LookupOp>(op)))))
+      break;
+    chain.push_back(op);
+    tile = *source;
+  }
+
+  BitRange bits;
+  if (auto load = dyn_cast_if_present<tile::LoadOp>(op))
+    bits = getUnitStrideBits(tile, load.getArray());
+  if (bits.count == 0)
+    bits = isa_and_present<InterleaveOp>(op) ? getAllBits(tile)
+                                             : getInnermostBits(tile);
+  for (Operation *step : llvm::reverse(chain))
+    if (auto permute = dyn_cast<tile::PermuteOp>(step))
+      bits = permuteBits(permute, bits);
+    else if (auto pair = dyn_cast<PairOp>(step))
+      bits = pairBits(pair, bits);
+    else if (bits.first == 0)
+      bits = getInnermostBits(step->getResult(0));
+  return bits;
+}
+
+Operation *getPlainCombiner(tile::ReduceOp op) {
+  using namespace arith;
+  Block &body = op.getCombiner().front();
+  Operation *first = &body.front();
+  bool isPlain =
+      body.getNumArguments() == 2 && first->getNumOperands() == 2 &&
+      first->getOperand(0) != first->getOperand(1) &&
+      body.back().getOperand(0).getDefiningOp() == first &&
+      isa<AddFOp, MulFOp, MaxNumFOp, MinNumFOp, MaximumFOp, MinimumFOp, AddIOp,
+          MulIOp, MaxSIOp, MinSIOp, MaxUIOp, MinUIOp, AndIOp, OrIOp, XOrIOp>(
+          first);
+  return isPlain ? first : nullptr;
+}
+
+Operation *getHost(Operation *op) {
+  while (op && op->hasAttr(joinedName))
+    do
+      op = op->getNextNode();
+    while (op && op->getNumRegions() == 0 &&
+           (isa<PrefetchOp>(op) || isMemoryEffectFree(op)));
+  return op;
+}
+
+} // namespace tilec::tilecpu

@@ -1,0 +1,102 @@
+// RUN: tile-opt %s --split-input-file --verify-diagnostics
+
+tile.kernel @interleave(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  // expected-error @+1 {{needs an axis on which the operands have one element}}
+  %r = tilecpu.interleave %t, %t along 1 : tensor<4x4xi32> -> tensor<4x8xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @pair(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi8>
+  // expected-error @+1 {{must halve one axis}}
+  %r = tilecpu.pair %t along 0 : tensor<4x4xi8> -> tensor<4x2xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @lookup(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %s = tilecpu.buffer %t "" : tensor<4x4xi32>
+  // expected-error @+1 {{needs 16 stored entries}}
+  %r = tilecpu.lookup %t in %s : tensor<4x4xi32>, tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @bounds(%n: i32) {
+  // expected-error @+1 {{needs a limit for each axis}}
+  %r = tilecpu.bounds [%n] : tensor<4x4xi1>
+  tile.return
+}
+
+// -----
+
+tile.kernel @trim(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  // expected-error @+1 {{needs a limit for each axis}}
+  %r = tilecpu.trim %t to [%n] : tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @pack(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  // expected-error @+1 {{a panel that divides its rows}}
+  %r = tilecpu.pack %t panel 8 : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @no_right_operand(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %s = tilecpu.buffer %t "" : tensor<4x4xi32>
+  // expected-error @+1 {{needs a right operand}}
+  %r = tilecpu.product %t plus %s to [%n, %n, %n] {band = 4 : i32} : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @not_stored(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %s = tilecpu.buffer %t "" : tensor<4x4xi32>
+  // expected-error @+1 {{needs its operands stored}}
+  %r = tilecpu.product %t plus %s packed(%t : tensor<4x4xi32>) to [%n, %n, %n] {band = 4 : i32} : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @band(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %s = tilecpu.buffer %t "" : tensor<4x4xi32>
+  // expected-error @+1 {{needs a band of 1 to 4 rows}}
+  %r = tilecpu.product %t plus %s packed(%s : tensor<4x4xi32>) to [%n, %n, %n] {band = 6 : i32} : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @prefetch(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %far = arith.constant 64 : i64
+  // expected-error @+1 {{needs the result of a load or a gather}}
+  tilecpu.prefetch %t ahead %far : tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @joined_to_nothing(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  // expected-error @+1 {{cannot have "tilecpu.joined" here}}
+  %s = tilecpu.buffer %t "" {tilecpu.joined} : tensor<4x4xi32>
+  tile.return
+}
