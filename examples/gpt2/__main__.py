@@ -12,6 +12,7 @@ import torch
 
 import tilec as ct
 
+from .checkpoint import WEIGHT_TYPES
 from .model import GPT2
 
 DEFAULT_MODEL = "openai-community/gpt2"
@@ -32,7 +33,7 @@ def continue_text(options: argparse.Namespace) -> None:
     if options.device == "cuda" and not torch.cuda.is_available():
         raise ValueError("PyTorch sees no GPU")
     folder = find_model(options.model)
-    model = GPT2(folder, options.device)
+    model = GPT2(folder, options.device, options.weights)
     tokenizer = tokenizers.Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
     prompt = tokenizer.encode(options.prompt).ids
 
@@ -60,6 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--tokens", type=int, default=64, help="how many to add")
     parser.add_argument("--temperature", type=float, default=0, help="0 takes the likeliest")
     parser.add_argument("--seed", type=int, default=0, help="for a temperature above 0")
+    parser.add_argument("--weights", choices=WEIGHT_TYPES, default="float32", help="their type")
     parser.add_argument("--device", choices=("cpu", "cuda"), default=device, help="where to run")
     try:
         continue_text(parser.parse_args(arguments))

@@ -7,6 +7,12 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
+from .kernels import GROUP
+
+WEIGHT_TYPES = ("float32", "float16", "int8")
+# Values, and their scales if they are bytes.
+Matrix = tuple[torch.Tensor, torch.Tensor | None]
+
 # The settings that the kernels assume. A file that leaves one out has it too.
 ASSUMED = {
     "model_type": "gpt2",
@@ -92,3 +98,14 @@ def read_weights(folder: Path, config: Config, device: torch.device) -> dict[str
             copy = torch.empty(chunk.shape, dtype=torch.float32, device=device).copy_(chunk)
             weights[name.replace("c_attn", part)] = copy
     return weights
+
+
+def convert(matrix: torch.Tensor, weight_type: str) -> Matrix:
+    """As bytes, each GROUP weights of a row are scaled so that the largest is 127."""
+    if weight_type != "int8":
+        return matrix.to(getattr(torch, weight_type)), None
+    rows, columns = matrix.shape
+    groups = torch.nn.functional.pad(matrix, (0, -columns % GROUP)).view(rows, -1, GROUP)
+    scales = groups.abs().amax(2, keepdim=True) / 127
+    values = (groups / scales).nan_to_num().round().to(torch.int8).view(rows, -1)
+    return values[:, :columns], scales[:, :, 0].half()

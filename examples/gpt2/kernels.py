@@ -8,13 +8,25 @@ Int = ct.Constant[int]
 Bool = ct.Constant[bool]
 Seed = ct.ScalarInt64[int]
 ZERO = ct.PaddingMode.ZERO
+GROUP = 32
+
+
+def load_weights(matrix, index, shape):
+    """A tile in float32. A matrix of bytes comes with a scale for each GROUP of them."""
+    values, scales = matrix
+    tile = ct.load(values, index, shape, padding_mode=ZERO).astype(ct.float32)
+    if scales is not None:
+        rows, groups = shape[0], shape[1] // GROUP
+        steps = ct.load(scales, index, (rows, groups), padding_mode=ZERO).astype(ct.float32)
+        tile = (tile.reshape((rows, groups, GROUP)) * steps[:, :, None]).reshape(shape)
+    return tile
 
 
 @ct.kernel
 def embed(tokens, meanings, places, out, start: int, WIDTH: Int):
     """The sum of a token's embedding and its position's, for the tokens from `start` on."""
     row = ct.bid(0)
-    meaning = ct.load(meanings, (ct.load(tokens, start + row, ()), 0), (1, WIDTH))
+    meaning = load_weights(meanings, (ct.load(tokens, start + row, ()), 0), (1, WIDTH))
     ct.store(out, (row, 0), meaning + ct.load(places, (start + row, 0), (1, WIDTH)))
 
 
@@ -39,12 +51,8 @@ def linear(x, weight, bias, out, GELU: Bool, ADD: Bool, BM: Int, BN: Int, BK: In
     acc = ct.zeros((BM, BN), ct.float32)
     for k in range(ct.cdiv(x.shape[1], BK)):
         left = ct.load(x, (i, k), (BM, BK), padding_mode=ZERO)
-        right = ct.load(weight, (j, k), (BN, BK), padding_mode=ZERO)
-        # One row uses each weight once, so arranging them for a product would not pay.
-        if BM == 1:
-            acc += ct.sum(left * right, axis=1)
-        else:
-            acc = ct.mma(left, ct.transpose(right), acc)
+        right = load_weights(weight, (j, k), (BN, BK))
+        acc = ct.mma(left, ct.transpose(right), acc)
     if bias is not None:
         acc += ct.load(bias, j, BN)
     if GELU:

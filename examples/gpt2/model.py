@@ -10,22 +10,25 @@ import torch
 import tilec as ct
 
 from . import kernels
-from .checkpoint import read_config, read_weights
+from .checkpoint import convert, read_config, read_weights
 
 # The tiles of `linear`, for one row and for more.
-TILES = {"cpu": ((1, 16, 256), (32, 64, 256)), "cuda": ((1, 8, 256), (32, 64, 32))}
+TILES = {"cpu": ((1, 64, 1024), (32, 64, 256)), "cuda": ((1, 8, 256), (32, 64, 32))}
 KEYS_AT_A_TIME, LOGITS_AT_A_TIME = 32, 1024
 
 
 class GPT2:
     """A model in a folder that has Hugging Face's config.json and model.safetensors."""
 
-    def __init__(self, folder: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: str, weight_type: str = "float32") -> None:
         self.device = torch.device(device)
         self.config = read_config(folder)
         self.weights = read_weights(folder, self.config, self.device)
+        names = [name for name, tensor in self.weights.items() if tensor.ndim == 2]
+        names.remove("wpe.weight")
+        self.matrices = {name: convert(self.weights.pop(name), weight_type) for name in names}
         self.vocabulary, self.width = self.config.vocab_size, self.config.n_embd
-        self.row_tile = 1 << (self.width - 1).bit_length()
+        self.row_tile = max(1 << (self.width - 1).bit_length(), kernels.GROUP)
 
     def generate(
         self, prompt: Sequence[int], count: int, temperature: float = 0, seed: int = 0
@@ -62,7 +65,7 @@ class GPT2:
         rows, heads = stop - start, self.config.n_head
         x, normal, queries, mixed = self.allocate(4, rows, self.width)
         hidden = self.allocate(rows, self.config.hidden_width)
-        tables = self.weights["wte.weight"], self.weights["wpe.weight"]
+        tables = self.matrices["wte.weight"], self.weights["wpe.weight"]
         self.launch((rows,), kernels.embed, tokens, *tables, x, start, self.row_tile)
 
         for layer, (keys, values) in enumerate(cache[:, :, :stop]):
@@ -90,7 +93,7 @@ class GPT2:
     def linear(
         self, name: str, x: torch.Tensor, out: torch.Tensor, gelu: bool = False, add: bool = False
     ) -> None:
-        weight, bias = self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias")
+        weight, bias = self.matrices[f"{name}.weight"], self.weights.get(f"{name}.bias")
         rows, columns = out.shape
         tile = TILES[self.device.type][rows > 1]
         grid = ct.cdiv(columns, tile[1]), ct.cdiv(rows, tile[0])

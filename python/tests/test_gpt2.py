@@ -69,6 +69,30 @@ def test_logits_of_a_prompt_and_of_a_cached_step(device, folder, monkeypatch):
         torch.testing.assert_close(logits[0].cpu(), expected[stop - 1], atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("weight_type", ["float16", "int8"])
+def test_narrow_weights_give_the_logits_of_their_values(device, folder, monkeypatch, weight_type):
+    where = "cuda" if device.name == "gpu" else "cpu"
+    narrow, wide = model.GPT2(folder, where, weight_type), model.GPT2(folder, where)
+    for name, (values, scales) in narrow.matrices.items():
+        weights = values.float()
+        if scales is not None:
+            weights *= scales.repeat_interleave(kernels.GROUP, 1)[:, : values.shape[1]]
+        torch.testing.assert_close(weights, wide.matrices[name][0], atol=0.005, rtol=0)
+        wide.matrices[name] = weights, None
+    if device.simulated:
+        monkeypatch.setitem(model.TILES, "cpu", model.TILES["cuda"])
+        narrow.launch = lambda grid, kernel, *arguments: device.launch(grid, kernel, arguments)
+
+    tokens = torch.tensor(PROMPT, dtype=torch.int32, device=where)
+    caches = wide.allocate(2, SIZES["n_layer"], 2, 4, wide.width)
+    for start, stop in ((0, 3), (3, 4)):
+        logits = (
+            gpt2.predict(tokens, cache, start, stop)
+            for gpt2, cache in zip((narrow, wide), caches, strict=True)
+        )
+        torch.testing.assert_close(*logits, atol=1e-4, rtol=1e-4)
+
+
 def test_choice_takes_the_first_of_the_greatest_logits(device):
     logits, tokens = np.full((1, 300), -5, np.float32), np.zeros(2, np.int32)
     logits[0, [170, 171, 299]] = -1
