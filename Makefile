@@ -83,6 +83,7 @@ test-frameworks-long: build .venv/test.stamp $(OLD_JAX)
 
 test-kernels-long: build .venv/test.stamp
 	.venv/bin/python -m pytest -q python/tests/long_kernels.py
+	RANDOM_PADDING=2000 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_random_padding.py
 
 test-language-long: build .venv/test.stamp .venv/ptxas.stamp
 	SANITIZE_TESTS=1 .venv/bin/python -m pytest -q -n $(JOBS) --devices=sm_80
@@ -141,7 +142,8 @@ format: .venv/lint.stamp
 	.venv/bin/ruff check --fix-only
 	.venv/bin/ruff format
 
-bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp build-servers/debian.stamp
+bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp build-llama/stamp \
+  build-servers/debian.stamp
 	scripts/install-debian-packages.sh requirements/debian-bench.txt
 	cmake --build build --target bundle-bench cache-scale
 	.venv/bin/python benchmarks/run.py
@@ -198,6 +200,12 @@ build/headers.stamp: .venv/test.stamp | build/build.ninja
 # cuTile is a peer in the benchmark. It needs other CUDA packages than PyTorch does.
 build-cutile/stamp: requirements/bench.txt .venv/pyvenv.cfg
 	$(PIP) --upgrade --no-warn-conflicts --target build-cutile -r $<
+	touch $@
+
+# llama.cpp is another, and gguf writes its model.
+build-llama/stamp: .venv/pyvenv.cfg
+	$(CONDA) "$(CURDIR)/build-llama" 'llama.cpp=*=cpu*'
+	$(PIP) 'gguf~=0.19'
 	touch $@
 
 build-python3%/bin/python:

@@ -3,36 +3,27 @@
 benchmarks/run.py drives it, and docs/performance.md gives the method.
 """
 
-import ctypes
-import importlib
 import json
 import os
 import statistics
 import sys
 import tempfile
-import time
 import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import threadpoolctl
 import torch
 
 import kernels
 import launches
 import tilec as ct
 import tilec.torch
-import torch_kernels
+from racing import PYTORCH, Contestants, Problem, compare, keep_freed_memory, race
 from run import Row
-from workloads import TRAINING, WORKLOADS, Arrays, Sizes
+from workloads import Sizes
 
-ROUNDS = 5
-# A contestant's turn has this many runs, or fewer once it has taken this long.
-RUNS, TURN_SECONDS = 5, 0.5
-# Long enough for the last contestant's idle threads to stop spinning.
-PAUSE_SECONDS = 0.15
 # Short, so that both sides meet the same changes in the machine's speed.
 BATCHES, LAUNCHES = 1000, 500
 GRAPH_LAUNCHES = 10
@@ -67,95 +58,6 @@ TWINS: dict[str, tuple[Sizes, list[Sizes]]] = {
     "causal_attention": ((8, 2048, 64), ATTENTION_TILES),
     **ROW_KERNELS,
 }
-PYTORCH = f"PyTorch {torch.__version__}"
-
-Action = Callable[[], object]
-Contestants = dict[str, Action]
-
-
-class Result(NamedTuple):
-    name: str
-    seconds: float
-
-
-def keep_freed_memory() -> None:
-    """Makes malloc reuse its pages, so that a peer that allocates pays for no page fault."""
-    trim_threshold, mmap_max = -1, -4
-    libc = ctypes.CDLL(None)
-    if not (libc.mallopt(trim_threshold, -1) and libc.mallopt(mmap_max, 0)):
-        sys.exit("malloc cannot be told to keep its memory")
-
-
-def take_turn(action: Action) -> float:
-    time.sleep(PAUSE_SECONDS)
-    times: list[float] = []
-    while len(times) < RUNS and sum(times) < TURN_SECONDS:
-        times.append(timeit.timeit(action, number=1))
-    return min(times)
-
-
-def race(*sides: Contestants) -> list[Result]:
-    """The fastest of each side. One untimed run and two turns pick it, and are then forgotten."""
-    finalists = []
-    for side in sides:
-        for action in side.values():
-            action()
-        heats = [{name: take_turn(run) for name, run in side.items()} for _ in range(2)]
-        name = min(side, key=lambda name: min(heat[name] for heat in heats))
-        finalists.append((name, side[name]))
-    rounds = [[take_turn(action) for _, action in finalists] for _ in range(ROUNDS)]
-    medians = map(statistics.median, zip(*rounds, strict=True))
-    return [Result(name, median) for (name, _), median in zip(finalists, medians, strict=True)]
-
-
-def compare(measure: str, ours: Result, peer: Result, goal: float) -> Row:
-    return Row(f"CPU {measure}", ours.seconds, peer.seconds, goal, f"{ours.name}; {peer.name}")
-
-
-class Problem:
-    """One kernel's arguments, which both sides share."""
-
-    def __init__(self, kernel: str, sizes: Sizes) -> None:
-        self.kernel = kernel
-        self.arguments = (WORKLOADS | TRAINING)[kernel].arguments(Arrays("float32"), *sizes)
-        *self.inputs, self.out = (
-            torch.from_numpy(x) if isinstance(x, np.ndarray) else x for x in self.arguments
-        )
-        self.twin = getattr(torch_kernels, kernel)
-
-    def ours(self, tiles: list[Sizes], make_launch: Any = None) -> Contestants:
-        """A launch for each of `tiles`, whose result has been checked."""
-        expected = torch_kernels.first_output(self.twin(*self.inputs))
-        contestants: Contestants = {}
-        for tile in tiles:
-            launch = (make_launch or getattr(launches, self.kernel))(*self.arguments, *tile)
-            name = f"tiles {tile}" if tile else "a row a block"
-            contestants[name] = partial(ct.launch, None, *launch)
-            self.out.fill_(torch.nan)
-            contestants[name]()
-            if not (self.out - expected).norm() <= 1e-5 * expected.norm():
-                sys.exit(f"tilec's {self.kernel} is wrong with {name}")
-        return contestants
-
-    def from_triton(self, tiles: list[Sizes]) -> Contestants:
-        """The same for the kernel's Triton source."""
-        ct.install()
-        return self.ours(tiles, getattr(importlib.import_module("triton_launches"), self.kernel))
-
-    def compiled(self) -> Contestants:
-        """Inductor's code differs with the output's origin, and either may be the faster."""
-
-        def in_place(out: Any, *inputs: Any) -> Any:
-            result = self.twin(*inputs)
-            out.copy_(torch_kernels.first_output(result))
-            return result[1:] if isinstance(result, tuple) else None
-
-        torch.compiler.reset()
-        build = partial(torch.compile, fullgraph=True, dynamic=False)
-        return {
-            "torch.compile": partial(build(self.twin), *self.inputs),
-            "torch.compile, into the same output": partial(build(in_place), self.out, *self.inputs),
-        }
 
 
 def time_launches(*sides: Callable[[], None], batches: int = BATCHES) -> list[float]:
@@ -299,24 +201,6 @@ def compiled_operator() -> Iterator[Row]:
     yield Row("tilec.torch.launch of add, compiled", first, min(peers), 1.0, detail, "us")
 
 
-def openblas() -> str:
-    (pool,) = (p for p in threadpoolctl.threadpool_info() if p["internal_api"] == "openblas")
-    return f"OpenBLAS {pool['version']}, {pool['architecture']}, {pool['num_threads']} threads"
-
-
-def products() -> Iterator[Row]:
-    for side in (1024, 2048, 4096):
-        problem = Problem("matmul", (side, side, side))
-        ours, *peers = race(
-            problem.ours(MATMUL_TILES),
-            {openblas(): partial(np.matmul, *problem.arguments)},
-            {PYTORCH: partial(torch.matmul, *problem.inputs, out=problem.out)},
-        )
-        yield compare(f"matmul, {side}^3", ours, min(peers, key=lambda peer: peer.seconds), 1.1)
-        if side == 2048:
-            yield compare(f"matmul, {side}^3, OpenBLAS", ours, peers[0], 1.5)
-
-
 def attention() -> Iterator[Row]:
     problem = Problem("attention", (8, 2048, 64))
     sdpa = f"{PYTORCH}'s scaled_dot_product_attention"
@@ -378,7 +262,7 @@ def main() -> None:
     keep_freed_memory()
     calls = (warm_launch, tuned_launch, triton_launch, eager_operator, compiled_operator)
     from_triton = (triton_twins, triton_row_kernels)
-    parts = (*calls, products, attention, softmax, rms_norm, row_kernels, *from_triton)
+    parts = (*calls, attention, softmax, rms_norm, row_kernels, *from_triton)
     (part,) = (part for part in parts if part.__name__ == sys.argv[1])
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", cache)

@@ -23,6 +23,7 @@ BUNDLE_PROGRAM = SCALE_PROGRAM.with_name("bundle-bench")
 CUTILE = HERE.parent / "build-cutile"
 UNITS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9, "KiB": 1024, "MiB": 1024**2, "files": 1, "": 1}
 SIDES = ("tilec", "triton")
+THREADS = [str(count) for count in sorted({1, len(os.sched_getaffinity(0))})]
 # These would hold a peer back, or change what tilec does.
 UNSET = re.compile("OPENBLAS_|OMP_|MKL_|TRITON_|TILEC_|PYTHONDONTWRITEBYTECODE")
 
@@ -61,6 +62,9 @@ def run(cache: str, *command: str | Path) -> bytes:
         "TRITON_CACHE_DIR": f"{cache}/triton",
         "TRITON_PTXAS_PATH": find_ptxas(),
     }
+    # OpenBLAS takes some virtual processors with AVX-512 for a Haswell, at half the speed.
+    if "avx512vl" in Path("/proc/cpuinfo").read_text().split():
+        environment["OPENBLAS_CORETYPE"] = "SkylakeX"
     return subprocess.check_output(command, env=environment)
 
 
@@ -242,9 +246,17 @@ def cpu_kernels(_: int) -> Iterator[Row]:
         "eager_operator",
         "compiled_operator",
     )
-    for part in (*launches, "products", "attention", "softmax", "rms_norm", "row_kernels"):
+    for part in (*launches, "attention", "softmax", "rms_norm", "row_kernels"):
         with tempfile.TemporaryDirectory() as cache:
             yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))
+
+
+def model_shapes(_: int) -> Iterator[Row]:
+    for threads in THREADS:
+        for part in ("rows", "thin_products", "tall_tiles", "products", "layers"):
+            with tempfile.TemporaryDirectory() as cache:
+                results = measure(cache, "model_shapes.py", part, threads)
+            yield from (Row(*fields) for fields in results)
 
 
 def triton_on_the_cpu(_: int) -> Iterator[Row]:
@@ -256,6 +268,8 @@ def triton_on_the_cpu(_: int) -> Iterator[Row]:
 def generation(_: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
         yield Row(*measure(cache, "generation.py"))
+        for threads in THREADS:
+            yield from (Row(*fields) for fields in measure(cache, "llama.py", threads))
 
 
 def service(_: int) -> Iterator[Row]:
@@ -283,6 +297,7 @@ def main() -> None:
         "bundle": bundles,
         "service": service,
         "cpu": cpu_kernels,
+        "shapes": model_shapes,
         "gpt2": generation,
         "proxies": proxies,
         "triton": same_source,
