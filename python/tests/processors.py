@@ -111,7 +111,7 @@ def leaves(arg):
 
 def flatten(arg):
     if not isinstance(arg, np.ndarray):
-        return [arg]
+        return [] if arg is None else [arg]
     return [arg.ctypes.data, *arg.shape, *(stride // arg.itemsize for stride in arg.strides)]
 
 
