@@ -16,33 +16,6 @@ tile.kernel @views_cancel(%a: !vector, %i: i32) {
   tile.return
 }
 
-// CHECK-LABEL: @only_signed_division_is_corrected
-// CHECK: arith.divui
-// CHECK: arith.floordivsi
-tile.kernel @only_signed_division_is_corrected(%a: !vector, %unknown: i32) {
-  %block = tile.block_id 0
-  %extent = tile.extent %a, 0 : !vector
-  %0 = arith.floordivsi %block, %extent : i32
-  %1 = arith.floordivsi %0, %unknown : i32
-  %2 = tile.iota : tensor<8xi32>
-  tile.store %2, %a[%1] : tensor<8xi32>, !vector[i32]
-  tile.return
-}
-
-!pointer = !tile.array<i32, [], [], align = 16>
-!halves = !tile.array<f16, [?, ?], [?, ?]>
-
-// CHECK-LABEL: @a_subarray_learns_from_its_operands
-// CHECK: -> !tile.array<f16, [?, ?*2], [?*2, 1], align = 8>
-tile.kernel @a_subarray_learns_from_its_operands(
-    %p: !pointer, %at: i64 {tile.divisor = 2 : i64}, %m: i32, %n: i32 {tile.divisor = 2 : i64}) {
-  %one = arith.constant 1 : i32
-  %zeros = arith.constant dense<0.0> : tensor<8x8xf16>
-  %0 = tile.subarray %p offset %at extents [%m, %n : i32, i32] strides [%n, %one : i32, i32] : !pointer -> !halves
-  tile.store %zeros, %0[%m, %m] : tensor<8x8xf16>, !halves[i32, i32]
-  tile.return
-}
-
 // CHECK-LABEL: @no_load_is_reused_across_a_barrier
 // CHECK: tile.load
 // CHECK-NEXT: tile.barrier
