@@ -27,7 +27,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
   test-frameworks-long test-inductor-long test-kernels-long test-language-long test-model-long \
   test-processors-long test-products-long test-ray-long test-remote-long test-report-long \
   test-service-long test-triton-long test-wheels-long \
-  lint format bench fast-path wheel wheels gpu-check packages clean
+  lint format reference bench fast-path wheel wheels gpu-check packages clean
 .NOTPARALLEL:
 
 build: build/build.ninja
@@ -135,12 +135,17 @@ lint: build build/headers.stamp .venv/lint.stamp
 	.venv/bin/ruff format --check
 	.venv/bin/ruff check
 	.venv/bin/mypy
+	scripts/write-reference.sh build/reference
+	diff -ru docs/reference build/reference || { echo 'Run `make reference`.'; exit 1; }
 	$(FIND_CXX) | grep 'cpp$$' | xargs -P $(JOBS) -n 1 clang-tidy-22 -p build --quiet
 
 format: .venv/lint.stamp
 	$(FIND_CXX) | xargs clang-format-22 -i
 	.venv/bin/ruff check --fix-only
 	.venv/bin/ruff format
+
+reference: | packages
+	scripts/write-reference.sh docs/reference
 
 bench: build .venv/test.stamp .venv/ptxas.stamp build-cutile/stamp build-llama/stamp \
   build-servers/debian.stamp
