@@ -120,3 +120,11 @@ def test_a_table_gives_the_bits_of_the_arithmetic(processor, order, word, dtype)
     processor.launch((1,), unpack, (words.copy(order), scales, out, width))
     codes = np.stack([words << width - 4 >> width - 4, words >> width - 4], 2).astype(dtype)
     assert_array_equal(out, (codes * codes + codes).reshape(7, 100) / scales[:7])
+
+
+@on_each_form
+@pytest.mark.parametrize("byte", [np.int8, np.uint8])
+def test_every_byte_is_exact_as_a_weight(processor, rows, tile, byte):
+    x, w = whole(-3, 4, (rows, 700), BFLOAT), whole(0, 256, (70, 700), byte)
+    out = multiply(processor, kernels.linear_bytes, x, w, tile, np.ones(70, np.float32))
+    assert_array_equal(out, x.astype(np.int64) @ w.astype(np.int64).T)

@@ -34,6 +34,16 @@ protected:
         {x, n, x, b.getInt16(0xffff), b.getInt32(currentRounding)});
   }
 
+  /// A byte is exact in bfloat16, so there is nothing to round.
+  Value *emitNativeCast(Value *x, DType, DType to) override {
+    if (to != DType::BFloat16 || !isa<SIToFPInst, UIToFPInst>(x) ||
+        cast<CastInst>(x)->getSrcTy()->getScalarSizeInBits() > 8)
+      return nullptr;
+    Type *bits = x->getType()->getWithNewType(b.getInt32Ty());
+    return b.CreateTrunc(b.CreateLShr(b.CreateBitCast(x, bits), 16),
+                         bits->getWithNewBitWidth(16));
+  }
+
 private:
   TargetAttr target;
 };
