@@ -64,7 +64,9 @@ cp -r "$root/python/tests" python
 python -m pytest -q python/tests/test_beside_peers.py
 
 echo "== It runs a GPU test suite with no GPU, beside cuTile itself"
-python -m pytest -q -p tilec.pytest_plugin --tilec-device=cpu --noconftest python/tests/gpu_suite.py
+# On the path, examples/kernels.py would pass for a package that transformers looks for.
+python -m pytest -q -p tilec.pytest_plugin --tilec-device=cpu --noconftest -o pythonpath= \
+  python/tests/gpu_suite.py
 
 echo "== A C program builds against it"
 python -m pytest -q python/tests/test_build_systems.py
