@@ -29,7 +29,9 @@ tilec_add_layer(TilecSimulator LLVM STANDALONE
   Core/Ordering.cpp
   Core/RaceDetector.cpp
   Core/RegisterLocks.cpp
+  Core/RegisterPool.cpp
   Core/TensorMap.cpp
+  Core/TensorMemory.cpp
   Core/Traffic.cpp
   Core/Warp.cpp
   Driver/CUDA.cpp
@@ -44,6 +46,7 @@ tilec_add_layer(TilecSimulator LLVM STANDALONE
   PTX/Atomics.cpp
   PTX/Bits.cpp
   PTX/Calls.cpp
+  PTX/Cluster.cpp
   PTX/Control.cpp
   PTX/Conversions.cpp
   PTX/Decoder.cpp
@@ -52,7 +55,10 @@ tilec_add_layer(TilecSimulator LLVM STANDALONE
   PTX/MBarrier.cpp
   PTX/Matrices.cpp
   PTX/Parser.cpp
+  PTX/SharedMatrix.cpp
   PTX/TensorCopy.cpp
+  PTX/TensorMemory.cpp
+  PTX/TensorProduct.cpp
   PTX/Warpgroup.cpp
   PTX/WarpgroupProduct.cpp
   USES TilecRuntime TilecSupport

@@ -5,53 +5,9 @@ import pytest
 from ml_dtypes import bfloat16
 
 import tilec as ct
-from triton_cases import Case, Compiled, attention, compile_case, matmul, triton, triton_compile
-
-TYPE_NAMES = triton_compile.TYPE_NAMES
+from triton_cases import attention, compile_case, described_attention, described_matmul, matmul
 
 on = pytest.mark.parametrize
-
-
-def compile_with_descriptors(case, boxes, flips=(), **options):
-    """`case`'s first arguments are arrays, one for each box. Triton passes each as a tensor map,
-    its extents and its strides."""
-    import triton_extra_kernels
-
-    kernel = getattr(triton_extra_kernels, case.name)
-    arrays, scalars = case.args[: len(boxes)], case.args[len(boxes) :]
-    types = [
-        f"tensordesc<{TYPE_NAMES[array.dtype.name]}{list(box)}>"
-        for array, box in zip(arrays, boxes, strict=True)
-    ]
-    types += [TYPE_NAMES[scalar.dtype.name] for scalar in scalars] + ["constexpr"] * len(flips)
-    signature = dict(zip(kernel.arg_names, types, strict=True))
-    compiled = triton.compile(
-        triton.compiler.ASTSource(
-            kernel, signature, dict(zip(kernel.arg_names[len(case.args) :], flips, strict=True))
-        ),
-        target=triton_compile.describe("sm_90"),
-        options=options,
-    )
-    args = []
-    for array, facts in zip(arrays, compiled.metadata.tensordesc_meta, strict=True):
-        swizzle = facts["swizzle"] and 16 << facts["swizzle"]
-        args.append(ct.simulator.tensor_map(array, facts["block_size"], swizzle=swizzle))
-        args += map(np.int32, array.shape)
-        args += (np.int64(stride // array.itemsize) for stride in array.strides)
-    case = Case(case.name, case.grid, (*args, *scalars), {}, case.out, case.expected)
-    metadata = compiled.metadata
-    return Compiled(case, compiled.asm["ptx"], 32 * metadata.num_warps, metadata.shared)
-
-
-def described_matmul(flips=(False, False), tiles=(64, 64, 64)):
-    case = matmul(np.float16, 80, 96, 304, tiles)
-    m, n, k = tiles
-    operands, boxes = list(case.args[:2]), [(m, k), (k, n)]
-    for i in np.flatnonzero(flips):
-        operands[i], boxes[i] = operands[i].T.copy(), boxes[i][::-1]
-    case.out = case.out.astype(np.float32)
-    case.args = (*operands, case.out, case.args[-1])
-    return compile_with_descriptors(case, [*boxes, (m, n)], flips)
 
 
 @on("make_case", [matmul, attention])
@@ -74,12 +30,11 @@ def test_other_types(dtype):
     ids=str,
 )
 def test_matmul_with_descriptors(flips, tiles):
-    assert described_matmul(flips, tiles).run()["tensor_copies"] > 0
+    assert described_matmul("sm_90", flips, tiles).run()["tensor_copies"] > 0
 
 
 def test_attention_with_descriptors():
-    boxes = [(1, 128, 64), (1, 64, 64), (1, 64, 64), (1, 128, 64)]
-    assert compile_with_descriptors(attention(np.float16), boxes).run()["tensor_copies"] > 0
+    assert described_attention("sm_90").run()["tensor_copies"] > 0
 
 
 def scaled(factor):
@@ -104,4 +59,4 @@ BREAKS = {
 def test_broken_ordering_is_a_fault(name):
     pattern, replacement, message = BREAKS[name]
     with pytest.raises(ct.TileSimulationError, match=message):
-        described_matmul().edited(pattern, replacement).run()
+        described_matmul("sm_90").edited(pattern, replacement).run()

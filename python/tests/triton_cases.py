@@ -117,3 +117,55 @@ def attention(dtype, heads=2, length=256):
     args = (q, k, v, out, np.int32(length), np.float32(1 / 8))
     constants = {"BM": 128, "BN": 64, "D": 64}
     return Case("attention", (length // 128, heads), args, constants, out, expected)
+
+
+def compile_with_descriptors(case, boxes, target, constants=(), **options):
+    """`case`'s first arguments are arrays, one for each box. Triton passes each as a tensor map,
+    its extents and its strides."""
+    import triton_extra_kernels
+
+    kernel = getattr(triton_extra_kernels, case.name)
+    arrays, scalars = case.args[: len(boxes)], case.args[len(boxes) :]
+    types = [
+        f"tensordesc<{triton_compile.TYPE_NAMES[array.dtype.name]}{list(box)}>"
+        for array, box in zip(arrays, boxes, strict=True)
+    ]
+    types += [triton_compile.TYPE_NAMES[scalar.dtype.name] for scalar in scalars] + ["constexpr"] * len(constants)
+    signature = dict(zip(kernel.arg_names, types, strict=True))
+    compiled = triton.compile(
+        triton.compiler.ASTSource(
+            kernel, signature, dict(zip(kernel.arg_names[len(case.args) :], constants, strict=True))
+        ),
+        target=triton_compile.describe(target),
+        options=options,
+    )
+    args = []
+    for array, facts in zip(arrays, compiled.metadata.tensordesc_meta, strict=True):
+        swizzle = facts["swizzle"] and 16 << facts["swizzle"]
+        args.append(ct.simulator.tensor_map(array, facts["block_size"], swizzle=swizzle))
+        args += map(np.int32, array.shape)
+        args += (np.int64(stride // array.itemsize) for stride in array.strides)
+    metadata = compiled.metadata
+    grid = (case.grid[0] * metadata.num_ctas, *case.grid[1:])
+    case = Case(case.name, grid, (*args, *scalars), {}, case.out, case.expected)
+    return Compiled(case, compiled.asm["ptx"], 32 * metadata.num_warps, metadata.shared)
+
+
+def described_matmul(
+    target, flips=(False, False), tiles=(64, 64, 64), dtype=np.float16, roles=False, **options
+):
+    case = matmul(dtype, tiles[0] + 16, 96, 304, tiles)
+    m, n, k = tiles
+    operands, boxes = list(case.args[:2]), [(m, k), (k, n)]
+    for i in np.flatnonzero(flips):
+        operands[i], boxes[i] = operands[i].T.copy(), boxes[i][::-1]
+    case.out = case.out.astype(np.float32)
+    case.args = (*operands, case.out, case.args[-1])
+    return compile_with_descriptors(case, [*boxes, (m, n)], target, (*flips, roles), **options)
+
+
+def described_attention(target, rows=128, roles=False):
+    case = attention(np.float16)
+    case.grid = (256 // rows, 2)
+    boxes = [(1, rows, 64), (1, 64, 64), (1, 64, 64), (1, rows, 64)]
+    return compile_with_descriptors(case, boxes, target, (roles,))

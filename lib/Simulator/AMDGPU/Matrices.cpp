@@ -15,19 +15,23 @@ constexpr Type s8 = Type::integer(8, true);
 
 /// `Side` x `Side` x `K`. The wave is cut into groups of `Side` lanes, and a
 /// lane's place in its group is its row of A and its column of B and C. The
-/// groups share out k in runs, and the rows of C four at a time in turn.
-template <unsigned Side, unsigned K>
+/// groups share out each of the `Parts` of k in runs, and the rows of C four at
+/// a time in turn.
+template <unsigned Side, unsigned K, unsigned Parts = 1>
 static const MatrixLayout *layoutOf() {
   constexpr unsigned waveSize = 64;
   constexpr unsigned groups = waveSize / Side;
-  constexpr unsigned run = K / groups;
+  static constexpr auto depth = [](unsigned lane, unsigned i) {
+    constexpr unsigned run = K / Parts / groups;
+    return (((i / run * groups) + (lane / Side)) * run) + (i % run);
+  };
   static const MatrixLayout layout(
       Side, Side, K, waveSize,
       [](unsigned lane, unsigned i) {
-        return Position{lane % Side, (lane / Side * run) + i};
+        return Position{lane % Side, depth(lane, i)};
       },
       [](unsigned lane, unsigned i) {
-        return Position{(lane / Side * run) + i, lane % Side};
+        return Position{depth(lane, i), lane % Side};
       },
       [](unsigned lane, unsigned i) {
         return Position{(4 * ((i / 4 * groups) + (lane / Side))) + (i % 4),
@@ -86,12 +90,11 @@ static std::pair<const MatrixLayout *, Type> findInstruction(Intrinsic::ID id,
     return {layoutOf<16, 64>(), s8};
   case Intrinsic::amdgcn_mfma_i32_32x32x32_i8:
     return {layoutOf<32, 32>(), s8};
-  // Without scales, only the pairing of A's elements with B's can be observed,
-  // and not their order along k.
+
   case Intrinsic::amdgcn_mfma_scale_f32_16x16x128_f8f6f4:
-    return {layoutOf<16, 128>(), e4m3};
+    return {layoutOf<16, 128, 2>(), e4m3};
   case Intrinsic::amdgcn_mfma_scale_f32_32x32x64_f8f6f4:
-    return {layoutOf<32, 64>(), e4m3};
+    return {layoutOf<32, 64, 2>(), e4m3};
   case Intrinsic::amdgcn_mfma_f32_16x16x32_fp8_fp8:
     return {layoutOf<16, 32>(), e4m3};
   case Intrinsic::amdgcn_mfma_f32_32x32x16_fp8_fp8:
@@ -129,6 +132,38 @@ static std::pair<const MatrixLayout *, Type> findInstruction(Intrinsic::ID id,
   }
 }
 
+/// What follows the accumulator of an f8f6f4 instruction: the formats, and then
+/// a byte's number and a register of scales for each operand. A lane has the
+/// scale of its line, and of the 32 elements that its group is numbered for.
+static void readFormatsAndScales(Translator &t, const llvm::Use *&next,
+                                 MatrixProduct &product, Regs &inputs) {
+  auto takeNumber = [&] {
+    return llvm::cast<llvm::ConstantInt>(*next++)->getZExtValue();
+  };
+  for (Type *type : {&product.a, &product.b}) {
+    uint64_t format = takeNumber();
+    *type = format == 0 ? e4m3 : format == 1 ? e5m2 : e2m1;
+    if (format > 1 && format != 4)
+      t.fail("unsupported: a product of 6-bit floats");
+  }
+  if (product.a.bits != product.b.bits)
+    t.fail("unsupported: a product of 8-bit and 4-bit floats");
+  unsigned side = product.layout->m;
+  if (product.a == e2m1)
+    product.layout = side == 16 ? layoutOf<16, 128>() : layoutOf<32, 64>();
+  // LLVM makes the instruction without scales of two constant zeros.
+  if (t.readScalar(next[1]) == reg::zero && t.readScalar(next[3]) == reg::zero)
+    return;
+  product.scales.count = 64 / side;
+  for (auto &sources : product.scales.sources) {
+    unsigned byte = takeNumber() % 4;
+    inputs.push_back(t.readScalar(*next++));
+    for (unsigned line = 0; line < side; ++line)
+      for (unsigned block = 0; block < product.scales.count; ++block)
+        sources.push_back({(block * side) + line, byte});
+  }
+}
+
 Regs translateMatrixProduct(Translator &t, const llvm::CallInst &call) {
   auto [layout, operands] =
       findInstruction(call.getIntrinsicID(), t.chip.starts_with("gfx11"));
@@ -148,25 +183,18 @@ Regs translateMatrixProduct(Translator &t, const llvm::CallInst &call) {
     inputs.append(t.read(*next++));
   }
   inputs.append(t.read(*next++));
-  // The formats of an f8f6f4 instruction follow its accumulator.
-  if (call.getCalledFunction()->getName().contains("f8f6f4")) {
-    for (Type *type : {&product.a, &product.b}) {
-      const auto *format = llvm::cast<llvm::ConstantInt>(*next++);
-      if (format->getZExtValue() > 1)
-        t.fail("unsupported: a product of 6-bit or 4-bit floats");
-      *type = format->isOne() ? e5m2 : e4m3;
-    }
-  }
+  size_t unscaled = inputs.size();
+  if (call.getCalledFunction()->getName().contains("f8f6f4"))
+    readFormatsAndScales(t, next, product, inputs);
   for (; next != call.arg_end(); ++next)
     if (t.readScalar(*next) != reg::zero)
-      t.fail("unsupported: a product that clamps, or broadcasts, swizzles or "
-             "scales its operands");
+      t.fail("unsupported: a product that clamps, or broadcasts or swizzles "
+             "its operands");
 
   Regs results = t.temporaries(call.getType());
   if (layout->c.positions.size() != results.size() * t.program.warpSize ||
       layout->c.elementsPerLane != results.size() ||
-      (inputs.size() - results.size()) *
-              (product.registerBits / operands.bits) !=
+      (unscaled - results.size()) * (product.registerBits / product.a.bits) !=
           size_t{2} * layout->a.elementsPerLane)
     return {t.fail("unknown instruction: it is for another kind of GPU")};
   t.append(executeMatrixProduct, inputs, results).details = product;

@@ -7,21 +7,26 @@ namespace tilec::sim {
 
 class Block;
 
-/// The numbered barriers of a block, at which whole warps arrive.
+/// The numbered barriers of each block, and the barrier of the cluster, at
+/// which whole warps arrive.
 class Barriers {
 public:
   /// As a count of threads: all that have not exited.
   static constexpr uint32_t wholeBlock = 0;
 
   explicit Barriers(Block &block) : block(block) {}
-  void restart() { barriers.fill({}); }
+  void restart();
 
   /// The barrier opens when `threads` have arrived. The warp stops until then
   /// if it `waits`.
   void arrive(Warp &warp, uint32_t number, uint32_t threads, bool waits);
 
-  /// Opens a barrier for the whole block, if it misses only warps that have
-  /// exited.
+  /// A warp does one and then the other.
+  void arriveInCluster(Warp &warp);
+  void waitForCluster(Warp &warp);
+
+  /// Opens a barrier for a whole block or cluster, if it misses only warps that
+  /// have exited.
   bool openDespiteExits();
 
 private:
@@ -33,9 +38,19 @@ private:
   };
 
   void open(Barrier &barrier);
+  bool openInCluster();
 
   Block &block;
-  std::array<Barrier, 16> barriers;
+  static constexpr unsigned perBlock = 16;
+  /// By rank.
+  std::vector<std::array<Barrier, perBlock>> barriers;
+
+  enum class Progress : uint8_t { None, Arrived, Passed };
+  Barrier ofCluster;
+  /// By warp.
+  std::vector<Progress> progress;
+  /// What the warps that have passed will know once they wait.
+  Clock passed;
 };
 
 } // namespace tilec::sim

@@ -22,20 +22,22 @@ constexpr unsigned idleLimit = 4096;
 Block::Block(const Program &program, const Launch &launch,
              const GlobalMemory &global, SharedState &shared,
              llvm::MutableArrayRef<Counters> countersByLine)
-    : program(program), launch(launch), countersByLine(countersByLine),
-      counters(countersByLine.data()),
-      ordering(llvm::divideCeil(volume(launch.block), program.warpSize),
-               program.warpSize),
+    : program(program), launch(launch),
+      warpsPerBlock(llvm::divideCeil(volume(launch.block), program.warpSize)),
+      countersByLine(countersByLine), counters(countersByLine.data()),
+      ordering(warpsPerBlock * program.clusterSize, program.warpSize),
       memory(program, launch, global, ordering, shared.lineUses),
-      barriers(*this), mbarriers(*this), shared(shared) {
-  while (warps.size() * program.warpSize < volume(launch.block))
+      barriers(*this), mbarriers(*this), tensorMemory(*this),
+      registerPool(*this), shared(shared) {
+  while (warps.size() < size_t{warpsPerBlock} * program.clusterSize)
     warps.emplace_back(*this, warps.size());
 }
 
 void Block::fault(const llvm::Twine &message) {
   if (!hasFault())
     faultMessage =
-        llvm::formatv("{0}\n  in block ({1}, {2}, {3}) of {4}", message.str(),
+        llvm::formatv("{0}\n  in {1} ({2}, {3}, {4}) of {5}", message.str(),
+                      program.clusterSize == 1 ? "block" : "cluster",
                       position[0], position[1], position[2], program.name);
 }
 
@@ -47,12 +49,24 @@ void Block::faultAfter(const llvm::Twine &message, unsigned thread, uint32_t pc,
 
 std::string Block::describe(unsigned thread, uint32_t pc) const {
   uint32_t statement = program.code[pc].statement;
-  std::string text =
-      llvm::formatv("thread {0} at {1}", thread, program.describe(statement));
+  unsigned threads = warpsPerBlock * program.warpSize;
+  std::string text = "thread " + std::to_string(thread % threads);
+  if (program.clusterSize > 1)
+    text += " of block " + std::to_string(thread / threads);
+  text += " at " + program.describe(statement);
   if (const auto &[file, line] = program.lines[program.getLine(statement)];
       line)
     text += llvm::formatv("\n    from {0}:{1}", file, line);
   return text;
+}
+
+bool Block::requireRunning(Warp &warp, unsigned lane, unsigned rank) {
+  if (rank >= program.clusterSize)
+    return warp.fault(lane, "out-of-bounds access: the cluster has no block " +
+                                llvm::Twine(rank));
+  return !llvm::all_of(getWarps(rank), std::mem_fn(&Warp::isFinished)) ||
+         warp.fault(lane, "missing wait: block " + llvm::Twine(rank) +
+                              " of the cluster has ended");
 }
 
 void Block::reportDeadlock() {
@@ -84,12 +98,14 @@ void Block::resolveStall(std::mt19937_64 &random) {
 
 void Block::checkExit() {
   mbarriers.checkExit();
+  tensorMemory.checkExit();
   if (std::optional<Event> store = memory.findUnreadStore())
     fault("missing wait: the block ends while a TMA store reads its shared "
           "memory\n  " +
           describe(ordering.firstThread(*store), store->pc));
   for (const Warp &warp : warps) {
-    const Warp &leader = warps[warp.index - (warp.index % warpgroupWarps)];
+    const Warp &leader =
+        warps[warp.index - (warp.indexInBlock % warpgroupWarps)];
     if (warp.locks.getTrace() != leader.locks.getTrace())
       fault(llvm::formatv("wrong warpgroup: warps {0} and {1} differ in their "
                           "wgmma, descriptors or setmaxnreg",
@@ -115,6 +131,8 @@ void Block::restart(const Dim3 &where) {
   memory.restart();
   barriers.restart();
   mbarriers.restart();
+  tensorMemory.restart();
+  registerPool.restart();
   noteProgress();
   for (Warp &warp : warps)
     warp.restart(position);

@@ -5,6 +5,8 @@
 #include "Core/Launch.h"
 #include "Core/MBarriers.h"
 #include "Core/Memory.h"
+#include "Core/RegisterPool.h"
+#include "Core/TensorMemory.h"
 #include "Core/Warp.h"
 
 #include <deque>
@@ -19,15 +21,15 @@ struct SharedState {
   uint64_t idleSteps = 0;
 };
 
-/// The warps and the memory of one block. One object can serve many blocks of a
-/// launch in turn.
+/// The warps and the memory of one block, or of all the blocks of a cluster.
+/// One object can serve many of them in turn.
 class Block {
 public:
   Block(const Program &program, const Launch &launch,
         const GlobalMemory &global, SharedState &shared,
         llvm::MutableArrayRef<Counters> countersByLine);
 
-  /// Becomes the block at `where`, which has not begun.
+  /// Becomes the block, or the cluster, at `where`, which has not begun.
   void restart(const Dim3 &where);
 
   /// Switches between warps as `random` says. Gives true when the block has
@@ -48,11 +50,20 @@ public:
   /// "thread 5 at line 12: ld.shared ...".
   std::string describe(unsigned thread, uint32_t pc) const;
 
+  auto getWarps(unsigned rank) {
+    auto first = warps.begin() + ptrdiff_t{rank} * warpsPerBlock;
+    return llvm::make_range(first, first + warpsPerBlock);
+  }
+
+  /// Faults if `warp` would reach a block that has ended, or that there is not.
+  bool requireRunning(Warp &warp, unsigned lane, unsigned rank);
+
   /// Something has happened that a polling warp may be waiting for.
   void noteProgress() { idleRounds = 0; }
 
   const Program &program;
   const Launch &launch;
+  const unsigned warpsPerBlock;
   llvm::MutableArrayRef<Counters> countersByLine;
   /// Those of the instruction that is running.
   Counters *counters;
@@ -61,6 +72,8 @@ public:
   Memory memory;
   Barriers barriers;
   MBarriers mbarriers;
+  TensorMemory tensorMemory;
+  RegisterPool registerPool;
 
 private:
   void resolveStall(std::mt19937_64 &random);

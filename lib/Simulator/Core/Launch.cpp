@@ -34,6 +34,8 @@ private:
   SharedState shared;
   std::mt19937_64 random;
 
+  /// Of clusters.
+  Dim3 grid;
   uint64_t count;
   uint64_t first;
   /// It shares no factor with `count`, and so visits every block once.
@@ -56,8 +58,9 @@ Scheduler::Scheduler(const Program &program, const Launch &launch,
                      const GlobalMemory &memory,
                      std::vector<Counters> &counters)
     : program(program), launch(launch), memory(memory), counters(counters),
-      random(launch.seed), count(volume(launch.grid)), first(random() % count),
-      step(random() % count) {
+      random(launch.seed), grid{launch.grid[0] / program.clusterSize,
+                                launch.grid[1], launch.grid[2]},
+      count(volume(grid)), first(random() % count), step(random() % count) {
   while (std::gcd(step, count) != 1)
     ++step;
 }
@@ -81,7 +84,7 @@ Result<> Scheduler::startBlock() {
   if (!spare)
     spare = std::make_unique<Block>(program, launch, memory, shared, counters);
   uint64_t index = takeIndex();
-  spare->restart(delinearize(index, launch.grid));
+  spare->restart(delinearize(index, grid));
   Result<bool> hasEnded = spare->run(random);
   if (!hasEnded)
     return hasEnded.error();

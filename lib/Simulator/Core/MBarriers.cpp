@@ -12,15 +12,15 @@ constexpr uint32_t maxCount = (1U << 20) - 1;
 std::string MBarrier::describe() const {
   return llvm::formatv("the mbarrier at byte {0} is in phase {1}, with {2} of "
                        "{3} arrivals and {4} of {5} expected bytes",
-                       address, phase, arrivals - pending, arrivals,
-                       loadedBytes, expectedBytes);
+                       address & lowMask(rankShift), phase, arrivals - pending,
+                       arrivals, loadedBytes, expectedBytes);
 }
 
 void MBarrier::endPhase() {
   ++phase;
   pending = arrivals;
   expectedBytes = loadedBytes = 0;
-  hasCopies = isPreviousObserved = false;
+  hasCopies = awaitsProducts = isPreviousObserved = false;
   previous = released;
 }
 
@@ -29,7 +29,7 @@ void MBarrier::settle(Warp &warp, unsigned lane) {
   if (std::max(expectedBytes, loadedBytes) > maxCount ||
       (pending == 0 && loadedBytes > expectedBytes))
     warp.fault(lane, "wrong byte count: " + describe());
-  else if (lacksOnlyTime() && !hasCopies)
+  else if (lacksOnlyTime() && !hasCopies && !awaitsProducts)
     endPhase();
 }
 
@@ -66,6 +66,15 @@ void MBarrier::arriveAfterCopies(Warp &warp, unsigned lane, bool counts) {
   hasCopies = true;
   pending -= counts;
   settle(warp, lane);
+}
+
+void MBarrier::arriveAfterProducts(Warp &warp, unsigned lane) {
+  if (!checkPhase(warp, lane, 1))
+    return;
+  warp.block.ordering.releaseStarted(Agent::TensorCore, warp.thread(lane),
+                                     released);
+  awaitsProducts = true;
+  arrive(warp, lane, 1);
 }
 
 void MBarrier::addLoad(Warp &warp, unsigned lane, uint32_t bytes) {
@@ -109,6 +118,7 @@ void MBarriers::invalidate(Warp &warp, unsigned lane, const Location &at) {
   MBarrier *barrier = find(warp, lane, at);
   if (!barrier)
     return;
+  // Commits may be: Triton's code leaves some.
   if (barrier->hasCopies)
     warp.fault(lane,
                "missing wait: copies are in flight, as " + barrier->describe());

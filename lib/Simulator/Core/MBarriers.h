@@ -24,6 +24,9 @@ public:
   /// Keeps the phase open until the thread's cp.async so far have landed, and
   /// then arrives if it `counts`.
   void arriveAfterCopies(Warp &warp, unsigned lane, bool counts);
+  /// Arrives once the warp's tcgen05.mma and tcgen05.cp so far have ended.
+  void arriveAfterProducts(Warp &warp, unsigned lane);
+
   /// The agent of the TMA loads that report here.
   Agent getLoads() const { return loads; }
   /// To be called after the accesses of such a load.
@@ -55,6 +58,7 @@ private:
   uint64_t loadedBytes = 0;
   bool hasCopies = false;
   bool isPreviousObserved = true;
+  bool awaitsProducts = false;
   Clock released;
   Clock previous;
 };

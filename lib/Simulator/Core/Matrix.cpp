@@ -88,6 +88,22 @@ void Operand::write(Warp &warp, const Matrix &matrix) const {
   }
 }
 
+static void scale(const Warp &warp, Reg reg, const BlockScales &scales,
+                  llvm::ArrayRef<BlockScales::Source> sources, unsigned depth,
+                  Matrix &matrix) {
+  unsigned each = depth / scales.count;
+  for (auto [place, source] : llvm::enumerate(sources)) {
+    Word word = warp.regs.get(reg, source.lane);
+    double factor =
+        decodeScale(word.bits >> 8 * source.byte, scales.arePowersOfTwo);
+    unsigned line = place / scales.count, first = place % scales.count * each;
+    for (unsigned k = first; k < first + each; ++k)
+      matrix.values[k][line] *= factor;
+    if (word.poison >> 8 * source.byte & 0xff)
+      matrix.poison[first] |= 1U << line;
+  }
+}
+
 static void multiplyAdd(const MatrixLayout &layout, const Matrix &a,
                         const Matrix &b, Matrix &sum) {
   uint32_t poisonedRows = 0, poisonedColumns = 0;
@@ -131,6 +147,9 @@ void executeMatrixProduct(Warp &warp, const Instruction &inst) {
   readNext(layout.a, product.a, product.registerBits, a);
   readNext(layout.b, product.b, product.registerBits, b);
   readNext(layout.c, product.result, 32, sum);
+  for (auto [reg, sources, matrix] :
+       llvm::zip(inputs, product.scales.sources, std::array{&a, &b}))
+    scale(warp, reg, product.scales, sources, layout.k, *matrix);
   multiplyAdd(layout, a, b, sum);
   for (unsigned i = 0; product.saturates && i < layout.m; ++i)
     for (unsigned j = 0; j < layout.n; ++j)

@@ -49,6 +49,19 @@ inline double shortenSum(double sum) {
                                ~lowMask(lostBits));
 }
 
+/// Factors for equal blocks along k, each a byte of one lane's register.
+struct BlockScales {
+  struct Source {
+    unsigned lane;
+    unsigned byte;
+  };
+  /// For each row of A and column of B.
+  unsigned count = 0;
+  bool arePowersOfTwo = true;
+  /// For A and for B, indexed by line * count + block.
+  std::array<std::vector<Source>, 2> sources;
+};
+
 /// The `details` of a matrix instruction.
 struct MatrixProduct {
   const MatrixLayout *layout;
@@ -59,11 +72,13 @@ struct MatrixProduct {
   /// Whether a sum of integers stops at the limits of 32 bits, or wraps.
   bool saturates = false;
   bool hasShortSums = false;
+  BlockScales scales;
 };
 
-/// The inputs are the registers of A, B and C, and the outputs those of D. The
-/// sum is formed in double precision, and rounded once. Lanes that
-/// hold the same element of an operand poison it if they disagree.
+/// The inputs are the registers of A, B and C, and of any scales of A and B.
+/// The outputs are those of D. The sum is formed in double precision, and
+/// rounded once. Lanes that hold the same element of an operand poison it if
+/// they disagree.
 void executeMatrixProduct(Warp &warp, const Instruction &inst);
 
 } // namespace tilec::sim

@@ -16,6 +16,9 @@ constexpr unsigned maxTrackedLines = 1U << 16;
 
 Location Location::resolve(Space space, uint64_t address, unsigned size,
                            unsigned alignment) {
+  bool isInCluster = space == Space::Generic || space == Space::Cluster;
+  if (space == Space::Cluster)
+    space = Space::Shared;
   if (space == Space::Generic) {
     space = Space::Global;
     for (Space window : {Space::Shared, Space::Local})
@@ -24,7 +27,7 @@ Location Location::resolve(Space space, uint64_t address, unsigned size,
   }
   if (space == Space::Shared || space == Space::Local)
     address = static_cast<uint32_t>(address);
-  return {space, address, size, alignment};
+  return {space, address, size, alignment, isInCluster};
 }
 
 /// A memcpy of at most `maxAccessBytes`, inlined for the usual sizes.
@@ -86,10 +89,14 @@ Memory::Memory(const Program &program, const Launch &launch,
                const GlobalMemory &global, const Ordering &ordering,
                UsesByLine &lineUses)
     : program(program), launch(launch), global(global), ordering(ordering),
-      shared(program.staticSharedBytes + launch.dynamicSharedBytes),
-      local(program.localBytes * volume(launch.block)), sharedRaces(ordering),
-      sharedHistory(shared.data.size()), globalRaces(ordering),
-      lineUses(lineUses) {}
+      sharedBytes(program.staticSharedBytes + launch.dynamicSharedBytes),
+      sharedStride(llvm::alignTo(sharedBytes, mbarrierBytes)),
+      shared(sharedStride * program.clusterSize),
+      local(program.localBytes *
+            llvm::alignTo(volume(launch.block), program.warpSize) *
+            program.clusterSize),
+      sharedRaces(ordering), sharedHistory(shared.data.size()),
+      globalRaces(ordering), lineUses(lineUses) {}
 
 void Memory::restart() {
   shared.restart();
@@ -134,7 +141,8 @@ bool Memory::isConstant(const Location &at) const {
 
 bool Memory::isInBounds(const Location &at, bool writes) const {
   if (at.space == Space::Shared)
-    return fits(at.address, at.size, shared.data.size());
+    return at.getRank() < program.clusterSize &&
+           fits(at.getOffset(), at.size, sharedBytes);
   if (at.space == Space::Local)
     return fits(at.address, at.size, program.localBytes);
   if (writes)
@@ -149,8 +157,11 @@ std::string Memory::describe(const Location &at, bool writes) const {
                          global.describe(at.address));
   bool isShared = at.space == Space::Shared;
   return llvm::formatv("{0} {1} of {2} bytes at byte {3} of {4}",
-                       isShared ? "shared" : "local", verb, at.size, at.address,
-                       isShared ? shared.data.size() : program.localBytes);
+                       isShared ? "shared" : "local", verb, at.size,
+                       isShared && at.getRank() < program.clusterSize
+                           ? at.getOffset()
+                           : at.address,
+                       isShared ? sharedBytes : program.localBytes);
 }
 
 bool Memory::checkPlace(Warp &warp, unsigned lane, const Location &at,
@@ -163,13 +174,19 @@ bool Memory::checkPlace(Warp &warp, unsigned lane, const Location &at,
     return warp.fault(lane, llvm::formatv("misaligned access: {0}; the address "
                                           "must be a multiple of {1}",
                                           describe(at, writes), at.alignment));
-  return true;
+  if (at.space != Space::Shared || at.getRank() == warp.rank)
+    return true;
+  return at.isInCluster
+             ? warp.block.requireRunning(warp, lane, at.getRank())
+             : warp.fault(
+                   lane, "out-of-bounds access: " + describe(at, writes) +
+                             ", in another block and without .shared::cluster");
 }
 
 bool Memory::checkUnreserved(Warp &warp, unsigned lane, const Location &at,
                              bool writes) {
-  size_t end = llvm::divideCeil(at.address + at.size, mbarrierBytes);
-  for (size_t i = at.address / mbarrierBytes;
+  size_t end = llvm::divideCeil(getIndex(at) + at.size, mbarrierBytes);
+  for (size_t i = getIndex(at) / mbarrierBytes;
        i < std::min(end, reserved.size()); ++i)
     if (reserved[i])
       return warp.fault(lane, "wrong barrier: " + describe(at, writes) +
@@ -212,6 +229,8 @@ static const char *explain(const RaceDetector::Conflict &earlier,
                : "race: {0}; no barrier orders it after another thread's load";
   case Agent::Product:
     return "early refill: {0}, which a wgmma may still be reading";
+  case Agent::TensorCore:
+    return "early refill: {0}, which a tcgen05.mma may still be reading";
   case Agent::StoreRead:
     return "early refill: {0}, which a TMA store may still be reading";
   case Agent::StoreWrite:
@@ -232,7 +251,7 @@ bool Memory::checkRace(Warp &warp, const Event &event, const Location &at,
 
   std::optional<RaceDetector::Conflict> race;
   if (at.space == Space::Shared) {
-    race = record(sharedRaces, {&sharedHistory[at.address], at.size}, 0);
+    race = record(sharedRaces, {&sharedHistory[getIndex(at)], at.size}, 0);
   } else {
     unsigned head =
         std::min<unsigned>(at.size, lineBytes - (at.address % lineBytes));
@@ -249,7 +268,7 @@ bool Memory::checkRace(Warp &warp, const Event &event, const Location &at,
 
 bool Memory::checkProxy(Warp &warp, const Event &event, const Location &at) {
   std::optional<Event> write = sharedRaces.findUnproxied(
-      {&sharedHistory[at.address], at.size}, ordering.firstThread(event));
+      {&sharedHistory[getIndex(at)], at.size}, ordering.firstThread(event));
   return !write || reportPair(warp,
                               "missing proxy fence: " + describe(at, false) +
                                   "; no fence.proxy.async lies between it and "
@@ -285,7 +304,7 @@ bool Memory::load(Warp &warp, unsigned lane, const Location &at, Packet &packet,
   }
   Event event = ordering.event(agent, warp.thread(lane), warp.pc);
   if (at.space == Space::Shared) {
-    shared.read(at.address, at.size, packet);
+    shared.read(getIndex(at), at.size, packet);
     if (agent == Agent::StoreRead)
       latestStores[warp.thread(lane)] = event;
     return checkUnreserved(warp, lane, at, false) &&
@@ -311,7 +330,7 @@ bool Memory::store(Warp &warp, unsigned lane, const Location &at,
   if (at.space == Space::Shared)
     return checkUnreserved(warp, lane, at, true) &&
            checkRace(warp, event, at, true,
-                     shared.write(at.address, at.size, packet));
+                     shared.write(getIndex(at), at.size, packet));
   if (llvm::any_of(llvm::ArrayRef(packet.poison).take_front(at.size),
                    std::identity()))
     return warp.fault(lane, "uninitialized value: " + describe(at, true) +
@@ -328,12 +347,12 @@ bool Memory::reserve(Warp &warp, unsigned lane, const Location &at) {
   if (!store(warp, lane, at, opaque))
     return false;
   reserved.resize(shared.data.size() / mbarrierBytes);
-  reserved[at.address / mbarrierBytes] = true;
+  reserved[getIndex(at) / mbarrierBytes] = true;
   return true;
 }
 
 bool Memory::unreserve(Warp &warp, unsigned lane, const Location &at) {
-  reserved[at.address / mbarrierBytes] = false;
+  reserved[getIndex(at) / mbarrierBytes] = false;
   return checkRace(warp,
                    ordering.event(Agent::Thread, warp.thread(lane), warp.pc),
                    at, true, ~0U);
@@ -342,10 +361,10 @@ bool Memory::unreserve(Warp &warp, unsigned lane, const Location &at) {
 bool Memory::useReserved(Warp &warp, unsigned lane, const Location &at) {
   if (!checkPlace(warp, lane, at, false))
     return false;
-  if (reserved.empty() || !reserved[at.address / mbarrierBytes])
+  if (reserved.empty() || !reserved[getIndex(at) / mbarrierBytes])
     return warp.fault(lane, "wrong barrier: no mbarrier is initialized at "
                             "byte " +
-                                llvm::Twine(at.address));
+                                llvm::Twine(at.getOffset()));
   return checkRace(warp,
                    ordering.event(Agent::Thread, warp.thread(lane), warp.pc),
                    at, false);

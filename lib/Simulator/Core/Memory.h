@@ -20,10 +20,21 @@ struct Location {
   uint64_t address;
   unsigned size;
   unsigned alignment;
+  /// Whether it may be in the shared memory of another block.
+  bool isInCluster = false;
 
   /// Turns a generic address into one of the space that it points to.
   static Location resolve(Space space, uint64_t address, unsigned size,
                           unsigned alignment);
+
+  // These are for shared memory.
+  unsigned getRank() const { return address >> rankShift; }
+  uint32_t getOffset() const { return address & lowMask(rankShift); }
+  /// The same place in another block.
+  Location in(unsigned rank) const {
+    return {Space::Shared, rank << rankShift | getOffset(), size, alignment,
+            true};
+  }
 };
 
 /// The bytes of one access, with the poison of each.
@@ -62,7 +73,7 @@ public:
 
   /// A store with no checks, for an atomic that has just loaded from there.
   void overwriteShared(const Location &at, const Packet &packet) {
-    shared.write(at.address, at.size, packet);
+    shared.write(getIndex(at), at.size, packet);
   }
 
   /// From `reserve` to `unreserve`, the 8 bytes of an mbarrier are closed to
@@ -91,6 +102,10 @@ private:
     std::vector<uint8_t> poison;
   };
 
+  /// Where `at` is among the shared bytes of all blocks.
+  size_t getIndex(const Location &at) const {
+    return (at.getRank() * sharedStride) + at.getOffset();
+  }
   bool isInBounds(const Location &at, bool writes) const;
   bool isConstant(const Location &at) const;
   bool checkPlace(Warp &warp, unsigned lane, const Location &at, bool writes);
@@ -110,6 +125,9 @@ private:
   const Launch &launch;
   const GlobalMemory &global;
   const Ordering &ordering;
+  /// Of one block.
+  uint64_t sharedBytes;
+  uint64_t sharedStride;
   Scratch shared;
   Scratch local;
 

@@ -21,7 +21,7 @@ static double powerOfTwo(int exponent) {
 
 /// The magnitude just above the largest finite one: infinity, or else NaN.
 static uint64_t firstNonFinite(Type type) {
-  if (type.isFNUZ)
+  if (type.isFNUZ || type == e2m1)
     return signBit(type);
   return type == e4m3 ? 0x7f : lowMask(exponentBits(type)) << type.fractionBits;
 }
@@ -89,6 +89,13 @@ uint64_t encodeNarrowFloat(double value, Type type, Rounding rounding) {
     return 0;
   uint64_t limit = firstNonFinite(type) - (nearest || outward ? 0 : 1);
   return sign | std::min(magnitude, limit);
+}
+
+double decodeScale(uint8_t byte, bool isPowerOfTwo) {
+  if (!isPowerOfTwo)
+    return decodeFields(byte & 0x7f, e4m3);
+  return byte == 0xff ? std::numeric_limits<double>::quiet_NaN()
+                      : powerOfTwo(byte - 127);
 }
 
 double largestFinite(Type type) {

@@ -33,6 +33,7 @@ inline constexpr Type u32 = Type::integer(32);
 inline constexpr Type u64 = Type::integer(64);
 inline constexpr Type s32 = Type::integer(32, true);
 inline constexpr Type s64 = Type::integer(64, true);
+inline constexpr Type e2m1{Type::Float, 4, 1}; ///< Has only finite values.
 inline constexpr Type e4m3{Type::Float, 8, 3}; ///< Has no infinities.
 inline constexpr Type e5m2{Type::Float, 8, 2};
 inline constexpr Type e4m3fnuz{Type::Float, 8, 3, true};
@@ -80,6 +81,10 @@ inline uint64_t encodeFloat(double value, Type type,
   return type.bits == 64 ? std::bit_cast<uint64_t>(value)
                          : encodeNarrowFloat(value, type, rounding);
 }
+
+/// A scale of a block of elements: a power of two, or else an e4m3 with no
+/// sign.
+double decodeScale(uint8_t byte, bool isPowerOfTwo);
 
 double largestFinite(Type type);
 double smallestNormal(Type type);

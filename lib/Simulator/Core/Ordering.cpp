@@ -21,17 +21,21 @@ void Clock::proxyEverything() {
     times.proxied = times.done;
 }
 
-constexpr auto agentsOfAThread = static_cast<unsigned>(Agent::FirstLoad);
+constexpr auto agentsOfAThread = static_cast<unsigned>(Agent::Product);
+constexpr auto ownAgents = static_cast<unsigned>(Agent::FirstLoad);
 
 Ordering::Ordering(unsigned warpCount, unsigned warpSize)
     : warpSize(warpSize), warpShift(std::countr_zero(warpSize)),
       warps(warpCount), known(size_t{warpCount} * warpSize),
-      own(agentsOfAThread * known.size()) {}
+      knownAtFence(known.size()),
+      own((agentsOfAThread * known.size()) +
+          (size_t{ownAgents - agentsOfAThread} * warpCount)) {}
 
 void Ordering::restart() {
   now = horizon = 0;
   llvm::fill(warps, WarpState{});
   llvm::fill(known, std::make_shared<const Clock>());
+  knownAtFence = known;
   llvm::fill(own, OwnAgent{});
   words.clear();
 }
@@ -39,9 +43,10 @@ void Ordering::restart() {
 size_t Ordering::slotOf(Agent agent, unsigned thread) const {
   auto number = static_cast<unsigned>(agent);
   if (agent >= Agent::FirstLoad)
-    return own.size() + (number - agentsOfAThread);
-  if (agent == Agent::Product)
-    thread &= ~(warpSize - 1);
+    return own.size() + (number - ownAgents);
+  if (agent >= Agent::Product)
+    return (agentsOfAThread * known.size()) +
+           ((number - agentsOfAThread) * warps.size()) + (thread >> warpShift);
   return (number * known.size()) + thread;
 }
 
@@ -78,6 +83,27 @@ LaneMask Ordering::findUnproxied(const Event &event, unsigned observer) const {
   return findLater(event, observer, &Clock::Times::proxied);
 }
 
+LaneMask Ordering::findUnfenced(const Event &event, unsigned observer) const {
+  size_t slot = slotOf(event.agent, firstThread(event));
+  uint32_t done = knownAtFence[observer]->at(slot).done;
+  if (slot == slotOf(event.agent, observer))
+    done = std::max(done, own[slot].times.done);
+  return event.time < done ? 0 : event.lanes;
+}
+
+void Ordering::fenceBeforeSync(unsigned warp) {
+  for (Agent agent : {Agent::TensorLoad, Agent::TensorStore}) {
+    OwnAgent &state = own[slotOf(agent, warp << warpShift)];
+    state.shared = state.times;
+  }
+}
+
+void Ordering::fenceAfterSync(unsigned warp, LaneMask lanes) {
+  for (unsigned lane : Lanes{lanes})
+    knownAtFence[(warp << warpShift) + lane] =
+        known[(warp << warpShift) + lane];
+}
+
 /// Gives each of `lanes` a changed copy of its clock.
 template <typename Change>
 void Ordering::changeKnown(unsigned warp, LaneMask lanes, Change change) {
@@ -103,8 +129,10 @@ void Ordering::fenceProxy(unsigned warp, LaneMask lanes) {
     clock.proxyEverything();
   });
   ++now;
-  for (unsigned lane : Lanes{lanes})
-    own[slotOf(Agent::Thread, first + lane)].times.proxied = now;
+  for (unsigned lane : Lanes{lanes}) {
+    OwnAgent &state = own[slotOf(Agent::Thread, first + lane)];
+    state.shared.proxied = state.times.proxied = now;
+  }
   warps[warp].isUniform = false;
 }
 
@@ -115,9 +143,9 @@ void Ordering::share(unsigned warp, LaneMask lanes, Clock &into) const {
     unsigned thread = (warp << warpShift) + lane;
     if (const Clock *clock = known[thread].get(); clock != joined)
       into.join(*(joined = clock));
-    for (unsigned agent = 0; agent < agentsOfAThread; ++agent) {
+    for (unsigned agent = 0; agent < ownAgents; ++agent) {
       size_t slot = slotOf(static_cast<Agent>(agent), thread);
-      if (Clock::Times times = own[slot].times; times.done || times.proxied)
+      if (Clock::Times times = own[slot].shared; times.done || times.proxied)
         into.raise(slot, times);
     }
   }
@@ -174,13 +202,15 @@ void Ordering::commit(Agent agent, unsigned thread) {
 }
 
 void Ordering::wait(Agent agent, unsigned thread, size_t pending) {
-  auto &[times, groups] = own[slotOf(agent, thread)];
+  auto &[times, shared, groups] = own[slotOf(agent, thread)];
   if (groups.size() <= pending)
     return;
   size_t finished = groups.size() - pending;
   times.done = groups[finished - 1];
+  if (agent < Agent::TensorLoad)
+    shared = times;
   groups.erase(groups.begin(), groups.begin() + finished);
-  warps[thread >> warpShift].isUniform &= agent == Agent::Product;
+  warps[thread >> warpShift].isUniform &= agent >= Agent::Product;
 }
 
 } // namespace tilec::sim

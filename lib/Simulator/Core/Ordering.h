@@ -11,11 +11,16 @@ namespace tilec::sim {
 /// on beside it. The accesses of one agent finish in order.
 enum class Agent : uint16_t {
   Thread,
-  Copy,       ///< cp.async.
-  Product,    ///< wgmma. The lanes of a warp share this agent.
+  Copy, ///< cp.async.
+
   StoreRead,  ///< A TMA store, as it reads shared memory,
   StoreWrite, ///< and as it writes global memory.
-  /// TMA loads. Each mbarrier has an agent, from this one on.
+  // The lanes of a warp share each of the next four.
+  Product,     ///< wgmma.
+  TensorLoad,  ///< tcgen05.ld.
+  TensorStore, ///< tcgen05.st.
+  TensorCore,  ///< tcgen05.mma and tcgen05.cp.
+               /// TMA loads. Each mbarrier has an agent, from this one on.
   FirstLoad,
 };
 
@@ -78,6 +83,9 @@ public:
   LaneMask findUnordered(const Event &event, unsigned observer) const;
   /// Likewise, for an access with no proxy fence between it and `observer`.
   LaneMask findUnproxied(const Event &event, unsigned observer) const;
+  /// Likewise, as far as `observer` knew at its last `fenceAfterSync`.
+  LaneMask findUnfenced(const Event &event, unsigned observer) const;
+
   /// Whether the thread that started `event` has waited for it.
   bool isAwaited(const Event &event) const {
     return !findUnordered(event, firstThread(event));
@@ -87,6 +95,9 @@ public:
   void fence(unsigned warp) { warps[warp].fenced = ++now; }
   void fenceProxy(unsigned warp, LaneMask lanes);
   void synchronizeWarp(unsigned warp);
+  /// A release covers a warp's waits for tensor memory only up to the first.
+  void fenceBeforeSync(unsigned warp);
+  void fenceAfterSync(unsigned warp, LaneMask lanes);
 
   void release(unsigned warp, LaneMask lanes, Clock &into) const;
   /// Adds all that `agent` has started for `thread` so far.
@@ -114,6 +125,8 @@ private:
   /// One agent, as its own thread sees it.
   struct OwnAgent {
     Clock::Times times;
+    /// As much of them as a release passes on.
+    Clock::Times shared;
     llvm::SmallVector<uint32_t, 4> groups;
   };
 
@@ -133,6 +146,7 @@ private:
   std::vector<WarpState> warps;
   /// By thread. Threads that know the same share one clock.
   std::vector<std::shared_ptr<const Clock>> known;
+  std::vector<std::shared_ptr<const Clock>> knownAtFence;
   /// By slot, up to those of TMA loads.
   std::vector<OwnAgent> own;
   llvm::DenseMap<uint32_t, Clock> words;

@@ -41,7 +41,14 @@ inline constexpr Reg thread = 5;
 inline constexpr Reg block = 8;
 inline constexpr Reg blockSize = 11;
 inline constexpr Reg gridSize = 14;
-inline constexpr Reg firstFree = 17;
+inline constexpr Reg cluster = 17;
+inline constexpr Reg clusterCount = 20;
+inline constexpr Reg blockInCluster = 23;
+inline constexpr Reg clusterSize = 26;
+/// The block's number in its cluster, and the address of its shared memory.
+inline constexpr Reg rank = 29;
+inline constexpr Reg sharedBase = 30;
+inline constexpr Reg firstFree = 31;
 } // namespace reg
 
 enum class Space : uint8_t {
@@ -50,9 +57,13 @@ enum class Space : uint8_t {
   NonCoherent,
   Constant, ///< Arguments and tables: addressed as global, but not counted.
   Shared,
+  Cluster, ///< The shared memory of any block of the cluster.
   Local,
   Generic,
 };
+
+/// An address in shared memory has its block's rank from this bit on.
+inline constexpr unsigned rankShift = 24;
 
 /// Where offset 0 of `space` lies among generic addresses. No host address has
 /// these high bits.
@@ -144,6 +155,12 @@ struct Program {
   std::vector<Parameter> parameters;
   std::optional<Dim3> requiredBlock;
   uint64_t maxThreads = 1024;
+  /// The blocks of a cluster, which lie along x.
+  unsigned clusterSize = 1;
+  /// What a thread starts with, if the code says so.
+  std::optional<unsigned> maxRegisters;
+  /// Whether any instruction is a tcgen05.fence.
+  bool fencesTensorMemory = false;
   /// Dynamic shared memory starts here.
   uint64_t staticSharedBytes = 0;
   uint64_t localBytes = 0;

@@ -16,15 +16,15 @@ static size_t endOfRun(RaceDetector::Bytes bytes, size_t first,
   return end;
 }
 
-/// `test` gets an event and a mask of the bytes that have it, and returns the
+/// `check` gets an event and a mask of the bytes that have it, and returns the
 /// lane at fault, if any.
-template <typename Test>
+template <typename Check>
 std::optional<Event> RaceDetector::find(Bytes bytes, Field field,
-                                        Test test) const {
+                                        Check check) const {
   for (size_t first = 0, end = 0; first < bytes.size(); first = end) {
     end = endOfRun(bytes, first, field);
     for (const Event &event : sets[bytes[first].*field].events) {
-      if (LaneMask lane = test(event, lowMask(end - first) << first)) {
+      if (LaneMask lane = check(event, lowMask(end - first) << first)) {
         Event found = event;
         found.lanes = lane;
         return found;
@@ -91,29 +91,29 @@ void RaceDetector::record(Bytes bytes, Field field, const Event &event) {
   }
 }
 
-std::optional<RaceDetector::Conflict> RaceDetector::read(Bytes bytes,
-                                                         const Event &event) {
-  unsigned thread = ordering.firstThread(event);
+std::optional<RaceDetector::Conflict>
+RaceDetector::read(Bytes bytes, const Event &event, Test test) {
   if (auto write = find(bytes, &History::writes, [&](const Event &old, auto) {
-        return ordering.findUnordered(old, thread);
+        return test(ordering, old, event);
       }))
     return Conflict{*write, true};
   record(bytes, &History::reads, event);
   return std::nullopt;
 }
 
-std::optional<RaceDetector::Conflict>
-RaceDetector::write(Bytes bytes, const Event &event, uint32_t changed) {
-  unsigned thread = ordering.firstThread(event);
+std::optional<RaceDetector::Conflict> RaceDetector::write(Bytes bytes,
+                                                          const Event &event,
+                                                          uint32_t changed,
+                                                          Test test) {
   if (auto read = find(bytes, &History::reads, [&](const Event &old, auto) {
-        return ordering.findUnordered(old, thread);
+        return test(ordering, old, event);
       }))
     return Conflict{*read, false};
   if (auto write =
           find(bytes, &History::writes, [&](const Event &old, uint64_t run) {
             bool isHarmless = !(changed & run) && (old.agent == Agent::Thread ||
                                                    old.agent == event.agent);
-            return isHarmless ? 0 : ordering.findUnordered(old, thread);
+            return isHarmless ? 0 : test(ordering, old, event);
           }))
     return Conflict{*write, true};
   record(bytes, &History::writes, event);

@@ -26,18 +26,27 @@ public:
     bool writes;
   };
 
+  /// The lanes of an earlier event that nothing orders before a later one.
+  using Test = LaneMask (*)(const Ordering &, const Event &earlier,
+                            const Event &later);
+  static LaneMask findUnordered(const Ordering &ordering, const Event &earlier,
+                                const Event &later) {
+    return ordering.findUnordered(earlier, ordering.firstThread(later));
+  }
+
   explicit RaceDetector(const Ordering &ordering) : ordering(ordering) {}
 
   /// Every History must start afresh after this.
   void forget();
 
   /// Each checks and records `event`, which is of one lane.
-  std::optional<Conflict> read(Bytes bytes, const Event &event);
+  std::optional<Conflict> read(Bytes bytes, const Event &event,
+                               Test test = findUnordered);
   /// Bit i of `changed` says whether byte i gets a new value. Two writes of one
   /// value do not race, unless the earlier is asynchronous work of another
   /// kind.
   std::optional<Conflict> write(Bytes bytes, const Event &event,
-                                uint32_t changed);
+                                uint32_t changed, Test test = findUnordered);
 
   /// A store that no proxy fence orders before what `thread` does next. A
   /// cp.async needs none in practice: Triton's code for sm_90 has none.
@@ -51,8 +60,8 @@ private:
     uint32_t users = 0;
   };
 
-  template <typename Test>
-  std::optional<Event> find(Bytes bytes, Field field, Test test) const;
+  template <typename Check>
+  std::optional<Event> find(Bytes bytes, Field field, Check check) const;
   uint32_t unshare(uint32_t set, uint32_t users);
   void add(Set &set, const Event &event) const;
   void record(Bytes bytes, Field field, const Event &event);

@@ -8,6 +8,8 @@ namespace tilec::sim {
 
 Warp::Warp(Block &block, unsigned index)
     : block(block), index(index), size(block.program.warpSize),
+      rank(index / block.warpsPerBlock),
+      indexInBlock(index % block.warpsPerBlock),
       regs(block.program.registerCount, size) {}
 
 void Warp::setRegister(Reg reg, llvm::ArrayRef<uint64_t> words) {
@@ -24,22 +26,31 @@ void Warp::restart(const Dim3 &position) {
   for (const auto &[reg, words] : block.program.constants)
     setRegister(reg, words);
   setRegister(reg::zero, uint64_t{0});
-  setRegister(reg::warp, uint64_t{index});
+  setRegister(reg::warp, uint64_t{indexInBlock});
+  setRegister(reg::rank, uint64_t{rank});
+  setRegister(reg::sharedBase, uint64_t{rank} << rankShift);
   setRegister(reg::arguments,
               reinterpret_cast<uintptr_t>(launch.arguments.data()));
   for (unsigned axis = 0; axis < 3; ++axis) {
-    setRegister(reg::block + axis, uint64_t{position[axis]});
+    uint64_t blocks = axis == 0 ? block.program.clusterSize : 1,
+             own = rank % blocks;
+    setRegister(reg::block + axis, (position[axis] * blocks) + own);
+    setRegister(reg::cluster + axis, uint64_t{position[axis]});
+    setRegister(reg::clusterCount + axis, launch.grid[axis] / blocks);
+    setRegister(reg::blockInCluster + axis, own);
+    setRegister(reg::clusterSize + axis, blocks);
     setRegister(reg::blockSize + axis, uint64_t{launch.block[axis]});
     setRegister(reg::gridSize + axis, uint64_t{launch.grid[axis]});
   }
+  unsigned first = indexInBlock * size;
   for (unsigned lane = 0; lane < size; ++lane) {
     regs.set(reg::lane, lane, {lane});
-    Dim3 coordinates = delinearize(thread(lane), launch.block);
+    Dim3 coordinates = delinearize(first + lane, launch.block);
     for (unsigned axis = 0; axis < 3; ++axis)
       regs.set(reg::thread + axis, lane, {coordinates[axis]});
   }
 
-  live = lowMask(std::min<uint64_t>(size, volume(launch.block) - thread(0)));
+  live = lowMask(std::min<uint64_t>(size, volume(launch.block) - first));
   paths.assign(1, {0, static_cast<uint32_t>(block.program.code.size()), live});
   isAtBarrier = false;
   poll.reset();

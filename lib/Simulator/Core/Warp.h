@@ -17,7 +17,7 @@ class Warp {
 public:
   Warp(Block &block, unsigned index);
 
-  /// Returns to the first instruction, as part of the block at `position`.
+  /// Returns to the first instruction, as part of the cluster at `position`.
   void restart(const Dim3 &position);
 
   /// Runs until a wait, the end, a fault, or `limit` instructions. Returns
@@ -27,6 +27,7 @@ public:
   bool isFinished() const { return live == 0; }
   bool isPolling() const;
   bool canRun() const { return live && !isAtBarrier && !isPolling(); }
+  /// Counted through the whole cluster, as `index` is.
   unsigned thread(unsigned lane) const { return (index * size) + lane; }
 
   /// Ends the launch with `message`, the thread and the current instruction.
@@ -50,6 +51,9 @@ public:
   Block &block;
   const unsigned index;
   const unsigned size;
+  /// Of its block in the cluster, and of the warp in that block.
+  const unsigned rank;
+  const unsigned indexInBlock;
   RegisterFile regs;
 
   /// The current instruction, the lanes that execute it, and those that have

@@ -5,6 +5,9 @@
 namespace tilec::sim {
 
 constexpr uint64_t kib = 1024;
+constexpr uint64_t unitRegisters = 65536;
+/// Without a function attribute that allows more.
+constexpr unsigned maxClusterSize = 8;
 
 llvm::ArrayRef<Device> cudaDevices() {
   constexpr Dim3 grid{INT32_MAX, 65535, 65535};
@@ -15,8 +18,10 @@ llvm::ArrayRef<Device> cudaDevices() {
                                        {"sm_89", 99 * kib, grid, block},
                                        {"sm_90", 227 * kib, grid, block, true},
                                        {"sm_100", 227 * kib, grid, block, true},
+                                       {"sm_103", 227 * kib, grid, block, true},
                                        {"sm_110", 227 * kib, grid, block, true},
-                                       {"sm_120", 99 * kib, grid, block, true}};
+                                       {"sm_120", 99 * kib, grid, block, true},
+                                       {"sm_121", 99 * kib, grid, block, true}};
   return devices;
 }
 
@@ -71,6 +76,13 @@ Result<> Device::checkLaunch(const Program &program,
   if (program.requiredBlock && launch.block != *program.requiredBlock)
     return refuse("it requires the block " + format(*program.requiredBlock) +
                   ", not " + format(launch.block));
+  if (program.clusterSize > maxClusterSize ||
+      launch.grid[0] % program.clusterSize)
+    return refuse(
+        llvm::formatv("the grid {0} cannot be cut into clusters of {1}",
+                      format(launch.grid), program.clusterSize));
+  if (program.maxRegisters.value_or(0) * volume(launch.block) > unitRegisters)
+    return refuse("its threads need more registers than a multiprocessor has");
   uint64_t shared = program.staticSharedBytes + launch.dynamicSharedBytes;
   if (shared > sharedBytesPerBlock)
     return refuse(llvm::formatv("{0} bytes of shared memory are more than the "

@@ -6,7 +6,7 @@ namespace tilec::sim::ptx {
 
 /// The lanes that keep groups of their own. A warp's products are lane 0's.
 static Lanes ownersOf(Warp &warp, Agent agent) {
-  if (agent != Agent::Product)
+  if (agent < Agent::Product)
     return {warp.active};
   return {warp.requireActive(lowMask(warp.size)) ? laneBit(0) : 0};
 }
@@ -31,6 +31,14 @@ void appendWait(Decoder &d, Agent agent, uint64_t pending) {
   Instruction &inst = d.append(executeWait);
   inst.details = agent;
   inst.immediate = static_cast<uint32_t>(pending);
+}
+
+Lanes readBlockMask(Warp &warp, unsigned lane, Reg mask) {
+  uint64_t blocks = warp.regs.data(mask)[lane] & 0xffff;
+  return {blocks && warp.block.requireRunning(warp, lane,
+                                              std::bit_width(blocks) - 1)
+              ? blocks
+              : 0};
 }
 
 bool hasDefinedInputs(Warp &warp, const Instruction &inst) {

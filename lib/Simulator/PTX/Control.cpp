@@ -37,6 +37,8 @@ static void leave(Decoder &d) {
 }
 
 static void barrier(Decoder &d) {
+  if (d.take("cluster"))
+    return decodeClusterBarrier(d);
   bool onlyArrives = d.require({"sync", "arrive"}) == 1;
   if (!onlyArrives && d.take("warp")) {
     if ((d.literal(0) & wholeWarp) != wholeWarp)
@@ -67,9 +69,10 @@ static void fence(Decoder &d) {
   } else if (d.take("mbarrier_init")) {
     d.require({"release"});
     d.require({"cluster"});
+    d.append(executeFence);
   } else {
     d.takeOneOf({"sc", "acq_rel", "acquire", "release"});
-    d.require({"cta", "gl", "gpu", "sys"});
+    d.require({"cta", "cluster", "gl", "gpu", "sys"});
   }
 }
 

@@ -11,6 +11,21 @@ using llvm::StringRef;
 
 namespace tilec::sim::ptx {
 
+void Decoder::requireTarget(ArrayRef<StringRef> chips) {
+  StringRef chip = target();
+  if (!(chip.consume_back("a") || chip.consume_back("f")) ||
+      !llvm::is_contained(chips, chip))
+    fail("unknown instruction: it needs the target " +
+         llvm::join(chips, "a or ") + "a, not " + target());
+}
+
+unsigned Decoder::takeBlockGroup() {
+  unsigned count = 1 + require({"cta_group::1", "cta_group::2"});
+  if (program.clusterSize % count || (blockGroup && blockGroup != count))
+    fail("a kernel has one .cta_group, which must divide its cluster");
+  return blockGroup = count;
+}
+
 bool Decoder::take(StringRef modifier) {
   auto *found = llvm::find(modifiers, modifier);
   if (found == modifiers.end())
@@ -112,12 +127,18 @@ static std::optional<Reg> findSpecialRegister(StringRef name) {
         .Case("%laneid", reg::lane)
         .Case("%warpid", reg::warp)
         .Case("%smid", reg::zero)
+        .Case("%cluster_ctarank", reg::rank)
+        .Case("%cluster_nctarank", reg::clusterSize)
         .Default(std::nullopt);
   return llvm::StringSwitch<std::optional<Reg>>(stem)
       .Case("%tid", reg::thread + offset)
       .Case("%ntid", reg::blockSize + offset)
       .Case("%ctaid", reg::block + offset)
       .Case("%nctaid", reg::gridSize + offset)
+      .Case("%clusterid", reg::cluster + offset)
+      .Case("%nclusterid", reg::clusterCount + offset)
+      .Case("%cluster_ctaid", reg::blockInCluster + offset)
+      .Case("%cluster_nctaid", reg::clusterSize + offset)
       .Default(std::nullopt);
 }
 
@@ -262,7 +283,8 @@ void Decoder::declare(const Variable &variable) {
     addParameter(variable.size, variable.alignment);
     symbol = {reg::arguments, program.parameters.back().offset};
   } else if (variable.space == "shared") {
-    symbol.offset = allocateShared(variable.size, variable.alignment);
+    symbol = {reg::sharedBase,
+              allocateShared(variable.size, variable.alignment)};
   } else if (variable.space == "local") {
     symbol.offset = allocateLocal(variable.size, variable.alignment);
   } else {
@@ -274,9 +296,10 @@ void Decoder::declare(const Variable &variable) {
 static const Opcode *findOpcode(StringRef name) {
   static const auto table = [] {
     llvm::StringMap<const Opcode *> all;
-    for (auto family : {arithmeticOpcodes, bitOpcodes, conversionOpcodes,
-                        controlOpcodes, memoryOpcodes, matrixOpcodes,
-                        mbarrierOpcodes, tensorCopyOpcodes, warpgroupOpcodes})
+    for (auto family :
+         {arithmeticOpcodes, bitOpcodes, clusterOpcodes, conversionOpcodes,
+          controlOpcodes, memoryOpcodes, matrixOpcodes, mbarrierOpcodes,
+          tensorCopyOpcodes, tensorMemoryOpcodes, warpgroupOpcodes})
       for (const Opcode &opcode : family())
         all[opcode.name] = &opcode;
     return all;
@@ -337,11 +360,19 @@ Result<> Decoder::decode() {
   program.requiredBlock = entry.requiredBlock;
   if (entry.maxBlock)
     program.maxThreads = std::min(program.maxThreads, volume(*entry.maxBlock));
+  program.clusterSize = entry.cluster[0];
+  program.maxRegisters = entry.maxRegisters;
+  program.fencesTensorMemory =
+      llvm::any_of(entry.statements, [](const Statement &each) {
+        return each.opcode.starts_with("tcgen05.fence");
+      });
   registers.resize(entry.scopes.size());
 
   // Dynamic shared memory, which is external, follows all that is static.
   unsigned count = entry.statements.size();
   beginStatement(count);
+  if (entry.cluster[0] == 0 || volume(entry.cluster) != entry.cluster[0])
+    fail("unsupported: a cluster that does not lie along x");
   for (bool external : {false, true}) {
     for (const Variable &variable : module.variables)
       if (variable.isExternal == external && !symbols.contains(variable.name))

@@ -20,6 +20,12 @@ public:
 
   llvm::StringRef target() const { return module.target; }
 
+  /// Fails unless the target is one of these, with the suffix "a" or "f".
+  void requireTarget(llvm::ArrayRef<llvm::StringRef> chips);
+
+  /// The blocks that a tcgen05 instruction is for: 1 or 2, as in all others.
+  unsigned takeBlockGroup();
+
   bool take(llvm::StringRef modifier);
   /// Takes the first of `choices` that is present, and returns its position.
   std::optional<unsigned> takeOneOf(llvm::ArrayRef<llvm::StringRef> choices);
@@ -92,6 +98,7 @@ private:
   const Statement *statement = nullptr;
   llvm::SmallVector<llvm::StringRef, 12> modifiers;
   size_t operandsTaken = 0;
+  unsigned blockGroup = 0;
 };
 
 /// What .sat and .relu do to a floating-point result.
@@ -105,6 +112,9 @@ void decodeReduction(Decoder &d);
 void decodeAtomicLoad(Decoder &d);
 void decodeAtomicStore(Decoder &d);
 
+// In Cluster.cpp. It follows barrier.cluster.
+void decodeClusterBarrier(Decoder &d);
+
 // In Calls.cpp. The first follows st.param.
 void decodeArgumentStore(Decoder &d);
 void decodeCall(Decoder &d);
@@ -117,12 +127,14 @@ struct Opcode {
 // One table for each family, in the file of that name.
 llvm::ArrayRef<Opcode> arithmeticOpcodes();
 llvm::ArrayRef<Opcode> bitOpcodes();
+llvm::ArrayRef<Opcode> clusterOpcodes();
 llvm::ArrayRef<Opcode> conversionOpcodes();
 llvm::ArrayRef<Opcode> controlOpcodes();
 llvm::ArrayRef<Opcode> memoryOpcodes();
 llvm::ArrayRef<Opcode> matrixOpcodes();
 llvm::ArrayRef<Opcode> mbarrierOpcodes();
 llvm::ArrayRef<Opcode> tensorCopyOpcodes();
+llvm::ArrayRef<Opcode> tensorMemoryOpcodes();
 llvm::ArrayRef<Opcode> warpgroupOpcodes();
 
 } // namespace tilec::sim::ptx

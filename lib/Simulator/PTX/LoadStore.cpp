@@ -9,12 +9,13 @@ namespace tilec::sim::ptx {
 /// Decodes what ld and st share, and returns the number of elements too.
 static std::pair<Access, unsigned> decodeAccess(Decoder &d, unsigned address) {
   constexpr std::array spaces{Space::Global,   Space::Shared,   Space::Shared,
-                              Space::Local,    Space::Constant, Space::Constant,
-                              Space::Constant, Space::Generic};
-  Access access{spaces[d.takeOneOf({"global", "shared", "shared::cta", "local",
-                                    "const", "param", "param::entry"})
-                           .value_or(spaces.size() - 1)],
-                d.takeType()};
+                              Space::Cluster,  Space::Local,    Space::Constant,
+                              Space::Constant, Space::Constant, Space::Generic};
+  Access access{
+      spaces[d.takeOneOf({"global", "shared", "shared::cta", "shared::cluster",
+                          "local", "const", "param", "param::entry"})
+                 .value_or(spaces.size() - 1)],
+      d.takeType()};
   d.takeOneOf({"weak", "volatile"});
   d.takeOneOf({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
   if (d.take("L2::cache_hint"))

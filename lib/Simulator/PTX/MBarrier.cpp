@@ -6,8 +6,8 @@
 
 namespace tilec::sim::ptx {
 
-static std::optional<Location> locate(Warp &warp, const Instruction &inst,
-                                      unsigned lane) {
+std::optional<Location> locateMBarrier(Warp &warp, const Instruction &inst,
+                                       unsigned lane) {
   Location at =
       Location::resolve(inst.space, warp.regs.data(inst.inputs[0])[lane],
                         mbarrierBytes, mbarrierBytes);
@@ -17,8 +17,9 @@ static std::optional<Location> locate(Warp &warp, const Instruction &inst,
   return std::nullopt;
 }
 
-MBarrier *findMBarrier(Warp &warp, const Instruction &inst, unsigned lane) {
-  std::optional<Location> at = locate(warp, inst, lane);
+static MBarrier *findMBarrier(Warp &warp, const Instruction &inst,
+                              unsigned lane) {
+  std::optional<Location> at = locateMBarrier(warp, inst, lane);
   return at ? warp.block.mbarriers.find(warp, lane, *at) : nullptr;
 }
 
@@ -37,13 +38,13 @@ static void forEachLane(Warp &warp, const Instruction &inst) {
 }
 
 static void initialize(Warp &warp, const Instruction &inst, unsigned lane) {
-  if (std::optional<Location> at = locate(warp, inst, lane))
+  if (std::optional<Location> at = locateMBarrier(warp, inst, lane))
     warp.block.mbarriers.initialize(warp, lane, *at,
                                     argument(warp, inst, lane));
 }
 
 static void invalidate(Warp &warp, const Instruction &inst, unsigned lane) {
-  if (std::optional<Location> at = locate(warp, inst, lane))
+  if (std::optional<Location> at = locateMBarrier(warp, inst, lane))
     warp.block.mbarriers.invalidate(warp, lane, *at);
 }
 
@@ -100,16 +101,15 @@ static void executeTest(Warp &warp, const Instruction &inst) {
     warp.startPolling(*awaited);
 }
 
-/// A block is a cluster of its own, so the two scopes and spaces are the same.
 static Instruction &append(Decoder &d, Handler handler,
                            llvm::ArrayRef<Reg> inputs,
                            llvm::ArrayRef<Reg> outputs = {}) {
   d.require({"b64"});
   d.takeOneOf({"cta", "cluster"});
   Instruction &inst = d.append(handler, inputs, outputs);
-  inst.space = d.takeOneOf({"shared", "shared::cta", "shared::cluster"})
-                   ? Space::Shared
-                   : Space::Generic;
+  inst.space = std::array{Space::Shared, Space::Shared, Space::Cluster,
+                          Space::Generic}
+      [d.takeOneOf({"shared", "shared::cta", "shared::cluster"}).value_or(3)];
   return inst;
 }
 

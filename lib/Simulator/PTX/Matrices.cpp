@@ -38,7 +38,9 @@ static const MatrixLayout *layoutOf() {
 static const MatrixLayout *findLayout(unsigned k, Type operands) {
   if (operands == tf32 && k <= 8)
     return k == 4 ? layoutOf<4, 1>() : layoutOf<8, 1>();
-  if (operands.bits == 8 && k >= 16)
+  if (operands == e2m1 && k == 64)
+    return layoutOf<64, 8>();
+  if (operands.bits == 8 && (k == 16 || k == 32))
     return k == 16 ? layoutOf<16, 4>() : layoutOf<32, 4>();
   if (operands.bits == 16 && (k == 8 || k == 16))
     return k == 8 ? layoutOf<8, 2>() : layoutOf<16, 2>();
@@ -55,10 +57,45 @@ bool canMultiply(Type a, Type b, Type result) {
   return result == f32 || (result == f16 && a != bf16 && a != tf32);
 }
 
+/// In each group of four lanes, a pair has the scales of its two rows of A, and
+/// one lane those of its column of B.
+static BlockScales takeScales(Decoder &d, Type operands, Regs &inputs) {
+  d.requireTarget({"sm_120", "sm_121"});
+  unsigned kind = d.require({"kind::mxf8f6f4", "kind::mxf4", "kind::mxf4nvf4"});
+  BlockScales scales{
+      1U << d.require({"scale_vec::1X", "scale_vec::2X", "scale_vec::4X"}),
+      d.require({"ue8m0", "ue4m3"}) == 0};
+  if ((kind == 0) != (scales.count == 1) || (kind == 0) == (operands == e2m1) ||
+      (scales.count == 4 ? kind != 2 : !scales.arePowersOfTwo))
+    d.fail("unknown instruction: 'mma' with these scales");
+  for (unsigned side : {0, 1}) {
+    inputs.push_back(d.read(4 + (2 * side)));
+    llvm::ArrayRef<Operand> choice = d.operand(5 + (2 * side)).parts;
+    if (choice.size() != 2 ||
+        llvm::any_of(choice,
+                     [](const Operand &part) {
+                       return part.kind != Operand::Literal;
+                     }) ||
+        choice[0].bits > 3 || choice[0].bits % scales.count ||
+        choice[1].bits > 1 + (2 * side)) {
+      d.fail("expected the numbers of a byte and of a thread");
+      return {};
+    }
+    unsigned byte = choice[0].bits, thread = choice[1].bits;
+    for (unsigned line = 0; line < (side ? 8 : 16); ++line)
+      for (unsigned block = 0; block < scales.count; ++block)
+        scales.sources[side].push_back(
+            {(line % 8 * 4) + (side ? thread : (2 * thread) + (line / 8)),
+             byte + block});
+  }
+  return scales;
+}
+
 static void multiplyMatrices(Decoder &d) {
   for (const char *modifier : {"sync", "aligned", "row", "col"})
     d.require({modifier});
-  unsigned k = 4 << d.require({"m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32"});
+  unsigned k = 4 << d.require(
+                   {"m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32", "m16n8k64"});
   std::array types{d.takeType(), d.takeType(), d.takeType(), d.takeType()};
   auto [result, operands, typeOfB, typeOfC] = types;
   const MatrixLayout *layout = findLayout(k, operands);
@@ -73,15 +110,17 @@ static void multiplyMatrices(Decoder &d) {
   Regs inputs = d.readVector(1, registers(layout->a, operands));
   inputs.append(d.readVector(2, registers(layout->b, operands)));
   inputs.append(d.readVector(3, registers(layout->c, result), result));
-  Instruction &inst =
-      d.append(executeMatrixProduct, inputs,
-               d.destinationVector(0, registers(layout->c, result)));
+
   MatrixProduct product{layout, operands, typeOfB, result};
   product.saturates = result == s32 && d.take("satfinite");
   // On Hopper ptxas widens these operands, and Blackwell keeps whole sums.
   product.hasShortSums =
       operands.bits == 8 && result == f32 && d.target() == "sm_89";
-  inst.details = product;
+  if (d.take("block_scale") || operands == e2m1)
+    product.scales = takeScales(d, operands, inputs);
+  d.append(executeMatrixProduct, inputs,
+           d.destinationVector(0, registers(layout->c, result)))
+      .details = product;
 }
 
 // ldmatrix and stmatrix move 8 x 8 matrices of 16-bit elements. Lane 8 m + r

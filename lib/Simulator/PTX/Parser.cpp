@@ -17,6 +17,7 @@ std::optional<PackedType> parseType(StringRef suffix) {
   unsigned count = suffix.consume_back("x2") ? 2 : 1;
   auto element = llvm::StringSwitch<std::optional<Type>>(suffix)
                      .Case("pred", u1)
+                     .Case("e2m1", e2m1)
                      .Case("e4m3", e4m3)
                      .Case("e5m2", e5m2)
                      .Case("f16", f16)
@@ -337,9 +338,13 @@ Entry Parser::parseEntry() {
       entry.requiredBlock = parseBlockSize();
     else if (lexer.takeIf(".maxntid"))
       entry.maxBlock = parseBlockSize();
-    else if (lexer.takeIf(".minnctapersm") || lexer.takeIf(".maxnreg"))
+    else if (lexer.takeIf(".reqnctapercluster"))
+      entry.cluster = parseBlockSize();
+    else if (lexer.takeIf(".maxnreg"))
+      entry.maxRegisters = parseCount();
+    else if (lexer.takeIf(".minnctapersm"))
       parseCount();
-    else
+    else if (!lexer.takeIf(".explicitcluster"))
       fail("'{'");
   }
   parseBody(entry);

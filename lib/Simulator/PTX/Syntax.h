@@ -82,6 +82,8 @@ struct Entry {
   llvm::StringRef name;
   std::optional<Dim3> requiredBlock;
   std::optional<Dim3> maxBlock;
+  Dim3 cluster{1, 1, 1};
+  std::optional<unsigned> maxRegisters;
   /// The parameters in order, and the body's variables.
   std::vector<Variable> variables;
   std::vector<Scope> scopes;

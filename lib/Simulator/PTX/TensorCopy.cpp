@@ -1,8 +1,9 @@
 // TMA: copies of a box of a tensor between global and shared memory.
 //
 // inputs[0] is the mbarrier of a load, inputs[1] the address in shared memory,
-// inputs[2] that of the tensor map, and the rest are the box's first
-// coordinates. In shared memory, the rows of the box follow each other.
+// inputs[2] that of the tensor map, inputs[3] the blocks of a multicast, and
+// the rest are the box's first coordinates. In shared memory, the rows of the
+// box follow each other.
 
 #include "Core/Block.h"
 #include "Core/TensorMap.h"
@@ -13,10 +14,17 @@
 
 namespace tilec::sim::ptx {
 
-constexpr unsigned firstCoordinate = 3;
+constexpr unsigned firstCoordinate = 4;
 constexpr unsigned boxAlignment = 128;
 
 namespace {
+
+/// The `details` of a load.
+struct Targets {
+  bool isMulticast;
+  /// Whether the mbarrier may be in the other block of a pair.
+  bool isForPair;
+};
 
 /// One lane's copy.
 class BoxCopy {
@@ -41,7 +49,8 @@ private:
   bool checkBox();
   std::optional<uint64_t> findRow(uint64_t row);
   /// Returns the bytes of the box, or 0 after a fault.
-  uint64_t forEachChunk(Visitor visit);
+  uint64_t forEachChunk(unsigned rank, Visitor visit);
+  void loadInto(unsigned rank, const Location &mbarrier);
 
   Warp &warp;
   const Instruction &inst;
@@ -117,7 +126,7 @@ std::optional<uint64_t> BoxCopy::findRow(uint64_t row) {
   return address;
 }
 
-uint64_t BoxCopy::forEachChunk(Visitor visit) {
+uint64_t BoxCopy::forEachChunk(unsigned rank, Visitor visit) {
   if (!readMap() || !checkBox())
     return 0;
   uint64_t rows = 1;
@@ -137,8 +146,9 @@ uint64_t BoxCopy::forEachChunk(Visitor visit) {
         global.size = std::min<uint64_t>(chunkBytes, tensorRowBytes - byte);
         traffic.add(lane, global);
       }
-      if (!visit({Space::Shared, swizzle(next, map.swizzleBytes), chunkBytes,
-                  chunkBytes},
+      if (!visit(Location{Space::Shared, swizzle(next, map.swizzleBytes),
+                          chunkBytes, chunkBytes}
+                     .in(rank),
                  global))
         return 0;
     }
@@ -149,11 +159,31 @@ uint64_t BoxCopy::forEachChunk(Visitor visit) {
 }
 
 void BoxCopy::load() {
-  MBarrier *barrier = findMBarrier(warp, inst, lane);
+  std::optional<Location> mbarrier = locateMBarrier(warp, inst, lane);
+  if (!mbarrier)
+    return;
+  auto [isMulticast, isForPair] = std::any_cast<Targets>(inst.details);
+  unsigned target = static_cast<uint32_t>(input(1)) >> rankShift;
+  if (isMulticast) {
+    for (unsigned rank : readBlockMask(warp, lane, inst.inputs[3]))
+      loadInto(rank,
+               mbarrier->in(isForPair ? (rank & ~1U) | (mbarrier->getRank() & 1)
+                                      : rank));
+  } else if ((target ^ mbarrier->getRank()) > unsigned{isForPair} ||
+             (target != warp.rank && !mbarrier->isInCluster)) {
+    warp.fault(lane,
+               "wrong barrier: it is not in the block that the box goes to");
+  } else {
+    loadInto(target, *mbarrier);
+  }
+}
+
+void BoxCopy::loadInto(unsigned rank, const Location &mbarrier) {
+  MBarrier *barrier = warp.block.mbarriers.find(warp, lane, mbarrier);
   if (!barrier)
     return;
   uint64_t bytes =
-      forEachChunk([&](const Location &shared, const Location &global) {
+      forEachChunk(rank, [&](const Location &shared, const Location &global) {
         Packet packet;
         // Repeated, this is a NaN in each of the floating-point types.
         for (unsigned i = 0; map.fillsWithNaN && i < chunkBytes; i += 2)
@@ -174,7 +204,7 @@ void BoxCopy::store() {
       return;
     }
   }
-  forEachChunk([&](const Location &shared, const Location &global) {
+  forEachChunk(warp.rank, [&](const Location &shared, const Location &global) {
     Packet packet;
     return memory.load(warp, lane, shared, packet, Agent::StoreRead) &&
            (!global.size ||
@@ -194,17 +224,23 @@ static void copyBox(Decoder &d) {
   unsigned rank = 1 + d.require({"1d", "2d", "3d", "4d", "5d"});
   d.take("tile");
   d.require({"global"});
-  d.require({"shared::cta", "shared::cluster"});
+  bool isInCluster = d.require({"shared::cta", "shared::cluster"}) == 1;
   bool isLoad = d.require({"bulk_group", "mbarrier::complete_tx::bytes"}) == 1;
+  Targets targets{isLoad && isInCluster && d.take("multicast::cluster"),
+                  isLoad &&
+                      d.takeOneOf({"cta_group::1", "cta_group::2"}) == 1U};
   if (d.take("L2::cache_hint"))
-    d.operand(isLoad ? 3 : 2);
-
+    d.operand(isLoad ? 3 + targets.isMulticast : 2);
   Regs inputs{isLoad ? d.readAddress(2) : reg::zero,
               d.readAddress(isLoad ? 0 : 1)};
   inputs.append(d.readTensorAddress(isLoad ? 1 : 0, rank));
-  d.append(isLoad ? executeCopy<&BoxCopy::load> : executeCopy<&BoxCopy::store>,
-           inputs)
-      .space = Space::Shared;
+  inputs.insert(&inputs[firstCoordinate - 1],
+                targets.isMulticast ? d.read(3) : reg::zero);
+  Instruction &inst = d.append(isLoad ? executeCopy<&BoxCopy::load>
+                                      : executeCopy<&BoxCopy::store>,
+                               inputs);
+  inst.space = isInCluster ? Space::Cluster : Space::Shared;
+  inst.details = targets;
 }
 
 void decodeBulkCopy(Decoder &d) {

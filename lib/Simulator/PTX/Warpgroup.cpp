@@ -1,4 +1,4 @@
-// The instructions of sm_90a that four warps execute together.
+// The instructions that four warps execute together.
 
 #include "Core/Block.h"
 #include "PTX/Asynchronous.h"
@@ -14,8 +14,7 @@ static bool takeShape(llvm::StringRef shape, WarpgroupProduct &product) {
       shape.getAsInteger(10, k))
     return false;
   unsigned step = product.result == s32 && n > 32 ? 16 : 8;
-  return k == product.depth() && n && n % step == 0 &&
-         n <= WarpgroupProduct::maxColumns;
+  return k == product.depth() && n && n % step == 0 && n <= Panel::maxLines;
 }
 
 /// Whether operand `index` is `yes`; otherwise it must be `no`.
@@ -44,7 +43,7 @@ static void multiply(Decoder &d) {
   } else {
     product.saturates = d.take("satfinite");
   }
-  if (product.a.elementBytes() == 2) {
+  if (product.a.elementBits() == 16) {
     product.a.isTransposed = !isInRegisters && takeFlag(d, next++, 0, 1);
     product.b.isTransposed = takeFlag(d, next, 0, 1);
   }
@@ -66,12 +65,10 @@ static void executeRegisterFence(Warp &warp, const Instruction &) {
 static void takeCommonModifiers(Decoder &d) {
   d.require({"sync"});
   d.require({"aligned"});
-  if (d.target() != "sm_90a")
-    d.fail("unknown instruction: it needs the target sm_90a, not " +
-           d.target());
 }
 
 static void wgmma(Decoder &d) {
+  d.requireTarget({"sm_90"});
   takeCommonModifiers(d);
   if (d.take("fence")) {
     d.append(executeRegisterFence);
@@ -85,20 +82,24 @@ static void wgmma(Decoder &d) {
   }
 }
 
-/// Registers are not counted, so all that is left to check is who executes it.
+/// `immediate` is the count, which is negative if it is to fall.
 static void executeRegisterLimit(Warp &warp, const Instruction &inst) {
-  if (warp.requireActive(lowMask(warp.size)))
-    warp.locks.addToTrace(inst.immediate);
+  if (!warp.requireActive(lowMask(warp.size)))
+    return;
+  warp.locks.addToTrace(inst.immediate);
+  warp.block.registerPool.resize(warp, std::abs(inst.immediate),
+                                 inst.immediate > 0);
 }
 
 static void setRegisterLimit(Decoder &d) {
   takeCommonModifiers(d);
-  d.require({"inc", "dec"});
+  d.requireTarget({"sm_90", "sm_100", "sm_103", "sm_110", "sm_120", "sm_121"});
+  int64_t sign = d.require({"inc", "dec"}) ? -1 : 1;
   d.require({"u32"});
   uint64_t count = d.literal(0);
   if (count < 24 || count > 256 || count % 8)
     d.fail("the count of registers must be a multiple of 8 from 24 to 256");
-  d.append(executeRegisterLimit).immediate = static_cast<int64_t>(count);
+  d.append(executeRegisterLimit).immediate = sign * static_cast<int64_t>(count);
 }
 
 llvm::ArrayRef<Opcode> warpgroupOpcodes() {

@@ -1,7 +1,7 @@
 #ifndef TILEC_SIMULATOR_PTX_WARPGROUPPRODUCT_H
 #define TILEC_SIMULATOR_PTX_WARPGROUPPRODUCT_H
 
-#include "Core/Program.h"
+#include "PTX/SharedMatrix.h"
 
 namespace tilec::sim::ptx {
 
@@ -11,19 +11,7 @@ bool canMultiply(Type a, Type b, Type result);
 /// The `details` of a wgmma.mma_async: D = A B + D, where A is 64 x k, B is
 /// k x n, and k elements take 32 bytes.
 struct WarpgroupProduct {
-  static constexpr unsigned depthBytes = 32;
-  static constexpr unsigned maxColumns = 256;
-
-  struct Factor {
-    Type type;
-    bool isNegated = false;
-    /// Whether m or n, and not k, is the contiguous axis in shared memory.
-    bool isTransposed = false;
-
-    unsigned elementBytes() const { return type == tf32 ? 4 : type.bytes(); }
-  };
-
-  unsigned depth() const { return depthBytes / a.elementBytes(); }
+  unsigned depth() const { return a.depth(); }
 
   unsigned columns = 0;
   Type result;
