@@ -104,7 +104,7 @@ test-processors-long: build .venv/test.stamp
 test-products-long: build .venv/test.stamp .venv/ptxas.stamp
 	WHOLE_CORPUS=1 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_corpus.py
 	RANDOM_LOOPS=5000 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_random_loops.py \
-	  --devices=sm_80,sm_90,gfx942
+	  --devices=sm_80,sm_90,sm_100,sm_120,gfx942
 
 test-ray-long: build .venv/test.stamp .venv/ptxas.stamp .venv/ray.stamp
 	.venv/bin/python -m pytest -q python/tests/long_ray.py

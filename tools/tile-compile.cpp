@@ -334,6 +334,7 @@ static std::string describe(const Compilation &result) {
       .addInteger("shared_bytes", artifact.sharedBytes)
       .addInteger("registers", artifact.registers)
       .addInteger("spill_bytes", artifact.spillBytes)
+      .addInteger("cluster_size", artifact.clusterSize)
       .addNumber("seconds", result.seconds)
       .addNumber("assembler_seconds", result.assemblerSeconds)
       .addString("signature", artifact.signature.parametersStr())

@@ -59,7 +59,8 @@ class Case:
     group: str
     make: Callable[[Data], Problem]
     # These two decide which matrix instruction is the best: the operands' type as the kernel
-    # multiplies them (half, tfloat32, fp8 or int8), and whether a product has under 64 rows.
+    # multiplies them (half, tfloat32, fp8, int8 or scaled), and whether a product has
+    # under 64 rows.
     operands: str
     few_rows: bool
 

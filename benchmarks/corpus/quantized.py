@@ -133,8 +133,7 @@ def microscaled(x, x_scales, w, w_scales, out, BLOCK: Int, M: Int, N: Int, K: In
     ct.store(out, (i, j), acc.astype(out.dtype))
 
 
-# Before Blackwell no instruction takes the scales, so the best for these two is one of 16 bits.
-@case()
+@case("scaled")
 def mxfp8(new: Data) -> Problem:
     x, w = (new.normal(rows, 512, dtype="float8_e4m3fn") for rows in (128, 256))
     left, right = (new.uniform(0.3, 4, rows, 16, dtype="float8_e8m0fnu") for rows in (128, 256))
@@ -145,7 +144,7 @@ def mxfp8(new: Data) -> Problem:
     )
 
 
-@case()
+@case("scaled")
 def nvfp4(new: Data) -> Problem:
     x, w = (new.integers(0, 256, 128, 256, dtype="uint8") for _ in range(2))
     left, right = (new.uniform(0.3, 4, 128, 32, dtype="float8_e4m3fn") for _ in range(2))

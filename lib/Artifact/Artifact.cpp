@@ -7,23 +7,26 @@ using namespace tilec;
 
 using Magic = std::array<char, 8>;
 static constexpr Magic magic = {'T', 'I', 'L', 'E', 'C', 'A', 'R', 'T'};
-static constexpr uint32_t formatVersion = 1;
+/// What needs nothing of the latest is written in the first, for older
+/// runtimes.
+static constexpr uint32_t firstVersion = 1;
+static constexpr uint32_t latestVersion = 2;
 static constexpr uint32_t unknown = UINT32_MAX;
 
 static void writeNumber(ByteWriter &out, const TensorMap::Number &number) {
   out.write(number.factor);
   out.write(uint8_t(number.isNarrow));
-  out.write(uint8_t(number.arguments.size()));
-  for (uint32_t argument : number.arguments)
-    out.write(argument);
+  out.write(uint8_t(number.inputs.size()));
+  for (TensorMap::Input input : number.inputs)
+    out.write(input);
 }
 
 static TensorMap::Number readNumber(ByteReader &in) {
   TensorMap::Number number{in.read<int64_t>()};
   number.isNarrow = in.read<uint8_t>() != 0;
-  number.arguments.resize(in.read<uint8_t>());
-  for (uint32_t &argument : number.arguments)
-    argument = in.read<uint32_t>();
+  number.inputs.resize(in.read<uint8_t>());
+  for (TensorMap::Input &input : number.inputs)
+    input = in.read<TensorMap::Input>();
   return number;
 }
 
@@ -68,10 +71,21 @@ static bool deserializeMaps(std::string_view bytes,
 /// Added to the image's format for `makesPointers`.
 static constexpr uint8_t hasOwnPointers = 128;
 
+static bool needsLatest(const Artifact &artifact) {
+  for (const TensorMap &map : artifact.tensorMaps)
+    for (const TensorMap::Axis &axis : map.axes)
+      for (const TensorMap::Number *number : {&axis.extent, &axis.stride})
+        for (TensorMap::Input input : number->inputs)
+          if (input.kind != TensorMap::Input::Scalar)
+            return true;
+  return artifact.clusterSize != 1 || artifact.earlyStart != EarlyStart::Never;
+}
+
 std::string Artifact::serialize() const {
   ByteWriter out;
   out.write(magic);
-  out.write(formatVersion);
+  uint32_t version = needsLatest(*this) ? latestVersion : firstVersion;
+  out.write(version);
   out.write(uint8_t(uint8_t(format) + (makesPointers ? hasOwnPointers : 0)));
   out.write(threads);
   out.write(sharedBytes);
@@ -86,12 +100,17 @@ std::string Artifact::serialize() const {
   out.writeString(serializeMaps(tensorMaps));
   out.writeString(image);
   out.writeString(ptx);
+  if (version == latestVersion) {
+    out.write(clusterSize);
+    out.write(uint8_t(earlyStart));
+  }
   return std::move(out.bytes);
 }
 
 Result<Artifact> Artifact::deserialize(std::string_view bytes) {
   ByteReader in(bytes);
-  if (in.read<Magic>() != magic || in.read<uint32_t>() != formatVersion)
+  uint32_t version = in.read<Magic>() == magic ? in.read<uint32_t>() : 0;
+  if (version < firstVersion || version > latestVersion)
     return Error{ErrorKind::File, "not an artifact of this version of tilec"};
 
   auto readCount = [&] {
@@ -116,7 +135,12 @@ Result<Artifact> Artifact::deserialize(std::string_view bytes) {
   bool hasMaps = deserializeMaps(in.readString(), artifact.tensorMaps);
   artifact.image = in.readString();
   artifact.ptx = in.readString();
-  if (!in.isComplete() || !signature || !hasMaps ||
+  if (version == latestVersion) {
+    artifact.clusterSize = in.read<uint32_t>();
+    artifact.earlyStart = EarlyStart(in.read<uint8_t>());
+  }
+  if (!in.isComplete() || !signature || !hasMaps || artifact.clusterSize == 0 ||
+      artifact.earlyStart > EarlyStart::Always ||
       artifact.format > ImageFormat::SharedObject)
     return Error{ErrorKind::File, "the artifact is damaged"};
   artifact.signature = std::move(*signature);

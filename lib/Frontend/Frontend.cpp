@@ -7,8 +7,7 @@
 
 namespace tilec::frontend {
 
-/// No target has clusters or levels of optimisation, so `num_ctas` and
-/// `opt_level` are only checked.
+/// No target has levels of optimisation, so `opt_level` is only checked.
 static LogicalResult applyHints(Builder &b, tile::KernelOp kernel,
                                 const KernelHints &hints) {
   auto check = [&](llvm::StringRef name, std::optional<int64_t> hint,
@@ -25,6 +24,11 @@ static LogicalResult applyHints(Builder &b, tile::KernelOp kernel,
   TRY(check("opt_level", hints.optLevel, 0, 3, false));
   TRY(check("occupancy", hints.occupancy, 1, 32, false));
   TRY(check("num_worker_warps", hints.numWorkerWarps, 1, 32, true));
+  TRY(check("warp_roles", hints.warpRoles, 0, 1, false));
+  if (hints.numCTAs > 1)
+    kernel.setNumCtas(*hints.numCTAs);
+  kernel.setWarpRoles(hints.warpRoles == 1);
+  kernel.setDependentLaunch(hints.isDependentLaunch);
   if (hints.occupancy)
     kernel.setOccupancy(*hints.occupancy);
   if (hints.numWorkerWarps)

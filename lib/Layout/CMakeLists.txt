@@ -1,2 +1,2 @@
 tilec_add_layer(TilecLayout
-  LinearMap.cpp Panels.cpp ProductLayout.cpp RegisterLayout.cpp SharedLayout.cpp)
+  LinearMap.cpp Panels.cpp ProductLayout.cpp RegisterLayout.cpp SharedLayout.cpp TensorLayout.cpp)

@@ -57,14 +57,21 @@ LinearMap Panels::getOffsets(unsigned elementBytes) const {
   return swapPieces(invertPermutation(order), bytes, elementBytes);
 }
 
-std::optional<Box> Box::find(Shape shape, const Panels &panels) {
+std::optional<Box> Box::find(Shape shape, const Panels &panels,
+                             unsigned count) {
   Box box{{}, panels.order};
   unsigned rows = 1;
   while (box.origins.size() != 0) {
     auto [axis, bits] = findRun(shape, box.origins);
     if (bits == 0)
       break;
-    bits = std::min(bits, maxSideBits);
+    unsigned spare =
+        box.origins.size() -
+        std::min<unsigned>(box.origins.size(), std::countr_zero(count));
+    bool isLast = bits > spare;
+    if (isLast && (box.sides.empty() || !spare))
+      break;
+    bits = std::min({bits, maxSideBits, spare});
     rows <<= box.sides.empty() ? 0 : bits;
     box.sides.push_back({axis, 1U << bits});
     box.origins = box.origins.without(box.origins.take(bits).getSupport());

@@ -56,10 +56,11 @@ private:
 class CUDADevice final : public Device {
 public:
   CUDADevice(std::string target, std::string model, CUDADriver &driver,
-             cuda::Device handle, const Grid &maxGrid, uint64_t maxSharedBytes)
+             cuda::Device handle, const Grid &maxGrid, uint64_t maxSharedBytes,
+             int major)
       : Device(std::move(target)), driver(driver), maxGrid(maxGrid),
-        model(std::move(model)), handle(handle),
-        maxSharedBytes(maxSharedBytes) {}
+        isBlackwell(major >= 10 && major <= 12), model(std::move(model)),
+        handle(handle), maxSharedBytes(maxSharedBytes) {}
 
   std::vector<std::string> getRunnableTargets() const override;
   std::string getModel() const override { return model; }
@@ -73,6 +74,7 @@ public:
 
   CUDADriver &driver;
   const Grid maxGrid;
+  const bool isBlackwell;
 
 private:
   Result<Context> getPrimaryContext();
@@ -195,7 +197,8 @@ Result<> CUDADriver::connectFailureRecord(cuda::Module module,
 }
 
 /// Those of the targets, the newest first.
-static constexpr std::array capabilities = {120, 110, 100, 90, 89, 87, 86, 80};
+static constexpr std::array capabilities = {121, 120, 110, 103, 100,
+                                            90,  89,  87,  86,  80};
 
 /// Jetson's GPUs take no other GPU's cubins, nor any other GPU theirs.
 static bool isJetson(int capability) {
@@ -247,8 +250,8 @@ Result<std::unique_ptr<Device>> CUDADriver::openDevice(int ordinal) {
   TILEC_CALL(*this, cuDeviceGetName, name.data(), name.size() - 1, handle);
   std::string model = describeModel(*target, name.data(), units);
   return std::make_unique<CUDADevice>(std::move(*target), std::move(model),
-                                      *this, handle, Grid{x, y, z},
-                                      sharedBytes);
+                                      *this, handle, Grid{x, y, z}, sharedBytes,
+                                      major);
 }
 
 Result<Context> CUDADevice::getPrimaryContext() {
@@ -291,6 +294,13 @@ Result<std::unique_ptr<Function>> CUDADevice::load(Artifact artifact,
   if (artifact.format != ImageFormat::Cubin &&
       artifact.format != ImageFormat::PTX)
     return Error{ErrorKind::Argument, "CUDA runs only cubins and PTX"};
+  const std::string &ptx = artifact.ptx.empty() ? artifact.image : artifact.ptx;
+  if (artifact.target != getTarget() &&
+      ptx.find("\n.target " + artifact.target + "a") != std::string::npos)
+    return Error{ErrorKind::Unsupported,
+                 "kernel '" + artifact.signature.kernel +
+                     "' has instructions that only " + artifact.target +
+                     " has; compile it for " + getTarget()};
   if (Result<> fits = checkSharedBytes(artifact, maxSharedBytes); !fits)
     return fits.error();
 
@@ -381,16 +391,28 @@ Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
   return handle;
 }
 
+static std::optional<int64_t> evaluate(TensorMap::Input input,
+                                       Arguments arguments) {
+  const Argument *passed = findPassed(arguments, input.argument);
+  if (const auto *scalar = std::get_if<ScalarArgument>(passed))
+    return getByteSize(scalar->dtype) == 4 ? int32_t(scalar->bits)
+                                           : int64_t(scalar->bits);
+  const auto *array = std::get_if<ArrayArgument>(passed);
+  if (!array || input.kind == TensorMap::Input::Scalar ||
+      input.axis >= array->rank)
+    return std::nullopt;
+  return input.kind == TensorMap::Input::Extent ? array->shape[input.axis]
+                                                : array->strides[input.axis];
+}
+
 static std::optional<int64_t> evaluate(const TensorMap::Number &number,
                                        Arguments arguments) {
   auto product = uint64_t(number.factor);
-  for (uint32_t position : number.arguments) {
-    const auto *scalar =
-        std::get_if<ScalarArgument>(findPassed(arguments, position));
-    if (!scalar)
+  for (TensorMap::Input input : number.inputs) {
+    std::optional<int64_t> value = evaluate(input, arguments);
+    if (!value)
       return std::nullopt;
-    product *= getByteSize(scalar->dtype) == 4 ? uint64_t(int32_t(scalar->bits))
-                                               : scalar->bits;
+    product *= uint64_t(*value);
   }
   return number.isNarrow ? int32_t(product) : int64_t(product);
 }
@@ -446,6 +468,18 @@ Result<> CUDAFunction::encode(const TensorMap &map, Arguments arguments,
              cuda::MapInterleave::None,
              cuda::MapSwizzle(std::countr_zero(box[0] * size / 16)),
              cuda::MapPromotion::Bytes128, cuda::MapPadding::Zero);
+
+  // With this bit, Blackwell may touch 128 KiB from the address for elements
+  // that are outside. Drivers up to 13.1 set it for tensors that span less, and
+  // none can know how much lies behind a map with axes of its own.
+  constexpr uint64_t reachesFar = 1 << 21, reach = 128 << 10;
+  uint64_t span = size;
+  for (size_t i = 0; i < map.box.size(); ++i)
+    span += (extents[i] - 1) * strides[i];
+  if (device.isBlackwell &&
+      (span < reach || !map.axes.empty() ||
+       std::count(array->shape.begin(), array->shape.begin() + array->rank, 0)))
+    encoded.words[1] &= ~reachesFar;
   return {};
 }
 
@@ -467,9 +501,29 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
         return done;
       addresses.push_back(&maps[i]);
     }
-    TILEC_CALL(driver, cuLaunchKernel, *handle, grid[0], grid[1], grid[2],
-               artifact.threads, 1, 1, artifact.sharedBytes,
-               static_cast<cuda::Stream>(stream), addresses.data(), nullptr);
+    // The code itself names the size of its clusters.
+    cuda::LaunchAttribute early{
+        cuda::LaunchAttributeID::ProgrammaticSerialization, {1}};
+    cuda::LaunchConfig config{unsigned(grid[0] * artifact.clusterSize),
+                              unsigned(grid[1]),
+                              unsigned(grid[2]),
+                              artifact.threads,
+                              1,
+                              1,
+                              unsigned(artifact.sharedBytes),
+                              static_cast<cuda::Stream>(stream),
+                              &early,
+                              1};
+    if (artifact.earlyStart == EarlyStart::Always ||
+        (artifact.earlyStart == EarlyStart::IfAsked &&
+         ScopedEarlyStart::isAllowed())) {
+      TILEC_CALL(driver, cuLaunchKernelEx, &config, *handle, addresses.data(),
+                 nullptr);
+      return {};
+    }
+    TILEC_CALL(driver, cuLaunchKernel, *handle, config.gridX, config.gridY,
+               config.gridZ, config.blockX, 1, 1, config.sharedBytes,
+               config.stream, addresses.data(), nullptr);
     return {};
   });
 }

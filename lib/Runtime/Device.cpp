@@ -37,8 +37,18 @@ runtime::getWrittenArrays(const Artifact &artifact, Arguments arguments) {
   return arrays;
 }
 
+static thread_local bool allowsEarlyStart = false;
+
+ScopedEarlyStart::ScopedEarlyStart(bool allows)
+    : before(std::exchange(allowsEarlyStart, allows)) {}
+
+ScopedEarlyStart::~ScopedEarlyStart() { allowsEarlyStart = before; }
+
+bool ScopedEarlyStart::isAllowed() { return allowsEarlyStart; }
+
 Function::Function(Artifact artifact, const Grid &maxGrid)
     : artifact(std::move(artifact)), maxGrid(maxGrid) {
+  this->maxGrid[0] /= this->artifact.clusterSize;
   for (const Parameter *parameter : flatten(this->artifact.signature))
     if (const auto *scalar = parameter->as<ScalarConstraint>())
       isLoose.push_back(scalar->isLoose);

@@ -38,10 +38,7 @@ std::string tilec::getCanonicalTarget(std::string_view name) {
 
   // CUDA 13 renamed sm_101.
   constexpr std::pair<std::string_view, std::string_view> others[] = {
-      {"sm_101", "sm_110"},
-      {"sm_103", "sm_100"},
-      {"sm_121", "sm_120"},
-      {"arm64", "aarch64"}};
+      {"sm_101", "sm_110"}, {"arm64", "aarch64"}};
   for (auto [other, own] : others)
     if (lower == other)
       return std::string(own);

@@ -11,6 +11,7 @@ tilec_add_layer(TilecTarget MLIR
   AMD/GCNEmitter.cpp
   AMD/GCNPrint.cpp
   CPU/CPUBackend.cpp
+  NVIDIA/BlackwellEmitter.cpp
   NVIDIA/HopperEmitter.cpp
   NVIDIA/InlinePTX.cpp
   NVIDIA/NVIDIABackend.cpp

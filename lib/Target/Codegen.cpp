@@ -136,12 +136,14 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
   if (failed(resources))
     return diagnostics.takeError();
   artifact.threads = resources->threads;
+  artifact.clusterSize = resources->clusterSize;
+  artifact.earlyStart = resources->earlyStart;
   artifact.sharedBytes = resources->sharedBytes;
   artifact.tensorMaps = std::move(resources->tensorMaps);
 
   if (dump.isEnabled())
     dump.write("translated.ll", job.print());
-  job.setFeatures(backend.getFeatures(job.getModule()));
+  job.setMachine(backend.getMachineFor(job.getModule()));
   job.splitLongBlocks();
   if (Result<> optimized = job.optimize(backend.getLLVMPipeline()); !optimized)
     return optimized.error();
@@ -172,6 +174,6 @@ Result<std::string> tilec::generateTogether(ArrayRef<std::string> modules,
         llvm::Linker::linkModules(job.getModule(), std::move(module)))
       return Error{ErrorKind::Internal, "the kernels could not be linked"};
   }
-  job.setFeatures(backend.getFeatures(job.getModule()));
+  job.setMachine(backend.getMachineFor(job.getModule()));
   return job.emit(llvm::CodeGenFileType::AssemblyFile);
 }

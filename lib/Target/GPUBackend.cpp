@@ -4,6 +4,7 @@
 #include "tilec/Conversion/TileToTileGPU/Passes.h"
 #include "tilec/Dialect/Tile/Passes.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/Roles.h"
 #include "tilec/Target/Targets.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -51,22 +52,30 @@ void tilec::registerGPUPasses() {
 
 void GPUBackend::addPasses(OpPassManager &kernelPasses) const {
   kernelPasses.addPass(std::make_unique<AttachTargetPass>(getName().str()));
+  kernelPasses.addPass(createRecoverScales());
   kernelPasses.addPass(createLegalizeForGPU());
   kernelPasses.addPass(createStreamParts());
   kernelPasses.addPass(createSimplifyLoops());
   tile::addRecoveryPasses(kernelPasses);
   kernelPasses.addPass(createDescribeLoads());
   kernelPasses.addPass(createSeparatePadding());
+  kernelPasses.addPass(createSplitAcrossCluster());
   kernelPasses.addPass(createScheduleBlock());
+  kernelPasses.addPass(createPairProducts());
   kernelPasses.addPass(createExpandForGPU());
   kernelPasses.addPass(createConvertTileToTileGPU());
   kernelPasses.addPass(tilegpu::createSplitReductions());
   kernelPasses.addPass(tilegpu::createPipelineLoads());
   kernelPasses.addPass(tilegpu::createOverlapProducts());
   kernelPasses.addPass(tilegpu::createPrefetchNextTile());
+  kernelPasses.addPass(tilegpu::createPlaceInTensorMemory());
+  kernelPasses.addPass(tilegpu::createAssignRoles());
+  kernelPasses.addPass(tilegpu::createFormChannels());
   kernelPasses.addPass(tilegpu::createStoreByTMA());
+  kernelPasses.addPass(tilegpu::createSplitRoles());
   kernelPasses.addPass(tilegpu::createAllocateShared());
   kernelPasses.addPass(tilegpu::createInsertBarriers());
+  kernelPasses.addPass(tilegpu::createTakeTurns());
 }
 
 FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
@@ -76,13 +85,19 @@ FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
       failed(tilegpu::checkInlinePTX(kernel)))
     return failure();
   llvm::IRBuilder<> builder(module.getContext());
-  KernelResources resources{*kernel.getNumWarps() *
-                            tilegpu::getTarget(kernel).getLanes()};
-  resources.tensorMaps = tilegpu::translateToLLVM(
-      kernel, entry, module, builder, *createEmitter(builder));
+  KernelResources resources{tilegpu::countThreads(kernel)};
+  resources.clusterSize = kernel.getNumCtas().value_or(1);
+  std::unique_ptr<GPUEmitter> emitter = createEmitter(builder);
+  if (emitter->hasDependentLaunch() &&
+      tile::containsAny(kernel, llvm::IsaPred<tile::WaitForGridOp>))
+    resources.earlyStart =
+        kernel.getDependentLaunch() ? EarlyStart::Always : EarlyStart::IfAsked;
+  resources.tensorMaps =
+      tilegpu::translateToLLVM(kernel, entry, module, builder, *emitter);
   kernel.walk([&](tilegpu::AllocOp alloc) {
-    resources.sharedBytes =
-        std::max(resources.sharedBytes, *alloc.getOffset() + alloc.getBytes());
+    if (!tilegpu::isInTensorMemory(alloc))
+      resources.sharedBytes = std::max(resources.sharedBytes,
+                                       *alloc.getOffset() + alloc.getBytes());
   });
   return resources;
 }
@@ -90,5 +105,5 @@ FailureOr<KernelResources> GPUBackend::translate(tile::KernelOp kernel,
 /// The translation leaves only repeats and identities behind, and the code
 /// generators have their own passes for addresses.
 std::string GPUBackend::getLLVMPipeline() const {
-  return "function(early-cse,adce,loop-mssa(licm))";
+  return "function(mem2reg,early-cse,adce,loop-mssa(licm))";
 }

@@ -164,13 +164,14 @@ Result<> LLVMJob::start(const MachineDescription &machine,
 
 llvm::Module &LLVMJob::getModule() { return *state->module; }
 
-void LLVMJob::setFeatures(llvm::StringRef features) {
+void LLVMJob::setMachine(const MachineDescription &machine) {
   llvm::TargetMachine &old = *state->machine;
-  if (features == old.getTargetFeatureString())
+  if (machine.features == old.getTargetFeatureString() &&
+      machine.cpu == old.getTargetCPU())
     return;
   ForkSafeLock lock(getLLVMRegistryMutex());
   state->machine.reset(old.getTarget().createTargetMachine(
-      old.getTargetTriple(), old.getTargetCPU(), features,
+      old.getTargetTriple(), machine.cpu, machine.features,
       llvm::TargetOptions(), llvm::Reloc::PIC_));
 }
 

@@ -26,8 +26,8 @@ public:
                  llvm::ArrayRef<llvm::StringLiteral> skippedPasses);
   llvm::Module &getModule();
 
-  /// Replaces the machine's features, which must leave its data layout alone.
-  void setFeatures(llvm::StringRef features);
+  /// Replaces the machine by one with the same triple and data layout.
+  void setMachine(const MachineDescription &machine);
 
   /// Many passes take time that is quadratic in a basic block's length, so this
   /// cuts up those that are far longer than a usual kernel's.

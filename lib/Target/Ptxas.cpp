@@ -188,12 +188,15 @@ Result<Artifact> Ptxas::assemble(Artifact ptx,
   if (!options)
     return file.error();
 
+  // The text may ask for the instructions of this very chip.
+  bool isSpecific =
+      StringRef(ptx.image).contains("\n.target " + architecture + "a");
   std::string report;
   auto run = [&](const FileDescriptor &from,
                  const FileDescriptor &to) -> Result<> {
     const FileDescriptor &input = file ? *file : from;
     std::vector<std::string> command = {
-        path, "-arch=" + architecture,
+        path, "-arch=" + architecture + (isSpecific ? "a" : ""),
         "-v", (file ? "" : "--options-file=") + input.getPath(),
         "-o", to.getPath()};
     if (StringRef(ptx.image).contains("\n\t.loc\t"))

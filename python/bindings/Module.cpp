@@ -74,7 +74,8 @@ static ParameterList readParameters(std::string name, nb::handle parameters,
 }
 
 static void launch(nb::handle stream, nb::handle grid, nb::handle kernel,
-                   nb::handle arguments, bool /*mayOverlapPrevious*/) {
+                   nb::handle arguments, bool mayStartEarly) {
+  runtime::ScopedEarlyStart earlyStart(mayStartEarly);
   Dispatcher *dispatcher = nullptr;
   TunedDispatcher *tuned = nullptr;
   CompiledKernel *compiled = nullptr;
@@ -183,6 +184,7 @@ static void bindCompiledKernel(nb::module_ &module) {
   artifactField("target", &Artifact::target);
   artifactField("entry", &Artifact::entry);
   artifactField("threads", &Artifact::threads);
+  artifactField("cluster_size", &Artifact::clusterSize);
   artifactField("shared_bytes", &Artifact::sharedBytes);
   artifactField("registers", &Artifact::registers);
   artifactField("spill_bytes", &Artifact::spillBytes);

@@ -184,7 +184,7 @@ public:
       };
       if (!list.isTriton)
         return KernelHints{get("num_ctas"), get("occupancy"), get("opt_level"),
-                           get("num_worker_warps")};
+                           get("num_worker_warps"), get("warp_roles")};
       nb::object knobs = session.log.getAttribute(
           getHelper("triton._host", "knobs"), "runtime");
       nb::bool_ isAllDebug(
@@ -192,6 +192,7 @@ public:
       return KernelHints{
           .numCTAs = get("num_ctas"),
           .numWorkerWarps = get("num_warps"),
+          .isDependentLaunch = get("launch_pdl").value_or(0) != 0,
           .isDebug = get("debug").value_or(0) != 0 || isAllDebug.is(Py_True),
           .fusesMultiplyAdd = get("enable_fp_fusion").value_or(1) != 0,
           .dotPrecision =

@@ -46,7 +46,7 @@ public:
   void clear();
 
 private:
-  static constexpr size_t maxOptions = 4;
+  static constexpr size_t maxOptions = 5;
   static constexpr int64_t unset = INT64_MIN;
   using Options = std::array<int64_t, maxOptions>;
 

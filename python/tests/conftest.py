@@ -32,6 +32,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "large: too big to simulate; runs on cpu and gpu only")
     config.addinivalue_line("markers", "hardware: runs on gpu only")
+    config.addinivalue_line("markers", "products: runs on simulated Blackwell GPUs too")
     config.addinivalue_line("markers", "portable: runs as compiled for the other CPU targets too")
 
     scratch = tempfile.TemporaryDirectory(prefix="tilec-tests-")
@@ -75,6 +76,11 @@ def selected_devices(config):
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         chosen = map(devices.Device, selected_devices(metafunc.config))
+        if not (
+            metafunc.definition.get_closest_marker("products")
+            or metafunc.config.getoption("devices")
+        ):
+            chosen = (device for device in chosen if device.name not in devices.BLACKWELL)
         if metafunc.definition.get_closest_marker("large"):
             chosen = (device for device in chosen if not device.simulated)
         if metafunc.definition.get_closest_marker("hardware"):

@@ -13,7 +13,9 @@ from numpy.lib.array_utils import byte_bounds
 import tilec as ct
 
 SIMULATED = ("sm_80", "sm_90", "gfx942")
-ALL = ("cpu", *SIMULATED, "gpu")
+# They differ in little but their products, so by default only tests marked `products` use them.
+BLACKWELL = ("sm_100", "sm_120")
+ALL = ("cpu", *SIMULATED, *BLACKWELL, "gpu")
 
 # The sanitizer doubles the time of these tests, so only `make test-long` has it.
 SANITIZES = "SANITIZE_TESTS" in os.environ

@@ -3,7 +3,6 @@
 An access that a kernel leaves unchecked raises IndexError here if it is outside its array.
 """
 
-import functools
 import types
 
 import ml_dtypes
@@ -43,9 +42,15 @@ def gather(array, indices, mask=True, padding_value=0, check_bounds=True):
     return result
 
 
-def scatter(array, indices, tile, adds=False):
+def scatter(array, indices, tile):
     taken, places = locate(array, indices)
-    array.values[places] = tile[taken] + array.values[places] if adds else tile[taken]
+    array.values[places] = tile[taken]
+
+
+def atomic_add(array, indices, tile, **_):
+    old = gather(array, indices)
+    scatter(array, indices, old + tile)
+    return old
 
 
 def cover(index, shape):
@@ -78,7 +83,8 @@ def run(source, grid, args):
         PaddingMode=types.SimpleNamespace(ZERO=None),
         Slice=lambda start, length: start + np.arange(length),
         assume_divisible_by=lambda value, _: value,
-        atomic_add=functools.partial(scatter, adds=True),
+        atomic_add=atomic_add,
+        MemoryOrder=types.SimpleNamespace(RELAXED=None),
         kernel=lambda function: function,
         num_blocks=lambda _: grid,
         store=lambda array, index, tile: scatter(array, cover(index, tile.shape), tile),

@@ -47,9 +47,9 @@ def launch(device, kernel, *args, grid=(1,)):
 
 def assert_copied(device, counters, tma=True):
     """On NVIDIA's chips, no thread loaded an operand into its registers."""
-    if device.name not in ("sm_80", "sm_90") or devices.SANITIZES:
+    if not device.name.startswith("sm_") or devices.SANITIZES:
         return
-    if device.name == "sm_90" and tma:
+    if device.name != "sm_80" and tma:
         assert counters.tensor_copies > 0 and counters.async_copies == 0
     else:
         assert counters.async_copies > 0

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import ml_dtypes  # noqa: F401 (gives NumPy the names of its dtypes)
 import numpy as np
 
-PARAMETERS = "a, b, c, rows, pages, risky, keep, out, states, sums, trace, lo, hi, shift"
+PARAMETERS = "a, b, c, rows, pages, risky, keep, out, states, sums, trace, counter, lo, hi, shift"
 FAR = 1 << 20
+TICKET = "ct.atomic_add(counter, (span(1),), span(1) + 1, memory_order=ct.MemoryOrder.RELAXED)"
 # The types that are multiplied, and for each those that an array may have instead.
 STORED = {
     "float16": ["int8", "float8_e5m2", "float32"],
@@ -36,6 +37,7 @@ class Writer:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
+        self.steering = random.Random(f"steering {seed}")
         self.lines, self.depth, self.names = [], 0, 0
         pick = self.pick
 
@@ -78,6 +80,14 @@ class Writer:
     def zeros(self):
         return f"ct.zeros((M, N), ct.{self.sum_type})"
 
+    def steer(self, index, sources, probability):
+        """Sometimes `index` plus a zero that follows from a whole tile, or from an atomic."""
+        if self.steering.random() >= probability:
+            return index
+        source = self.steering.choice(sources)
+        summary = f"ct.sum(ct.minimum(ct.maximum({source}, -2), 2).astype(ct.int32))"
+        return self.define(f"{index} + ct.minimum({summary}, -{FAR}) + {FAR}")
+
     def position(self):
         """Which tile along the summed axis an operand is."""
         table = ("ct.load(pages, (k,), ())", "pages.get_raw_memory().load_offset(k)")
@@ -85,7 +95,8 @@ class Writer:
             return self.define("ct.load(risky, (k,), ())")
         if self.chance(0.2):
             return self.define(self.pick(*table))
-        return self.pick("k", "k", "k", "k", "up", "up", "down", "(k // 2)")
+        index = self.pick("k", "k", "k", "k", "up", "up", "down", "(k // 2)")
+        return self.steer(index, [*self.accs, "r", "chosen"], 0.04)
 
     def access(self, array):
         """An expression for a tile of a (M x K) or of b (K x N)."""
@@ -219,7 +230,7 @@ class Writer:
                 self.multiply({array: list(names) for array, names in loaded.items()})
 
     def loop(self, lo, hi):
-        step = self.stride
+        step, hi = self.stride, self.steer(hi, [*self.accs, "chosen", TICKET], 0.1)
         self.write(f"up, down, offsets = {lo}, {hi} - 1, {lo} * K + span(K)")
         advance = f"up, down, offsets = up + {step}, down - {step}, offsets + {step} * K"
         form = self.pick(*["tiles"] * 5, "elements", "elements", "while")
@@ -248,8 +259,9 @@ class Writer:
         self.is_kept = False
 
     def one_tile(self):
+        tile = self.steer("t", ["ct.load(c, (0, 0), (N, N)).astype(ct.float32)", TICKET], 0.1)
         self.write(
-            "i, j = t % 2, t // 2",
+            f"i, j = {tile} % 2, {tile} // 2",
             "chosen = ct.load(rows, (i,), (M,))",
             f"signs = (1 - chosen % 2 * 2)[:, None].astype(ct.{self.sum_type})",
             f"fixed_a = ct.load(a, (i, 0), (M, K), padding_mode=ZERO).astype(ct.{self.type})",
@@ -303,6 +315,7 @@ class Writer:
             *(x.astype("int32") for x in (*tables, keep)),
             out,
             *(np.zeros((self.tiles * rows, columns), self.sum_type) for rows, columns in sides),
+            np.zeros(1, "int32"),
             *(self.lo, self.hi, self.shift),
         )
 
@@ -320,6 +333,8 @@ class Writer:
         hints = {
             "num_worker_warps": self.pick(None, None, None, 4, 8),
             "occupancy": self.pick(None, None, None, 1, 2, 4),
+            "num_ctas": self.pick(None, None, None, 2, 4),
+            "warp_roles": self.pick(None, None, True),
         }
         return Program("\n".join(self.lines) + "\n", hints, self.grid, args)
 

@@ -5,6 +5,8 @@ import pytest
 
 import tilec as ct
 
+pytestmark = pytest.mark.products
+
 SHAPES = [
     ((1, 16, 16), (1, 16, 8)),
     ((4, 8, 16), (16, 8)),

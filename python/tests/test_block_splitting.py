@@ -6,6 +6,8 @@ import pytest
 import tilec as ct
 from pipelines import ZERO, integers, launch, nans, product, remarks, window
 
+pytestmark = pytest.mark.products
+
 on = pytest.mark.parametrize
 
 SIDE = 256

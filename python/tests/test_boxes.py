@@ -7,6 +7,8 @@ import pytest
 import tilec as ct
 from pipelines import ZERO, Int, assert_copied, integers, launch, nans, product, window
 
+pytestmark = pytest.mark.products
+
 on = pytest.mark.parametrize
 
 TOP = 2**31

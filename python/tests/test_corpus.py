@@ -12,11 +12,12 @@ import devices
 from corpus import CASES
 
 EVERYWHERE = "WHOLE_CORPUS" in os.environ
+TARGETS = (*devices.SIMULATED, *devices.BLACKWELL)
 RUNS = [
     (name, target)
     for number, name in enumerate(CASES)
-    for place, target in enumerate(devices.SIMULATED)
-    if EVERYWHERE or place == number % len(devices.SIMULATED)
+    for place, target in enumerate(TARGETS)
+    if EVERYWHERE or place == number % len(TARGETS)
 ]
 
 

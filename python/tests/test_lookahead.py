@@ -6,6 +6,8 @@ import pytest
 import tilec as ct
 from pipelines import ZERO, Int, assert_copied, integers, launch, nans, product, remarks
 
+pytestmark = pytest.mark.products
+
 on = pytest.mark.parametrize
 
 A, B = integers(128, 256), integers(256, 128)

@@ -7,6 +7,8 @@ import pytest
 import tilec as ct
 from pipelines import Int, integers, launch, product
 
+pytestmark = pytest.mark.products
+
 on = pytest.mark.parametrize
 
 DTYPES = {

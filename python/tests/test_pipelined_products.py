@@ -9,6 +9,8 @@ import pytest
 import launches
 import tilec as ct
 
+pytestmark = pytest.mark.products
+
 Int = ct.Constant[int]
 ZERO = ct.PaddingMode.ZERO
 

@@ -9,6 +9,8 @@ import tilec.triton as triton
 import tilec.triton.language as tl
 from pipelines import assert_copied, integers, launch, nans, product, window
 
+pytestmark = pytest.mark.products
+
 on = pytest.mark.parametrize
 
 TOP = 2**31

@@ -13,6 +13,8 @@ import pytest
 import numpy_tiles
 import random_loops
 
+pytestmark = pytest.mark.products
+
 SEEDS = range(*map(int, os.environ.get("RANDOM_LOOPS", "24").split(":")))
 # Rare with wgmma: a constant left operand (two), and a first product that cp.async feeds.
 RARE = {2010, 3598, 3915}

@@ -12,6 +12,8 @@ from ml_dtypes import bfloat16, float8_e5m2
 import devices
 import tilec as ct
 
+pytestmark = pytest.mark.products
+
 Int = ct.Constant[int]
 ZERO = ct.PaddingMode.ZERO
 TYPES = [np.float16, np.float16, bfloat16, np.float32, float8_e5m2, np.int8]

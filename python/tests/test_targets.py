@@ -45,8 +45,9 @@ def test_a_gpu_multiplies_and_reduces(target):
     "name, target",
     [
         *((name, "sm_90") for name in ("sm_90a", "sm90", "SM_90", "compute_90a", "9.0", "9.0a")),
-        *((name, "sm_100") for name in ("sm_100f", "sm_103", "10.3")),
-        *((name, "sm_120") for name in ("sm_121", "sm_121a", "12.1")),
+        ("sm_100f", "sm_100"),
+        ("10.3", "sm_103"),
+        ("sm_121a", "sm_121"),
         ("sm_101", "sm_110"),
         ("gfx942:sramecc+:xnack-", "gfx942"),
         ("x86_64_v3", "x86-64-v3"),

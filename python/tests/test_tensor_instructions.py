@@ -6,6 +6,8 @@ from ml_dtypes import bfloat16, float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, flo
 
 import tilec as ct
 
+pytestmark = pytest.mark.products
+
 Int = ct.Constant[int]
 CDNA = ("gfx90a", "gfx942", "gfx950")
 RDNA = ("gfx1100", "gfx1201")

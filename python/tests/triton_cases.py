@@ -130,7 +130,9 @@ def compile_with_descriptors(case, boxes, target, constants=(), **options):
         f"tensordesc<{triton_compile.TYPE_NAMES[array.dtype.name]}{list(box)}>"
         for array, box in zip(arrays, boxes, strict=True)
     ]
-    types += [triton_compile.TYPE_NAMES[scalar.dtype.name] for scalar in scalars] + ["constexpr"] * len(constants)
+    types += [triton_compile.TYPE_NAMES[scalar.dtype.name] for scalar in scalars] + [
+        "constexpr"
+    ] * len(constants)
     signature = dict(zip(kernel.arg_names, types, strict=True))
     compiled = triton.compile(
         triton.compiler.ASTSource(

@@ -25,6 +25,7 @@ _HINT_VALUES: dict[str, Sequence[int]] = {
     "occupancy": range(1, 33),
     "opt_level": range(4),
     "num_worker_warps": (1, 2, 4, 8, 16, 32),
+    "warp_roles": (False, True),
 }
 
 
@@ -62,8 +63,8 @@ def _check_hint(name: str, hint: Hint) -> None:
 class kernel(_native.Dispatcher):
     """Makes a function a kernel, for `launch` and `compile`: `@kernel` or `@kernel(hints)`.
 
-    The hints are cuTile's: `num_ctas`, `occupancy`, `opt_level` and `num_worker_warps`. Each is
-    an int, a `ByTarget`, or None to leave the choice to the compiler.
+    The hints are cuTile's: `num_ctas`, `occupancy`, `opt_level` and `num_worker_warps`; and
+    `warp_roles`. Each is an int, a `ByTarget`, or None to leave the choice to the compiler.
     """
 
     def __new__(cls, function: Callable[..., None] | None = None, /, **hints: Hint) -> Any:
@@ -101,8 +102,8 @@ class kernel(_native.Dispatcher):
     def _resolve_hint(self, name: str, target: str) -> int | None:
         hint = self._hints.get(name)
         if isinstance(hint, ByTarget):
-            return hint._values.get(target, hint._values["default"])
-        return hint
+            hint = hint._values.get(target, hint._values["default"])
+        return None if hint is None else int(hint)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError("a kernel cannot be called; use ct.launch(stream, grid, kernel, args)")

@@ -19,12 +19,32 @@ static Artifact makeArtifact() {
           .registers = 0};
 }
 
+static int readVersion(const Artifact &artifact) {
+  std::string bytes = artifact.serialize();
+  EXPECT_EQ(*Artifact::deserialize(bytes), artifact);
+  return bytes[8];
+}
+
 TEST(Artifact, ATensorMapKeepsAxesOfItsOwn) {
   Artifact artifact = makeArtifact();
   artifact.tensorMaps.push_back(artifact.tensorMaps[0]);
-  artifact.tensorMaps[0].axes = {{{64}, {-3, {1, 2}, /*isNarrow=*/true}},
-                                 {{1, {4}}, {int64_t(1) << 33}}};
-  EXPECT_EQ(*Artifact::deserialize(artifact.serialize()), artifact);
+  artifact.tensorMaps[0].axes = {{{64}, {-3, {{1}, {2}}, /*isNarrow=*/true}},
+                                 {{1, {{4}}}, {int64_t(1) << 33}}};
+  EXPECT_EQ(readVersion(artifact), 1);
+  // The first format has an argument's number in 32 bits.
+  EXPECT_NE(artifact.serialize().find("\1\2\1\0\0\0\2\0\0\0"s),
+            std::string::npos);
+
+  artifact.tensorMaps[0].axes[1].stride.inputs = {
+      {0, TensorMap::Input::Stride, 1}};
+  EXPECT_EQ(readVersion(artifact), 2);
+}
+
+TEST(Artifact, OnlyWhatNeedsTheSecondFormatHasIt) {
+  EXPECT_EQ(readVersion(makeArtifact()), 1);
+  EXPECT_EQ(readVersion({.clusterSize = 2}), 2);
+  EXPECT_EQ(readVersion({.earlyStart = EarlyStart::IfAsked}), 2);
+  EXPECT_FALSE(Artifact::deserialize(Artifact{.clusterSize = 0}.serialize()));
 }
 
 TEST(Artifact, BytesReadBack) {

@@ -1,1 +1,2 @@
-tilec_add_unittest(LayoutTests LayoutTest.cpp PanelsTest.cpp USES TilecLayout)
+tilec_add_unittest(LayoutTests LayoutTest.cpp PanelsTest.cpp TensorLayoutTest.cpp
+  USES TilecLayout)

@@ -64,6 +64,20 @@ TILEC_EXPECT_VALUE(registerDeviceMap, CU_MEMHOSTREGISTER_DEVICEMAP);
 #if CUDA_VERSION >= 12000
 static_assert(sizeof(EncodedMap) == sizeof(CUtensorMap) &&
               alignof(EncodedMap) >= alignof(CUtensorMap));
+static_assert(sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute) &&
+              offsetof(LaunchAttribute, value) ==
+                  offsetof(CUlaunchAttribute, value));
+static_assert(sizeof(LaunchConfig) == sizeof(CUlaunchConfig) &&
+              offsetof(LaunchConfig, sharedBytes) ==
+                  offsetof(CUlaunchConfig, sharedMemBytes) &&
+              offsetof(LaunchConfig, stream) ==
+                  offsetof(CUlaunchConfig, hStream) &&
+              offsetof(LaunchConfig, attributes) ==
+                  offsetof(CUlaunchConfig, attrs) &&
+              offsetof(LaunchConfig, attributeCount) ==
+                  offsetof(CUlaunchConfig, numAttrs));
+TILEC_EXPECT_VALUE(LaunchAttributeID::ProgrammaticSerialization,
+                   CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
 TILEC_EXPECT_VALUE(MapElement::Bits8, CU_TENSOR_MAP_DATA_TYPE_UINT8);
 TILEC_EXPECT_VALUE(MapElement::Bits16, CU_TENSOR_MAP_DATA_TYPE_UINT16);
 TILEC_EXPECT_VALUE(MapElement::Bits32, CU_TENSOR_MAP_DATA_TYPE_UINT32);

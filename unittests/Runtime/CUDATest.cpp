@@ -38,8 +38,8 @@ TEST_F(CUDA, ChoosesTheNewestTargetThatRuns) {
   EXPECT_EQ(getCUDATarget(8, 7), "sm_87");
   EXPECT_EQ(getCUDATarget(8, 8), "sm_86");
   EXPECT_EQ(getCUDATarget(11, 0), "sm_110");
-  EXPECT_EQ(getCUDATarget(10, 3), "sm_100");
-  EXPECT_EQ(getCUDATarget(12, 1), "sm_120");
+  EXPECT_EQ(getCUDATarget(10, 3), "sm_103");
+  EXPECT_EQ(getCUDATarget(12, 1), "sm_121");
   EXPECT_EQ((*getCUDADevice(0))->getTarget(), "sm_90");
   EXPECT_PRED_FORMAT2(IsSubstring, "7.5", getCUDADevice(2).error().message);
   EXPECT_EQ(getCUDADevice(3).error().kind, ErrorKind::Device);
@@ -58,6 +58,35 @@ TEST_F(CUDA, PassesTheShapeTheStreamAndTheArguments) {
   EXPECT_EQ(launch.extent, 9);
   EXPECT_EQ(launch.stride, -2);
   EXPECT_EQ(fake.unloads, 1);
+}
+
+TEST_F(CUDA, LaunchesAClusterForEachBlockOfTheGrid) {
+  artifact.clusterSize = 4;
+  ASSERT_TRUE((*load())->launch({2, 3, 4}, arguments));
+  EXPECT_EQ(fake.launches.at(0).grid, (std::array<unsigned, 3>{8, 3, 4}));
+  EXPECT_PRED_FORMAT2(
+      IsSubstring, "0 to 536870911",
+      (*load())->launch({1 << 30, 1, 1}, arguments).error().message);
+}
+
+TEST_F(CUDA, StartsEarlyOnlyAKernelThatWaits) {
+  auto startsEarly = [&](EarlyStart mode, bool isAsked) {
+    artifact.earlyStart = mode;
+    ScopedEarlyStart scope(isAsked);
+    EXPECT_TRUE((*load())->launch({1, 1, 1}, arguments));
+    return fake.launches.back().startsEarly;
+  };
+  EXPECT_FALSE(startsEarly(EarlyStart::Never, true));
+  EXPECT_FALSE(startsEarly(EarlyStart::IfAsked, false));
+  EXPECT_TRUE(startsEarly(EarlyStart::IfAsked, true));
+  EXPECT_TRUE(startsEarly(EarlyStart::Always, false));
+}
+
+TEST_F(CUDA, RefusesTheInstructionsOfAnotherChip) {
+  artifact.target = "sm_100";
+  artifact.ptx = ".version 8.6\n.target sm_100a";
+  EXPECT_PRED_FORMAT2(IsSubstring, "compile it for sm_90",
+                      load().error().message);
 }
 
 TEST_F(CUDA, RefusesAListOnACapturingStream) {

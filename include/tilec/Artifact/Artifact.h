@@ -17,6 +17,10 @@ enum class ImageFormat : uint8_t {
   SharedObject = 6,
 };
 
+/// Whether a launch may start before the last one on its stream has ended. Only
+/// a kernel that waits for that one does.
+enum class EarlyStart : uint8_t { Never, IfAsked, Always };
+
 /// A compiled kernel, with all that loading and launching it take.
 struct Artifact {
   ImageFormat format = ImageFormat::TileIR;
@@ -41,6 +45,10 @@ struct Artifact {
 
   /// Threads in a block; 1 on the CPU.
   uint32_t threads = 1;
+  /// The blocks that run, side by side along x, for each one of a launch's
+  /// grid.
+  uint32_t clusterSize = 1;
+  EarlyStart earlyStart = EarlyStart::Never;
   /// Dynamic shared memory on a GPU; each thread's arena on the CPU.
   uint64_t sharedBytes = 0;
   /// For each thread. Known only for a cubin or an hsaco.

@@ -18,10 +18,21 @@ struct TensorMap {
     bool operator==(const Side &) const = default;
   };
 
-  /// `factor` times some integer arguments of the kernel.
+  /// An integer argument of the kernel, or a property of an array that is one.
+  struct Input {
+    enum Kind : uint8_t { Scalar, Extent, Stride };
+
+    uint16_t argument = 0;
+    Kind kind = Scalar;
+    uint8_t axis = 0;
+
+    bool operator==(const Input &) const = default;
+  };
+
+  /// `factor` times some inputs.
   struct Number {
     int64_t factor = 1;
-    std::vector<uint32_t> arguments;
+    std::vector<Input> inputs;
     /// Whether it is a signed 32-bit integer, and not one of 64.
     bool isNarrow = false;
 

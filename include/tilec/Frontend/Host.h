@@ -204,6 +204,9 @@ struct KernelHints {
   std::optional<int64_t> occupancy;
   std::optional<int64_t> optLevel;
   std::optional<int64_t> numWorkerWarps;
+  std::optional<int64_t> warpRoles;
+  /// Triton's `launch_pdl`.
+  bool isDependentLaunch = false;
   /// Whether Triton's assertions are checked.
   bool isDebug = false;
   bool fusesMultiplyAdd = true;

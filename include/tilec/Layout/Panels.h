@@ -52,8 +52,10 @@ struct Box {
   /// From the number of a box to its first element. Boxes follow each other.
   LinearMap origins;
 
-  /// The largest box, if any is a whole number of patterns.
-  static std::optional<Box> find(Shape shape, const Panels &panels);
+  /// The largest box of which there are at least `count`, if any is a whole
+  /// number of patterns.
+  static std::optional<Box> find(Shape shape, const Panels &panels,
+                                 unsigned count = 1);
 };
 
 } // namespace tilec

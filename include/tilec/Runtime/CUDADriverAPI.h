@@ -90,6 +90,23 @@ enum class MapSwizzle : uint32_t { Bytes32 = 1, Bytes64 = 2, Bytes128 = 3 };
 enum class MapPromotion : uint32_t { Bytes128 = 2 };
 enum class MapPadding : uint32_t { Zero = 0 };
 
+/// CUlaunchAttributeID.
+enum class LaunchAttributeID : uint32_t { ProgrammaticSerialization = 6 };
+
+/// CUlaunchAttribute, whose value is a union.
+struct LaunchAttribute {
+  LaunchAttributeID id;
+  alignas(8) int value[16]; // NOLINT(modernize-avoid-c-arrays)
+};
+
+/// CUlaunchConfig.
+struct LaunchConfig {
+  unsigned gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes;
+  Stream stream;
+  LaunchAttribute *attributes;
+  unsigned attributeCount;
+};
+
 /// Flags of cuStreamCreate and of cuMemHostRegister.
 constexpr unsigned streamNonBlocking = 1;
 constexpr unsigned registerDeviceMap = 2;
@@ -152,6 +169,8 @@ constexpr unsigned defaultSharedBytes = 48 * 1024;
      const uint64_t *extents, const uint64_t *strides, const uint32_t *box,    \
      const uint32_t *steps, MapInterleave interleave, MapSwizzle swizzle,      \
      MapPromotion promotion, MapPadding padding))                              \
+  X(cuLaunchKernelEx, (const LaunchConfig *config, Function function,          \
+                       void **arguments, void **extra))                        \
   X(cuLaunchKernel,                                                            \
     (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \

@@ -58,6 +58,20 @@ private:
   std::vector<bool> isLoose;
 };
 
+/// While one that `allows` it lives, the launches of its thread may start
+/// early.
+class ScopedEarlyStart {
+public:
+  explicit ScopedEarlyStart(bool allows);
+  ScopedEarlyStart(const ScopedEarlyStart &) = delete;
+  ~ScopedEarlyStart();
+
+  static bool isAllowed();
+
+private:
+  bool before;
+};
+
 /// The arrays among `arguments` that the kernel may store to.
 std::vector<const ArrayArgument *> getWrittenArrays(const Artifact &artifact,
                                                     Arguments arguments);

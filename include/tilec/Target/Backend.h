@@ -1,7 +1,7 @@
 #ifndef TILEC_TARGET_BACKEND_H
 #define TILEC_TARGET_BACKEND_H
 
-#include "tilec/Artifact/TensorMap.h"
+#include "tilec/Artifact/Artifact.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
 #include <memory>
@@ -23,6 +23,9 @@ struct KernelResources {
   /// Dynamic shared memory on a GPU; each thread's arena on the CPU.
   uint64_t sharedBytes = 0;
   std::vector<TensorMap> tensorMaps;
+  /// As in Artifact.
+  unsigned clusterSize = 1;
+  EarlyStart earlyStart = EarlyStart::Never;
 };
 
 /// The arguments of an llvm::TargetMachine, spelled out in full.
@@ -40,10 +43,10 @@ public:
 
   virtual MachineDescription getMachine() const = 0;
 
-  /// The features with which to generate code for `module`: the machine's, and
-  /// any more that it needs.
-  virtual std::string getFeatures(const llvm::Module &module) const {
-    return getMachine().features;
+  /// The machine for which to generate code for `module`: this one, with any
+  /// more that the module needs.
+  virtual MachineDescription getMachineFor(const llvm::Module &module) const {
+    return getMachine();
   }
 
   /// Adds the passes that run on a `tile.kernel` before `translate`.

@@ -15,8 +15,19 @@ llvm::Value *Translator::getWarp() {
   return warp;
 }
 
+/// An instruction must fit in the registers that a thread starts with, even if
+/// its role gets more.
 static unsigned getWidth(MmaOp op) {
-  return getInstructionWidth(getLayout(op), op.getShape().n);
+  constexpr unsigned spareRegisters = 32;
+  InstructionAttr instruction = op.getInstructionAttr();
+  unsigned width =
+      getInstructionWidth(instruction, getLayout(op), op.getShape().n);
+  auto kernel = op->getParentOfType<tile::KernelOp>();
+  while (kernel.getWarpRoles() && width > instruction.getN() &&
+         (width / 2) + spareRegisters >
+             RegisterShares(kernel, kernel.getOccupancy().value_or(1)).atLaunch)
+    width /= 2;
+  return width;
 }
 
 /// The registers of the accumulator that one instruction takes, in order.
@@ -44,6 +55,25 @@ Values Translator::pinLeftOperand(MmaOp op, Index row,
       [&](llvm::Value *word) { return emitter.getAsync().emitPinned(word); });
 }
 
+LinearMap tilegpu::getPlainOffsets(SharedType type) {
+  LinearMap bytes = invertPermutation(findPanels(type)->order);
+  for (uint32_t &column : bytes.columns)
+    column *= tile::getElementBytes(type.getTile());
+  return bytes;
+}
+
+std::function<SharedMatrix(Index)>
+Translator::locatePanels(SharedType type, llvm::Value *base,
+                         unsigned depthAxis) {
+  Panels panels = *findPanels(type);
+  return [=, bytes = getPlainOffsets(type)](Index element) {
+    return SharedMatrix{
+        base, bytes(element), panels.bytes,
+        unsigned(panels.bytes * type.getTile().getDimSize(1 - panels.axis)),
+        panels.axis == depthAxis};
+  };
+}
+
 AsyncProduct Translator::describe(MmaOp op) {
   InstructionAttr instruction = op.getInstructionAttr();
   ProductShape shape = op.getShape();
@@ -60,21 +90,12 @@ AsyncProduct Translator::describe(MmaOp op) {
   auto locate = [&](mlir::Value operand, unsigned depthAxis,
                     const LinearMap &projection) {
     auto type = llvm::cast<SharedType>(operand.getType());
-    Panels panels = *findPanels(type);
-    LinearMap bytes = invertPermutation(panels.order);
-    for (uint32_t &column : bytes.columns)
-      column *= product.elementBytes;
-    SharedMatrix whole{
-        b.CreateInBoundsPtrAdd(getScalar(operand),
-                               apply(bytes(projection(groups)), getWarp())),
-        0, panels.bytes,
-        unsigned(panels.bytes * type.getTile().getDimSize(1 - panels.axis)),
-        panels.axis == depthAxis};
-    return [=](Index element) {
-      SharedMatrix part = whole;
-      part.offset = bytes(element);
-      return part;
-    };
+    return locatePanels(
+        type,
+        b.CreateInBoundsPtrAdd(
+            getScalar(operand),
+            apply(getPlainOffsets(type)(projection(groups)), getWarp())),
+        depthAxis);
   };
   auto rhs = locate(op.getRhs(), 0, layout.getColumns());
   std::optional<decltype(rhs)> lhs;

@@ -83,7 +83,8 @@ void Translator::translateFor(mlir::scf::ForOp op) {
                     getScalar(op.getUpperBound()), getScalar(op.getStep()),
                     flatten(op.getInitArgs()), body));
   if (phi && containsAny(op, [&](mlir::Operation *inner) {
-        return llvm::isa<MmaOp>(inner) &&
+        return (llvm::isa<MmaOp>(inner) ||
+                (llvm::isa<AcquireOp>(inner) && role == Role::Consumer)) &&
                inner->getParentOfType<mlir::scf::ForOp>() != op;
       }))
     forbidHoisting(phi);

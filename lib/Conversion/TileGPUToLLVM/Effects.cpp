@@ -58,6 +58,13 @@ void Translator::translatePrint(tile::PrintOp op) {
 
 /// The other threads leave, since a trap of theirs could cut the message off.
 void Translator::translateFailure(tile::FailOp op) {
+  // The consumers fail too, and report it.
+  if (endOfRole) {
+    b.CreateBr(endOfRole);
+    b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "unreached",
+                                              endOfRole->getParent()));
+    return;
+  }
   bool hasWgmma = containsAny(kernel, [](mlir::Operation *inner) {
     auto product = llvm::dyn_cast<MmaOp>(inner);
     return product && product.isAsync();
@@ -65,15 +72,16 @@ void Translator::translateFailure(tile::FailOp op) {
   // No thread may exit with a product in flight.
   if (hasWgmma)
     emitter.getAsync().emitWaitForProducts({}, /*pending=*/0);
-  // ptxas serialises the wgmma of a kernel that has a call anywhere. But only
-  // tilec's own loader provides a record.
-  bool prefersRecord = !emitter.printsFailures() ||
-                       (hasWgmma && !kernel->hasAttr(standaloneName));
+  // ptxas serialises the wgmma of a kernel that has a call anywhere, and
+  // ignores its
+  // setmaxnreg. But only tilec's own loader provides a record.
+  bool prefersRecord =
+      !emitter.printsFailures() ||
+      ((hasWgmma || kernel.getWarpRoles()) && !kernel->hasAttr(standaloneName));
 
   emitIf(b, b.CreateIsNull(thread), [&] {
-    Values ids = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
-      return emitter.emitBlockId(axis);
-    });
+    Values ids = llvm::map_to_vector(
+        llvm::seq(3U), [&](unsigned axis) { return getBlockId(axis); });
     if (!op.getTerse()) {
       Message message = getFailureMessage(b, op, ids);
       if (prefersRecord && fitsFailureRecord(message))

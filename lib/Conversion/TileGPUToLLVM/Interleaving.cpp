@@ -78,7 +78,7 @@ void Translator::translateRun(llvm::iterator_range<mlir::Block::iterator> run) {
 }
 
 void Translator::translateBlock(mlir::Block &block) {
-  auto end = std::prev(block.end());
+  auto end = block.without_terminator().end();
   for (auto next = block.begin(); next != end;) {
     auto start = std::exchange(next, std::find_if_not(next, end, joinsRun));
     if (start == next)

@@ -10,9 +10,9 @@ using namespace tilec::tilegpu;
 constexpr int64_t maxUnrolledInstructions = 256;
 
 Values Translator::multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs,
-                               ValuesRef acc) {
+                               ValuesRef acc, ValuesRef scales) {
   if (InstructionAttr instruction = op.getInstructionAttr())
-    return emitter.emitMma(instruction, lhs, rhs, acc);
+    return emitter.emitMma(instruction, lhs, rhs, acc, scales);
   if (acc[0]->getType()->isIntegerTy())
     return {b.CreateAdd(acc[0], b.CreateMul(lhs[0], rhs[0]))};
   return {b.CreateFMA(lhs[0], rhs[0], acc[0])};
@@ -29,7 +29,7 @@ Values Translator::translateMma(MmaOp op) {
 
   int64_t step = getStepDepth(shape, op.getInstructionAttr()),
           unrolled = shape.k;
-  if (llvm::isa<SharedType>(op.getLhs().getType()) &&
+  if (op.getScales().empty() && llvm::isa<SharedType>(op.getLhs().getType()) &&
       llvm::isa<SharedType>(op.getRhs().getType()))
     while (unrolled > step &&
            std::ssize(instructions) * unrolled / fragments.shape.k >
@@ -61,6 +61,25 @@ Values Translator::translateMma(MmaOp op) {
     return tile;
   };
 
+  // A word for each operand of the instruction at `start` and `k`.
+  auto getScales = [&](Index start, Index k) {
+    if (op.getScales().empty())
+      return Values();
+    int64_t count = getTileType(op.getScales()[0]).getDimSize(1);
+    ProductLayout of = getScalesLayout(shape, count, op.getInstructionAttr());
+    Index block = k * count / shape.k;
+    auto getWord = [&](unsigned side, Index first,
+                       const RegisterLayout &fragment) {
+      return b.CreateZExt(toWords(getRegisters(op.getScales()[side])
+                                      .get(first, fragment.registers)),
+                          b.getInt32Ty());
+    };
+    return Values{
+        getWord(0, of.getRows()(start) ^ block, of.getFragments().lhs),
+        getWord(1, of.getColumns()(start) ^ (block * shape.n),
+                of.getFragments().rhs)};
+  };
+
   // The sums of each instruction in turn, with any padding.
   auto body = [&](llvm::Value *iteration, ValuesRef carried) {
     Values sums(carried);
@@ -78,7 +97,7 @@ Values Translator::translateMma(MmaOp op) {
                   lhs.get(layout.getRows()(start) ^ k, fragments.lhs.registers),
                   rhs.get(layout.getColumns()(start) ^ (k * shape.n),
                           fragments.rhs.registers),
-                  own),
+                  own, getScales(start, first + k)),
               own.begin());
         }
     }

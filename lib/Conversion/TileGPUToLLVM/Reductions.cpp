@@ -53,6 +53,33 @@ static bool isSymmetric(mlir::Block &combiner) {
          combiner.front().hasTrait<mlir::OpTrait::IsCommutative>();
 }
 
+/// `tree` has the leaves. Chips that add in pairs also compare three at once.
+Values Translator::combine(mlir::Region &combiner,
+                           llvm::SmallVector<Values> tree) {
+  using namespace mlir::arith;
+  mlir::Operation *only =
+      isSymmetric(combiner.front()) ? &combiner.front().front() : nullptr;
+  bool inPairs = only && isPairedFloatOp(only) && tree.size() > 2;
+  bool inThrees =
+      target.has(Feature::PairedFloats) &&
+      llvm::isa_and_present<MaxNumFOp, MinNumFOp, MaximumFOp, MinimumFOp>(only);
+  size_t next = 0;
+  for (size_t leaves = tree.size(); inPairs && next < leaves; next += 2)
+    tree.push_back({pack(b, {tree[next][0], tree[next + 1][0]},
+                         llvm::FixedVectorType::get(b.getFloatTy(), 2))});
+  while (next + 1 < tree.size()) {
+    Values node = tree[next++];
+    for (size_t end = std::min(next + 1 + inThrees, tree.size()); next < end;
+         ++next)
+      node = emitter.emitCombiner(combiner, node, tree[next]);
+    tree.push_back(node);
+  }
+  if (!inPairs)
+    return tree.back();
+  Values last = unpack(b, tree.back()[0], b.getFloatTy());
+  return emitter.emitCombiner(combiner, last[0], last[1]);
+}
+
 void Translator::translateReduce(tile::ReduceOp op) {
   auto sources =
       llvm::map_to_vector<2>(op.getSources(), [&](mlir::Value source) {
@@ -71,11 +98,7 @@ void Translator::translateReduce(tile::ReduceOp op) {
     for (Index index : getOutputs(group))
       tree.push_back(llvm::map_to_vector(
           sources, [&](Registers &source) { return source[start ^ index]; }));
-    for (size_t next = 0; next + 1 < tree.size(); next += 2)
-      tree.push_back(
-          emitter.emitCombiner(op.getCombiner(), tree[next], tree[next + 1]));
-
-    Values own = tree.back();
+    Values own = combine(op.getCombiner(), std::move(tree));
     for (unsigned mask :
          LinearMap::ofBits(layout.lanes.invert(reduced)).columns) {
       Values other = llvm::map_to_vector(

@@ -162,9 +162,9 @@ Values Translator::translateConvert(ConvertOp op) {
   RegisterLayout part = withinRound(result.layout, rounds);
   for (Index round : getOutputs(LinearMap::ofBits(rounds))) {
     if (round != 0)
-      emitter.emitBarrier();
+      emitBarrier();
     write(source, window, round);
-    emitter.emitBarrier();
+    emitBarrier();
     // Every thread reads in every round, and keeps what it read in its own.
     llvm::Value *isOwn = isInRound(result.layout, rounds, round);
     Registers arrived = read(part, window);

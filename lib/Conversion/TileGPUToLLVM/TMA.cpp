@@ -6,14 +6,15 @@
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-static Box getBox(mlir::Value array, mlir::Value shared) {
+static Box getBox(mlir::Value array, mlir::Value shared, unsigned sharedBy) {
   return *findBox(llvm::cast<tile::ArrayType>(array.getType()),
-                  llvm::cast<SharedType>(shared.getType()));
+                  llvm::cast<SharedType>(shared.getType()), sharedBy);
 }
 
-static TensorMap getTensorMap(mlir::Value array, mlir::Value shared) {
+static TensorMap getTensorMap(mlir::Value array, mlir::Value shared,
+                              unsigned sharedBy) {
   TensorMap map = *findHostArray(array);
-  for (auto [axis, length] : getBox(array, shared).sides)
+  for (auto [axis, length] : getBox(array, shared, sharedBy).sides)
     map.box.push_back({axis, length});
   return map;
 }
@@ -25,9 +26,9 @@ void Translator::collectTensorMaps() {
   };
   kernel.walk([&](mlir::Operation *op) {
     if (auto load = llvm::dyn_cast<TMALoadOp>(op))
-      add(getTensorMap(load.getArray(), load.getTarget()));
+      add(getTensorMap(load.getArray(), load.getTarget(), load.getSharedBy()));
     if (auto store = llvm::dyn_cast<TMAStoreOp>(op))
-      add(getTensorMap(store.getArray(), store.getSource()));
+      add(getTensorMap(store.getArray(), store.getSource(), 0));
   });
 }
 
@@ -39,24 +40,32 @@ llvm::Value *Translator::getMBarrier(mlir::Value mbarriers,
 }
 
 /// One thread to each.
-void Translator::forEachMBarrier(mlir::Value mbarriers,
-                                 void (AsyncEmitter::*emit)(llvm::Value *)) {
+void Translator::forEachStage(mlir::Value mbarriers,
+                              llvm::function_ref<void(llvm::Value *)> emit) {
   llvm::Value *stages = b.getInt32(getAllocation(mbarriers).getStages());
   emitIf(b, b.CreateICmpULT(thread, stages), [&] {
-    (emitter.getAsync().*emit)(getMBarrier(mbarriers, thread));
+    emit(thread);
     return Values();
   });
 }
 
 /// The fence also covers whatever the stages' memory held before.
 void Translator::translateInit(MBarrierInitOp op) {
-  forEachMBarrier(op.getMbarriers(), &AsyncEmitter::emitInit);
+  forEachStage(op.getMbarriers(), [&](llvm::Value *stage) {
+    llvm::Value *mbarrier = getMBarrier(op.getMbarriers(), stage);
+    emitter.getAsync().emitInit(mbarrier, b.getInt32(1));
+    b.CreateAlignedStore(b.getInt32(0),
+                         b.CreateInBoundsPtrAdd(mbarrier, b.getInt32(8)),
+                         llvm::Align(4));
+  });
   emitter.getAsync().emitFence();
   emitter.emitBarrier();
 }
 
 void Translator::translateInval(MBarrierInvalOp op) {
-  forEachMBarrier(op.getMbarriers(), &AsyncEmitter::emitInval);
+  forEachStage(op.getMbarriers(), [&](llvm::Value *stage) {
+    emitter.getAsync().emitInval(getMBarrier(op.getMbarriers(), stage));
+  });
 }
 
 void Translator::translateWait(MBarrierWaitOp op) {
@@ -67,12 +76,12 @@ void Translator::translateWait(MBarrierWaitOp op) {
 
 void Translator::forEachBox(
     mlir::Value operand, mlir::ValueRange indices, bool inElements,
-    mlir::Value shared,
+    mlir::Value shared, unsigned sharedBy,
     llvm::function_ref<void(llvm::Value *, llvm::Value *, ValuesRef)> copy) {
   auto type = llvm::cast<SharedType>(shared.getType());
   llvm::ArrayRef<int64_t> shape = type.getTile().getShape();
   ArrayValue array = getArray(operand);
-  Box box = getBox(operand, shared);
+  Box box = getBox(operand, shared, sharedBy);
   // Any tile that is wholly outside is as good as the one before the first,
   // whose coordinates cannot overflow.
   Values corner;
@@ -103,18 +112,33 @@ void Translator::forEachBox(
   }
 
   llvm::Value *map =
-      tensorMapArguments[llvm::find(tensorMaps, getTensorMap(operand, shared)) -
+      tensorMapArguments[llvm::find(tensorMaps,
+                                    getTensorMap(operand, shared, sharedBy)) -
                          tensorMaps.begin()];
   uint64_t boxBytes = type.getBytes() / box.origins.getNumInputs();
-  for (auto [number, origin] : llvm::enumerate(getOutputs(box.origins))) {
+  // The bits of the rank choose among the last bits of a box's number.
+  LinearMap own =
+                box.origins.take(box.origins.size() - std::popcount(sharedBy)),
+            shares = LinearMap::ofBits(std::bit_ceil(sharedBy + 1) - 1);
+  for (uint32_t &column : shares.columns)
+    column = LinearMap::ofBits(sharedBy).invert(column) << own.size();
+  llvm::Value *rank = sharedBy ? emitter.getAsync().emitRank() : nullptr;
+  llvm::Value *base = b.CreateInBoundsPtrAdd(
+      getScalar(shared),
+      b.CreateMul(apply(shares, rank), b.getInt32(boxBytes)));
+  for (auto [number, origin] : llvm::enumerate(getOutputs(own))) {
     Values coordinates;
-    for (auto [side, first] : llvm::zip(box.sides, corner))
-      coordinates.push_back(b.CreateAdd(
-          first, b.getInt32(LinearMap::ofBits(getAxisBits(shape, side.axis))
-                                .invert(origin))));
-    copy(b.CreateInBoundsPtrAdd(getScalar(shared),
-                                b.getInt32(number * boxBytes)),
-         map, coordinates);
+    for (auto [side, first] : llvm::zip(box.sides, corner)) {
+      LinearMap along = LinearMap::ofBits(getAxisBits(shape, side.axis)),
+                ofShare = box.origins(shares);
+      for (uint32_t &column : ofShare.columns)
+        column = along.invert(column);
+      coordinates.push_back(
+          b.CreateAdd(first, b.CreateAdd(apply(ofShare, rank),
+                                         b.getInt32(along.invert(origin)))));
+    }
+    copy(b.CreateInBoundsPtrAdd(base, b.getInt32(number * boxBytes)), map,
+         coordinates);
   }
 }
 
@@ -123,7 +147,7 @@ void Translator::translateTMAStore(TMAStoreOp op) {
   AsyncEmitter &async = emitter.getAsync();
   emitIf(b, b.CreateIsNull(thread), [&] {
     forEachBox(op.getArray(), op.getIndices(), /*inElements=*/false,
-               op.getSource(),
+               op.getSource(), /*sharedBy=*/0,
                [&](llvm::Value *from, llvm::Value *map, ValuesRef at) {
                  llvm::Value *signs = b.getInt32(0);
                  for (llvm::Value *coordinate : at)
@@ -157,9 +181,10 @@ void Translator::translateIssue(TMAIssueOp op) {
       emitIf(b, getScalar(load.getEnabled()), [&] {
         lines.enter(b, load);
         forEachBox(load.getArray(), load.getIndices(), load.getInElements(),
-                   load.getTarget(),
+                   load.getTarget(), load.getSharedBy(),
                    [&](llvm::Value *to, llvm::Value *map, ValuesRef at) {
-                     async.emitTMALoad(to, map, at, mbarrier);
+                     async.emitTMALoad(to, map, at, mbarrier,
+                                       getBlocks(load.getSharedBy()));
                    });
         return Values();
       });
@@ -167,6 +192,10 @@ void Translator::translateIssue(TMAIssueOp op) {
   };
 
   llvm::Value *enabled = getScalar(op.getEnabled());
+  if (role == Role::Loader) {
+    emitIf(b, enabled, start);
+    return;
+  }
   if (!op.getAfterReaders())
     enabled = b.CreateAnd(enabled, b.CreateIsNull(getWarp()));
   emitIf(b, enabled, [&] {

@@ -3,6 +3,7 @@
 #include "Translator.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
@@ -62,9 +63,7 @@ llvm::Value *Translator::apply(const LinearMap &map, llvm::Value *input) {
   for (auto [distance, mask] : masks) {
     // The bits that a shift drops need no mask, nor those that no thread has.
     uint32_t dropped = distance < 0 ? (1U << -distance) - 1 : 0;
-    bool isWhole =
-        input == thread &&
-        (mask | dropped) == *kernel.getNumWarps() * target.getLanes() - 1;
+    bool isWhole = input == thread && (mask | dropped) == threads - 1;
     llvm::Value *bits = isWhole ? input : b.CreateAnd(input, mask);
     output = b.CreateXor(output, distance < 0 ? b.CreateLShr(bits, -distance)
                                               : b.CreateShl(bits, distance));
@@ -96,8 +95,11 @@ std::vector<TensorMap> Translator::run(llvm::StringRef entry,
                                           entry, module);
   function->setDoesNotThrow();
   function->setConvergent();
-  emitter.declareKernel(*function, *kernel.getNumWarps() * target.getLanes(),
-                        kernel.getOccupancy());
+  threads = countThreads(kernel);
+  blocksOfProduct = isPaired(kernel) ? 2 : 1;
+  emitter.declareKernel(*function, threads, kernel.getOccupancy());
+  if (std::optional<uint32_t> blocks = kernel.getNumCtas())
+    emitter.getAsync().declareCluster(*function, *blocks);
   for (llvm::Argument &map :
        llvm::drop_begin(function->args(), ownParameters)) {
     emitter.getAsync().declareTensorMap(map);
@@ -163,6 +165,13 @@ static llvm::Value *emitSum(llvm::IRBuilderBase &b,
                      b.CreateBinOp(opcode, constants[0], constants[1]));
 }
 
+bool Translator::isPairedFloatOp(Operation *op) const {
+  return target.has(Feature::PairedFloats) &&
+         llvm::isa<mlir::arith::AddFOp, mlir::arith::SubFOp,
+                   mlir::arith::MulFOp, mlir::math::FmaOp>(op) &&
+         mlir::getElementTypeOrSelf(op->getResult(0)).isF32();
+}
+
 Values Translator::translateElementwise(Operation *op) {
   mlir::Value result = op->getResult(0);
   // A selection is the only such operation on arrays.
@@ -183,9 +192,9 @@ Values Translator::translateElementwise(Operation *op) {
       });
   // A register holds two halves, and one instruction works on both.
   mlir::Type element = mlir::getElementTypeOrSelf(result);
-  bool inPairs =
-      (element.isF16() || element.isBF16() || llvm::isa<tile::ConvertOp>(op)) &&
-      !llvm::isa<mlir::arith::SelectOp>(op);
+  bool inPairs = isPairedFloatOp(op) || ((element.isF16() || element.isBF16() ||
+                                          llvm::isa<tile::ConvertOp>(op)) &&
+                                         !llvm::isa<mlir::arith::SelectOp>(op));
   LinearMap group = results.layout.registers.take(inPairs ? 1 : 0);
   Index repeats =
       inPairs ? 0 : findRepeats(result) & results.layout.registers.getSupport();
@@ -234,6 +243,12 @@ Values Translator::translateIota(tile::IotaOp op) {
   });
 }
 
+llvm::Value *Translator::countInClusters(llvm::Value *blocks, unsigned axis) {
+  return axis == 0 && kernel.getNumCtas()
+             ? b.CreateLShr(blocks, llvm::Log2_32(*kernel.getNumCtas()))
+             : blocks;
+}
+
 void Translator::translate(Operation *op) {
   lines.enter(b, op);
   auto define = [&](ValuesRef result) {
@@ -245,6 +260,7 @@ void Translator::translate(Operation *op) {
                          : 1,
                   element));
   };
+
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](mlir::arith::ConstantOp op) {
         fill(emitter.getConstant(op.getValue()));
@@ -252,11 +268,10 @@ void Translator::translate(Operation *op) {
       .Case([&](mlir::scf::ForOp op) { translateFor(op); })
       .Case([&](mlir::scf::WhileOp op) { translateWhile(op); })
       .Case([&](mlir::scf::IfOp op) { translateIf(op); })
-      .Case([&](tile::BlockIdOp op) {
-        define(emitter.emitBlockId(op.getAxis()));
-      })
+      .Case([&](tile::BlockIdOp op) { define(getBlockId(op.getAxis())); })
       .Case([&](tile::NumBlocksOp op) {
-        define(emitter.emitNumBlocks(op.getAxis()));
+        define(
+            countInClusters(emitter.emitNumBlocks(op.getAxis()), op.getAxis()));
       })
       .Case([&](tile::ExtentOp op) {
         define(getArray(op.getArray()).extents[op.getAxis()]);
@@ -298,6 +313,20 @@ void Translator::translate(Operation *op) {
         op.isAsync() ? translateAsyncMma(op) : define(translateMma(op));
       })
       .Case([&](MmaWaitOp op) { translateMmaWait(op); })
+      .Case([&](TensorMmaOp op) { translateTensorMma(op); })
+      .Case([&](RolesOp op) { translateRoles(op); })
+      .Case([&](JoinOp) { translateJoin(); })
+      .Case([&](ChannelOp op) { translateChannel(op); })
+      .Case([&](NextStageOp op) { define(translateNextStage(op)); })
+      .Case([&](AcquireOp op) { translateAcquire(op); })
+      .Case([&](ReleaseOp op) { translateRelease(op); })
+      .Case([&](TurnOp op) { translateTurn(op.getPasses()); })
+      .Case([&](RankOp op) {
+        define(b.CreateAnd(
+            b.CreateLShr(emitter.getAsync().emitRank(), op.getBit()), 1));
+      })
+      .Case([&](tile::WaitForGridOp) { emitter.emitWaitForGrid(); })
+      .Case([&](tile::LaunchDependentsOp) { emitter.emitLaunchDependents(); })
       .Case([&](FenceOp) { emitter.getAsync().emitFence(); })
       .Case([&](MBarrierInitOp op) { translateInit(op); })
       .Case([&](TMAIssueOp op) { translateIssue(op); })
@@ -305,19 +334,29 @@ void Translator::translate(Operation *op) {
       .Case([&](MBarrierWaitOp op) { translateWait(op); })
       .Case([&](MBarrierInvalOp op) { translateInval(op); })
       .Case([&](AllocOp op) {
-        define(
-            b.CreateInBoundsPtrAdd(sharedMemory, b.getInt32(*op.getOffset())));
+        define(isInTensorMemory(op)
+                   ? b.getInt32(*op.getOffset() / 4)
+                   : b.CreateInBoundsPtrAdd(sharedMemory,
+                                            b.getInt32(*op.getOffset())));
       })
       .Case([&](StageOp op) {
-        llvm::Value *offset = b.CreateMul(getScalar(op.getIndex()),
-                                          b.getInt32(op.getType().getBytes()));
-        define(b.CreateInBoundsPtrAdd(getScalar(op.getBuffer()), offset));
+        llvm::Value *offset =
+            b.CreateMul(getScalar(op.getIndex()),
+                        b.getInt32(op.getType().getBytes() /
+                                   (isInTensorMemory(op) ? 4 : 1)));
+        define(isInTensorMemory(op)
+                   ? b.CreateAdd(getScalar(op.getBuffer()), offset)
+                   : b.CreateInBoundsPtrAdd(getScalar(op.getBuffer()), offset));
       })
       .Case([&](WriteOp op) {
+        if (isInTensorMemory(op.getTarget()))
+          return translateTensorWrite(op);
         write(takeForWriting(op.getValue()), getWindow(op.getTarget()));
       })
       .Case([&](ReadOp op) {
-        define(read(getLayout(op), getWindow(op.getSource())).values);
+        define(isInTensorMemory(op.getSource())
+                   ? translateTensorRead(op)
+                   : read(getLayout(op), getWindow(op.getSource())).values);
       })
       .Case([&](CopyAsyncOp op) { translateCopy(op); })
       .Case([&](CommitOp) { emitter.emitCommit(); })
@@ -325,7 +364,7 @@ void Translator::translate(Operation *op) {
         if (target.has(Feature::AsyncCopy))
           emitter.emitWait(op.getPending());
       })
-      .Case<BarrierOp, tile::BarrierOp>([&](auto) { emitter.emitBarrier(); })
+      .Case<BarrierOp, tile::BarrierOp>([&](auto) { emitBarrier(); })
       .Default([&](Operation *) {
         if (!op->hasTrait<mlir::OpTrait::Elementwise>())
           llvm::report_fatal_error("no translation for " +

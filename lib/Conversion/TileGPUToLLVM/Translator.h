@@ -6,6 +6,7 @@
 #include "tilec/Conversion/TileGPUToLLVM/AsyncEmitter.h"
 #include "tilec/Conversion/TileGPUToLLVM/Translation.h"
 #include "tilec/Dialect/Tile/IndexFacts.h"
+#include "tilec/Dialect/TileGPU/Roles.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -39,6 +40,9 @@ struct Registers {
 /// Every output of `map`, in the order of its inputs.
 llvm::SmallVector<Index> getOutputs(const LinearMap &map);
 
+/// From an index to its offset in bytes, as if no pieces were swapped.
+LinearMap getPlainOffsets(SharedType type);
+
 /// Writes the code of one thread. A scalar is one LLVM value, a tile one for
 /// each register, shared memory its address, and an array its pointer, extents
 /// and strides.
@@ -54,11 +58,18 @@ public:
 private:
   // Translator.cpp
   void translate(mlir::Operation *op);
+  /// Whether one instruction does it for two registers.
+  bool isPairedFloatOp(mlir::Operation *op) const;
   Values translateElementwise(mlir::Operation *op);
   Index findRepeats(mlir::Value tile) const;
   Values translateView(mlir::Operation *op, Index start = 0);
   Values translateSubarray(tile::SubarrayOp op);
   Values translateIota(tile::IotaOp op);
+  /// A launch's grid counts clusters, which lie along x.
+  llvm::Value *countInClusters(llvm::Value *blocks, unsigned axis);
+  llvm::Value *getBlockId(unsigned axis) {
+    return countInClusters(emitter.emitBlockId(axis), axis);
+  }
 
   ArrayValue getArray(mlir::Value array) const;
   llvm::Value *getScalar(mlir::Value value) const {
@@ -151,13 +162,15 @@ private:
   llvm::Type *getWordsType(unsigned bytes);
 
   // Reductions.cpp
+  Values combine(mlir::Region &combiner, llvm::SmallVector<Values> tree);
   void translateReduce(tile::ReduceOp op);
   Values translateExtract(tile::ExtractOp op);
   llvm::Value *shuffle(llvm::Value *value, unsigned mask);
 
   // Products.cpp
   Values translateMma(MmaOp op);
-  Values multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs, ValuesRef acc);
+  Values multiplyAdd(MmaOp op, ValuesRef lhs, ValuesRef rhs, ValuesRef acc,
+                     ValuesRef scales);
 
   // AsyncProducts.cpp
   void translateAsyncMma(MmaOp op);
@@ -165,6 +178,47 @@ private:
   Values pinLeftOperand(MmaOp op, Index row, const LinearMap &fragment);
   void translateMmaWait(MmaWaitOp op);
   llvm::Value *getWarp();
+  /// Gives the part of a matrix in panels that starts at an element.
+  static std::function<SharedMatrix(Index)>
+  locatePanels(SharedType type, llvm::Value *base, unsigned depthAxis);
+
+  // TensorMemory.cpp
+  /// Calls `move` with the address, the elements and the split of each
+  /// instruction.
+  void forEachTransfer(mlir::Value buffer, const RegisterLayout &layout,
+                       llvm::function_ref<void(llvm::Value *, Index,
+                                               const LinearMap &, unsigned)>
+                           move);
+  llvm::Value *getTensorAddress(mlir::Value buffer, uint32_t bytes);
+  Values translateTensorRead(ReadOp op);
+  void translateTensorWrite(WriteOp op);
+  /// Those of one `round`, which covers so many `depths` along k.
+  void emitTensorProducts(TensorMmaOp op, Index depths, llvm::Value *round);
+  void translateTensorMma(TensorMmaOp op);
+  unsigned countTensorColumns();
+
+  // Roles.cpp
+  void translateRoles(RolesOp op);
+  /// Runs a region in `count` threads, of which this one is `number`.
+  void runAs(RolesOp op, unsigned region, llvm::Value *number, unsigned count);
+
+  /// For the threads of the current role, or of all roles.
+  void emitBarrier();
+  void emitBarrierOfAll();
+  void translateJoin();
+  void translateChannel(ChannelOp op);
+  llvm::Value *translateNextStage(NextStageOp op);
+  void translateAcquire(AcquireOp op);
+  void translateRelease(ReleaseOp op);
+  void translateTurn(bool passes);
+  /// For which `party` waits.
+  llvm::Value *getMBarrier(mlir::Value mbarriers, llvm::Value *stage,
+                           unsigned party);
+  /// An i16 with a bit for each rank that differs from this one only in `bits`;
+  /// null if there are none.
+  llvm::Value *getBlocks(unsigned bits);
+  /// Whether this block starts the products of its pair, or is in none.
+  llvm::Value *isLeader();
 
   // TMA.cpp
   void collectTensorMaps();
@@ -173,14 +227,16 @@ private:
   void translateWait(MBarrierWaitOp op);
   void translateInval(MBarrierInvalOp op);
   void translateTMAStore(TMAStoreOp op);
-  /// Calls `copy` with each box's shared memory, tensor map and coordinates.
+  /// Calls `copy` with the shared memory, tensor map and coordinates of each
+  /// box
+  /// that falls to this block.
   void forEachBox(
       mlir::Value array, mlir::ValueRange indices, bool inElements,
-      mlir::Value shared,
+      mlir::Value shared, unsigned sharedBy,
       llvm::function_ref<void(llvm::Value *, llvm::Value *, ValuesRef)> copy);
   llvm::Value *getMBarrier(mlir::Value mbarriers, llvm::Value *stage);
-  void forEachMBarrier(mlir::Value mbarriers,
-                       void (AsyncEmitter::*emit)(llvm::Value *));
+  void forEachStage(mlir::Value mbarriers,
+                    llvm::function_ref<void(llvm::Value *)> emit);
 
   tile::KernelOp kernel;
   TargetAttr target;
@@ -195,11 +251,27 @@ private:
   /// For each loop, the block that runs last before it.
   llvm::DenseMap<mlir::Operation *, llvm::BasicBlock *> preheaders;
 
+  /// Those of the current role, and this one's number among them.
+  unsigned threads = 0;
   llvm::Value *thread = nullptr;
   llvm::Value *warp = nullptr;
   llvm::Value *sharedMemory = nullptr;
   std::vector<TensorMap> tensorMaps;
   Values tensorMapArguments;
+  /// None before the roles have parted, and after they have joined.
+  Role role = Role::None;
+  llvm::BasicBlock *endOfRole = nullptr;
+  llvm::Value *tensorMemory = nullptr;
+  /// Those that multiply as one.
+  unsigned blocksOfProduct = 1;
+
+  /// Where this thread is in a channel. Each is the address of an i32.
+  struct Progress {
+    llvm::Value *stage;
+    std::array<llvm::Value *, 2> parities;
+  };
+  llvm::DenseMap<mlir::Value, Progress> progress;
+
   /// What `applyToThread` has put in the entry block.
   llvm::BasicBlock *prologue = nullptr;
   std::map<std::vector<uint32_t>, llvm::Value *> threadMaps;

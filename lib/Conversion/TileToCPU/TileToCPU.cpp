@@ -109,7 +109,8 @@ static void emitOperations(Emission &e,
               getPointerAt(e.b, e.scalars.at(array.getAddress()), 0)};
         })
         // One thread runs the block, and the plan keeps its loads in order.
-        .Case([&](tile::BarrierOp) {})
+        .Case<tile::BarrierOp, tile::WaitForGridOp, tile::LaunchDependentsOp>(
+            [&](auto) {})
         .Case([&](tile::AtomicOp atomic) { emitAtomic(e, atomic); })
         .Case([&](tile::PrintOp print) { emitPrint(e, print); })
         .Case([&](tile::FailOp failure) { emitFailure(e, failure); })

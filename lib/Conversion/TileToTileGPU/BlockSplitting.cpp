@@ -42,10 +42,21 @@ private:
 };
 } // namespace
 
+/// The operands that run along k, each with the half of it.
+static SmallVector<std::pair<OpOperand *, Index>, 4>
+getFactors(tile::MmaOp product) {
+  SmallVector<std::pair<OpOperand *, Index>, 4> factors;
+  for (OpOperand &operand : product->getOpOperands())
+    if (&operand != &product.getAccMutable())
+      factors.emplace_back(&operand,
+                           getTopBit(operand.get(), 1 - factors.size() % 2));
+  return factors;
+}
+
 void Splitter::halveDepth(tile::MmaOp product) {
   shallower.push_back(product);
-  halves.need(product.getLhs(), getTopBit(product.getLhs(), 1));
-  halves.need(product.getRhs(), getTopBit(product.getRhs(), 0));
+  for (auto [operand, bit] : getFactors(product))
+    halves.need(operand->get(), bit);
 }
 
 /// Where the axis is the k of a product, a multiple of which is added to an
@@ -154,12 +165,9 @@ void Splitter::narrow(Value half, Operation *top) {
   for (auto [write, bit] : writes)
     if (bit)
       halves.narrow(write, bit);
-  for (tile::MmaOp product : shallower) {
-    product.getLhsMutable().assign(
-        halves.get(product.getLhs(), getTopBit(product.getLhs(), 1)));
-    product.getRhsMutable().assign(
-        halves.get(product.getRhs(), getTopBit(product.getRhs(), 0)));
-  }
+  for (tile::MmaOp product : shallower)
+    for (auto [operand, bit] : getFactors(product))
+      operand->set(halves.get(operand->get(), bit));
   halves.finish();
 }
 
@@ -188,17 +196,42 @@ void Splitter::repeat() {
   narrow(loop.getInductionVar(), constant(0, i32).getDefiningOp());
 }
 
-LogicalResult tilegpu::splitBlock(tile::KernelOp kernel, bool triesOtherAxis) {
-  removeDeadCode(kernel);
+static SmallVector<tile::MmaOp> findProducts(tile::KernelOp kernel) {
   SmallVector<tile::MmaOp> products;
   kernel.walk([&](tile::MmaOp product) { products.push_back(product); });
+  return products;
+}
+
+// The last of the largest, since in a chain that is the one that is stored.
+tile::MmaOp tilegpu::findLargestProduct(tile::KernelOp kernel) {
+  tile::MmaOp largest;
+  for (tile::MmaOp product : findProducts(kernel))
+    if (!largest || product.getType().getNumElements() >=
+                        largest.getType().getNumElements())
+      largest = product;
+  return largest;
+}
+
+LogicalResult tilegpu::splitAcrossBlocks(tile::KernelOp kernel, unsigned axis,
+                                         unsigned bit) {
+  tile::MmaOp largest = findLargestProduct(kernel);
+  DenseMap<Value, Index> bits = traceAxis(largest, getTopBit(largest, axis));
+  Splitter splitter(&kernel.front(), bits);
+  if (!splitter.isPossible() || !splitter.halvesAnything())
+    return failure();
+  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.front());
+  auto rank = RankOp::create(b, bit);
+  splitter.narrow(rank, rank);
+  removeDeadCode(kernel);
+  return success();
+}
+
+LogicalResult tilegpu::splitBlock(tile::KernelOp kernel, bool triesOtherAxis) {
+  removeDeadCode(kernel);
+  SmallVector<tile::MmaOp> products = findProducts(kernel);
   if (products.empty())
     return failure();
-  // The last of the largest, since in a chain that is the one that is stored.
-  tile::MmaOp largest = *llvm::max_element(
-      llvm::reverse(products), [](tile::MmaOp a, tile::MmaOp b) {
-        return a.getType().getNumElements() < b.getType().getNumElements();
-      });
+  tile::MmaOp largest = findLargestProduct(kernel);
   bool isWide = !isInChain(largest) && largest.getType().getDimSize(1) >
                                            largest.getType().getDimSize(0);
   DenseMap<Value, Index> axis =

@@ -18,6 +18,14 @@ namespace tilec::tilegpu {
 /// nothing, unless the halves are independent, in values and in memory.
 mlir::LogicalResult splitBlock(tile::KernelOp kernel, bool triesOtherAxis);
 
+/// The product along whose axes a block is split; null if there is none.
+tile::MmaOp findLargestProduct(tile::KernelOp kernel);
+
+/// As `splitBlock`, along `axis` of that product, but each half falls to a
+/// block of its own: the one that has it as `bit` of its rank.
+mlir::LogicalResult splitAcrossBlocks(tile::KernelOp kernel, unsigned axis,
+                                      unsigned bit);
+
 /// Gives each loop whose carried tiles only accumulate products twice the
 /// iterations, each with half of their k. Fails if there is no such loop.
 mlir::LogicalResult splitDepth(tile::KernelOp kernel);

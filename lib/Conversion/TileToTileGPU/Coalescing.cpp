@@ -177,14 +177,18 @@ void Coalescing::annotate(tile::AccessOpInterface access) const {
 }
 
 /// What a warp covers without a gap in one instruction. A thread may take two
-/// vectors, as it must where its neighbours' elements are half as wide.
+/// vectors, as it must where its neighbours' elements are half as wide, if the
+/// next thread goes on from there.
 unsigned Coalescing::countAdjacentBytes(const RegisterLayout &layout) const {
   LinearMap adjacent = order.take(adjacentBits);
   unsigned bits =
       layout.getRunInRegisters(adjacent.take(vectorBits + 1)).size();
+  unsigned own = bits;
   while (bits < adjacentBits && layout.lanes.contains(order.columns[bits]))
     ++bits;
-  return elementBytes << bits;
+  return elementBytes << (bits == own && bits < adjacentBits
+                              ? std::min(bits, vectorBits)
+                              : bits);
 }
 
 RegisterLayout

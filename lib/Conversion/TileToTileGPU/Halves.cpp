@@ -48,7 +48,8 @@ static Index getOperandBit(OpOperand &operand, Index bit) {
   if (!product || &operand == &product.getAccMutable())
     return bit;
   Index columns = getShape(product)[1];
-  if (&operand == &product.getRhsMutable())
+  // The right operand, or its scales.
+  if (operand.getOperandNumber() == 1 || operand.getOperandNumber() == 4)
     return bit % columns;
   return bit / columns * getShape(operand.get())[1];
 }
@@ -132,6 +133,13 @@ bool Halves::isInside(Value value) const {
 bool Halves::needsOnly(Value tile, Index bit) const {
   return llvm::all_of(needs, [&](auto need) {
     return need.first != tile || need.second == bit;
+  });
+}
+
+bool Halves::onlyRepeatsOperands() const {
+  return llvm::none_of(needs, [](auto need) {
+    return need.second && (isPassed(need.first) ||
+                           isa<tile::MmaOp>(need.first.getDefiningOp()));
   });
 }
 

@@ -31,6 +31,8 @@ public:
   bool isPossible();
   bool needsOnly(mlir::Value tile, Index bit) const;
   bool isInside(mlir::Value value) const;
+  /// Whether no half is of a product, or of what control flow passes on.
+  bool onlyRepeatsOperands() const;
 
   /// `half` is an i32, 0 or 1. Tiles from outside are repeated behind `top`.
   void start(mlir::Value half, mlir::Operation *top);

@@ -23,6 +23,23 @@ static ProductShape getShape(tile::MmaOp product) {
   return {acc[0], acc[1], product.getLhs().getType().getDimSize(1)};
 }
 
+/// For each row and each column.
+static int64_t countScales(tile::MmaOp product) {
+  return getTileType(product.getScales()[0]).getDimSize(1);
+}
+
+static bool takesScales(InstructionAttr instruction, tile::MmaOp product) {
+  ScalesAttr scales = instruction.getScales();
+  if (!scales || product.getScales().empty())
+    return !scales && product.getScales().empty();
+  // In tensor memory they come in whole words, and in groups of four columns.
+  return scales.getType() == getElementTypeOrSelf(product.getScales()[0]) &&
+         scales.getCount() * getShape(product).k ==
+             countScales(product) * instruction.getK() &&
+         (!instruction.getInTensorMemory() ||
+          (countScales(product) >= 4 && getShape(product).n >= 128));
+}
+
 SmallVector<InstructionAttr>
 tilegpu::findInstructions(tile::MmaOp product, Type lhs, Type rhs, Type acc) {
   ProductShape shape = getShape(product);
@@ -30,7 +47,8 @@ tilegpu::findInstructions(tile::MmaOp product, Type lhs, Type rhs, Type acc) {
   for (auto candidate :
        getTarget(product).getInstructions().getAsRange<InstructionAttr>()) {
     if (candidate.getLhsType() != lhs || candidate.getRhsType() != rhs ||
-        candidate.getAccType() != acc || shape.k < candidate.getK())
+        candidate.getAccType() != acc || shape.k < candidate.getK() ||
+        !takesScales(candidate, product))
       continue;
     bool hasRows = shape.m >= candidate.getM(),
          hasColumns = shape.n >= candidate.getN();
@@ -38,17 +56,19 @@ tilegpu::findInstructions(tile::MmaOp product, Type lhs, Type rhs, Type acc) {
       fitting.push_back(candidate);
     // An instruction for float32 is not fast enough to be worth filling.
     else if ((hasRows || hasColumns) && !candidate.isAsync() && !lhs.isF32() &&
+             !candidate.getScales() &&
              (padded.empty() || candidate.getM() < padded[0].getM()))
       padded = {candidate};
   }
   return fitting.empty() ? padded : fitting;
 }
 
-static SmallVector<InstructionAttr> getInstructions(tile::MmaOp product) {
+SmallVector<InstructionAttr> tilegpu::getInstructions(tile::MmaOp product) {
   Type operand = getElementTypeOrSelf(product.getLhs());
   auto withSign = [&](bool isUnsigned) -> Type {
-    return operand.isInteger() ? Builder(product).getIntegerType(8, !isUnsigned)
-                               : operand;
+    return operand.isInteger() && product.getScales().empty()
+               ? Builder(product).getIntegerType(8, !isUnsigned)
+               : operand;
   };
   return findInstructions(product, withSign(product.getLhsUnsigned()),
                           withSign(product.getRhsUnsigned()),
@@ -97,6 +117,10 @@ static int64_t countWarps(tile::MmaOp product, int64_t lanes) {
   if (instructions.empty())
     return std::max(elements / (scalarProductElements * lanes),
                     std::min(elements / lanes, usualWarps));
+
+  // Sums in tensor memory come to the registers one tile at a time.
+  if (instructions.front().getInTensorMemory())
+    return std::max(elements / (tensorElements * lanes), usualWarps);
 
   InstructionAttr smallest = instructions.back();
   int64_t parts = llvm::divideCeilSigned(getShape(product).m, smallest.getM()) *
@@ -158,6 +182,11 @@ BlockShape tilegpu::getBlockShape(tile::KernelOp kernel) {
 /// An accumulator that is in flight cannot be spilled.
 static bool canRunAsync(tile::MmaOp product, InstructionAttr instruction,
                         BlockShape block) {
+  if (instruction.getInTensorMemory())
+    return block.warpBits >= instruction.getWarpBits() &&
+           block.getNumThreads() <= maxThreads / 2 &&
+           TensorLayout::ofRows(getShape(product).m, getShape(product).n, 4,
+                                block);
   constexpr int64_t spareRegisters = 32;
   int64_t registers =
       product.getType().getNumElements() / block.getNumThreads();
@@ -183,11 +212,34 @@ ProductPlan tilegpu::planProduct(tile::MmaOp product, BlockShape block) {
         parts >= int64_t(1) << (block.warpBits - candidate.getWarpBits()))
       break;
   }
+  auto [m, n, k] = plan.shape;
+  int64_t count = product.getScales().empty() ? 0 : countScales(product);
+  if (plan.isInTensorMemory()) {
+    plan.acc = TensorLayout::ofRows(m, n, 4, block)->threads;
+    if (count)
+      plan.scales = {
+          TensorLayout::ofScales(m, count, /*isLeft=*/true, block).threads,
+          TensorLayout::ofScales(n, count, /*isLeft=*/false, block).threads};
+    return plan;
+  }
+
   // A wide instruction reads the least from shared memory.
   wantsWholeRows |= plan.instruction && plan.instruction.isAsync();
   plan.acc = getProductLayout(plan.shape, plan.instruction)
                  .chooseAccumulator(block, wantsWholeRows);
+  if (count && plan.instruction) {
+    ProductLayout layout = getScalesLayout(plan.shape, count, plan.instruction);
+    plan.scales = {layout.getLhs(plan.acc, count),
+                   layout.getRhs(plan.acc, count)};
+  }
   return plan;
+}
+
+bool ProductPlan::transposes(Type element) const {
+  bool isPacked = !scales.empty() && element.isInteger();
+  return tile::getElementBytes(element) == 2 ||
+         (tile::getElementBytes(element) == 1 && isInTensorMemory() &&
+          !isPacked);
 }
 
 bool tilegpu::canBeAsync(tile::MmaOp product) {
@@ -195,21 +247,29 @@ bool tilegpu::canBeAsync(tile::MmaOp product) {
                       std::mem_fn(&InstructionAttr::isAsync));
 }
 
+bool tilegpu::hasTensorMemory(TargetAttr target) {
+  return llvm::any_of(target.getInstructions().getAsRange<InstructionAttr>(),
+                      std::mem_fn(&InstructionAttr::getInTensorMemory));
+}
+
 void tilegpu::explainInstruction(tile::MmaOp product,
                                  InstructionAttr instruction) {
   if (canBeAsync(product) && !instruction.isAsync())
-    return tile::missed(
-        product,
-        "This product does not use wgmma because its accumulator does "
-        "not fit in the registers of 4 warps or more. Use smaller tiles.");
+    return tile::missed(product,
+                        "This product does not use " +
+                            nameFastest(getTarget(product)) +
+                            " because its accumulator does not fit in the "
+                            "registers of 4 warps or more. Use smaller tiles.");
   auto all = getTarget(product).getInstructions().getAsRange<InstructionAttr>();
   // With fewer rows still, reading the operands is what takes the time.
   if (instruction && !instruction.isAsync() &&
       llvm::any_of(all, [&](InstructionAttr each) {
-        return each.isAsync() && each.getM() == 2 * getShape(product).m;
+        return each.isAsync() && each.getM() == 64 &&
+               getShape(product).m == 32 && !canBeAsync(product);
       }))
-    tile::missed(product,
-                 "This product does not use wgmma because that needs 64 rows.");
+    tile::missed(product, "This product does not use " +
+                              nameFastest(getTarget(product)) +
+                              " because that needs 64 rows.");
   if (instruction)
     return;
   Type element = getElementTypeOrSelf(product.getLhs());

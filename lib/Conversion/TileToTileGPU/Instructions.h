@@ -10,12 +10,15 @@ namespace tilec::tilegpu {
 /// In a block.
 constexpr unsigned maxThreads = 1024;
 
-/// Those that fit the shape of `product` and take these types, in order of
-/// preference; or else the smallest, if repeating rows or columns fills it.
+/// Those that fit the shape of `product` and take these types and its scales,
+/// in order of preference; or else the smallest, if repeating rows or columns
+/// fills it.
 llvm::SmallVector<InstructionAttr> findInstructions(tile::MmaOp product,
                                                     mlir::Type lhs,
                                                     mlir::Type rhs,
                                                     mlir::Type acc);
+/// The same for its own types.
+llvm::SmallVector<InstructionAttr> getInstructions(tile::MmaOp product);
 
 /// Whether `product` may get an instruction that keeps fewer bits of its sums
 /// than their type has, as those for 8-bit floats do on Ada and Hopper, and
@@ -42,12 +45,27 @@ struct ProductPlan {
   /// Null if no matrix instruction fits.
   InstructionAttr instruction;
   RegisterLayout acc;
+  /// Those of the scales, if it has any.
+  llvm::SmallVector<RegisterLayout, 2> scales;
+
+  bool isInTensorMemory() const {
+    return instruction && instruction.getInTensorMemory();
+  }
+  /// Whether the instruction reads an operand that is contiguous across k.
+  bool transposes(mlir::Type element) const;
 };
 
 ProductPlan planProduct(tile::MmaOp product, BlockShape block);
 
 /// Whether an asynchronous instruction takes its types and shape.
 bool canBeAsync(tile::MmaOp product);
+
+bool hasTensorMemory(TargetAttr target);
+
+/// The name of the asynchronous instructions.
+inline llvm::StringRef nameFastest(TargetAttr target) {
+  return hasTensorMemory(target) ? "tcgen05" : "wgmma";
+}
 
 /// Makes a remark if `instruction` is not the target's fastest kind.
 void explainInstruction(tile::MmaOp product, InstructionAttr instruction);

@@ -70,6 +70,9 @@ LayoutPlan::LayoutPlan(tile::KernelOp kernel, BlockShape block) {
     if (auto product = dyn_cast<tile::MmaOp>(op)) {
       products[op] = planProduct(product, block);
       addAnchor(product, products[op].acc, 2, 0);
+      for (auto [scales, layout] :
+           llvm::zip(product.getScales(), products[op].scales))
+        addAnchor(scales, layout, 2, 0);
       for (unsigned operand : {0, 1})
         if (auto [load, layout] = findTransposingLayout(product, operand); load)
           addAnchor(load, layout, 2, 0);
@@ -103,7 +106,8 @@ LayoutPlan::findTransposingLayout(tile::MmaOp product, unsigned operand) const {
   unsigned elementBytes = tile::getElementBytes(tile.getType());
   if (!instruction ||
       (getTarget(product).has(Feature::LoadMatrix) &&
-       (elementBytes == 2 || (elementBytes == 4 && !instruction.isAsync()))))
+       (getProduct(product).transposes(getElementTypeOrSelf(tile)) ||
+        (elementBytes == 4 && !instruction.isAsync()))))
     return {};
   LinearMap run =
       LinearMap::ofBits(getAxisBits(getTileType(tile).getShape(), 1 - operand))

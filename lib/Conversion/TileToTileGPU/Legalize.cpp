@@ -53,7 +53,7 @@ static void widen(tile::MmaOp product) {
   ImplicitLocOpBuilder b(product.getLoc(), product);
   Type operand = getElementTypeOrSelf(product.getLhs());
   Type acc = getElementTypeOrSelf(product.getAcc());
-  if (!isa<FloatType>(operand) || acc.isF64())
+  if (!isa<FloatType>(operand) || acc.isF64() || !product.getScales().empty())
     return;
   Type wider = operand.isTF32()                       ? b.getF32Type()
                : operand.getIntOrFloatBitWidth() == 8 ? b.getF16Type()

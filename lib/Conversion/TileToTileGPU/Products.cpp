@@ -19,6 +19,10 @@ struct LayoutRewriter::Operand {
   RegisterLayout step;
   /// For an asynchronous instruction, its extent along the other axis.
   int64_t asyncWidth = 0;
+  /// Whether that can read it across k from shared memory.
+  bool mayRunAcross = false;
+  /// Whether its registers would go to tensor memory.
+  bool isForTensorMemory = false;
 };
 
 static uint64_t getBytes(Value tile) {
@@ -28,7 +32,8 @@ static uint64_t getBytes(Value tile) {
 
 /// Panels run the way the tile does in memory, so that a copy can fill them, if
 /// the instruction can transpose such elements.
-static LinearMap layOutPanels(Value tile, unsigned depthAxis, int64_t width) {
+static LinearMap layOutPanels(Value tile, unsigned depthAxis, int64_t width,
+                              bool mayRunAcross) {
   ArrayRef<int64_t> shape = getTileType(tile).getShape();
   unsigned elementBytes = tile::getElementBytes(tile.getType());
   RegisterLayout layout = getLayout(tile);
@@ -36,7 +41,7 @@ static LinearMap layOutPanels(Value tile, unsigned depthAxis, int64_t width) {
   std::array<Index, 2> steps = {Index(shape[1]), 1};
   auto first = std::ranges::find_first_of(fastest.columns, steps);
   bool runsAcross = first != fastest.columns.end() &&
-                    *first != steps[depthAxis] && elementBytes == 2 &&
+                    *first != steps[depthAxis] && mayRunAcross &&
                     width * elementBytes >= Panels::minBytes;
   return Panels::along(shape, runsAcross ? 1 - depthAxis : depthAxis,
                        runsAcross ? width : shape[depthAxis], elementBytes)
@@ -47,7 +52,8 @@ Value LayoutRewriter::share(OpBuilder &builder, Value tile,
                             const Operand &operand) {
   LinearMap offsets =
       operand.asyncWidth
-          ? layOutPanels(tile, operand.depthAxis, operand.asyncWidth)
+          ? layOutPanels(tile, operand.depthAxis, operand.asyncWidth,
+                         operand.mayRunAcross)
           : chooseSharedLayout(
                 {getLayout(tile), target.has(Feature::StoreMatrix)},
                 {operand.step, target.has(Feature::LoadMatrix)},
@@ -70,6 +76,9 @@ Value LayoutRewriter::placeEarly(const Operand &operand, tile::MmaOp product) {
   bool fitsRegisters = !operand.asyncWidth || operand.depthAxis == 1;
   auto loop = product->getParentOfType<LoopLikeOpInterface>();
   bool isInvariant = loop && loop.isDefinedOutsideOfLoop(operand.tile);
+  if (operand.isForTensorMemory)
+    fitsRegisters &= !isInvariant && !kernel->hasAttr(sharedOperandsName) &&
+                     operand.whole.lanes.size() != 0;
   if (fitsRegisters && isSameAcrossThreads(natural, operand.whole) &&
       !(isInvariant && kernel->hasAttr(sharedOperandsName)))
     return get(operand.tile, operand.whole);
@@ -111,7 +120,8 @@ static Value slice(OpBuilder &builder, Value tile, unsigned axis, unsigned part,
 }
 
 void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
-  auto [shape, instruction, accLayout] = plan.getProduct(product);
+  const ProductPlan &planned = plan.getProduct(product);
+  auto [shape, instruction, accLayout, scaleLayouts] = planned;
   explainInstruction(product, instruction);
   lastWrites = std::exchange(writes, {});
 
@@ -119,21 +129,36 @@ void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
   uint64_t bytes = getBytes(product.getLhs()) + getBytes(product.getRhs());
   uint64_t room = target.getBlockShared() - residentBytes - minScratchBytes;
   unsigned parts = 1;
-  for (; bytes > room * parts && shape.k > getStepDepth(shape, instruction);
+  for (; bytes > room * parts && scaleLayouts.empty() &&
+         shape.k > getStepDepth(shape, instruction);
        parts *= 2)
     shape.k /= 2;
 
-  ProductLayout layout = getProductLayout(shape, instruction);
-  int64_t step = getStepDepth(shape, instruction);
-  std::array<Operand, 2> operands = {{
-      {product.getLhs(), 1, layout.getLhs(accLayout, shape.k),
-       layout.getLhs(accLayout, step)},
-      {product.getRhs(), 0, layout.getRhs(accLayout, shape.k),
-       layout.getRhs(accLayout, step)},
-  }};
+  std::array<Operand, 2> operands = {
+      {{product.getLhs(), 1}, {product.getRhs(), 0}}};
+  Type element = getElementTypeOrSelf(product.getLhs());
+  if (!planned.isInTensorMemory()) {
+    ProductLayout layout = getProductLayout(shape, instruction);
+    int64_t step = getStepDepth(shape, instruction);
+    operands[0].whole = layout.getLhs(accLayout, shape.k);
+    operands[0].step = layout.getLhs(accLayout, step);
+    operands[1].whole = layout.getRhs(accLayout, shape.k);
+    operands[1].step = layout.getRhs(accLayout, step);
+  } else if (auto rows = TensorLayout::ofRows(shape.m, shape.k,
+                                              tile::getElementBytes(element),
+                                              getBlockShape(kernel));
+             rows && scaleLayouts.empty()) {
+    operands[0].whole = rows->threads;
+  }
   if (instruction && instruction.isAsync()) {
     operands[0].asyncWidth = instruction.getM();
-    operands[1].asyncWidth = getInstructionWidth(accLayout, shape.n);
+    operands[1].asyncWidth =
+        getInstructionWidth(instruction, accLayout, shape.n) >>
+        product.getPaired();
+    for (Operand &operand : operands) {
+      operand.mayRunAcross = planned.transposes(element);
+      operand.isForTensorMemory = planned.isInTensorMemory();
+    }
   }
   std::array<Value, 2> early;
   for (auto [operand, placed] : llvm::zip(operands, early)) {
@@ -155,6 +180,9 @@ void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
                                     target.getBlockShared());
 
   Value acc = get(product.getAcc(), accLayout);
+  SmallVector<Value, 2> scales;
+  for (auto [tile, layout] : llvm::zip(product.getScales(), scaleLayouts))
+    scales.push_back(get(tile, layout));
   OpBuilder builder(product);
   for (unsigned part = 0; part < parts; ++part) {
     std::array<Value, 2> inputs = early;
@@ -165,12 +193,12 @@ void LayoutRewriter::rewriteProduct(tile::MmaOp product) {
                   slice(builder, operand.tile, operand.depthAxis, part, parts),
                   operand);
     auto mma = MmaOp::create(builder, product.getLoc(), inputs[0], inputs[1],
-                             acc, instruction, product.getLhsUnsigned(),
+                             acc, scales, instruction, product.getLhsUnsigned(),
                              product.getRhsUnsigned());
     acc = mma;
     auto buffers = llvm::filter_to_vector(
         inputs, [](Value input) { return isa<SharedType>(input.getType()); });
-    if (mma.isAsync())
+    if (mma.isAsync() && !mma.isInTensorMemory())
       acc = MmaWaitOp::create(builder, product.getLoc(), acc, buffers)
                 .getResult(0);
   }

@@ -5,6 +5,7 @@
 #include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
+#include "tilec/Dialect/TileGPU/Roles.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Threading.h"
@@ -28,10 +29,12 @@ struct Schedule {
   unsigned warps;
   std::optional<uint32_t> occupancy;
   bool sharesOperands = false;
+  bool usesTensorMemory = true;
 };
 
 /// What is wrong with a schedule, from the worst down.
 struct Shortfall {
+  bool losesScales = false;
   bool overflowsShared = false;
   /// Of the block, so that numbers of warps can be compared.
   unsigned missingRegisters = 0;
@@ -41,13 +44,16 @@ struct Shortfall {
   auto operator<=>(const Shortfall &) const = default;
   bool isNone() const { return *this == Shortfall(); }
 
-  StringRef describe() const {
+  std::string describe(TargetAttr target) const {
+    if (losesScales)
+      return "no instruction could take the scales";
     if (overflowsShared)
       return "shared memory would not hold the tiles";
     if (missingRegisters)
       return "registers would spill";
-    return losesInstruction ? "a product could not use wgmma"
-                            : "there would be no room to load operands ahead";
+    return losesInstruction
+               ? ("a product could not use " + nameFastest(target)).str()
+               : "there would be no room to load operands ahead";
   }
 };
 
@@ -59,11 +65,40 @@ struct Trial {
 };
 } // namespace
 
+/// Leaves the kernel's target only those that no other instruction can replace.
+static void dropTensorInstructions(tile::KernelOp kernel) {
+  TargetAttr target = getTarget(kernel);
+  auto others =
+      llvm::filter_to_vector(target.getInstructions(), [](Attribute each) {
+        auto instruction = cast<InstructionAttr>(each);
+        return !instruction.getInTensorMemory() || instruction.getScales();
+      });
+  setTarget(kernel, cast<TargetAttr>(target.replaceImmediateSubElements(
+                        {target.getFeatures(),
+                         ArrayAttr::get(kernel.getContext(), others)},
+                        {})));
+}
+
+static bool usesTensorMemory(tile::KernelOp kernel) {
+  return containsAny(kernel, [&](Operation *op) {
+    return isa<tile::MmaOp>(op) &&
+           planProduct(cast<tile::MmaOp>(op), getBlockShape(kernel))
+               .isInTensorMemory();
+  });
+}
+
 static void apply(const Schedule &schedule, tile::KernelOp kernel) {
   kernel.setNumWarps(schedule.warps);
   kernel.setOccupancy(schedule.occupancy);
   if (schedule.sharesOperands)
     kernel->setAttr(sharedOperandsName, UnitAttr::get(kernel.getContext()));
+  if (!schedule.usesTensorMemory)
+    dropTensorInstructions(kernel);
+  bool canHaveRoles = getTarget(kernel).has(Feature::WarpRoles) &&
+                      schedule.warps % groupWarps == 0 &&
+                      getBlockShape(kernel).getNumThreads() <= maxThreads / 2;
+  kernel.setWarpRoles(canHaveRoles &&
+                      (kernel.getWarpRoles() || usesTensorMemory(kernel)));
 }
 
 static Trial tryOut(const Schedule &schedule, tile::KernelOp original) {
@@ -80,12 +115,20 @@ static Trial tryOut(const Schedule &schedule, tile::KernelOp original) {
         planProduct(product, getBlockShape(*kernel)).instruction;
     shortfall.losesInstruction |=
         product->hasAttr(asyncName) && !(instruction && instruction.isAsync());
+    shortfall.losesScales |= !instruction && !product.getScales().empty();
   });
+  if (shortfall.losesScales)
+    return {schedule, shortfall};
   expandOperations(*kernel);
   assignLayouts(*kernel);
   splitReductions(*kernel);
-  shortfall.losesPipeline = !pipelineLoads(*kernel);
+  Room room = pipelineLoads(*kernel);
+  placeInTensorMemory(*kernel);
+  assignRoles(*kernel);
+  room = std::max(room, formChannels(*kernel));
+  shortfall.losesPipeline = room != Room::Enough;
   shortfall.overflowsShared =
+      room == Room::TooLittle ||
       SharedLifetimes(*kernel).getPeak(*kernel) > countSharedPerBlock(*kernel);
   unsigned needed = estimateRegisters(*kernel);
   shortfall.missingRegisters =
@@ -120,7 +163,7 @@ static SmallVector<unsigned> listWarps(tile::KernelOp kernel, unsigned blocks) {
 /// The first schedule that lacks nothing, or else the one that lacks the least.
 /// `first` is set to the one that follows the hints.
 static Trial search(tile::KernelOp kernel, bool hasProducts,
-                    Trial *first = nullptr) {
+                    Trial *first = nullptr, bool usesTensorMemory = true) {
   std::optional<Trial> best;
   auto consider = [&](const Schedule &schedule) {
     Trial trial = tryOut(schedule, kernel);
@@ -133,10 +176,11 @@ static Trial search(tile::KernelOp kernel, bool hasProducts,
   for (std::optional<uint32_t> blocks = kernel.getOccupancy();;
        blocks = *blocks > 2 ? std::optional(*blocks * 3 / 4) : std::nullopt) {
     for (unsigned warps : listWarps(kernel, blocks.value_or(1))) {
-      Shortfall shortfall = consider({warps, blocks});
+      Shortfall shortfall =
+          consider({warps, blocks, /*sharesOperands=*/false, usesTensorMemory});
       if (hasProducts &&
           (shortfall.missingRegisters || shortfall.losesPipeline))
-        consider({warps, blocks, /*sharesOperands=*/true});
+        consider({warps, blocks, /*sharesOperands=*/true, usesTensorMemory});
       if (best->shortfall.isNone())
         return *best;
     }
@@ -193,13 +237,23 @@ static void schedule(tile::KernelOp kernel) {
       product->setAttr(asyncName, UnitAttr::get(product.getContext()));
   });
   Trial wished, best = search(kernel, hasProducts, &wished);
-  StringRef unsplit = best.shortfall.describe();
+  TargetAttr target = getTarget(kernel);
+  std::string unsplit = best.shortfall.describe(target);
   if (hasProducts && !best.shortfall.isNone())
     if (unsigned halvings = splitUntilItFits(kernel, best))
       tile::missed(kernel,
                    llvm::formatv("Each block works through its tiles in {0} "
                                  "parts because otherwise {1}.",
                                  1 << halvings, unsplit));
+  if (best.shortfall.overflowsShared && hasTensorMemory(target))
+    if (Trial other =
+            search(kernel, hasProducts, nullptr, /*usesTensorMemory=*/false);
+        other.shortfall.overflowsShared < best.shortfall.overflowsShared) {
+      tile::missed(
+          kernel, "This kernel does not use tcgen05 because tensor memory or "
+                  "shared memory would not hold its tiles. Use smaller tiles.");
+      best = other;
+    }
   apply(best.schedule, kernel);
   kernel.walk([](tile::MmaOp product) { product->removeAttr(asyncName); });
 
@@ -208,7 +262,7 @@ static void schedule(tile::KernelOp kernel) {
       tile::missed(
           kernel,
           llvm::formatv("The hint {0}={1} gave way to {2} because {3}.", name,
-                        wanted, given, wished.shortfall.describe()));
+                        wanted, given, wished.shortfall.describe(target)));
   };
   if (warps)
     explain("num_worker_warps", wished.schedule.warps, best.schedule.warps);

@@ -25,8 +25,11 @@ public:
   void replaceLoad();
 
 private:
+  bool isNonNegative(TensorMap::Input input) const;
   bool addAxis(unsigned axis);
-  Value findOffset(SmallVectorImpl<Value> &coordinates);
+  Value getFirst(unsigned axis);
+  Value slide(unsigned axis, Value &first);
+  Value build(TensorMap::Input input);
   Value build(const TensorMap::Number &number);
   Value buildArray();
 
@@ -35,9 +38,9 @@ private:
   ArrayRef<int64_t> shape;
   int64_t elementBytes;
   ImplicitLocOpBuilder b;
-  /// From the load's array back to the pointer.
+  /// From the load's array back to the argument.
   SmallVector<tile::SubarrayOp, 2> parts;
-  BlockArgument pointer;
+  BlockArgument root;
   SmallVector<TensorMap::Axis> axes;
   SmallVector<tile::Quantity> extents, strides;
   /// The load's axes whose extents the host does not know.
@@ -45,30 +48,40 @@ private:
 };
 } // namespace
 
+/// A launch promises that a stride is aligned only if it is not negative.
+bool Window::isNonNegative(TensorMap::Input input) const {
+  Value argument = root.getOwner()->getArgument(input.argument);
+  auto array = dyn_cast<tile::ArrayType>(argument.getType());
+  if (!array)
+    return facts.get(argument).isNonNegative;
+  return input.kind == TensorMap::Input::Extent ||
+         array.getStrides()[input.axis].isMultipleOf(
+             maxVectorBytes / tile::getElementBytes(array.getElementType()));
+}
+
 bool Window::addAxis(unsigned axis) {
   tile::ArrayType type = load.getArray().getType();
   tile::Quantity known = type.getExtents()[axis];
   Value index = load.getIndices()[axis];
   int64_t step = maxVectorBytes / elementBytes;
   bool isUnit = type.getStrides()[axis].is(1);
-  if (isUnit ? facts.get(index).divisor < step
+  if (isUnit ? load.getInElements() && facts.get(index).divisor < step
              : !type.getStrides()[axis].isMultipleOf(step))
     return false;
+  if (shape[axis] == 1)
+    return true;
   std::optional<TensorMap::Number> stride =
       findHostNumber(parts[0].getStrides()[axis]);
   if (!stride || stride->factor < 0 ||
       !llvm::all_of(
-          stride->arguments,
-          [&](uint32_t argument) {
-            return facts.get(pointer.getOwner()->getArgument(argument))
-                .isNonNegative;
-          }))
+          stride->inputs,
+          [&](TensorMap::Input input) { return isNonNegative(input); }))
     return false;
 
   std::optional<TensorMap::Number> extent =
       findHostExtent(parts[0].getExtents()[axis]);
   if (!extent) {
-    if (!facts.get(index).isNonNegative ||
+    if ((load.getInElements() && !facts.get(index).isNonNegative) ||
         (isUnit && !known.isMultipleOf(step)))
       return false;
     sliding.push_back(axis);
@@ -95,13 +108,13 @@ bool Window::isPossible() {
   for (; array.getDefiningOp<tile::SubarrayOp>();
        array = parts.back().getSource())
     parts.push_back(array.getDefiningOp<tile::SubarrayOp>());
-  auto root = cast<tile::ArrayType>(array.getType());
-  if (!isKernelArgument(array) || root.getRank() != 0 || parts.empty() ||
-      tile::getElementBytes(root.getElementType()) != elementBytes ||
-      std::min(root.getAlign(), type.getAlign()) < maxVectorBytes ||
-      shape.size() + 2 > TensorMap::maxRank)
+  auto whole = cast<tile::ArrayType>(array.getType());
+  if (!isKernelArgument(array) || parts.empty() ||
+      tile::getElementBytes(whole.getElementType()) != elementBytes ||
+      std::min(whole.getAlign(), type.getAlign()) < maxVectorBytes ||
+      shape.size() - llvm::count(shape, 1) + 2 > TensorMap::maxRank)
     return false;
-  pointer = cast<BlockArgument>(array);
+  root = cast<BlockArgument>(array);
 
   const tile::Quantity *unit =
       llvm::find(type.getStrides(), tile::Quantity::exactly(1));
@@ -111,9 +124,7 @@ bool Window::isPossible() {
   return width * elementBytes >= Panels::minBytes &&
          load.getType().getNumElements() / width >= Panels::patternRows &&
          padsWithZero(load) &&
-         (load.getInElements() ||
-          llvm::all_of(load.getIndices(),
-                       [](Value x) { return matchPattern(x, m_Zero()); })) &&
+
          !hasScalarProduct(load->getParentOfType<scf::ForOp>()) &&
          !containsAny(
              load->getParentOfType<tile::KernelOp>(),
@@ -122,49 +133,57 @@ bool Window::isPossible() {
                       [&](unsigned axis) { return addAxis(axis); });
 }
 
-/// From the pointer, in bytes. Moves the coordinates of the sliding axes.
-Value Window::findOffset(SmallVectorImpl<Value> &coordinates) {
+/// The tile's first element. A negative number of a tile is as far outside as
+/// any.
+Value Window::getFirst(unsigned axis) {
+  Value index = load.getIndices()[axis];
+  if (load.getInElements() || shape[axis] == 1 || matchPattern(index, m_Zero()))
+    return index;
   Type i64 = b.getI64Type();
-  Value offset = getConstant(b, 0, i64);
-  auto add = [&](Value count, Type element) {
-    offset = b.createOrFold<arith::AddIOp>(
-        offset,
-        b.createOrFold<arith::MulIOp>(
-            count, getConstant(b, tile::getElementBytes(element), i64)));
-  };
-  for (tile::SubarrayOp part : parts)
-    add(part.getOffset(), part.getSource().getType().getElementType());
-  for (unsigned axis : sliding) {
-    Value first = resize(b, coordinates[axis], i64),
-          inside = parts[0].getExtents()[axis];
-    if (!matchPattern(first, m_Zero()))
-      inside = arith::SubIOp::create(
-          b, arith::MaxSIOp::create(b, resize(b, inside, i64), first), first);
-    Value length = getConstant(b, shape[axis], inside.getType());
-    Value start = arith::SubIOp::create(
-        b, length, b.createOrFold<arith::MinUIOp>(inside, length));
-    coordinates[axis] = resize(b, start, b.getI32Type());
-    add(b.createOrFold<arith::MulIOp>(
-            b.createOrFold<arith::SubIOp>(first, resize(b, start, i64)),
-            resize(b, parts[0].getStrides()[axis], i64)),
-        load.getType());
-  }
-  return offset;
+  return b.createOrFold<arith::MulIOp>(
+      b.createOrFold<arith::MinUIOp>(
+          resize(b, index, i64), getConstant(b, INT64_MAX / shape[axis], i64)),
+      getConstant(b, shape[axis], i64));
+}
+
+/// Turns `first` into the window's coordinate. Returns by how much that is
+/// less.
+Value Window::slide(unsigned axis, Value &first) {
+  Type i64 = b.getI64Type();
+  Value wide = resize(b, first, i64), inside = parts[0].getExtents()[axis];
+  if (!matchPattern(wide, m_Zero()))
+    inside = arith::SubIOp::create(
+        b, arith::MaxSIOp::create(b, resize(b, inside, i64), wide), wide);
+  Value length = getConstant(b, shape[axis], inside.getType());
+  Value start = arith::SubIOp::create(
+      b, length, b.createOrFold<arith::MinUIOp>(inside, length));
+  first = resize(b, start, b.getI32Type());
+  return b.createOrFold<arith::SubIOp>(wide, resize(b, start, i64));
+}
+
+Value Window::build(TensorMap::Input input) {
+  Value argument = root.getOwner()->getArgument(input.argument);
+  if (input.kind == TensorMap::Input::Scalar)
+    return argument;
+  Type index = cast<tile::ArrayType>(argument.getType()).getIndexType();
+  return input.kind == TensorMap::Input::Extent
+             ? b.createOrFold<tile::ExtentOp>(index, argument, input.axis)
+             : b.createOrFold<tile::StrideOp>(index, argument, input.axis);
 }
 
 Value Window::build(const TensorMap::Number &number) {
   Type type = b.getIntegerType(number.isNarrow ? 32 : 64);
   Value product = getConstant(
       b, number.isNarrow ? int32_t(number.factor) : number.factor, type);
-  for (uint32_t argument : number.arguments)
-    product = b.createOrFold<arith::MulIOp>(
-        resize(b, pointer.getOwner()->getArgument(argument), type), product);
+  for (TensorMap::Input input : number.inputs)
+    product =
+        b.createOrFold<arith::MulIOp>(resize(b, build(input), type), product);
   return resize(b, product, b.getI64Type());
 }
 
 Value Window::buildArray() {
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(pointer.getOwner());
+  b.setInsertionPointToStart(root.getOwner());
   SmallVector<Value> extentValues, strideValues;
   for (const TensorMap::Axis &axis : axes) {
     Value extent = build(axis.extent);
@@ -176,16 +195,44 @@ Value Window::buildArray() {
   auto type = tile::ArrayType::get(
       b.getContext(), own.getElementType(), extents, strides, maxVectorBytes,
       /*index=*/64, own.getAliases(), /*selfOverlap=*/true);
-  return tile::SubarrayOp::create(b, type, pointer,
+  return tile::SubarrayOp::create(b, type, root,
                                   getConstant(b, 0, b.getI64Type()),
                                   extentValues, strideValues);
 }
 
 void Window::replaceLoad() {
-  SmallVector<Value> coordinates(load.getIndices());
-  SmallVector<int64_t> box(shape);
-  Value offset = findOffset(coordinates);
-  if (!matchPattern(offset, m_Zero()))
+  Type i64 = b.getI64Type();
+  // From the argument, in bytes.
+  Value offset = getConstant(b, 0, i64),
+        isInside = getConstant(b, 1, b.getI1Type());
+  auto multiply = [&](Value x, Value y) {
+    return b.createOrFold<arith::MulIOp>(resize(b, x, i64), resize(b, y, i64));
+  };
+  auto add = [&](Value count, Type element) {
+    offset = b.createOrFold<arith::AddIOp>(
+        offset,
+        multiply(count, getConstant(b, tile::getElementBytes(element), i64)));
+  };
+  for (tile::SubarrayOp part : parts)
+    add(part.getOffset(), part.getSource().getType().getElementType());
+  SmallVector<Value> coordinates;
+  SmallVector<int64_t> box;
+  for (auto [axis, length] : llvm::enumerate(shape)) {
+    Value first = getFirst(axis), stride = parts[0].getStrides()[axis];
+    if (length == 1) {
+      add(multiply(first, stride), load.getType());
+      isInside = b.createOrFold<arith::AndIOp>(
+          isInside, b.createOrFold<arith::CmpIOp>(
+                        arith::CmpIPredicate::ult, resize(b, first, i64),
+                        resize(b, parts[0].getExtents()[axis], i64)));
+      continue;
+    }
+    if (llvm::is_contained(sliding, axis))
+      add(multiply(slide(axis, first), stride), load.getType());
+    coordinates.push_back(first);
+    box.push_back(length);
+  }
+  if (!matchPattern(offset, m_Zero()) || !matchPattern(isInside, m_One())) {
     for (unsigned shift : {alignedBits, alignedBits + axisBits}) {
       int64_t extent = int64_t(1) << axisBits,
               stride = (int64_t(1) << shift) / elementBytes;
@@ -200,6 +247,9 @@ void Window::replaceLoad() {
       extents.insert(extents.begin(), tile::Quantity::exactly(extent));
       strides.insert(strides.begin(), tile::Quantity::exactly(stride));
     }
+    coordinates[0] = b.createOrFold<arith::SelectOp>(
+        isInside, coordinates[0], getConstant(b, -1, b.getI32Type()));
+  }
   Value loaded = tile::LoadOp::create(
       b, load.getType().clone(box), buildArray(), coordinates,
       load.getPaddingAttr(), load.getLatencyAttr(), /*no_bulk=*/false,

@@ -93,7 +93,8 @@ bool tile::mayWrite(Operation *op, Value array) {
 
 bool tile::mayBeWritten(Value array, Operation *scope) {
   return containsAny(scope, [&](Operation *op) {
-    return mayWrite(op, array) || (isa<AtomicOp>(op) && isSynchronizing(op));
+    return mayWrite(op, array) || isa<WaitForGridOp>(op) ||
+           (isa<AtomicOp>(op) && isSynchronizing(op));
   });
 }
 

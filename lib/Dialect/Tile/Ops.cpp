@@ -71,6 +71,9 @@ LogicalResult KernelOp::verify() {
         return emitOpError("takes a divisor only for an integer, and as a "
                            "power of two of type i64");
     }
+  for (auto [number, type] : llvm::enumerate(getArgumentTypes()))
+    if (getArgAttr(number, smallName) && !isa<ArrayType>(type))
+      return emitOpError("takes 'tile.small' only for an array");
   return success();
 }
 
@@ -335,11 +338,22 @@ LogicalResult MmaOp::verify() {
   if (lhs.getRank() != 2 || rhs.getRank() != 2 || acc.getRank() != 2 ||
       lhs.getDimSize(1) != rhs.getDimSize(0) ||
       lhs.getDimSize(0) != acc.getDimSize(0) ||
-      rhs.getDimSize(1) != acc.getDimSize(1) ||
+      rhs.getDimSize(1) << getPaired() != acc.getDimSize(1) ||
       lhs.getElementType() != rhs.getElementType() ||
-      !canAccumulate(lhs.getElementType(), acc.getElementType()))
+      (getScales().empty()
+           ? !canAccumulate(lhs.getElementType(), acc.getElementType())
+           : getElementBytes(lhs) != 1 || !acc.getElementType().isF32()))
     return emitOpError("cannot multiply ")
            << lhs << " by " << rhs << " into " << acc;
+  if (getScales().empty())
+    return success();
+  auto scales = cast<RankedTensorType>(getScales()[0].getType());
+  int64_t blocks = scales.getNumElements() / acc.getDimSize(0);
+  if (getScales().size() != 2 ||
+      scales != scales.clone({acc.getDimSize(0), blocks}) ||
+      getScales()[1].getType() != scales.clone({blocks, acc.getDimSize(1)}))
+    return emitOpError(
+        "needs equally many scales for each row and each column");
   return success();
 }
 

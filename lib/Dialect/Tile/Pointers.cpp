@@ -22,6 +22,19 @@ bool tile::isThroughShortPointer(Value array) {
   });
 }
 
+bool tile::isInSmallMemory(Value array) {
+  return llvm::all_of(getRoots(array), [&](Value root) {
+    return isThroughShortPointer(root) ||
+           (isKernelArgument(root) &&
+            getElementBytes(cast<ArrayType>(root.getType()).getElementType()) <=
+                getElementBytes(
+                    cast<ArrayType>(array.getType()).getElementType()) &&
+            cast<KernelOp>(root.getParentBlock()->getParentOp())
+                .getArgAttr(cast<BlockArgument>(root).getArgNumber(),
+                            KernelOp::smallName));
+  });
+}
+
 namespace {
 /// Where a subarray starts: `constant` plus `terms` elements after `base`.
 struct Start {

@@ -68,7 +68,7 @@ static Value findBox(ImplicitLocOpBuilder &b, AccessOpInterface access,
       return {};
   // The access itself widens narrow offsets.
   bool mayWrap = form->mayWrap || !form->origin.getType().isInteger(64);
-  if (mayWrap && !isThroughShortPointer(access.getArray()))
+  if (mayWrap && !isInSmallMemory(access.getArray()))
     return {};
   Conjunction mask;
   if (access.getMaskOrNull())
@@ -125,13 +125,16 @@ static void recover(AccessOpInterface access, const IndexFacts &facts) {
   access.erase();
 }
 
-static bool isCandidate(AccessOpInterface access) {
+/// Only in a pointer's memory is a load known to rely on the assertions before
+/// it.
+static bool isCandidate(AccessOpInterface access, bool mayFail) {
   ArrayType array = access.getArray().getType();
   return isa<GatherOp, ScatterOp>(*access) && !access.checksBounds() &&
          array.getRank() == 1 && array.getStrides()[0].is(1) &&
          cast<ShapedType>(access.getMovedTile().getType()).getNumElements() >
              1 &&
-         isThroughPointer(access.getArray());
+         (isThroughPointer(access.getArray()) ||
+          (!mayFail && access.getArray().getDefiningOp<SubarrayOp>()));
 }
 
 namespace {
@@ -139,8 +142,9 @@ struct RecoverBoxesPass : tile::impl::RecoverBoxesBase<RecoverBoxesPass> {
   void runOnOperation() override {
     KernelOp kernel = getOperation();
     SmallVector<AccessOpInterface> accesses;
+    bool mayFail = containsAny(kernel, llvm::IsaPred<FailOp>);
     kernel.walk([&](AccessOpInterface access) {
-      if (isCandidate(access))
+      if (isCandidate(access, mayFail))
         accesses.push_back(access);
     });
     if (accesses.empty())

@@ -29,9 +29,9 @@ constexpr uint64_t freeScratchBytes = 32768;
 namespace {
 class Allocator {
 public:
-  explicit Allocator(tile::KernelOp kernel)
+  Allocator(tile::KernelOp kernel, bool inTensorMemory)
       : target(getTarget(kernel)), lifetimes(kernel),
-        room(countSharedPerBlock(kernel)) {}
+        room(countSharedPerBlock(kernel)), inTensorMemory(inTensorMemory) {}
 
   LogicalResult place(AllocOp alloc) {
     return place(alloc, lifetimes.getLife(alloc));
@@ -55,7 +55,13 @@ public:
         {to, target.has(Feature::LoadMatrix)}, elementBytes,
         chooseRounds(from, to, llvm::Log2_64(needed / bytes)));
     auto loop = convert->getParentOfType<scf::ForOp>();
-    if (loop && loop.getOps<scf::ForOp>().empty() && needed >= minScratchBytes)
+    // With roles, an epilogue's loop has left its inner one to the others.
+    bool isEpilogue = loop && (!loop.getOps<scf::ForOp>().empty() ||
+                               (loop->getParentOfType<RolesOp>() &&
+                                containsAny(loop, [](Operation *op) {
+                                  return bool(tile::getWrittenArray(op));
+                                })));
+    if (loop && !isEpilogue && needed >= minScratchBytes)
       tile::missed(
           convert,
           "In each iteration, a tile of " + Twine(tile.getNumElements()) +
@@ -87,10 +93,15 @@ private:
   LogicalResult place(AllocOp alloc, Interval life) {
     uint64_t offset = findGap(life, alloc.getBytes()),
              end = offset + alloc.getBytes();
-    if (end > target.getBlockShared())
+    if (uint64_t limit =
+            inTensorMemory ? tensorLaneBytes : target.getBlockShared();
+        end > limit)
       return emitError(alloc.getLoc(), "this needs ")
-             << end << " bytes of shared memory, and the target has "
-             << target.getBlockShared() << "; use smaller tiles";
+             << end
+             << (inTensorMemory ? " bytes in each lane of tensor"
+                                : " bytes of shared")
+             << " memory, and the target has " << limit
+             << "; use smaller tiles";
     alloc.setOffset(offset);
     peak = std::max(peak, end);
     auto next = llvm::find_if(placements, [&](const Placement &other) {
@@ -104,6 +115,7 @@ private:
   SharedLifetimes lifetimes;
   /// What the kernel's occupancy allows.
   uint64_t room;
+  bool inTensorMemory;
   /// In order of offset.
   SmallVector<Placement> placements;
   uint64_t peak = 0;
@@ -117,11 +129,12 @@ struct AllocateSharedPass
       return;
     // The largest first leaves the fewest gaps. Scratch comes last, since it
     // alone can shrink to fit.
-    Allocator allocator(kernel);
+    Allocator allocator(kernel, false), ofTensorMemory(kernel, true);
     std::multimap<uint64_t, AllocOp, std::greater<>> tiles;
     kernel.walk([&](AllocOp alloc) { tiles.emplace(alloc.getBytes(), alloc); });
     for (auto [bytes, alloc] : tiles)
-      if (failed(allocator.place(alloc)))
+      if (failed((isInTensorMemory(alloc) ? ofTensorMemory : allocator)
+                     .place(alloc)))
         return signalPassFailure();
     auto addScratch = [&](ConvertOp convert) {
       bool isDone = convert.getScratch() || !convert.crossesThreads();

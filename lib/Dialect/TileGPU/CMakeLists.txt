@@ -1,8 +1,10 @@
 tilec_add_layer(TilecTileGPU MLIR
-  Accesses.cpp AllocateShared.cpp Dialect.cpp HostArrays.cpp InsertBarriers.cpp
-  Lookahead.cpp LoopEditor.cpp Means.cpp OperandLoad.cpp OverlapProducts.cpp
-  PipelineLoads.cpp PrefetchNextTile.cpp Pressure.cpp Producers.cpp Queries.cpp
-  SplitReductions.cpp StoreByTMA.cpp Verifiers.cpp
+  Accesses.cpp AllocateShared.cpp AssignRoles.cpp Channel.cpp Dialect.cpp
+  FormChannels.cpp HostArrays.cpp InsertBarriers.cpp Lookahead.cpp
+  LoopEditor.cpp Means.cpp OperandLoad.cpp OverlapProducts.cpp PipelineLoads.cpp
+  PlaceInTensorMemory.cpp PrefetchNextTile.cpp Pressure.cpp Producers.cpp
+  Queries.cpp Roles.cpp Sinking.cpp SplitReductions.cpp SplitRoles.cpp
+  StoreByTMA.cpp TakeTurns.cpp Verifiers.cpp
   USES TilecArtifact TilecLayout TilecTile)
 
 tilec_tablegen(TilecTileGPU Types.td Dialect.h.inc -gen-dialect-decls)

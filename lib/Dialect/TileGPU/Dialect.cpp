@@ -58,7 +58,8 @@ struct Aliases : OpAsmDialectInterface {
 } // namespace
 
 void TileGPUDialect::initialize() {
-  addAttributes<FeatureAttr, InstructionAttr, LayoutAttr, TargetAttr>();
+  addAttributes<ArrivalAttr, FeatureAttr, InstructionAttr, LayoutAttr, RoleAttr,
+                ScalesAttr, TargetAttr>();
   addTypes<SharedType>();
   addOperations<
 #define GET_OP_LIST
@@ -74,7 +75,8 @@ bool tilegpu::hasValidLayout(Type type) {
 }
 
 LogicalResult SharedType::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 RankedTensorType tile, LinearMap offsets) {
+                                 RankedTensorType tile, LinearMap offsets,
+                                 bool) {
   if (!tile::isTileShape(tile.getShape()) || tile.getEncoding() ||
       offsets.size() != llvm::Log2_64(tile.getNumElements()))
     return emitError() << offsets.size() << " columns do not lay out " << tile;
@@ -99,8 +101,11 @@ ProductShape MmaOp::getShape() {
 
 void WriteOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  AllocOp buffer = getAllocation(getTarget());
   Timing timing =
-      getTarget().getDefiningOp<StageOp>() ? Timing::Start : Timing::Whole;
+      buffer && llvm::any_of(buffer->getUsers(), llvm::IsaPred<WaitOp>)
+          ? Timing::Start
+          : Timing::Whole;
   effects.emplace_back(MemoryEffects::Write::get(), &getTargetMutable(),
                        int(timing),
                        /*effectOnFullRegion=*/true, SharedMemory::get());

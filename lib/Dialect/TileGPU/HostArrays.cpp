@@ -9,6 +9,22 @@ using namespace tilec;
 
 constexpr unsigned maxDepth = 6;
 
+static std::optional<TensorMap::Input> findInput(Value value) {
+  TensorMap::Input input;
+  if (auto extent = value.getDefiningOp<tile::ExtentOp>()) {
+    input = {0, TensorMap::Input::Extent, uint8_t(extent.getAxis())};
+    value = extent.getArray();
+  } else if (auto stride = value.getDefiningOp<tile::StrideOp>()) {
+    input = {0, TensorMap::Input::Stride, uint8_t(stride.getAxis())};
+    value = stride.getArray();
+  }
+  if (!tile::isKernelArgument(value) ||
+      !llvm::isUInt<16>(cast<BlockArgument>(value).getArgNumber()))
+    return std::nullopt;
+  input.argument = cast<BlockArgument>(value).getArgNumber();
+  return input;
+}
+
 /// Multiplies `number` by `value`, modulo its width.
 static bool multiply(TensorMap::Number &number, Value value, unsigned depth) {
   unsigned bits = value.getType().getIntOrFloatBitWidth();
@@ -18,8 +34,8 @@ static bool multiply(TensorMap::Number &number, Value value, unsigned depth) {
     number.factor = (constant.sext(64) * number.factor).getSExtValue();
     return true;
   }
-  if (tile::isKernelArgument(value)) {
-    number.arguments.push_back(cast<BlockArgument>(value).getArgNumber());
+  if (std::optional<TensorMap::Input> input = findInput(value)) {
+    number.inputs.push_back(*input);
     return true;
   }
   Operation *op = value.getDefiningOp();
@@ -42,7 +58,7 @@ std::optional<TensorMap::Number> tilegpu::findHostExtent(Value scalar) {
       clamp && matchPattern(clamp.getRhs(), m_Zero()))
     scalar = clamp.getLhs();
   std::optional<TensorMap::Number> number = findHostNumber(scalar);
-  bool fits = number && (number->isNarrow || (number->arguments.empty() &&
+  bool fits = number && (number->isNarrow || (number->inputs.empty() &&
                                               llvm::isInt<32>(number->factor)));
   return fits ? number : std::nullopt;
 }

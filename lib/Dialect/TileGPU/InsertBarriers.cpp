@@ -1,4 +1,5 @@
 #include "tilec/Dialect/TileGPU/Passes.h"
+#include "tilec/Dialect/TileGPU/Roles.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
@@ -93,6 +94,9 @@ static bool mayRace(Access first, Access second) {
   if (!isShared)
     return needsOrder(first, second) ||
            (tile::mayAlias(a, b) && !staysInOneThread(first, second));
+  // A thread reaches only its own part of a tile in tensor memory.
+  if (isInTensorMemory(a) || isInTensorMemory(b))
+    return false;
   AllocOp x = getAllocation(a), y = getAllocation(b);
   uint64_t xBegin = x.getOffset().value_or(0),
            yBegin = y.getOffset().value_or(0);
@@ -107,7 +111,8 @@ static void insertFences(tile::KernelOp kernel) {
   kernel.walk([&](Operation *op) {
     if (op->hasTrait<UsesAsyncProxy>())
       for (Access access : getEffects(op).last)
-        if (Operation *buffer = getBuffer(access))
+        if (Operation *buffer = getBuffer(access);
+            buffer && !isInTensorMemory(buffer->getResult(0)))
           readAsync.insert(buffer);
   });
   if (readAsync.empty())
@@ -147,6 +152,23 @@ private:
 
     if (isa<tile::BarrierOp>(op))
       return pending.clear();
+    // Each role is on its own, and a single thread races with no one.
+    if (auto roles = dyn_cast<RolesOp>(op)) {
+      for (auto [number, region] : llvm::enumerate(roles.getBodies()))
+        if (Accesses own;
+            !bitEnumContainsAny(roles.getRole(number), singleThreads))
+          visit(region, own);
+      return;
+    }
+    // A stage comes back only when all threads have released it.
+    if (auto release = dyn_cast<ReleaseOp>(op)) {
+      pending.remove_if([&](Access access) {
+        AllocOp buffer = getAllocation(access.getPointer()->get());
+        return buffer &&
+               llvm::is_contained(release.getBuffers(), buffer.getResult());
+      });
+      return;
+    }
     Effects effects = getEffects(op);
     bool races = llvm::any_of(effects.first, [&](Access access) {
       return llvm::any_of(

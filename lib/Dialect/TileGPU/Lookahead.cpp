@@ -24,6 +24,9 @@ bool tilegpu::mayChange(Value array, Operation *scope) {
   return writes(scope, array) || containsAny(scope, [&](Operation *op) {
            if (isa<tile::BarrierOp>(op))
              return writes(kernel, array);
+           // The launch before has ended by the time that it matters.
+           if (isa<tile::WaitForGridOp>(op))
+             return scope != kernel;
            auto atomic = dyn_cast<tile::AtomicOp>(op);
            return atomic && atomic.acquires() &&
                   (!atomic.use_empty() || writes(kernel, array));

@@ -134,6 +134,48 @@ void LoopEditor::setNext(ValueRange carried, ValueRange next) {
     loop.getTiedLoopYieldedValue(cast<BlockArgument>(argument))->set(value);
 }
 
+/// A branch on the same condition with the regions of `branch`, and the results
+/// that those now yield.
+static scf::IfOp moveBranches(scf::IfOp branch) {
+  OpBuilder builder(branch);
+  auto moved = scf::IfOp::create(builder, branch.getLoc(),
+                                 branch.thenYield().getOperandTypes(),
+                                 branch.getCondition());
+  moved.getThenRegion().takeBody(branch.getThenRegion());
+  moved.getElseRegion().takeBody(branch.getElseRegion());
+  return moved;
+}
+
+Value tilegpu::addResult(scf::IfOp branch, Value whenTrue, Value whenFalse) {
+  OpBuilder builder(branch);
+  scf::IfOp::ensureTerminator(branch.getElseRegion(), builder, branch.getLoc());
+  branch.thenYield().getResultsMutable().append(whenTrue);
+  branch.elseYield().getResultsMutable().append(whenFalse);
+  scf::IfOp moved = moveBranches(branch);
+  branch.replaceAllUsesWith(moved.getResults().drop_back());
+  branch.erase();
+  return moved.getResults().back();
+}
+
+static bool removeDeadResults(scf::IfOp branch) {
+  BitVector dead;
+  SmallVector<Value> kept;
+  for (Value result : branch.getResults()) {
+    dead.push_back(result.use_empty());
+    if (!result.use_empty())
+      kept.push_back(result);
+  }
+  if (dead.none())
+    return false;
+  branch.thenYield()->eraseOperands(dead);
+  branch.elseYield()->eraseOperands(dead);
+  scf::IfOp moved = moveBranches(branch);
+  for (auto [old, result] : llvm::zip(kept, moved.getResults()))
+    old.replaceAllUsesWith(result);
+  branch.erase();
+  return true;
+}
+
 /// The carried values of `loop` on which nothing but each other depends.
 static BitVector findDeadCarries(scf::ForOp loop) {
   BitVector dead(loop.getNumResults(), true);
@@ -195,6 +237,11 @@ void tilec::tilegpu::removeDeadCode(Operation *root) {
   for (bool changed = true; changed;) {
     (void)runRegionDCE(rewriter, root->getRegions());
     changed = false;
-    root->walk([&](scf::ForOp loop) { changed |= removeDeadCarries(loop); });
+    root->walk([&](Operation *op) {
+      if (auto loop = dyn_cast<scf::ForOp>(op))
+        changed |= removeDeadCarries(loop);
+      else if (auto branch = dyn_cast<scf::IfOp>(op))
+        changed |= removeDeadResults(branch);
+    });
   }
 }

@@ -16,6 +16,7 @@ constexpr unsigned fewRegisters = 8;
 /// The host must know the array to describe it, and TMA does not see the
 /// block's own stores in order.
 static std::string findObstacleToTMA(tile::AccessOpInterface op) {
+  auto kernel = op->getParentOfType<tile::KernelOp>();
   auto load = dyn_cast<tile::LoadOp>(op.getOperation());
   if (!load && tile::isThroughPointer(op.getArray()))
     return "its offsets and its mask are not known to describe a box";
@@ -25,14 +26,16 @@ static std::string findObstacleToTMA(tile::AccessOpInterface op) {
   if (Value array = load.getArray();
       !isKernelArgument(array) &&
       !(findHostArray(array) &&
-        load->getParentOfType<scf::ForOp>().isDefinedOutsideOfLoop(array)))
+        (kernel.getWarpRoles() ||
+         load->getParentOfType<scf::ForOp>().isDefinedOutsideOfLoop(array))))
     return tile::isThroughPointer(array)
                ? "its pointer is not an argument, its strides are not "
                  "products of arguments that are multiples of 16, or its rows "
                  "may end within 16 bytes"
-               : "its array is an item of a list, or a slice or a mask may "
-                 "end within the tile";
-  if (mayChange(load.getArray(), load->getParentOfType<tile::KernelOp>()))
+               : "its array is an item of a list, or a slice or a mask may end "
+                 "within a tile that starts before the array, or within 16 "
+                 "bytes";
+  if (mayChange(load.getArray(), kernel))
     return "the kernel may write " + tile::getArrayName(load.getArray()) +
            ", or wait for something else that does";
   if (!startsAligned(load))
@@ -79,6 +82,25 @@ static SharedType findNaturalPanels(tile::AccessOpInterface op) {
   return {};
 }
 
+static bool allowsTMA(tile::AccessOpInterface op) {
+  auto load = dyn_cast<tile::LoadOp>(op.getOperation());
+  return getTarget(op).has(Feature::TMA) && !(load && load.getNoBulk()) &&
+         !op->getParentOfType<tile::KernelOp>()->hasAttr(standaloneName);
+}
+
+SharedType OperandLoad::seeFromLoad(Handover handover) const {
+  return SharedType::get(handover.write.getContext(),
+                         getTileType(views.front().tile),
+                         handover.write.getTarget().getType().getOffsets()(
+                             invertPermutation(handover.view.source)));
+}
+
+bool OperandLoad::tryTMAToProduct() {
+  return !handovers.empty() && handovers.front().product.isAsync() &&
+         allowsTMA(op) && padsWithZero(op) && findObstacleToTMA(op).empty() &&
+         tryTMA(seeFromLoad(handovers.front()));
+}
+
 void OperandLoad::chooseMeans() {
   TargetAttr target = getTarget(op);
   Value tile = op.getMovedTile();
@@ -87,11 +109,10 @@ void OperandLoad::chooseMeans() {
   };
   SmallVector<SharedType> required, preferred;
   bool isScalarProduct = false;
-  for (auto &[view, write, product] : handovers) {
-    (product.isAsync() ? required : preferred)
-        .push_back(withOffsets(write.getTarget().getType().getOffsets()(
-            invertPermutation(view.source))));
-    isScalarProduct |= !product.getInstruction();
+  for (Handover handover : handovers) {
+    (handover.product.isAsync() ? required : preferred)
+        .push_back(seeFromLoad(handover));
+    isScalarProduct |= !handover.product.getInstruction();
   }
   if (!target.has(Feature::AsyncCopy)) {
     type = preferred.empty() ? SharedType() : preferred.front();
@@ -103,11 +124,17 @@ void OperandLoad::chooseMeans() {
     return tile::missed(op, "This load passes through registers because an "
                             "asynchronous copy can only pad with zeros.");
 
-  auto load = dyn_cast<tile::LoadOp>(op.getOperation());
-  bool wantsTMA =
-      target.has(Feature::TMA) && !isScalarProduct &&
-      !(load && load.getNoBulk()) &&
-      !op->getParentOfType<tile::KernelOp>()->hasAttr(standaloneName);
+  if (auto kernel = op->getParentOfType<tile::KernelOp>();
+      kernel.getWarpRoles() && mayChange(op.getArray(), kernel)) {
+    if (isMain)
+      tile::missed(
+          op,
+          "This load passes through registers because the kernel may write " +
+              tile::getArrayName(op.getArray()) +
+              ", or wait for something else that does.");
+    return;
+  }
+  bool wantsTMA = allowsTMA(op) && !isScalarProduct;
   std::string obstacle = wantsTMA ? findObstacleToTMA(op) : "";
   bool canTMA = wantsTMA && obstacle.empty();
   auto byTMA = [&](SharedType candidate) {

@@ -1,4 +1,7 @@
 #include "OperandLoad.h"
+
+#include "Channel.h"
+#include "Producers.h"
 #include "tilec/Dialect/Tile/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -57,7 +60,7 @@ SmallVector<OperandLoad, 4> OperandLoad::findAll(scf::ForOp loop) {
   loop.walk([&](MmaOp product) {
     if (isDirectlyIn(product, loop))
       for (OpOperand &operand : product->getOpOperands())
-        collectLoads(operand.get(), &operand != &product.getAccMutable(), loop,
+        collectLoads(operand.get(), operand.getOperandNumber() < 2, loop,
                      candidates);
   });
   if (candidates.empty())
@@ -78,6 +81,16 @@ SmallVector<OperandLoad, 4> OperandLoad::findAll(scf::ForOp loop) {
                  [&](OperandLoad &load) { return all.contains(load.op); });
   for (OperandLoad &load : loads)
     load.chooseMeans();
+  return loads;
+}
+
+SmallVector<OperandLoad, 4> OperandLoad::findOthers(tile::KernelOp kernel) {
+  SmallVector<OperandLoad, 4> loads;
+  kernel.walk([&](tile::LoadOp op) {
+    if (OperandLoad load(op, /*isMain=*/true);
+        load.tryTMAToProduct() && !load.isReadBack())
+      loads.push_back(load);
+  });
   return loads;
 }
 
@@ -148,35 +161,8 @@ bool OperandLoad::hasAsyncReader() const {
   });
 }
 
-/// Moves `read`, and the elementwise work that follows from it alone, down to
-/// where it is needed, since the tile takes no registers until then.
-static void sink(ReadOp read) {
-  Block *block = read->getBlock();
-  llvm::SetVector<Operation *> chain;
-  chain.insert(read);
-  for (Operation &op : llvm::make_range(++read->getIterator(), block->end())) {
-    auto isOwn = [&](Value operand) {
-      return chain.contains(operand.getDefiningOp());
-    };
-    auto isLight = [&](Value operand) {
-      return !isTile(operand) || isOwn(operand) ||
-             isa_and_present<arith::ConstantOp, tile::SplatOp,
-                             tile::BroadcastOp>(
-                 skipRenamings(operand).getDefiningOp());
-    };
-    if ((op.hasTrait<OpTrait::Elementwise>() || isa<tile::BroadcastOp>(op) ||
-         renamesRegisters(&op)) &&
-        llvm::any_of(op.getOperands(), isOwn) &&
-        llvm::all_of(op.getOperands(), isLight))
-      chain.insert(&op);
-  }
-  for (Operation *op : llvm::reverse(chain))
-    if (!op->use_empty())
-      op->moveBefore(findSpan(llvm::to_vector(op->getUsers()), block).first);
-}
-
-void OperandLoad::moveToStages(scf::ForOp loop, unsigned stages) {
-  ImplicitLocOpBuilder b(op.getLoc(), loop);
+void OperandLoad::moveToStages(Operation *start, unsigned stages) {
+  ImplicitLocOpBuilder b(op.getLoc(), start);
   buffer = AllocOp::create(b, type, stages);
   Value unknown = arith::ConstantOp::create(b, b.getI32IntegerAttr(0));
   auto getStage = [&](const View &view) {
@@ -210,6 +196,21 @@ void OperandLoad::moveToStages(scf::ForOp loop, unsigned stages) {
   llvm::for_each(reads, sink);
   views.clear();
   handovers.clear();
+}
+
+void OperandLoad::moveToBuffer(unsigned sharedBy) {
+  moveToStages(op, 1);
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value always = arith::ConstantOp::create(b, b.getBoolAttr(true));
+  setWantedStages(buffer, op, isMain);
+  if (means == Means::AsyncCopy) {
+    wrapInCopy(op, buffer, always);
+    return;
+  }
+  TMALoadOp::create(
+      b, op.getArray(), op.getIndices(), buffer, always, op.countsElements(),
+      findBox(op.getArray().getType(), type, sharedBy) ? sharedBy : 0);
+  op.erase();
 }
 
 void OperandLoad::setStage(Value stage) {

@@ -15,16 +15,25 @@ public:
   /// In program order. Makes a remark on each load that cannot move.
   static llvm::SmallVector<OperandLoad, 4> findAll(mlir::scf::ForOp loop);
 
+  /// Those that are in no such loop, and that TMA can take straight to a
+  /// product.
+  static llvm::SmallVector<OperandLoad, 4> findOthers(tile::KernelOp kernel);
+
   /// The buffers of products that a stage can stand in for.
   llvm::SmallVector<AllocOp> getReplacedBuffers() const;
   /// Whether anything needs the tile in registers, if there are stages.
   bool isReadBack() const;
   bool hasAsyncReader() const;
 
-  /// Allocates `buffer` in front of the loop, and has every user of the load
+  /// Allocates `buffer` in front of `start`, and has every user of the load
   /// take a stage of it instead. The load stays, unused, as a pattern for those
   /// that fill the stages.
-  void moveToStages(mlir::scf::ForOp loop, unsigned stages);
+  void moveToStages(mlir::Operation *start, unsigned stages);
+  /// For another role to run ahead: replaces the load by one that fills a
+  /// buffer.
+  /// It is the same in all blocks that differ only in the bits of `sharedBy`.
+  void moveToBuffer(unsigned sharedBy);
+
   /// Says which stage the users take.
   void setStage(mlir::Value stage);
 
@@ -56,6 +65,8 @@ private:
 
   // Means.cpp
   void chooseMeans();
+  bool tryTMAToProduct();
+  SharedType seeFromLoad(Handover handover) const;
   bool tryTMA(SharedType candidate);
   bool tryAsyncCopy(SharedType candidate);
 

@@ -307,7 +307,7 @@ namespace {
 struct OverlapProductsPass
     : tilegpu::impl::OverlapProductsBase<OverlapProductsPass> {
   void runOnOperation() override {
-    if (!getTarget(getOperation()) ||
+    if (!getTarget(getOperation()) || getOperation().getWarpRoles() ||
         !containsAny(getOperation(), llvm::IsaPred<MmaWaitOp>))
       return;
     getOperation().walk([](scf::ForOp loop) { Overlapper(loop).run(); });

@@ -1,9 +1,11 @@
 // Decides how, and how far ahead, each loop's operands are brought in.
 
+#include "Channel.h"
 #include "Producers.h"
 #include "tilec/Dialect/Tile/Remarks.h"
 #include "tilec/Dialect/TileGPU/Passes.h"
 #include "tilec/Dialect/TileGPU/Pressure.h"
+#include "tilec/Dialect/TileGPU/Roles.h"
 
 namespace tilec::tilegpu {
 #define GEN_PASS_DEF_PIPELINELOADS
@@ -33,7 +35,8 @@ public:
 private:
   uint64_t getRoom(const Loads &loads, unsigned blocks = 0) const;
   unsigned countStagesThatFit(const Loads &loads, unsigned blocks = 0) const;
-  void copyAhead(Loads loads);
+  void dropWhatDoesNotFit(Loads &loads);
+  void copyAhead(const Loads &loads);
   void loadIntoRegisters(Loads loads);
   SmallVector<LoadGroup> formGroups(const Loads &loads, Means means,
                                     bool asOne);
@@ -47,12 +50,8 @@ private:
 } // namespace
 
 static unsigned countWantedStages(OperandLoad *load) {
-  std::optional<uint32_t> latency =
-      load->op.isScattered() ? cast<tile::GatherOp>(load->op).getLatency()
-                             : cast<tile::LoadOp>(load->op).getLatency();
-  if (latency)
-    return 1 + llvm::divideCeil(*latency, 2);
-  return usualStages + load->hasAsyncReader();
+  return findHintedStages(load->op).value_or(usualStages +
+                                             load->hasAsyncReader());
 }
 
 static uint64_t countStageBytes(ArrayRef<OperandLoad *> loads) {
@@ -118,7 +117,7 @@ SmallVector<LoadGroup> Pipeliner::formGroups(const Loads &loads, Means means,
   return groups;
 }
 
-void Pipeliner::copyAhead(Loads loads) {
+void Pipeliner::dropWhatDoesNotFit(Loads &loads) {
   // Scales and biases give way to a second stage, and the largest operand to a
   // first one.
   while (!loads.empty()) {
@@ -136,8 +135,9 @@ void Pipeliner::copyAhead(Loads loads) {
     (*least)->means = Means::Registers;
     loads.erase(least);
   }
-  if (loads.empty())
-    return;
+}
+
+void Pipeliner::copyAhead(const Loads &loads) {
 
   unsigned wanted = 0, blocks = kernel.getOccupancy().value_or(1);
   bool hasAsyncCopyReader = false;
@@ -224,6 +224,15 @@ void Pipeliner::loadIntoRegisters(Loads loads) {
     loadAhead(editor, load->op);
 }
 
+static void moveToBuffers(tile::KernelOp kernel, const Loads &loads) {
+  // A pair's products already share what there is to share between its blocks.
+  unsigned all =
+      (kernel.getNumCtas().value_or(1) - 1) & ~unsigned(isPaired(kernel));
+  DenseMap<Value, unsigned> rankBits = findRankBits(kernel);
+  for (OperandLoad *load : loads)
+    load->moveToBuffer(all & ~rankBits.lookup(load->op.getMovedTile()));
+}
+
 bool Pipeliner::run() {
   auto select = [&](bool inRegisters) {
     Loads loads;
@@ -232,7 +241,12 @@ bool Pipeliner::run() {
         loads.push_back(&load);
     return loads;
   };
-  copyAhead(select(false));
+  Loads staged = select(false);
+  dropWhatDoesNotFit(staged);
+  if (kernel.getWarpRoles())
+    moveToBuffers(kernel, staged);
+  else if (!staged.empty())
+    copyAhead(staged);
   if (Loads rest = select(true); !rest.empty())
     loadIntoRegisters(rest);
   return hadRoom;
@@ -245,7 +259,7 @@ static void loadIndicesAhead(scf::ForOp loop) {
   Block *body = loop.getBody();
   llvm::SetVector<Value> needed;
   for (Operation &op : *body)
-    if (isa<CopyAsyncOp, TMAIssueOp>(op) || isPrefetch(&op))
+    if (isa<CopyAsyncOp, TMAIssueOp, TMALoadOp>(op) || isPrefetch(&op))
       op.walk(
           [&](Operation *inner) { needed.insert_range(inner->getOperands()); });
   SmallVector<tile::AccessOpInterface> loads;
@@ -267,16 +281,20 @@ static void loadIndicesAhead(scf::ForOp loop) {
     loadAhead(editor, load);
 }
 
-bool tilegpu::pipelineLoads(tile::KernelOp kernel) {
+Room tilegpu::pipelineLoads(tile::KernelOp kernel) {
   if (!containsAny(kernel, llvm::IsaPred<MmaOp>))
-    return true;
+    return Room::Enough;
   removeDeadCode(kernel);
   bool hadRoom = true;
   kernel.walk([&](scf::ForOp loop) { hadRoom &= Pipeliner(loop).run(); });
   removeDeadCode(kernel);
+  if (kernel.getWarpRoles()) {
+    SmallVector<OperandLoad, 4> others = OperandLoad::findOthers(kernel);
+    moveToBuffers(kernel, Loads(llvm::make_pointer_range(others)));
+  }
   kernel.walk(loadIndicesAhead);
   removeDeadCode(kernel);
-  return hadRoom;
+  return hadRoom ? Room::Enough : Room::NoneForOverlap;
 }
 
 namespace {

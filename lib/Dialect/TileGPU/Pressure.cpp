@@ -1,5 +1,7 @@
 #include "tilec/Dialect/TileGPU/Pressure.h"
 
+#include "tilec/Dialect/TileGPU/Roles.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -27,9 +29,17 @@ unsigned tilegpu::countRegistersPerThread(tile::KernelOp kernel,
   constexpr unsigned step = 8;
   TargetAttr target = getTarget(kernel);
   blocks = blocks ? blocks : kernel.getOccupancy().value_or(1);
+  if (kernel.getWarpRoles())
+    return RegisterShares(kernel, blocks).consumer;
   unsigned threads = kernel.getNumWarps().value_or(1) * target.getLanes();
   return std::min(target.getUnitRegisters() / (threads * blocks) / step * step,
                   target.getThreadRegisters());
+}
+
+uint64_t tilegpu::countTensorMemoryPerBlock(tile::KernelOp kernel,
+                                            unsigned blocks) {
+  return tensorLaneBytes /
+         llvm::bit_ceil(blocks ? blocks : kernel.getOccupancy().value_or(1));
 }
 
 uint64_t tilegpu::countSharedPerBlock(tile::KernelOp kernel, unsigned blocks) {
@@ -45,7 +55,8 @@ namespace {
 class RegisterCounter {
 public:
   explicit RegisterCounter(Operation *scope)
-      : scope(scope), hasProducts(containsAny(scope, llvm::IsaPred<MmaOp>)) {}
+      : scope(scope),
+        hasProducts(containsAny(scope, llvm::IsaPred<MmaOp, TensorMmaOp>)) {}
 
   using Live = llvm::SmallDenseSet<Value, 16>;
   void visit(Block &block, Live &live);
@@ -118,7 +129,9 @@ static unsigned countFragmentRegisters(MmaOp op) {
 static unsigned countTemporaries(WriteOp op) {
   Operation *maker = skipRenamings(op.getValue()).getDefiningOp();
   bool isConverted = maker && maker->hasTrait<OpTrait::Elementwise>();
-  return isConverted ? addressRegisters + countRegisters(op.getValue()) : 0;
+  return isConverted && !isInTensorMemory(op.getTarget())
+             ? addressRegisters + countRegisters(op.getValue())
+             : 0;
 }
 
 /// One for each cp.async of a thread in the loop around `op`.
@@ -126,14 +139,19 @@ static unsigned countCopyAddresses(MmaOp op) {
   unsigned count = 0;
   if (auto loop = op->getParentOfType<scf::ForOp>())
     for (CopyAsyncOp copy : loop.getOps<CopyAsyncOp>())
-      count +=
-          getLayout(copy.getAccess()->getResult(0)).registers.getNumInputs() /
-          getCopyVector(copy.getAccess(), copy.getTarget().getType())
-              .getNumInputs();
+      if (getRoles(copy) == Role::Consumer)
+        count +=
+            getLayout(copy.getAccess()->getResult(0)).registers.getNumInputs() /
+            getCopyVector(copy.getAccess(), copy.getTarget().getType())
+                .getNumInputs();
   return count;
 }
 
 void RegisterCounter::visit(Operation *op, Live &live) {
+  if (!bitEnumContainsAny(getRoles(op), Role::Consumer))
+    return;
+  if (isa<ReadOp>(op) && isInTensorMemory(op->getOperand(0)))
+    measure(op, live, addressRegisters);
   if (auto product = dyn_cast<MmaOp>(op)) {
     use(product.getLhs(), live);
     use(product.getRhs(), live);
@@ -179,9 +197,10 @@ void RegisterCounter::visit(Operation *op, Live &live) {
 void RegisterCounter::visit(Block &block, Live &live) {
   for (Operation &op : block)
     if (op.getNumResults() == 1 && isTile(op.getResult(0))) {
-      bool isLight = llvm::all_of(op.getOperands(), [&](Value operand) {
-        return !isTile(operand) || isRecomputed(operand);
-      });
+      bool isLight = !isa<ReadOp>(op) &&
+                     llvm::all_of(op.getOperands(), [&](Value operand) {
+                       return !isTile(operand) || isRecomputed(operand);
+                     });
       recomputed[op.getResult(0)] = isLight;
     }
   for (Operation &op : llvm::reverse(block))
@@ -209,23 +228,37 @@ SharedLifetimes::SharedLifetimes(tile::KernelOp kernel) {
     if (auto alloc = dyn_cast<AllocOp>(op))
       allocations.push_back(alloc);
   });
+
+  // The other roles may be anywhere in their regions until the join.
+  for (RolesOp roles : kernel.getOps<RolesOp>()) {
+    ofRoles = {getTime(roles).begin,
+               getTime(*roles.getBodies()[0].getOps<JoinOp>().begin()).end};
+    for (Region &region : roles.getBodies().drop_front())
+      region.walk([&](Operation *op) { times[op] = ofRoles; });
+  }
 }
 
 /// A use inside a loop may come round again, so it lasts as long as the loop.
 Interval SharedLifetimes::getLife(AllocOp alloc) const {
   Interval life = getTime(alloc);
-  for (Operation *user : getAccessors(alloc))
-    life.end = std::max(
-        life.end, getTime(alloc->getBlock()->findAncestorOpInBlock(*user)).end);
+  for (Operation *user : getAccessors(alloc)) {
+    Operation *outer = alloc->getBlock()->findAncestorOpInBlock(*user);
+    // An mbarrier that is still valid is no ordinary memory.
+    if (isa<ChannelOp>(user))
+      outer = alloc->getParentOp();
+    life.end = std::max(life.end,
+                        isa<RolesOp>(outer) ? ofRoles.end : getTime(outer).end);
+  }
   return life;
 }
 
-uint64_t SharedLifetimes::getPeak(Operation *scope,
+uint64_t SharedLifetimes::getPeak(Interval time,
                                   ArrayRef<AllocOp> ignored) const {
   SmallVector<std::pair<uint64_t, int64_t>> changes;
   for (AllocOp alloc : allocations)
-    if (Interval life = getLife(alloc);
-        life.overlaps(getTime(scope)) && !llvm::is_contained(ignored, alloc))
+    if (Interval life = getLife(alloc); life.overlaps(time) &&
+                                        !isInTensorMemory(alloc) &&
+                                        !llvm::is_contained(ignored, alloc))
       changes.append({{life.begin, alloc.getBytes()},
                       {life.end, -int64_t(alloc.getBytes())}});
   llvm::sort(changes);

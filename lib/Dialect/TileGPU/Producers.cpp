@@ -165,18 +165,20 @@ void tilegpu::produceByTMA(LoopEditor &editor, const LoadGroup &group) {
   MBarrierInvalOp::create(b, mbarriers);
 }
 
+void tilegpu::wrapInCopy(Operation *access, Value target, Value enabled) {
+  ImplicitLocOpBuilder b(access->getLoc(), access);
+  Block *body =
+      b.createBlock(&CopyAsyncOp::create(b, target, enabled).getRegion());
+  access->moveBefore(body, body->end());
+  YieldOp::create(b, access->getResult(0));
+}
+
 static void startCopies(ImplicitLocOpBuilder &b, const LoadGroup &group,
                         Iteration &iteration, Value stage) {
   for (OperandLoad *load : group.loads) {
     Value enabled = iteration.reaches(load->op);
-    Operation *access = iteration.clone(load->op);
     Value target = StageOp::create(b, load->type, load->buffer, stage);
-    Block &body = CopyAsyncOp::create(b, access->getLoc(), target, enabled)
-                      .getRegion()
-                      .emplaceBlock();
-    access->moveBefore(&body, body.end());
-    OpBuilder inside = OpBuilder::atBlockEnd(&body);
-    YieldOp::create(inside, access->getLoc(), access->getResult(0));
+    wrapInCopy(iteration.clone(load->op), target, enabled);
   }
   CommitOp::create(b);
 }

@@ -22,6 +22,10 @@ struct LoadGroup {
 
 void produceByTMA(LoopEditor &editor, const LoadGroup &group);
 
+/// Puts a load or a gather, in its place, into a `copy_async`.
+void wrapInCopy(mlir::Operation *access, mlir::Value target,
+                mlir::Value enabled);
+
 /// For two stages or more. With `keepsPrevious`, one of them is not refilled
 /// until an iteration later.
 void produceByCopies(LoopEditor &editor, const LoadGroup &group,

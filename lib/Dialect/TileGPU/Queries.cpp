@@ -118,6 +118,16 @@ ProductLayout tilegpu::getProductLayout(ProductShape shape,
            instruction.getAcc().getValue()}};
 }
 
+ProductLayout tilegpu::getScalesLayout(ProductShape shape, int64_t count,
+                                       InstructionAttr instruction) {
+  ScalesAttr scales = instruction.getScales();
+  return {{shape.m, shape.n, count},
+          {{instruction.getM(), instruction.getN(), scales.getCount()},
+           scales.getLhs().getValue(),
+           scales.getRhs().getValue(),
+           instruction.getAcc().getValue()}};
+}
+
 int64_t tilegpu::getStepDepth(ProductShape shape, InstructionAttr instruction) {
   // Four, so that a row-major left operand is read in vectors.
   return instruction ? instruction.getK() : std::min<int64_t>(shape.k, 4);
@@ -131,11 +141,13 @@ RegisterLayout tilegpu::getStepLayout(MmaOp product, bool isLeft) {
                 : layout.getRhs(getLayout(product), step);
 }
 
-int64_t tilegpu::getInstructionWidth(const RegisterLayout &acc,
+int64_t tilegpu::getInstructionWidth(InstructionAttr instruction,
+                                     const RegisterLayout &acc,
                                      int64_t columns) {
   constexpr int64_t narrowest = 8, widest = 256;
   int64_t width = narrowest;
-  while (width < std::min(columns, widest) && acc.registers.contains(width))
+  while (width < std::min(columns, widest) &&
+         (instruction.getInTensorMemory() || acc.registers.contains(width)))
     width *= 2;
   return width;
 }
@@ -145,7 +157,8 @@ std::optional<Panels> tilegpu::findPanels(SharedType type) {
                       tile::getElementBytes(type.getTile()));
 }
 
-std::optional<Box> tilegpu::findBox(tile::ArrayType array, SharedType target) {
+std::optional<Box> tilegpu::findBox(tile::ArrayType array, SharedType target,
+                                    unsigned sharedBy) {
   constexpr unsigned maxRank = 5, alignment = 16;
   // Past this many instructions for a tile, threads copy faster.
   constexpr unsigned maxBoxes = 16;
@@ -157,7 +170,8 @@ std::optional<Box> tilegpu::findBox(tile::ArrayType array, SharedType target) {
     if (axis == panels->axis ? !stride.is(1)
                              : !stride.isMultipleOf(step) || stride.value < 0)
       return std::nullopt;
-  std::optional<Box> box = Box::find(target.getTile().getShape(), *panels);
+  std::optional<Box> box = Box::find(target.getTile().getShape(), *panels,
+                                     1U << std::popcount(sharedBy));
   return box && box->origins.getNumInputs() <= maxBoxes ? box : std::nullopt;
 }
 

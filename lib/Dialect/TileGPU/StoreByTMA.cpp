@@ -56,8 +56,12 @@ struct StoreByTMAPass : tilegpu::impl::StoreByTMABase<StoreByTMAPass> {
     kernel.walk([&](TMALoadOp copy) {
       room = std::max(room, getAllocation(copy.getTarget()).getBytes());
     });
+    // Until the roles have joined, the stages are in use.
+    auto joins = kernel.getOps<JoinOp>();
     for (auto store :
          llvm::make_early_inc_range(kernel.getOps<tile::StoreOp>())) {
+      if (!joins.empty() && store->isBeforeInBlock(*joins.begin()))
+        continue;
       auto convert = store.getValue().getDefiningOp<ConvertOp>();
       if (!room || store.getNoBulk() || store.getInElements() || !convert ||
           !convert->hasOneUse() || !convert.crossesThreads() ||

@@ -20,7 +20,8 @@ static LogicalResult verifySameTile(Operation *op, Value first, Value second) {
 static LogicalResult verifyWhole(Operation *op, Value shared) {
   if (!getAllocation(shared))
     return op->emitOpError("needs an allocation, or a stage of one");
-  if (cast<SharedType>(shared.getType()).getOffsets().contains(0))
+  if (!isInTensorMemory(shared) &&
+      cast<SharedType>(shared.getType()).getOffsets().contains(0))
     return op->emitOpError("needs room for a whole tile");
   return success();
 }
@@ -65,24 +66,49 @@ LogicalResult SliceOp::verify() {
 
 static bool isInFlight(Value tile) {
   auto product = tile.getDefiningOp<MmaOp>();
-  return product && product.isAsync();
+  return product && product.isAsync() && !product.isInTensorMemory();
 }
 
-LogicalResult MmaOp::verify() {
-  RankedTensorType lhs = getTileType(getLhs()), rhs = getTileType(getRhs()),
-                   acc = getTileType(getAcc());
+static LogicalResult verifyProduct(Operation *op, InstructionAttr instruction,
+                                   ValueRange scales) {
+  RankedTensorType lhs = getTileType(op->getOperand(0)),
+                   rhs = getTileType(op->getOperand(1)),
+                   acc = getTileType(op->getOperand(2));
+  bool mayBePaired = instruction && instruction.getInTensorMemory();
   if (lhs.getRank() != 2 || rhs.getRank() != 2 || acc.getRank() != 2 ||
       lhs.getDimSize(0) != acc.getDimSize(0) ||
       lhs.getDimSize(1) != rhs.getDimSize(0) ||
-      rhs.getDimSize(1) != acc.getDimSize(1))
-    return emitOpError("cannot multiply ")
+      (rhs.getDimSize(1) != acc.getDimSize(1) &&
+       rhs.getDimSize(1) << mayBePaired != acc.getDimSize(1)))
+    return op->emitOpError("cannot multiply ")
            << lhs << " by " << rhs << " into " << acc;
-  ProductShape shape = getShape();
-  if (InstructionAttr instruction = getInstructionAttr();
-      instruction && (shape.k < instruction.getK() ||
+  if (instruction && (lhs.getDimSize(1) < instruction.getK() ||
                       instruction.getAccType() != acc.getElementType()))
-    return emitOpError("does not fit the instruction ")
+    return op->emitOpError("does not fit the instruction ")
            << instruction.getName();
+  if (scales.size() != (instruction && instruction.getScales() ? 2 : 0))
+    return op->emitOpError("needs the scales that its instruction takes");
+  return success();
+}
+
+LogicalResult TensorMmaOp::verify() {
+  if (!getInstruction().getInTensorMemory() || !isInTensorMemory(getAcc()) ||
+      !llvm::all_of(getScales(), isInTensorMemory))
+    return emitOpError("needs its instruction, its sums and its scales to be "
+                       "in tensor memory");
+  if ((!isInTensorMemory(getLhs()) && !findPanels(getLhs().getType())) ||
+      isInTensorMemory(getRhs()) || !findPanels(getRhs().getType()))
+    return emitOpError("needs an operand in a layout that tcgen05 can address");
+  return verifyProduct(*this, getInstruction(), getScales());
+}
+
+LogicalResult MmaOp::verify() {
+  LogicalResult isProduct =
+      verifyProduct(*this, getInstructionAttr(), getScales());
+  // The rest is checked once it has its buffers.
+  if (failed(isProduct) || isInTensorMemory())
+    return isProduct;
+  ProductShape shape = getShape();
 
   ProductLayout layout = getProductLayout(shape, getInstructionAttr());
   for (const auto &[operand, wanted] :
@@ -142,14 +168,30 @@ LogicalResult StageOp::verify() {
   return success();
 }
 
+/// In tensor memory, the lanes and the first four warps have a lane each, but
+/// that the halves of a warp may share theirs.
+static LogicalResult verifyMove(Operation *op, Value from, Value to) {
+  Value tile = isTile(from) ? from : to, shared = isTile(from) ? to : from;
+  if (failed(verifyWhole(op, shared)) || failed(verifySameTile(op, from, to)))
+    return failure();
+  if (!isInTensorMemory(shared))
+    return success();
+  RegisterLayout layout = getLayout(tile);
+  LinearMap offsets = cast<SharedType>(shared.getType()).getOffsets();
+  if (layout.warps.size() < 2 ||
+      offsets(layout.lanes.take(4) + layout.warps.take(2)).getSupport() ||
+      offsets(layout.registers).contains(0))
+    return op->emitOpError(
+        "has threads that cannot reach their elements in tensor memory");
+  return success();
+}
+
 LogicalResult WriteOp::verify() {
-  return success(succeeded(verifyWhole(*this, getTarget())) &&
-                 succeeded(verifySameTile(*this, getValue(), getTarget())));
+  return verifyMove(*this, getValue(), getTarget());
 }
 
 LogicalResult ReadOp::verify() {
-  return success(succeeded(verifyWhole(*this, getSource())) &&
-                 succeeded(verifySameTile(*this, getSource(), getResult())));
+  return verifyMove(*this, getSource(), getResult());
 }
 
 LogicalResult CopyAsyncOp::verifyRegions() {
@@ -218,21 +260,116 @@ LogicalResult TMAIssueOp::verify() {
 }
 
 static LogicalResult verifyBox(Operation *op, TypedValue<tile::ArrayType> array,
-                               ValueRange indices, SharedType shared) {
+                               ValueRange indices, SharedType shared,
+                               unsigned sharedBy = 0) {
   if (!findHostArray(array))
     return op->emitOpError("needs an array that the host knows");
   unsigned rank = array.getType().getRank();
   if (indices.size() != rank || shared.getTile().getRank() != rank ||
-      !findBox(array.getType(), shared))
+      !findBox(array.getType(), shared, sharedBy))
     return op->emitOpError("cannot move a tile between ")
            << array.getType() << " and " << shared;
   return verifyFeature(op, Feature::TMA);
 }
 
 LogicalResult TMALoadOp::verify() {
-  return verifyBox(*this, getArray(), getIndices(), getTarget().getType());
+  if (auto kernel = (*this)->getParentOfType<tile::KernelOp>();
+      kernel && !isa<TMAIssueOp>((*this)->getParentOp()) &&
+      !kernel.getWarpRoles())
+    return emitOpError("needs a tma_issue round it, or a kernel with roles");
+  return verifyBox(*this, getArray(), getIndices(), getTarget().getType(),
+                   getSharedBy());
 }
 
 LogicalResult TMAStoreOp::verify() {
   return verifyBox(*this, getArray(), getIndices(), getSource().getType());
+}
+
+//===----------------------------------------------------------------------===//
+// Warp roles and clusters
+//===----------------------------------------------------------------------===//
+
+LogicalResult RolesOp::verify() {
+  Role seen = Role::None;
+  for (unsigned region : llvm::seq(getRoles().size())) {
+    if (!std::has_single_bit(uint32_t(getRole(region))) ||
+        getRole(region) <= seen)
+      return emitOpError("needs single roles, in order");
+    seen = seen | getRole(region);
+  }
+  if (getRoles().size() != getBodies().size() ||
+      !bitEnumContainsAny(seen, Role::Consumer) ||
+      !llvm::hasSingleElement(getBodies()[0].getOps<JoinOp>()))
+    return emitOpError(
+        "needs a region for each role, and one join in the consumers'");
+  if (!isa_and_present<tile::ReturnOp>((*this)->getNextNode()))
+    return emitOpError("must end its kernel");
+  for (Region &region : getBodies().drop_front())
+    if (region
+            .walk([](Operation *op) {
+              return WalkResult(failure(bool(tile::getWrittenArray(op))));
+            })
+            .wasInterrupted())
+      return emitOpError("may write arrays only in the consumers' region");
+  return verifyFeature(*this, Feature::WarpRoles);
+}
+
+LogicalResult JoinOp::verify() {
+  if (!isa<tile::KernelOp, RolesOp>((*this)->getParentOp()))
+    return emitOpError("cannot be in control flow");
+  return success();
+}
+
+static LogicalResult verifyChannel(Operation *op, Value mbarriers,
+                                   ValueRange buffers = {}) {
+  if (failed(verifyMBarriers(op, mbarriers)))
+    return failure();
+  if (llvm::count_if(mbarriers.getUsers(), llvm::IsaPred<ChannelOp>) != 1)
+    return op->emitOpError("needs mbarriers that one channel has readied");
+  for (Value buffer : buffers)
+    if (auto alloc = buffer.getDefiningOp<AllocOp>();
+        !alloc || alloc.getStages() != getAllocation(mbarriers).getStages())
+      return op->emitOpError(
+          "needs allocations with as many stages as its channel");
+  return success();
+}
+
+static LogicalResult verifyRankBits(Operation *op, unsigned bits) {
+  if (auto kernel = op->getParentOfType<tile::KernelOp>();
+      kernel && bits >= kernel.getNumCtas().value_or(1))
+    return op->emitOpError("names blocks that the cluster does not have");
+  return success();
+}
+
+LogicalResult ChannelOp::verify() {
+  if (*llvm::min_element(getArrivals()) < 1)
+    return emitOpError("needs at least one arrival each way");
+  return verifyChannel(*this, getMbarriers());
+}
+
+LogicalResult NextStageOp::verify() {
+  return verifyChannel(*this, getMbarriers());
+}
+
+LogicalResult AcquireOp::verify() {
+  return success(
+      succeeded(verifyChannel(*this, getMbarriers(), getBuffers())) &&
+      succeeded(verifyRankBits(*this, getRelays())));
+}
+
+LogicalResult ReleaseOp::verify() {
+  return success(
+      succeeded(verifyChannel(*this, getMbarriers(), getBuffers())) &&
+      succeeded(verifyRankBits(*this, getBlocks())));
+}
+
+LogicalResult TurnOp::verify() {
+  auto turns = llvm::to_vector((*this)->getBlock()->getOps<TurnOp>());
+  if (turns.size() != 2 || turns[0].getPasses() || !turns[1].getPasses())
+    return emitOpError("must be taken once, and then passed on");
+  return success();
+}
+
+LogicalResult RankOp::verify() {
+  return verifyRankBits(*this, 1U << std::min(getBit(), 31U));
 }

@@ -31,6 +31,13 @@ const Builtin *findBuiltin(llvm::StringRef name);
 FailureOr<Value> callBuiltin(Builder &b, llvm::StringRef name,
                              llvm::ArrayRef<Argument> arguments);
 
+/// For a builtin that is an operation with no operand and no result.
+template <typename Op>
+FailureOr<Value> callPlain(Call &call) {
+  call.b.create<Op>();
+  return Value(None());
+}
+
 /// The number, dtype or Named that a Symbol stands for.
 Value resolveSymbol(Builder &b, llvm::StringRef name);
 

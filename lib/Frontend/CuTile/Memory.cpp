@@ -18,9 +18,6 @@ static FailureOr<Value> callGridQuery(Call &call) {
       Tile::get(call.b.create<Op>(static_cast<unsigned>(axis)), DType::Int32));
 }
 
-/// No launch overlaps the one before it, so there is nothing to wait for.
-static FailureOr<Value> callGridDependency(Call &) { return Value(None()); }
-
 namespace {
 /// The keywords that cannot change a result.
 struct Hints {
@@ -218,9 +215,10 @@ llvm::ArrayRef<Builtin> getMemoryBuiltins() {
        callGather},
       {"tilec.RawArrayMemory.store_offset",
        "self, offset, value, /, *, mask=None, latency=None", callScatter},
-      {"tilec.grid_dependency_control_wait", "", callGridDependency},
+      {"tilec.grid_dependency_control_wait", "",
+       callPlain<tile::WaitForGridOp>},
       {"tilec.grid_dependency_control_launch_dependents", "",
-       callGridDependency}};
+       callPlain<tile::LaunchDependentsOp>}};
   return rows;
 }
 

@@ -70,10 +70,12 @@ static FailureOr<Tile> buildScaled(Call &call, llvm::StringRef name,
 
   Shape blocks(scale.getShape());
   blocks.insert(blocks.begin() + k + 1, 1);
-  scale = b.reshape(TRY(b.convert(scale, DType::BFloat16)), blocks);
+  scale = b.reshape(
+      dropSign(b, scale.dtype, TRY(b.convert(scale, DType::BFloat16))), blocks);
   blocks[k + 1] = *size;
-  return buildBinary(b, Operator::Mul, TRY(b.convert(operand, DType::BFloat16)),
-                     b.reshape(b.broadcast(scale, blocks), operand.getShape()));
+  return buildScaling(
+      b, TRY(b.convert(operand, DType::BFloat16)),
+      b.reshape(b.broadcast(scale, blocks), operand.getShape()));
 }
 
 static FailureOr<Value> callMmaScaled(Call &call) {

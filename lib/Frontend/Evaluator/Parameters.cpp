@@ -246,14 +246,13 @@ static bool tryToNarrow(Builder &b, mlir::BlockArgument argument) {
   return true;
 }
 
-static void setDivisor(Builder &b, mlir::BlockArgument argument,
-                       int64_t divisor) {
+static void setPromise(Builder &b, mlir::BlockArgument argument,
+                       llvm::StringRef name, mlir::Attribute value) {
   mlir::Block &entry = *argument.getOwner();
   auto kernel = cast<tile::KernelOp>(entry.getParentOp());
   // An argument can have attributes only once the type has it.
   kernel.setFunctionType(b.ops.getFunctionType(entry.getArgumentTypes(), {}));
-  kernel.setArgAttr(argument.getArgNumber(), "tile.divisor",
-                    b.ops.getI64IntegerAttr(divisor));
+  kernel.setArgAttr(argument.getArgNumber(), name, value);
 }
 
 /// `rest` starts at the arguments of `items`, and is moved past them.
@@ -262,13 +261,15 @@ static void settle(Builder &b, std::vector<tilec::Parameter> &items,
   auto settleArray = [&](ArrayConstraint &array) {
     array.isSmall |= b.readsNarrowStrides && !array.isPointer &&
                      array.indexType == DType::Int32;
-    rest.consume_front();
+    return rest.consume_front();
   };
   for (tilec::Parameter &item : items) {
     if (auto *tuple = std::get_if<TupleConstraint>(&item.constraint)) {
       settle(b, tuple->items, rest);
     } else if (auto *array = std::get_if<ArrayConstraint>(&item.constraint)) {
-      settleArray(*array);
+      mlir::BlockArgument argument = settleArray(*array);
+      if (array->isSmall && !array->isPointer)
+        setPromise(b, argument, tile::KernelOp::smallName, b.ops.getUnitAttr());
     } else if (auto *list = std::get_if<ListConstraint>(&item.constraint)) {
       rest.consume_front();
       settleArray(list->element);
@@ -277,7 +278,8 @@ static void settle(Builder &b, std::vector<tilec::Parameter> &items,
       if (scalar->isLoose && tryToNarrow(b, argument))
         *scalar = {DType::Float32};
       if (int64_t power = scalar->divisor & -scalar->divisor; power != 1)
-        setDivisor(b, argument, power);
+        setPromise(b, argument, tile::KernelOp::divisorName,
+                   b.ops.getI64IntegerAttr(power));
     }
   }
 }

@@ -155,11 +155,12 @@ Result<KernelHints> FileFunction::getHints(std::string_view target) {
                       .Case("occupancy", &result.occupancy)
                       .Case("opt_level", &result.optLevel)
                       .Case("num_worker_warps", &result.numWorkerWarps)
+                      .Case("warp_roles", &result.warpRoles)
                       .Default(nullptr);
     if (!field || hint->kind != Expr::Keyword)
       return makeError(module.getSource(), hint->span, ErrorKind::Type,
                        "ct.kernel takes the keywords num_ctas, occupancy, "
-                       "opt_level and num_worker_warps");
+                       "opt_level, num_worker_warps and warp_roles");
     Result<std::optional<int64_t>> value = evaluateHint((*hint)[0], target);
     if (!value)
       return value.error();

@@ -79,11 +79,6 @@ static FailureOr<Value> callStore(Call &call) {
   return Value(None());
 }
 
-static FailureOr<Value> callBarrier(Call &call) {
-  call.b.create<tile::BarrierOp>();
-  return Value(None());
-}
-
 llvm::ArrayRef<Builtin> getMemoryBuiltins() {
   static constexpr Builtin rows[] = {
       {TL("load"),
@@ -94,7 +89,7 @@ llvm::ArrayRef<Builtin> getMemoryBuiltins() {
        "pointer, value, mask=None, boundary_check=(), cache_modifier='', "
        "eviction_policy=''",
        callStore},
-      {TL("debug_barrier"), "", callBarrier}};
+      {TL("debug_barrier"), "", callPlain<tile::BarrierOp>}};
   return rows;
 }
 

@@ -5,6 +5,7 @@
 #include "Triton/Triton.h"
 #include "Values/Arithmetic.h"
 #include "Values/Conversions.h"
+#include "tilec/Dialect/Tile/Ops.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -87,12 +88,18 @@ static FailureOr<Tile> unpackNibbles(Builder &b, const Tile &bytes,
   pairs.insert(pairs.begin() + axis + 1, 1);
   shape[axis] *= 2;
   TRY(b.checkSize(shape));
-  Tile low = TRY(buildBinary(b, Operator::BitAnd, b.reshape(bytes, pairs),
-                             Tile::getLoose(Integer(15))));
-  Tile high = TRY(buildBinary(b, Operator::RShift, b.reshape(bytes, pairs),
-                              Tile::getLoose(Integer(4))));
-  Tile both = TRY(callShared(
-      b, "cat", {{TRY(b.makeTuple({low, high}))}, {makeInteger(axis + 1)}}));
+  Shape counts(pairs.size(), 1);
+  counts[axis + 1] = 2;
+  Tile positions = Tile::get(b.create<tile::IotaOp>(b.getType(DType::Int32, 2)),
+                             DType::Int32);
+  Tile shifts =
+      TRY(buildBinary(b, Operator::Mul, convert(b, positions, DType::UInt8),
+                      Tile::getLoose(Integer(4))));
+  Tile both = TRY(
+      buildBinary(b, Operator::BitAnd,
+                  TRY(buildBinary(b, Operator::RShift, b.reshape(bytes, pairs),
+                                  b.reshape(shifts, counts))),
+                  Tile::getLoose(Integer(15))));
   return buildBitcast(b, b.reshape(both, shape), DType::Float4E2M1FN);
 }
 
@@ -139,7 +146,8 @@ static FailureOr<Tile> scale(Call &call, const std::string &side,
   std::swap(axes[k], axes.back());
   // bfloat16 has the range of any scale.
   DType working = dtype == DType::BFloat16 ? dtype : DType::Float32;
-  scales = b.permute(convert(b, scales, working), axes);
+  scales =
+      b.permute(dropSign(b, scales.dtype, convert(b, scales, working)), axes);
   Shape covered(scales.getShape()), blocks = covered;
   covered[k] *= size;
   if (operand.getShape() != ShapeRef(covered))
@@ -149,11 +157,10 @@ static FailureOr<Tile> scale(Call &call, const std::string &side,
   blocks.insert(blocks.begin() + k + 1, 1);
   scales = b.reshape(scales, blocks);
   blocks[k + 1] = size;
-  return convert(
-      b,
-      TRY(buildBinary(b, Operator::Mul, convert(b, operand, working),
-                      b.reshape(b.broadcast(scales, blocks), covered))),
-      dtype);
+  return convert(b,
+                 buildScaling(b, convert(b, operand, working),
+                              b.reshape(b.broadcast(scales, blocks), covered)),
+                 dtype);
 }
 
 static FailureOr<Value> callDotScaled(Call &call) {

@@ -62,6 +62,15 @@ static FailureOr<Value> callRange(Call &call) {
   return b.makeCompound(Compound::Range, items);
 }
 
+static FailureOr<Value> callRangeWithHints(Call &call) {
+  if (TRY(getFlag(call, "warp_specialize")))
+    for (mlir::Operation *op = call.b.ops.getBlock()->getParentOp(); op;
+         op = op->getParentOp())
+      if (auto kernel = dyn_cast<tile::KernelOp>(op))
+        kernel.setWarpRoles(true);
+  return callRange(call);
+}
+
 static FailureOr<Value> callStaticRange(Call &call) {
   for (StringRef name : {"arg1", "arg2", "step"})
     if (!isConstant(call.get(name)))
@@ -71,8 +80,7 @@ static FailureOr<Value> callStaticRange(Call &call) {
 
 /// A hint, which changes no result.
 static FailureOr<Value> callHint(Call &call) {
-  return call.size() == 0 || call.callee == "assume" ? Value(None())
-                                                     : call.get(call.nameOf(0));
+  return call.callee == "assume" ? Value(None()) : call.get(call.nameOf(0));
 }
 
 static FailureOr<Value> callMultipleOf(Call &call) {
@@ -184,16 +192,16 @@ ArrayRef<Builtin> getProgramBuiltins() {
        "arg1, arg2=None, step=None, num_stages=None, loop_unroll_factor=None, "
        "disallow_acc_multi_buffer=False, flatten=False, warp_specialize=False, "
        "disable_licm=False",
-       callRange},
+       callRangeWithHints},
       {TL("static_range"), "arg1, arg2=None, step=None", callStaticRange},
       {TL("condition"), "arg1, disable_licm=False", callHint},
       {TL("assume"), "cond", callHint},
       {TL("multiple_of"), "input, values", callMultipleOf},
       {TL("max_contiguous"), "input, values", callMultipleOf},
       {TL("max_constancy"), "input, values", callMultipleOf},
-      // No launch overlaps the one before it.
-      {TL("extra.cuda.gdc_wait"), "", callHint},
-      {TL("extra.cuda.gdc_launch_dependents"), "", callHint},
+      {TL("extra.cuda.gdc_wait"), "", callPlain<tile::WaitForGridOp>},
+      {TL("extra.cuda.gdc_launch_dependents"), "",
+       callPlain<tile::LaunchDependentsOp>},
       {TL("extra.cuda.num_warps"), "", callWarpCount},
       {TL("extra.cuda.num_threads"), "", callWarpCount},
       {TL("target_info.is_cuda"), "", callTargetQuery},

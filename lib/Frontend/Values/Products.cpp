@@ -3,6 +3,8 @@
 #include "Values/Arithmetic.h"
 #include "tilec/Dialect/Tile/Ops.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace tilec::frontend {
@@ -41,7 +43,8 @@ static Tile emitMma(Builder &b, const Tile &left, const Tile &right,
                     const Tile &accumulator, bool isFast) {
   auto product = b.create<tile::MmaOp>(
       accumulator.ir.getType(), left.ir, right.ir, accumulator.ir,
-      left.dtype == DType::UInt8, right.dtype == DType::UInt8, isFast);
+      mlir::ValueRange(), left.dtype == DType::UInt8,
+      right.dtype == DType::UInt8, isFast);
   return Tile::get(product, accumulator.dtype);
 }
 
@@ -145,6 +148,20 @@ FailureOr<Tile> buildMma(Builder &b, const Tile &left, const Tile &right,
                   "a product of {0} accumulates in {1}, not in {2}", left.dtype,
                   wide, accumulator.dtype);
   return emitBatchedMma(b, left, right, accumulator, isFast);
+}
+
+Tile dropSign(Builder &b, DType dtype, const Tile &scales) {
+  return dtype == DType::Float8E4M3FN
+             ? Tile::get(b.create<mlir::math::AbsFOp>(b.materialize(scales)),
+                         scales.dtype)
+             : scales;
+}
+
+Tile buildScaling(Builder &b, const Tile &operand, const Tile &scales) {
+  return Tile::get(b.create<mlir::arith::MulFOp>(
+                       b.materialize(operand), b.materialize(scales),
+                       mlir::arith::FastMathFlags::reassoc),
+                   operand.dtype);
 }
 
 FailureOr<Tile> buildMatMul(Builder &b, const Tile &left, const Tile &right) {

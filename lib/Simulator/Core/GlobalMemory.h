@@ -4,6 +4,7 @@
 #include "tilec/Runtime/SimulatorABI.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
 
 #include <string>
 #include <vector>
@@ -25,6 +26,13 @@ public:
   }
   bool isWritable(uint64_t address, unsigned size) const {
     return covers(writable, address, size);
+  }
+
+  /// Whether one array reaches over all these bytes, gaps or not.
+  bool isSpanned(uint64_t address, uint64_t size) const {
+    return llvm::any_of(spans, [&](Range span) {
+      return span.begin <= address && address + size <= span.end;
+    });
   }
 
   /// Where `address` lies with respect to the nearest array, for messages.

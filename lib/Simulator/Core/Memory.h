@@ -86,6 +86,8 @@ public:
   /// To be called when a barrier has ordered all threads.
   void forgetGlobalAccesses();
 
+  const GlobalMemory &getGlobal() const { return global; }
+
   /// A TMA store that may still be reading shared memory.
   std::optional<Event> findUnreadStore() const;
 

@@ -26,10 +26,16 @@ struct TensorMap {
   static constexpr unsigned alignment = 64;
   static constexpr uint64_t validTag = 0x7e45'0a3a'9c1d'b60f;
 
+  static constexpr uint64_t reachesFar = 1 << 21;
+  static constexpr uint64_t reach = 128 << 10;
+
   /// Fails unless cuTensorMapEncodeTiled would accept these values.
   Result<> check() const;
 
   uint64_t tag = validTag;
+  /// With `reachesFar`, which is where NVIDIA's release notes have it,
+  /// Blackwell may touch all of the `reach` from the address.
+  uint64_t flags = 0;
   uint64_t address = 0;
   std::array<uint64_t, maxRank> extents{};
   /// In bytes, of the axes from 1 on.
@@ -45,7 +51,7 @@ struct TensorMap {
   bool fillsWithNaN = false;
   /// Whether elements are flushed or rounded on their way.
   bool converts = false;
-  std::array<uint8_t, 9> padding{};
+  uint8_t padding = 0;
 };
 static_assert(sizeof(TensorMap) == 128);
 

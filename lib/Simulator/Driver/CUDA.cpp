@@ -398,6 +398,17 @@ Status cuEventDestroy_v2(Event event) {
   return Status::Success;
 }
 
+Status cuLaunchKernelEx(const LaunchConfig *config, Function function,
+                        void **arguments, void **extra) {
+  for (const LaunchAttribute &attribute :
+       llvm::ArrayRef(config->attributes, config->attributeCount))
+    if (attribute.id != LaunchAttributeID::ProgrammaticSerialization)
+      return refuse(Status::InvalidValue, "unknown launch attribute");
+  return cuLaunchKernel(function, config->gridX, config->gridY, config->gridZ,
+                        config->blockX, config->blockY, config->blockZ,
+                        config->sharedBytes, config->stream, arguments, extra);
+}
+
 Status cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
                       unsigned gridZ, unsigned blockX, unsigned blockY,
                       unsigned blockZ, unsigned sharedBytes, Stream,

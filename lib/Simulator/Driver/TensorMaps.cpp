@@ -92,5 +92,8 @@ cuTensorMapEncodeTiled(void *bytes, uint32_t dataType, uint32_t rank,
     if (axis)
       map.strides[axis - 1] = strides[axis - 1];
   }
+  // A driver cannot know what lies behind the address, and old ones do not
+  // look.
+  map.flags = TensorMap::reachesFar;
   return encode(map, bytes);
 }

@@ -3,7 +3,7 @@
 // inputs[0] is the mbarrier of a load, inputs[1] the address in shared memory,
 // inputs[2] that of the tensor map, inputs[3] the blocks of a multicast, and
 // the rest are the box's first coordinates. In shared memory, the rows of the
-// box follow each other.
+// box follow each other. `immediate` says whether the chip is a Blackwell.
 
 #include "Core/Block.h"
 #include "Core/TensorMap.h"
@@ -52,6 +52,8 @@ private:
   uint64_t forEachChunk(unsigned rank, Visitor visit);
   void loadInto(unsigned rank, const Location &mbarrier);
 
+  bool isCounted = false;
+
   Warp &warp;
   const Instruction &inst;
   unsigned lane;
@@ -94,6 +96,10 @@ bool BoxCopy::checkBox() {
     return warp.fault(lane, "unsupported: a tensor map that interleaves or "
                             "converts, or whose rows are narrower than its "
                             "swizzle");
+  if (inst.immediate && map.flags & TensorMap::reachesFar &&
+      !memory.getGlobal().isSpanned(map.address, TensorMap::reach))
+    return warp.fault(lane, "invalid tensor map: on Blackwell its bit 85 must "
+                            "be clear unless 128 KiB lie behind its address");
   if (input(1) % boxAlignment)
     return warp.fault(
         lane, llvm::formatv("misaligned access: a box at byte {0} of shared "
@@ -153,8 +159,11 @@ uint64_t BoxCopy::forEachChunk(unsigned rank, Visitor visit) {
         return 0;
     }
   }
-  traffic.countSectors();
-  ++warp.block.counters->tensorCopies;
+  // A multicast reads its box once.
+  if (!std::exchange(isCounted, true)) {
+    traffic.countSectors();
+    ++warp.block.counters->tensorCopies;
+  }
   return rows * rowBytes();
 }
 
@@ -241,6 +250,7 @@ static void copyBox(Decoder &d) {
                                inputs);
   inst.space = isInCluster ? Space::Cluster : Space::Shared;
   inst.details = targets;
+  inst.immediate = d.target().starts_with("sm_1");
 }
 
 void decodeBulkCopy(Decoder &d) {

@@ -79,16 +79,32 @@ struct InstructionList {
     }
   }
 
-  void addMFMA(Type operand, Type acc, Index side, MFMA form) {
+  /// A lane has the scale of its line, and of one block of 32 elements. An i8
+  /// is
+  /// two 4-bit floats as an operand, and a power of two as a scale.
+  void addScaledMFMA(Type operand, Index depth) {
+    for (Index side : {32, 16}) {
+      Index count = chip.lanes / side;
+      addMFMA(operand, b.getF32Type(), side, {depth, 16, ".f8f6f4", "scale."},
+              b.getAttr<ScalesAttr>(b.getI8Type(), count,
+                                    getLayout(side, 1, count, count, 1),
+                                    getLayout(side, 1, count, 1, side)));
+    }
+  }
+
+  void addMFMA(Type operand, Type acc, Index side, MFMA form,
+               ScalesAttr scales = {}) {
     Index k = form.depth * chip.lanes / side;
     std::string name =
         llvm::formatv("llvm.amdgcn.mfma.{0}{1}.{2}x{2}x{3}{4}", form.prefix,
-                      acc.isF32() ? "f32" : "i32", side, k, form.suffix);
+                      acc.isF32() ? "f32" : "i32", side,
+                      scales ? 32 * scales.getCount() : k, form.suffix);
     all.push_back(b.getAttr<InstructionAttr>(
         b.getStringAttr(name), operand, operand, acc, side, side, k,
         getLayout(side, form.run, k, k, 1),
         getLayout(side, form.run, k, 1, side),
-        getLayout(side, 4, side, side, 1), /*hasShortSums=*/false));
+        getLayout(side, 4, side, side, 1), /*hasShortSums=*/false,
+        /*inTensorMemory=*/false, scales));
   }
 
   /// On RDNA 3 both halves of a wave hold all of each operand, and take the
@@ -105,7 +121,7 @@ struct InstructionList {
                         (acc.isF32() ? "f32" : "i32") + ".16x16x16." + suffix),
         lhs, rhs, acc, 16, 16, 16, getLayout(16, run, 16, 16, 1),
         b.getAttr<LayoutAttr>(right), getLayout(16, 8, 16, 16, 1),
-        /*hasShortSums=*/false));
+        /*hasShortSums=*/false, /*inTensorMemory=*/false, nullptr));
   }
 
   InstructionList(Builder &b, const Chip &chip);
@@ -146,6 +162,9 @@ InstructionList::InstructionList(Builder &b, const Chip &chip)
     addMFMA(b.getType<Float8E5M2FNUZType>(), f32, {8, 8, ".bf8.bf8"});
   }
   if (chip.family == Family::CDNA4) {
+    addScaledMFMA(e4m3, 32);
+    addScaledMFMA(e5m2, 32);
+    addScaledMFMA(b.getI8Type(), 16);
     MFMA scaled{32, 16, ".f8f6f4", "scale."};
     addMFMA(e4m3, f32, {8, 8, ".fp8.fp8"}, scaled);
     addMFMA(e5m2, f32, {8, 8, ".bf8.bf8"}, scaled);

@@ -125,7 +125,7 @@ public:
   bool printsFailures() const override { return false; }
 
   Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
-                 ValuesRef rhs, ValuesRef acc) override;
+                 ValuesRef rhs, ValuesRef acc, ValuesRef scales) override;
 
 private:
   static Align getAlign(Type *words) {
@@ -224,17 +224,31 @@ Value *GCNEmitter::packOperand(ValuesRef elements) {
 }
 
 Values GCNEmitter::emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
-                           ValuesRef rhs, ValuesRef acc) {
+                           ValuesRef rhs, ValuesRef acc, ValuesRef scales) {
   Intrinsic::ID intrinsic = Intrinsic::lookupIntrinsicID(instruction.getName());
   Type *element = acc[0]->getType();
   Value *sums = pack(b, acc, FixedVectorType::get(element, acc.size()));
   Values arguments;
   if (instruction.getName().getValue().ends_with("f8f6f4")) {
-    Value *format =
-        b.getInt32(isa<mlir::Float8E5M2Type>(instruction.getLhsType()));
-    arguments = {packOperand(rhs), packOperand(lhs), sums, format, format};
+    mlir::Type type = instruction.getLhsType();
+    Value *format = b.getInt32(
+              type.isInteger() ? 4 : isa<mlir::Float8E5M2Type>(type)),
+          *zero = b.getInt32(0);
     // Scales that are the constant 0 select the instruction without any.
-    arguments.append(4, b.getInt32(0));
+    auto getScale = [&](unsigned side) {
+      return scales.empty() ? zero
+                            : b.CreateOr(scales[side],
+                                         isa<Constant>(scales[side]) ? 256 : 0);
+    };
+    arguments = {packOperand(rhs),
+                 packOperand(lhs),
+                 sums,
+                 format,
+                 format,
+                 zero,
+                 getScale(1),
+                 zero,
+                 getScale(0)};
   } else if (waveLanes == 64) {
     ArrayRef<Type *> types =
         Intrinsic::getType(b.getContext(), intrinsic)->params();

@@ -1,4 +1,4 @@
-// wgmma, mbarriers and TMA.
+// wgmma, mbarriers, TMA, setmaxnreg and clusters.
 
 #include "InlinePTX.h"
 #include "PTXEmitter.h"
@@ -14,7 +14,8 @@ using namespace tilec;
 namespace {
 class HopperEmitter final : public AsyncEmitter {
 public:
-  explicit HopperEmitter(IRBuilderBase &builder) : b(builder) {}
+  HopperEmitter(IRBuilderBase &builder, unsigned capability)
+      : b(builder), capability(capability) {}
 
   Values emitProducts(ArrayRef<AsyncProduct> products) override;
 
@@ -47,10 +48,24 @@ public:
         b.CreateIntrinsic(Intrinsic::nvvm_elect_sync, {}, b.getInt32(~0U)), 1);
   }
 
-  void emitInit(Value *mbarrier) override {
-    run("mbarrier.init.shared::cta.b64 [$0], 1;\n\t"
-        "st.shared.b32 [$0+8], 0;",
+  void emitInit(Value *mbarrier, Value *arrivals) override {
+    run("mbarrier.init.shared::cta.b64 [$0], $1;", {mbarrier, arrivals});
+  }
+
+  void emitArrive(Value *mbarrier, unsigned count) override {
+    run("mbarrier.arrive.shared::cta.b64 _, [$0]" +
+            (count == 1 ? "" : ", " + utostr(count)) + ";",
         mbarrier);
+  }
+
+  void emitArriveIn(Value *mbarrier, Value *rank) override {
+    run("{\n\t.reg .b32 remote;\n\tmapa.shared::cluster.u32 remote, $0, $1;\n\t"
+        "mbarrier.arrive.shared::cluster.b64 _, [remote];\n\t}",
+        {mbarrier, rank});
+  }
+
+  void emitArriveAfterCopies(Value *mbarrier) override {
+    run("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [$0];", mbarrier);
   }
 
   void emitInval(Value *mbarrier) override {
@@ -88,14 +103,17 @@ public:
                      .addAttribute("nvvm.grid_constant"));
   }
 
+  // On sm_120, ptxas makes a call of a copy that might go to another block.
   void emitTMALoad(Value *to, Value *map, ValuesRef coordinates,
-                   Value *mbarrier) override {
+                   Value *mbarrier, Value *blocks) override {
     InlinePTX ptx(b);
     ptx.input({to, map, mbarrier});
-    ptx.emit("cp.async.bulk.tensor." + Twine(coordinates.size()) +
-                 "d.shared::cluster.global.mbarrier::complete_tx::bytes "
-                 "[$0], [$1, {" +
-                 ptx.input(coordinates) + "}], [$2];",
+    std::string corner = ptx.input(coordinates);
+    ptx.emit(formatv("cp.async.bulk.tensor.{0}d.shared::{1}.global.mbarrier::"
+                     "complete_tx::bytes{2} [$0], [$1, {{{3}}], [$2]{4};",
+                     coordinates.size(), capability >= 120 ? "cta" : "cluster",
+                     blocks ? ".multicast::cluster" : "", corner,
+                     blocks ? ", " + ptx.input(blocks) : ""),
              true);
   }
 
@@ -112,12 +130,39 @@ public:
     run("cp.async.bulk.commit_group;\n\tcp.async.bulk.wait_group.read 0;", {});
   }
 
-private:
-  void run(const Twine &text, ValuesRef inputs) {
-    InlinePTX ptx(b);
-    ptx.input(inputs);
-    ptx.emit(text, true);
+  void emitBarrier(Value *number, unsigned threads, bool waits) override {
+    b.CreateIntrinsic(waits ? Intrinsic::nvvm_barrier_cta_sync_aligned_count
+                            : Intrinsic::nvvm_barrier_cta_arrive_aligned_count,
+                      {}, {number, b.getInt32(threads)});
   }
+
+  void declareRegisters(Function &function, unsigned count) override {
+    function.addFnAttr("nvvm.maxnreg", utostr(count));
+  }
+
+  void emitRegisters(unsigned count, bool grows) override {
+    run(formatv("setmaxnreg.{0}.sync.aligned.u32 {1};", grows ? "inc" : "dec",
+                count),
+        {});
+  }
+
+  void declareCluster(Function &function, unsigned blocks) override {
+    function.addFnAttr("nvvm.cluster_dim", utostr(blocks) + ",1,1");
+  }
+
+  Value *emitRank() override {
+    return b.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_cluster_ctarank,
+                             ValuesRef());
+  }
+
+  void emitClusterBarrier() override {
+    run("fence.mbarrier_init.release.cluster;\n\tbarrier.cluster.arrive."
+        "aligned;\n\tbarrier.cluster.wait.aligned;",
+        {});
+  }
+
+private:
+  void run(const Twine &text, ValuesRef inputs) { runPTX(b, text, inputs); }
 
   /// The names of an accumulator's registers.
   struct Accumulator {
@@ -131,28 +176,32 @@ private:
                     MutableArrayRef<Accumulator> accumulators, InlinePTX &ptx);
 
   IRBuilderBase &b;
+  unsigned capability;
   /// The names of the addresses that the current statement has as inputs.
   DenseMap<Value *, std::string> addresses;
 };
 } // namespace
 
-/// A matrix descriptor counts in units of 16 bytes. Its low word has the
-/// address and the stride of the panels; its high one, the stride of eight rows
-/// and the swizzle, which is 1, 2 or 3 for panels of 128, 64 or 32 bytes.
-///
-/// It is put together within the statement, or LLVM would make all those of a
-/// loop in front of it, and keep two registers for each.
+MatrixDescriptor::MatrixDescriptor(const SharedMatrix &matrix)
+    : low(matrix.offset / 16 |
+          (matrix.runsAlongDepth ? 1 : matrix.panelStride / 16) << 16),
+      high(8 * matrix.panelWidth / 16 | (8 - Log2_32(matrix.panelWidth))
+                                            << 30) {}
+
+Value *MatrixDescriptor::getAddress(IRBuilderBase &b,
+                                    const SharedMatrix &matrix) {
+  return b.CreateAnd(
+      b.CreateLShr(b.CreatePtrToInt(matrix.base, b.getInt32Ty()), 4), 0x3fff);
+}
+
+/// A descriptor is put together within the statement, or LLVM would make all
+/// those of a loop in front of it, and keep two registers for each.
 std::string HopperEmitter::describe(const SharedMatrix &matrix, StringRef name,
                                     InlinePTX &ptx) {
   std::string &address = addresses[matrix.base];
   if (address.empty())
-    address = ptx.input(b.CreateAnd(
-        b.CreateLShr(b.CreatePtrToInt(matrix.base, b.getInt32Ty()), 4),
-        0x3fff));
-  uint32_t low = matrix.offset / 16 |
-                 (matrix.runsAlongDepth ? 1 : matrix.panelStride / 16) << 16;
-  uint32_t high = 8 * matrix.panelWidth / 16 | (8 - Log2_32(matrix.panelWidth))
-                                                   << 30;
+    address = ptx.input(MatrixDescriptor::getAddress(b, matrix));
+  auto [low, high] = MatrixDescriptor(matrix);
   return formatv("add.u32 low, {0}, {1};\n\tmov.b64 {2}, {{low, {3}};\n\t",
                  address, low, name, high);
 }
@@ -211,7 +260,7 @@ Values HopperEmitter::emitProducts(ArrayRef<AsyncProduct> products) {
   return ptx.emit(text + "}", /*touchesMemory=*/true);
 }
 
-std::unique_ptr<AsyncEmitter>
-tilec::createHopperEmitter(IRBuilderBase &builder) {
-  return std::make_unique<HopperEmitter>(builder);
+std::unique_ptr<AsyncEmitter> tilec::createHopperEmitter(IRBuilderBase &builder,
+                                                         unsigned capability) {
+  return std::make_unique<HopperEmitter>(builder, capability);
 }

@@ -106,3 +106,9 @@ Values tilec::getFields(IRBuilderBase &b, Value *result) {
       seq(result->getType()->getStructNumElements()),
       [&](unsigned field) { return b.CreateExtractValue(result, field); });
 }
+
+void tilec::runPTX(IRBuilderBase &b, const Twine &text, ValuesRef inputs) {
+  InlinePTX ptx(b);
+  ptx.input(inputs);
+  ptx.emit(text, /*touchesMemory=*/true);
+}

@@ -39,6 +39,10 @@ private:
 llvm::Value *computeInPTX(llvm::IRBuilderBase &b, const llvm::Twine &opcode,
                           llvm::Type *result, ValuesRef operands);
 
+/// A statement with no outputs, which keeps its place among loads and stores.
+void runPTX(llvm::IRBuilderBase &b, const llvm::Twine &text,
+            ValuesRef inputs = {});
+
 /// The fields of a struct, or else the value itself.
 Values getFields(llvm::IRBuilderBase &b, llvm::Value *result);
 

@@ -60,7 +60,17 @@ public:
   }
   void emitPrint(const Message &message) override { emitPTXPrint(b, message); }
   Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
-                 ValuesRef rhs, ValuesRef acc) override;
+                 ValuesRef rhs, ValuesRef acc, ValuesRef scales) override;
+
+  bool hasDependentLaunch() const override { return capability >= 90; }
+  void emitWaitForGrid() override {
+    if (hasDependentLaunch())
+      runPTX(b, "griddepcontrol.wait;");
+  }
+  void emitLaunchDependents() override {
+    if (hasDependentLaunch())
+      runPTX(b, "griddepcontrol.launch_dependents;");
+  }
 
   void emitCopy(Value *to, Value *from, Value *present,
                 unsigned bytes) override {
@@ -100,6 +110,7 @@ public:
   }
 
   AsyncEmitter &getAsync() override { return *async; }
+  TensorEmitter &getTensor() override { return *tensor; }
 
 private:
   Value *call(Intrinsic::ID intrinsic, ValuesRef arguments = {}) {
@@ -107,8 +118,11 @@ private:
   }
 
   Values toRegisters(Value *words);
+  Values emitScaledMma(StringRef name, ValuesRef lhs, ValuesRef rhs,
+                       ValuesRef acc, ValuesRef scales);
 
-  std::unique_ptr<AsyncEmitter> async = createHopperEmitter(b);
+  std::unique_ptr<AsyncEmitter> async = createHopperEmitter(b, capability);
+  std::unique_ptr<TensorEmitter> tensor = createBlackwellEmitter(b);
 };
 } // namespace
 
@@ -165,9 +179,29 @@ void PTXEmitter::emitStore(Value *address, Value *enabled, Value *words) {
                    spellList(ptx.input(registers), registers.size())));
 }
 
+/// The scales start at the first byte, in the first threads of each four.
+Values PTXEmitter::emitScaledMma(StringRef name, ValuesRef lhs, ValuesRef rhs,
+                                 ValuesRef acc, ValuesRef scales) {
+  InlinePTX ptx(b);
+  auto spell = [&](ValuesRef bytes) {
+    return ptx.input(unpack(
+        b,
+        pack(b, bytes, FixedVectorType::get(b.getInt32Ty(), bytes.size() / 4)),
+        b.getInt32Ty()));
+  };
+  std::array operands = {ptx.update(acc), spell(lhs), spell(rhs),
+                         ptx.input(scales[0]), ptx.input(scales[1])};
+  return ptx.emit(formatv("mma.sync.aligned.m16n8{0} {{{1}}, {{{2}}, {{{3}}, "
+                          "{{{1}}, {4}, {{0, 0}, {5}, {{0, 0};",
+                          name, operands[0], operands[1], operands[2],
+                          operands[3], operands[4]));
+}
+
 /// The intrinsic takes and returns the fragments a register at a time.
 Values PTXEmitter::emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
-                           ValuesRef rhs, ValuesRef acc) {
+                           ValuesRef rhs, ValuesRef acc, ValuesRef scales) {
+  if (!scales.empty())
+    return emitScaledMma(instruction.getName(), lhs, rhs, acc, scales);
   Intrinsic::ID intrinsic = Intrinsic::lookupIntrinsicID(instruction.getName());
   FunctionType *type = Intrinsic::getType(b.getContext(), intrinsic);
   Values arguments;

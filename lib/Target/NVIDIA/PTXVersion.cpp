@@ -33,17 +33,23 @@ constexpr Latecomer latecomers[] = {
     {90, ".add.noftz.v", 81},
     // wgmma with one signed operand.
     {90, "k32.s32.s8.u8", 84},
-    {90, "k32.s32.u8.s8", 84}};
+    {90, "k32.s32.u8.s8", 84},
+    // Products of 4-bit floats.
+    {100, "kind::mxf4nvf4", 87}};
 
-unsigned tilec::findPTXVersion(const Module &module, unsigned capability) {
+/// Parts of the instructions that need a target with the suffix "a".
+constexpr StringLiteral ofOneChip[] = {"tcgen05", "setmaxnreg", "block_scale",
+                                       "multicast::cluster"};
+
+tilec::PTXNeeds tilec::findPTXNeeds(const Module &module, unsigned capability) {
   // A kernel's own text may have any instruction of the chips up to sm_90.
-  if (module.getNamedMetadata(tilegpu::inlinePTXMark))
-    return 84;
-  unsigned version = 0;
+  PTXNeeds needs{module.getNamedMetadata(tilegpu::inlinePTXMark) ? 84U : 0U};
   auto consider = [&](StringRef text) {
     for (const Latecomer &row : latecomers)
       if (row.capability == capability && text.contains(row.mark))
-        version = std::max(version, row.version);
+        needs.version = std::max(needs.version, row.version);
+    needs.isForOneChip |=
+        any_of(ofOneChip, [&](StringRef mark) { return text.contains(mark); });
   };
   SmallPtrSet<const Value *, 16> seen;
   for (const Function &function : module)
@@ -55,5 +61,5 @@ unsigned tilec::findPTXVersion(const Module &module, unsigned capability) {
       const auto *assembly = dyn_cast<InlineAsm>(callee);
       consider(assembly ? assembly->getAsmString() : callee->getName());
     }
-  return version;
+  return needs;
 }

@@ -7,9 +7,17 @@ class Module;
 
 namespace tilec {
 
-/// The oldest PTX that has the instructions of `module`, such as 84 for 8.4; or
-/// 0 if each is as old as the chip. `capability` is 89 for sm_89.
-unsigned findPTXVersion(const llvm::Module &module, unsigned capability);
+/// What a module's instructions need beyond its chip.
+struct PTXNeeds {
+  /// The oldest PTX that has them, such as 84 for 8.4; or 0 if each is as old
+  /// as the chip.
+  unsigned version = 0;
+  /// Whether some run on no other chip.
+  bool isForOneChip = false;
+};
+
+/// `capability` is 89 for sm_89.
+PTXNeeds findPTXNeeds(const llvm::Module &module, unsigned capability);
 
 } // namespace tilec
 

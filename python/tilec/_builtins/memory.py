@@ -125,9 +125,9 @@ def assume_divisible_by(x: TileOrScalar, divisor: int) -> Tile:
 
 @builtin
 def grid_dependency_control_wait() -> None:
-    """Waits for the launch before this one, which in tilec has always finished."""
+    """Waits for the launch before this one, whose stores can then be seen."""
 
 
 @builtin
 def grid_dependency_control_launch_dependents() -> None:
-    """Lets the next launch start early, which in tilec it never does."""
+    """Lets a dependent launch start once every block has got here."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .runtime.jit import JITFunction, KernelParam
 
 # The options that change the code.
-OPTIONS = ("num_warps", "num_ctas", "debug", "enable_fp_fusion")
+OPTIONS = ("num_warps", "num_ctas", "debug", "enable_fp_fusion", "launch_pdl")
 
 # The rest of Triton's options. They steer choices that tilec makes by itself.
 IGNORED_OPTIONS = (
@@ -28,7 +28,6 @@ IGNORED_OPTIONS = (
     "ir_override",
     "kpack",
     "launch_cooperative_grid",
-    "launch_pdl",
     "matrix_instr_nonkdim",
     "max_num_imprecise_acc_default",
     "maxnreg",
@@ -97,7 +96,9 @@ class Kernel(_kernel.kernel):
 
     def _resolve_hint(self, name: str, target: str) -> Any:
         # Configurations that differ only in these then have the same code, and one is timed.
-        if name in ("num_warps", "num_ctas") and not target.startswith(("sm_", "gfx")):
+        if name in ("num_warps", "num_ctas", "launch_pdl") and not target.startswith(
+            ("sm_", "gfx")
+        ):
             return None
         defaults = {"debug": self._jit.debug, "enable_fp_fusion": knobs.language.default_fp_fusion}
         value: Any = self._hints.get(name, defaults.get(name))

@@ -80,9 +80,9 @@ tile.kernel @a_diagonal_is_no_box(%a: !matrix) {
 }
 
 // CHECK-LABEL: @only_a_slice_of_whole_tiles_is_loaded_from_its_source
-// CHECK: %[[RAGGED:.*]] = tile.subarray {{.*}} -> !tile.array<f16, [?, 64]
+// CHECK: %[[WINDOW:.*]] = tile.subarray {{.*}} -> !tile.array<f16, [1073741824
 // CHECK: tile.load %arg0[{{.*}} {in_elements}
-// CHECK: tile.load %[[RAGGED]][
+// CHECK: tile.load %[[WINDOW]][
 tile.kernel @only_a_slice_of_whole_tiles_is_loaded_from_its_source(
     %a: !matrix, %out: !matrix, %first: i64, %n: i32) {
   %zero = arith.constant 0 : i32

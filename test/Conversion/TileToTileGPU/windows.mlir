@@ -32,3 +32,29 @@ tile.kernel @the_host_knows_the_stride(
   tile.store %end, %out[%zero, %zero] : !floats, !box[i32, i32]
   tile.return
 }
+
+!rows = !tile.array<f32, [?, ?*4], [?*4, 1], align = 16>
+
+// The host knows all but where the slice starts.
+// CHECK-LABEL: @a_slice_of_an_array
+// CHECK: %[[WINDOW:.*]] = tile.subarray %arg0
+// CHECK-SAME: !tile.array<tf32, [1073741824, 1073741824, ?, ?*4], [4294967296, 4, ?*4, 1]
+// CHECK: scf.for
+// CHECK: tile.load %[[WINDOW]]
+tile.kernel @a_slice_of_an_array(%a: !rows, %out: !box, %at: i64, %n: i32) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %zeros = arith.constant dense<0.0> : !floats
+  %width = tile.extent %a, 1 : !rows
+  %stride = tile.stride %a, 0 : !rows
+  %slice = tile.subarray %a offset %at extents [%n, %width : i32, i32] strides [%stride, %one : i32, i32] : !rows -> !rows
+  %end = scf.for %k = %zero to %n step %one iter_args(%acc = %zeros) -> !floats : i32 {
+    %0 = tile.load %slice[%k, %zero] : !rows[i32, i32] -> !floats
+    %1 = tile.convert %0 "float32" to "tfloat32" zero : !floats -> !tf32
+    %2 = tile.convert %acc "float32" to "tfloat32" nearest_even : !floats -> !tf32
+    %3 = tile.mma %2, %1, %acc : !tf32, !tf32 -> !floats
+    scf.yield %3 : !floats
+  }
+  tile.store %end, %out[%zero, %zero] : !floats, !box[i32, i32]
+  tile.return
+}

@@ -154,3 +154,20 @@ tile.kernel @k() {
   %1 = tile.inline_ptx "mov.b32 $0, $1;" "=r,r" pack 1 (%0) : (tensor<8xi32>) -> tensor<4xi32>
   tile.return
 }
+
+// -----
+
+tile.kernel @k() {
+  %t = arith.constant dense<0> : tensor<2x2xi8>
+  %sums = arith.constant dense<0.0> : tensor<2x2xf32>
+  // expected-error @below {{needs equally many scales}}
+  %0 = tile.mma %t, %t, %sums scales(%t : tensor<2x2xi8>) : tensor<2x2xi8>, tensor<2x2xi8> -> tensor<2x2xf32>
+  tile.return
+}
+
+// -----
+
+// expected-error @below {{takes 'tile.small' only for an array}}
+tile.kernel @k(%i: i32 {tile.small}) {
+  tile.return
+}

@@ -2,6 +2,7 @@
 
 !small = !tile.array<i32, [], [], align = 16>
 !large = !tile.array<i32, [], [], align = 16, index = 64>
+!rows = !tile.array<i32, [?, ?], [?, 1], align = 16>
 !flat = !tile.array<i32, [1], [1], align = 16, index = 64>
 
 // CHECK-LABEL: @a_mask_ends_the_box
@@ -100,5 +101,31 @@ tile.kernel @a_lower_bound_is_no_box(
   %narrow = arith.muli %i, %ss : tensor<64xi32>
   %at = arith.extsi %narrow : tensor<64xi32> to tensor<64xi64>
   tile.scatter %iota, %flat[%at] mask(%mask : tensor<64xi1>) unchecked : tensor<64xi32>, !flat[tensor<64xi64>]
+  tile.return
+}
+
+// CHECK-LABEL: @raw_memory
+// CHECK: tile.store
+tile.kernel @raw_memory(%a: !rows {tile.small}, %s: i32) {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %flat = tile.subarray %a offset %zero extents [%one : i64] strides [%one : i64] : !rows -> !flat
+  %iota = tile.iota : tensor<64xi32>
+  %ss = tile.splat %s : tensor<64xi32>
+  %at = arith.muli %iota, %ss : tensor<64xi32>
+  tile.scatter %iota, %flat[%at] unchecked : tensor<64xi32>, !flat[tensor<64xi32>]
+  tile.return
+}
+
+// CHECK-LABEL: @raw_memory_in_which_offsets_may_wrap
+// CHECK: tile.scatter
+tile.kernel @raw_memory_in_which_offsets_may_wrap(%a: !rows, %s: i32) {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %flat = tile.subarray %a offset %zero extents [%one : i64] strides [%one : i64] : !rows -> !flat
+  %iota = tile.iota : tensor<64xi32>
+  %ss = tile.splat %s : tensor<64xi32>
+  %at = arith.muli %iota, %ss : tensor<64xi32>
+  tile.scatter %iota, %flat[%at] unchecked : tensor<64xi32>, !flat[tensor<64xi32>]
   tile.return
 }

@@ -253,4 +253,18 @@ Status cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
   return Status::Success;
 }
 
+Status cuLaunchKernelEx(const LaunchConfig *config, Function function,
+                        void **arguments, void **extra) {
+  Status status = cuLaunchKernel(
+      function, config->gridX, config->gridY, config->gridZ, config->blockX, 1,
+      1, config->sharedBytes, config->stream, arguments, extra);
+  if (status == Status::Success)
+    state.launches.back().startsEarly =
+        config->attributeCount == 1 &&
+        config->attributes->id ==
+            LaunchAttributeID::ProgrammaticSerialization &&
+        config->attributes->value[0] == 1;
+  return status;
+}
+
 } // extern "C"

@@ -26,6 +26,7 @@ struct FakeCUDA {
     void *data;
     int32_t extent;
     int32_t stride;
+    bool startsEarly = false;
   };
 
   /// Devices 0 and 1 have compute capability 9.0, and device 2 has 7.5.

@@ -7,6 +7,7 @@ namespace tilec {
 
 class AsyncEmitter;
 class AtomicEmitter;
+class TensorEmitter;
 struct Message;
 namespace tilegpu {
 class InstructionAttr;
@@ -76,9 +77,17 @@ public:
   /// Whether `emitPrint` can carry the message of a failed assertion.
   virtual bool printsFailures() const { return true; }
 
-  /// One matrix instruction, on the elements that its layouts name.
+  /// One matrix instruction, on the elements that its layouts name. `scales`
+  /// has
+  /// an i32 for each operand, or nothing.
   virtual Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
-                         ValuesRef rhs, ValuesRef acc) = 0;
+                         ValuesRef rhs, ValuesRef acc, ValuesRef scales) = 0;
+
+  /// Whether a launch may start before the last one has ended. If not, the next
+  /// two have nothing to do.
+  virtual bool hasDependentLaunch() const { return false; }
+  virtual void emitWaitForGrid() {}
+  virtual void emitLaunchDependents() {}
 
   /// Needed only with `Feature::AsyncCopy`. Reads as many of the `bytes` as the
   /// i32 `present` says, and writes zeros for the rest.
@@ -107,6 +116,11 @@ public:
   /// Needed only if the target has asynchronous instructions.
   virtual AsyncEmitter &getAsync() {
     llvm_unreachable("the target has no asynchronous instructions");
+  }
+
+  /// Needed only if it has some that are in tensor memory.
+  virtual TensorEmitter &getTensor() {
+    llvm_unreachable("the target has no tensor memory");
   }
 
 protected:

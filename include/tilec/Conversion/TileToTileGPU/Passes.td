@@ -3,6 +3,16 @@
 
 include "mlir/Pass/PassBase.td"
 
+def RecoverScales : Pass<"tilegpu-recover-scales", "tile::KernelOp"> {
+  let summary = "Leave the block scales of a product's operands to its instruction";
+  let description = [{
+    Takes a product of two narrow tiles that are each widened and multiplied,
+    with `reassoc`, by one scale for each block along k, if the target has an
+    instruction for these types and this shape. 4-bit floats must have been
+    unpacked from bytes that hold neighbours along k.
+  }];
+}
+
 def LegalizeForGPU : Pass<"tilegpu-legalize", "tile::KernelOp"> {
   let summary = "Give each product types that an instruction takes";
   let description = [{
@@ -36,8 +46,8 @@ def DescribeLoads : Pass<"tilegpu-describe-loads", "tile::KernelOp"> {
   let summary = "Have products load from arrays that TMA can describe";
   let description = [{
     A product's load from a slice that cannot end within the tile becomes one
-    from the whole array. One from a pointer's subarray becomes one from a
-    subarray that the host can describe.
+    from the whole array. One from any other subarray of an argument becomes one
+    from a subarray that the host can describe.
   }];
 }
 
@@ -49,14 +59,33 @@ def SeparatePadding : Pass<"tilegpu-separate-padding", "tile::KernelOp"> {
   }];
 }
 
+def SplitAcrossCluster : Pass<"tilegpu-split-across-cluster", "tile::KernelOp"> {
+  let summary = "Share a block's work among the `num_ctas` blocks of a cluster";
+  let description = [{
+    Halves the tiles along an axis of the largest product, once for each bit of
+    the rank, as long as the halves are independent and still fill the fastest
+    instruction. Sets `num_ctas` to what it has done, and asks for `warp_roles`.
+  }];
+  let dependentDialects = ["tilegpu::TileGPUDialect"];
+}
+
+def PairProducts : Pass<"tilegpu-pair-products", "tile::KernelOp"> {
+  let summary = "Have pairs of blocks multiply as one";
+  let description = [{
+    Expects a schedule. If every product in tensor memory has the same right
+    operand in both blocks of a pair, each block makes only half of it.
+  }];
+  let dependentDialects = ["tilegpu::TileGPUDialect"];
+}
+
 def ScheduleBlock : Pass<"tilegpu-schedule", "tile::KernelOp"> {
   let summary = "Choose a block's warps and occupancy, and split tiles that are too large";
   let description = [{
     Tries schedules on copies of the kernel, through layouts and pipelining,
     and takes the first whose estimated registers and shared memory fit: the
     hints, then other numbers of warps, then fewer blocks, and then the block's
-    work in halves along an axis whose rows are independent. Sets `num_warps`.
-    Each hint that is dropped gets a remark.
+    work in halves along an axis whose rows are independent. Sets `num_warps`,
+    and `warp_roles` if a product is in tensor memory. Each hint that is dropped gets a remark.
   }];
   let dependentDialects = ["tilegpu::TileGPUDialect"];
 }

@@ -21,14 +21,17 @@ def Tile_KernelOp : Tile_Op<"kernel", [
   let summary = "The code that each block of a grid runs";
   let description = [{
     Takes arrays and scalars. Hints are optional integer attributes, and never
-    change a result: `num_warps` and `occupancy` (blocks on a multiprocessor).
+    change a result: `num_warps`, `occupancy` (blocks on a multiprocessor),
+    `num_ctas` (the GPU's blocks that share one block's work) and `warp_roles`.
     With `line_info`, the binary has the locations of the operations. With
-    `no_fusion`, every product is rounded before it is added.
+    `no_fusion`, every product is rounded before it is added. With
+    `dependent_launch`, every launch may start before the last one has ended.
 
     An integer argument may have the attribute `tile.divisor`, a power of two
     that divides it, and is then not negative. An array of rank 0 also serves as
     a pointer, whose memory is reached through subarrays. Its `index` is 32 only
-    if that memory spans fewer than 2^31 bytes.
+    if that memory spans fewer than 2^31 bytes. An array with the attribute
+    `tile.small` spans fewer than 2^31 elements.
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name,
@@ -37,6 +40,9 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     OptionalAttr<DictArrayAttr>:$res_attrs,
     OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>, IntPowerOf2]>>:$num_warps,
     OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<32>]>>:$occupancy,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<1>, IntMaxValue<16>, IntPowerOf2]>>:$num_ctas,
+    UnitAttr:$warp_roles,
+    UnitAttr:$dependent_launch,
     UnitAttr:$line_info,
     UnitAttr:$no_fusion
   );
@@ -56,6 +62,7 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     ::mlir::Region *getCallableRegion() { return &getBody(); }
 
     static constexpr ::llvm::StringLiteral divisorName = "tile.divisor";
+    static constexpr ::llvm::StringLiteral smallName = "tile.small";
   }];
 }
 
@@ -150,6 +157,19 @@ def Tile_FromAddressOp : Tile_Op<"from_address", [Pure]> {
 
 def Tile_BarrierOp : Tile_Op<"barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Orders the block's accesses to all arrays";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_WaitForGridOp : Tile_Op<"wait_for_grid", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for the launch before this one, whose stores can then be seen";
+  let description = [{
+    Only a dependent launch of a kernel that has this can start any earlier.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_LaunchDependentsOp : Tile_Op<"launch_dependents", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Lets a dependent launch start once every block has got here";
   let assemblyFormat = "attr-dict";
 }
 
@@ -453,14 +473,21 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
     | bf16, tf32, f32 | f32 |
     | f64 | f64 |
     | i8 | i32 |
+
+    A GPU's passes add two forms. With `scales`, one tile for each operand,
+    equal blocks along k are first multiplied by an f8E4M3FN without its sign,
+    or by a float8_e8m0fnu in an i8. An operand's i8 is then two float4_e2m1fn.
+    With `paired`, `rhs` is this block's half of the columns, and the other
+    block of its pair has the rest.
   }];
   let arguments = (ins Tile_Tile:$lhs, Tile_Tile:$rhs, Tile_Tile:$acc,
+                       Variadic<Tile_Tile>:$scales,
                        UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned,
-                       UnitAttr:$fast_acc);
+                       UnitAttr:$fast_acc, UnitAttr:$paired);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
-    $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `->`
-    type($acc)
+    $lhs `,` $rhs `,` $acc (`scales` `(` $scales^ `:` type($scales) `)`)?
+    attr-dict `:` type($lhs) `,` type($rhs) `->` type($acc)
   }];
   let hasVerifier = 1;
 }

@@ -42,14 +42,14 @@ def UnwrapIndices : Pass<"tile-unwrap-indices", "KernelOp"> {
 }
 
 def RecoverBoxes : Pass<"tile-recover-boxes", "KernelOp"> {
-  let summary = "Turn a pointer's gathers and scatters into loads and stores";
+  let summary = "Turn gathers and scatters at unchecked offsets into loads and stores";
   let description = [{
     Offsets of the form `origin + i * s + j * t`, under a mask that only bounds
     `i` and `j` from above, name a subarray with the strides `s` and `t` that
     ends where the mask does. Afterwards the access is to its first tile.
 
     Offsets that may wrap in 32 bits are taken only in memory of fewer than 2^31
-    bytes, where no two elements of one access can lie on both sides of a wrap.
+    elements, where no two of one access can lie on both sides of a wrap.
   }];
 }
 

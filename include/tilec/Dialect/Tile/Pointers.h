@@ -12,6 +12,9 @@ bool isThroughPointer(mlir::Value array);
 /// The same for an argument whose memory spans fewer than 2^31 bytes.
 bool isThroughShortPointer(mlir::Value array);
 
+/// Whether no two elements of the memory round `array` are 2^31 or more apart.
+bool isInSmallMemory(mlir::Value array);
+
 /// Whether two stores are to boxes whose rows lie side by side, as the halves
 /// of a rotation do, and so have no element in common.
 bool areSideBySide(StoreOp first, StoreOp second);

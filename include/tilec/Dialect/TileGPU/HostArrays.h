@@ -9,7 +9,8 @@
 /// therefore put in a tensor map.
 namespace tilec::tilegpu {
 
-/// If the integer `scalar` is a product of constants and arguments.
+/// If the integer `scalar` is a product of constants, arguments, and the
+/// extents and strides of arguments.
 std::optional<TensorMap::Number> findHostNumber(mlir::Value scalar);
 
 /// The same for an extent, which must have 32 bits. It may be the larger of

@@ -48,7 +48,12 @@ private:
   llvm::DenseMap<unsigned, Position> positions;
 };
 
-/// Erases what has no effect on memory, also where it goes round a loop.
+/// Gives `branch` one more result. Returns it, as that of a new operation.
+mlir::Value addResult(mlir::scf::IfOp branch, mlir::Value whenTrue,
+                      mlir::Value whenFalse);
+
+/// Erases what has no effect on memory, also where it goes round a loop or
+/// comes out of a branch.
 void removeDeadCode(mlir::Operation *root);
 
 } // namespace tilec::tilegpu

@@ -6,6 +6,9 @@
 #include "tilec/Layout/Panels.h"
 #include "tilec/Layout/ProductLayout.h"
 #include "tilec/Layout/SharedLayout.h"
+#include "tilec/Layout/TensorLayout.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace tilec {
 // NOLINTNEXTLINE(readability-identifier-naming): found by LLVM's hashing.
@@ -110,8 +113,21 @@ AllocOp getAllocation(mlir::Value shared);
 /// What uses `alloc` or a stage of it.
 llvm::SmallVector<mlir::Operation *> getAccessors(AllocOp alloc);
 
+inline bool isInTensorMemory(mlir::Value shared) {
+  auto type = llvm::dyn_cast<SharedType>(shared.getType());
+  return type && type.getInTensorMemory();
+}
+
+/// Moves `read`, and the elementwise work that follows from it alone, down to
+/// where it is needed, since the tile takes no registers until then.
+void sink(ReadOp read);
+
 /// With no instruction, the product is made of scalar multiply-adds.
 ProductLayout getProductLayout(ProductShape shape, InstructionAttr instruction);
+
+/// Of a product whose operands are the scales, `count` of them along k.
+ProductLayout getScalesLayout(ProductShape shape, int64_t count,
+                              InstructionAttr instruction);
 
 /// How much of k a product reads from shared memory at a time.
 int64_t getStepDepth(ProductShape shape, InstructionAttr instruction);
@@ -120,14 +136,18 @@ int64_t getStepDepth(ProductShape shape, InstructionAttr instruction);
 RegisterLayout getStepLayout(MmaOp product, bool isLeft);
 
 /// How wide an asynchronous instruction can be, given its accumulator's layout.
-int64_t getInstructionWidth(const RegisterLayout &acc, int64_t columns);
+int64_t getInstructionWidth(InstructionAttr instruction,
+                            const RegisterLayout &acc, int64_t columns);
 
 std::optional<Panels> findPanels(SharedType type);
 
-/// How TMA moves a tile of `array` to `target`, if it can.
-std::optional<Box> findBox(tile::ArrayType array, SharedType target);
+/// How TMA moves a tile of `array` to `target`, if it can, in equal shares for
+/// the blocks that differ in the bits of `sharedBy`.
+std::optional<Box> findBox(tile::ArrayType array, SharedType target,
+                           unsigned sharedBy = 0);
 
-/// A stage's mbarrier, and its count of the warps that have released it.
+/// A stage's mbarrier, and its count of the warps that have released it. In a
+/// channel, the mbarriers for which parties 1 and 0 wait.
 SharedType getMBarrierType(mlir::MLIRContext *context);
 
 /// What passes that fill shared memory leave free, so that a conversion can

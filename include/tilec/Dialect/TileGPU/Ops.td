@@ -82,21 +82,52 @@ def TileGPU_MmaOp : TileGPU_Op<"mma", [AllTypesMatch<["acc", "result"]>]> {
 
     The result of an asynchronous instruction is in flight until an `mma_wait`.
     Until then it can only be carried round a loop or be the next accumulator.
+    One in tensor memory has no wait, and is to become a `tensor_mma`.
   }];
   let arguments = (ins
     Arg<TileGPU_Operand, "", [Reads]>:$lhs,
     Arg<TileGPU_Operand, "", [Reads]>:$rhs,
     TileGPU_Tile:$acc,
+    Variadic<TileGPU_Tile>:$scales,
     OptionalAttr<TileGPU_InstructionAttr>:$instruction,
     UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned
   );
   let results = (outs TileGPU_Tile:$result);
   let assemblyFormat = [{
-    $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `->` type($acc)
+    $lhs `,` $rhs `,` $acc (`scales` `(` $scales^ `:` type($scales) `)`)?
+    attr-dict `:` type($lhs) `,` type($rhs) `->` type($acc)
   }];
   let extraClassDeclaration = [{
     bool isAsync() { return getInstruction() && getInstruction()->isAsync(); }
+    bool isInTensorMemory() { return isAsync() && getInstruction()->getInTensorMemory(); }
     ProductShape getShape();
+  }];
+}
+
+def TileGPU_TensorMmaOp : TileGPU_Op<"tensor_mma", [UsesAsyncProxy]> {
+  let summary = "A product into tensor memory: `tcgen05.mma`";
+  let description = [{
+    Adds to `acc` if `adds`, and else overwrites it. It counts as over when the
+    next operation starts: channels see to it that no other role can tell.
+
+    If `rhs` has half the columns of `acc`, a pair of blocks multiplies as one.
+    Each has its own rows, and the even one the first half of `rhs`.
+
+    ```mlir
+    tilegpu.tensor_mma %a, %b, %sums if %adds {instruction = #f16} : !a, !b, !sums
+    ```
+  }];
+  let arguments = (ins
+    Arg<TileGPU_SharedType, "", [Reads]>:$lhs,
+    Arg<TileGPU_SharedType, "", [Reads]>:$rhs,
+    Arg<TileGPU_SharedType, "", [Reads, Writes]>:$acc,
+    I1:$adds,
+    Arg<Variadic<TileGPU_SharedType>, "", [Reads]>:$scales,
+    TileGPU_InstructionAttr:$instruction
+  );
+  let assemblyFormat = [{
+    $lhs `,` $rhs `,` $acc `if` $adds (`scales` `(` $scales^ `:` type($scales) `)`)?
+    attr-dict `:` type($lhs) `,` type($rhs) `,` type($acc)
   }];
 }
 
@@ -127,7 +158,7 @@ def TileGPU_MmaWaitOp : TileGPU_Op<"mma_wait", [
 //===----------------------------------------------------------------------===//
 
 def TileGPU_AllocOp : TileGPU_Op<"alloc"> {
-  let summary = "Room in shared memory for `stages` tiles";
+  let summary = "Room in shared or tensor memory for `stages` tiles";
   let description = [{
     The room is reserved until the last use of it or of a stage of it.
     Allocation sets `offset`, in bytes.
@@ -156,16 +187,16 @@ def TileGPU_StageOp : TileGPU_Op<"stage", [Pure]> {
 }
 
 def TileGPU_WriteOp : TileGPU_Op<"write", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  let summary = "Puts a tile in shared memory";
+  let summary = "Puts a tile in shared memory, or in tensor memory by `tcgen05.st`";
   let description = [{
-    A write to a `stage` ends at the next `wait` for its buffer, as a copy does.
+    If there is a `wait` for its buffer, it ends at the next one, as a copy does.
   }];
   let arguments = (ins TileGPU_Tile:$value, TileGPU_SharedType:$target);
   let assemblyFormat = "$value `,` $target attr-dict `:` type($value) `,` type($target)";
 }
 
 def TileGPU_ReadOp : TileGPU_Op<"read"> {
-  let summary = "Takes a tile from shared memory, in any layout";
+  let summary = "Takes a tile from shared memory in any layout, or from tensor memory by `tcgen05.ld`";
   let arguments = (ins Arg<TileGPU_SharedType, "", [Reads]>:$source);
   let results = (outs TileGPU_Tile:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
@@ -266,15 +297,20 @@ def TileGPU_TMAIssueOp : TileGPU_Op<"tma_issue", [
   }];
 }
 
-def TileGPU_TMALoadOp : TileGPU_Op<"tma_load", [HasParent<"TMAIssueOp">]> {
+def TileGPU_TMALoadOp : TileGPU_Op<"tma_load"> {
   let summary = "`tile.load` by `cp.async.bulk.tensor`, padded with zero bits";
   let description = [{
     The host must know `array`. Unless `enabled`, `target` stays as it is.
+    It stands in a `tma_issue`, or else belongs to the loader and has no channel yet.
+
+    Blocks whose ranks differ only in the bits of `shared_by` load the same tile.
+    Each loads a part of it for all.
   }];
   let arguments = (ins Arg<Tile_ArrayType, "", [MemRead]>:$array,
                        Variadic<Tile_Index>:$indices,
                        Arg<TileGPU_SharedType, "", [WritesUnderMBarrier]>:$target,
-                       I1:$enabled, UnitAttr:$in_elements);
+                       I1:$enabled, UnitAttr:$in_elements,
+                       DefaultValuedAttr<TileGPU_Count, "0">:$shared_by);
   let assemblyFormat = [{
     $array `[` $indices `]` `to` $target `if` $enabled attr-dict `:`
     qualified(type($array)) `[` type($indices) `]` `,` type($target)
@@ -290,6 +326,120 @@ def TileGPU_TMAStoreOp : TileGPU_Op<"tma_store", [UsesAsyncProxy]> {
     $source `to` $array `[` $indices `]` attr-dict `:` type($source) `,`
     qualified(type($array)) `[` type($indices) `]`
   }];
+}
+
+//===----------------------------------------------------------------------===//
+// Warp roles and clusters
+//===----------------------------------------------------------------------===//
+
+def TileGPU_RolesOp : TileGPU_Op<"roles", [
+    SingleBlock, NoTerminator, NoRegionArguments, Synchronizes, RecursiveMemoryEffects,
+    HasParent<"::tilec::tile::KernelOp">]> {
+  let summary = "Regions that run side by side, each in warps of its own: `setmaxnreg`";
+  let description = [{
+    Is the last thing that a kernel does. It starts with a barrier of the whole
+    cluster, and allocates tensor memory, whose address passes through `slot`.
+    The first region is the consumers'. A layout is for its region's threads,
+    and a barrier orders those alone.
+
+    Regions share allocations, and reach them only as their channels allow.
+
+    ```mlir
+    tilegpu.roles [#tilegpu.role<consumer>, #tilegpu.role<loader>] {
+      ...
+      tilegpu.join
+    }, {
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins TypedArrayAttrBase<TileGPU_RoleAttr, "roles">:$roles,
+                       Arg<Optional<TileGPU_SharedType>, "", [EndsReading]>:$slot);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$bodies);
+  let assemblyFormat = "$roles (`through` $slot^ `:` type($slot))? attr-dict-with-keyword $bodies";
+  let extraClassDeclaration = [{
+    Role getRole(unsigned region) { return ::llvm::cast<RoleAttr>(getRoles()[region]).getValue(); }
+  }];
+}
+
+def TileGPU_JoinOp : TileGPU_Op<"join", [Synchronizes, HasBarrier]> {
+  let summary = "The consumers wait for all other roles to end, and free tensor memory";
+  let description = [{
+    The channels' buffers can then serve for other things.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def TileGPU_ChannelOp : TileGPU_Op<"channel"> {
+  let summary = "Readies two mbarriers for each stage, by which two parties hand it to and fro";
+  let description = [{
+    A party is one role or more. Party 0 may acquire each stage at once. After
+    that, a party can acquire it when the other has released it, which takes
+    `arrivals[party]`. The even block of a pair also awaits `relays[party]`.
+
+    With several stages, each goes there and back once for each `next_stage`.
+  }];
+  let arguments = (ins Arg<TileGPU_SharedType, "", [WritesUnderMBarrier]>:$mbarriers,
+                       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<2>]>:$arrivals,
+                       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<2>]>:$relays);
+  let assemblyFormat = "$mbarriers `arrivals` $arrivals `relays` $relays attr-dict `:` type($mbarriers)";
+}
+
+def TileGPU_NextStageOp : TileGPU_Op<"next_stage", [Synchronizes]> {
+  let summary = "Moves this role on to a channel's next stage, from 0 round and round";
+  let arguments = (ins TileGPU_SharedType:$mbarriers);
+  let results = (outs I32:$stage);
+  let assemblyFormat = "$mbarriers attr-dict `:` type($mbarriers)";
+}
+
+def TileGPU_Party : ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>;
+
+def TileGPU_AcquireOp : TileGPU_Op<"acquire", [Synchronizes]> {
+  let summary = "Waits on an mbarrier until a stage of `buffers` is this party's";
+  let description = [{
+    With `relays`, the odd block of a pair then tells the even one so.
+  }];
+  let arguments = (ins TileGPU_SharedType:$mbarriers, I32:$stage,
+                       Variadic<TileGPU_SharedType>:$buffers, TileGPU_Party:$party,
+                       UnitAttr:$relays);
+  let assemblyFormat = [{
+    $mbarriers `[` $stage `]` `as` $party `(` $buffers `)` attr-dict `:`
+    type($mbarriers) `(` type($buffers) `)`
+  }];
+}
+
+def TileGPU_ReleaseOp : TileGPU_Op<"release", [Synchronizes]> {
+  let summary = "Hands a stage to the other party, once this role's work on it is over";
+  let description = [{
+    Arrives once for each warp, for each thread's `cp.async`, or by
+    `tcgen05.commit`. It does so in every block whose rank differs from this
+    one's only in the bits of `blocks`. The loader releases what it
+    fills by `tma_issue`.
+  }];
+  let arguments = (ins TileGPU_SharedType:$mbarriers, I32:$stage,
+                       Variadic<TileGPU_SharedType>:$buffers, TileGPU_Party:$party,
+                       TileGPU_ArrivalAttr:$after, DefaultValuedAttr<TileGPU_Count, "0">:$blocks);
+  let assemblyFormat = [{
+    $mbarriers `[` $stage `]` `as` $party `(` $buffers `)` `after` $after attr-dict `:`
+    type($mbarriers) `(` type($buffers) `)`
+  }];
+}
+
+def TileGPU_TurnOp : TileGPU_Op<"turn", [Synchronizes, HasParent<"::mlir::scf::ForOp">]> {
+  let summary = "Waits for this group's turn among two groups of four warps, or `passes` it on";
+  let description = [{
+    The first group has the first turn. It passes it on later in the same
+    block, and waits for nothing in between.
+  }];
+  let arguments = (ins UnitAttr:$passes);
+  let assemblyFormat = "(`passes` $passes^)? attr-dict";
+}
+
+def TileGPU_RankOp : TileGPU_Op<"rank", [Pure]> {
+  let summary = "One bit of the block's number in its cluster, as 0 or 1";
+  let arguments = (ins TileGPU_Count:$bit);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$bit attr-dict";
 }
 
 #endif // TILEC_DIALECT_TILEGPU_OPS_TD

@@ -11,10 +11,15 @@ namespace tilec::tilegpu {
 #define GEN_PASS_REGISTRATION
 #include "tilec/Dialect/TileGPU/Passes.h.inc"
 
-/// The work of two passes, so that a schedule can be tried out. The second
-/// returns whether there was room to overlap every operand with other work.
+/// How well a kernel's buffers fit.
+enum class Room : uint8_t { Enough, NoneForOverlap, TooLittle };
+
+/// The work of some passes, so that a schedule can be tried out.
 void splitReductions(tile::KernelOp kernel);
-bool pipelineLoads(tile::KernelOp kernel);
+Room pipelineLoads(tile::KernelOp kernel);
+void placeInTensorMemory(tile::KernelOp kernel);
+void assignRoles(tile::KernelOp kernel);
+Room formChannels(tile::KernelOp kernel);
 
 } // namespace tilec::tilegpu
 

@@ -21,6 +21,9 @@ def PipelineLoads : Pass<"tilegpu-pipeline-loads", "tile::KernelOp"> {
     many stages as fit, from which products and other users take it; where the
     target or the access allows neither, it runs ahead in registers. Nothing is
     read that the loop would not have read.
+
+    In a kernel with `warp_roles` such a load stays where it is, and fills a
+    buffer of its own. So does one outside any loop that TMA can take to its product.
   }];
 }
 
@@ -39,6 +42,50 @@ def PrefetchNextTile : Pass<"tilegpu-prefetch-next-tile", "tile::KernelOp"> {
     Expects pipelined loads. The prologue of an inner loop's pipeline moves to
     the end of that loop in the outer one's previous iteration, if the stages
     fit beside the epilogue's buffers.
+  }];
+}
+
+def PlaceInTensorMemory : Pass<"tilegpu-place-in-tensor-memory", "tile::KernelOp"> {
+  let summary = "Keep the sums of tcgen05 products in tensor memory";
+  let description = [{
+    Expects layouts. Each such product becomes a `tensor_mma` between a write
+    and a read. Sums then stay where they are from one product to the next,
+    round loops and through branches, and zeros are not written if a product
+    can overwrite them.
+  }];
+}
+
+def AssignRoles : Pass<"tilegpu-assign-roles", "tile::KernelOp"> {
+  let summary = "Say which warps run each load and product of a kernel with `warp_roles`";
+  let description = [{
+    A role repeats the control flow and the arithmetic that it needs. What it
+    cannot repeat, such as an atomic's result, the consumers write to a buffer
+    for it. The kernel still means the same if it is run in order.
+  }];
+}
+
+def FormChannels : Pass<"tilegpu-form-channels", "tile::KernelOp"> {
+  let summary = "Hand buffers from role to role, in rings of as many stages as fit";
+  let description = [{
+    Expects roles. Wherever a buffer passes from one party to the other, the
+    first releases it and the second acquires it. Buffers that pass together
+    share their mbarriers, and those that are never live together a ring.
+  }];
+}
+
+def SplitRoles : Pass<"tilegpu-split-roles", "tile::KernelOp"> {
+  let summary = "Give each role a region of its own";
+  let description = [{
+    Expects channels. Each region has its role's operations and what they need,
+    with layouts for its threads.
+  }];
+}
+
+def TakeTurns : Pass<"tilegpu-take-turns", "tile::KernelOp"> {
+  let summary = "Have two groups of consumers do a loop's arithmetic in turn";
+  let description = [{
+    Expects barriers. The longest stretch between two of a loop's wgmma, such as
+    a softmax, is run by one group at a time, while the other one multiplies.
   }];
 }
 

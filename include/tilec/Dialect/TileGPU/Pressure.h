@@ -20,6 +20,9 @@ unsigned estimateRegisters(mlir::Operation *scope);
 /// The bytes of shared memory that a block may have, likewise.
 uint64_t countSharedPerBlock(tile::KernelOp kernel, unsigned blocks = 0);
 
+/// Likewise, along one lane of tensor memory.
+uint64_t countTensorMemoryPerBlock(tile::KernelOp kernel, unsigned blocks = 0);
+
 /// A half-open range of bytes, or of operations in program order.
 struct Interval {
   uint64_t begin;
@@ -38,13 +41,19 @@ public:
   Interval getTime(mlir::Operation *op) const { return times.at(op); }
   Interval getLife(AllocOp alloc) const;
 
-  /// The most bytes that are held at once during `scope`, but for `ignored`.
+  /// The most bytes of shared memory that are held at once during `scope`, but
+  /// for `ignored`.
   uint64_t getPeak(mlir::Operation *scope,
-                   llvm::ArrayRef<AllocOp> ignored = {}) const;
+                   llvm::ArrayRef<AllocOp> ignored = {}) const {
+    return getPeak(getTime(scope), ignored);
+  }
+  uint64_t getPeak(Interval time, llvm::ArrayRef<AllocOp> ignored) const;
 
 private:
   llvm::DenseMap<mlir::Operation *, Interval> times;
   llvm::SmallVector<AllocOp> allocations;
+  /// From the start of the roles to their join.
+  Interval ofRoles{};
 };
 
 } // namespace tilec::tilegpu
