@@ -34,6 +34,8 @@ from workloads import CONTESTS, Arrays, Workload
 # Of the norm of the error over the norm of PyTorch's result in float32.
 TOLERANCE = 2e-3
 FINAL_ROUNDS = 3
+# The ways in which a kernel with products can use its warps and blocks.
+SCHEMES: list[dict[str, int]] = [{}, {"warp_roles": True}, {"num_ctas": 2}]
 
 Record = dict[str, Any]
 
@@ -86,8 +88,10 @@ class Contest:
         for tiles, warps in itertools.product(workload.tiles, workload.warps):
             name = f"{'x'.join(map(str, tiles))} {f'w{warps}' if warps else ''}".strip()
             launch = getattr(launches, workload.kernel)(*self.inputs, self.out, *tiles)
-            launch = launch._replace(kernel=launch.kernel.replace_hints(num_worker_warps=warps))
-            yield Candidate("tilec", name, partial(self.run_tilec, launch))
+            for scheme in SCHEMES if workload.flops and warps else SCHEMES[:1]:
+                kernel = launch.kernel.replace_hints(num_worker_warps=warps, **scheme)
+                run = partial(self.run_tilec, launch._replace(kernel=kernel))
+                yield Candidate("tilec", " ".join([name, *scheme]), run)
             launch = getattr(triton_launches, workload.kernel)(*self.inputs, self.out, *tiles)
             for stages in () if self.skip_triton else workload.stages:
                 run = partial(self.run_triton, launch, warps, stages)
@@ -185,7 +189,7 @@ def describe_failures(records: list[Record]) -> Iterator[str]:
 def describe_winners(records: list[Record]) -> Iterator[str]:
     best = {record["side"]: record for record in records if "best" in record}
     for side, record in best.items():
-        line = "{side:<8}{us:>10.1f} us  {rate:<14}{config:<22}".format(**record)
+        line = "{side:<8}{us:>10.1f} us  {rate:<14}{config:<32}".format(**record)
         if side != "tilec" and "tilec" in best:
             line += f"tilec has {record['us'] / best['tilec']['us']:.2f} of this speed"
         yield line.rstrip()

@@ -61,6 +61,7 @@ def run(cache: str, *command: str | Path) -> bytes:
         "TILEC_PTXAS": find_ptxas(),
         "TRITON_CACHE_DIR": f"{cache}/triton",
         "TRITON_PTXAS_PATH": find_ptxas(),
+        "TRITON_PTXAS_BLACKWELL_PATH": find_ptxas(),
     }
     # OpenBLAS takes some virtual processors with AVX-512 for a Haswell, at half the speed.
     if "avx512vl" in Path("/proc/cpuinfo").read_text().split():
@@ -86,8 +87,11 @@ COLD_GOALS = {
         (WHOLE_SET, "total", "triton", 0.65),
         (WHOLE_SET, "total", "cutile", 0.4),
     ],
+    "sm_100": [(WHOLE_SET, "total", "triton", 0.5)],
     "gfx942": [(KERNELS, "total", "triton", 0.6), (WHOLE_SET, "total", "triton", 0.4)],
 }
+# On these, every warp runs the same main loop.
+UNIFORM_TARGETS = ("sm_80", "sm_90", "gfx942")
 
 
 def cold_compiles(repeats: int) -> Iterator[Row]:
@@ -125,7 +129,7 @@ def long_kernels(repeats: int) -> Iterator[Row]:
 
 def proxies(_: int) -> Iterator[Row]:
     """A row for each kernel's instructions, and one for any other count that exceeds Triton's."""
-    for target in COLD_GOALS:
+    for target in UNIFORM_TARGETS:
         with tempfile.TemporaryDirectory() as cache:
             results = measure(cache, "proxies.py", target)
         for kernel, sides in results.items():
@@ -138,6 +142,21 @@ def proxies(_: int) -> Iterator[Row]:
                     yield Row(f"{name}, {target}, {kernel}", ours, peer, 1.0, unit="")
 
 
+def blackwell(_: int) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        ours = measure(cache, "blackwell.py", "tilec")
+        names = ("cutile", "triton", "triton-roles")
+        peers = {name: measure(cache, "blackwell.py", name) for name in names}
+        verdicts = measure(cache, "blackwell.py", "corpus")
+    slow = [name for name, is_fast in verdicts.items() if not is_fast]
+    label = "Kernels without tcgen05 or TMA, or that spill"
+    yield Row(label, len(slow), len(verdicts), 0.1, ", ".join(slow), "")
+    for kernel, count in ours.items():
+        best = min(peer[kernel] for peer in peers.values())
+        detail = ", ".join(f"{name} {peer[kernel]}" for name, peer in peers.items())
+        yield Row(f"Instructions of all warps, sm_100, {kernel}", count, best, 1.1, detail, "")
+
+
 def same_source(repeats: int) -> Iterator[Row]:
     """Triton's kernels, compiled by both sides. Only sm_90's times have a goal."""
 
@@ -147,7 +166,7 @@ def same_source(repeats: int) -> Iterator[Row]:
         detail = ", ".join(f"{name} {a:.0f}/{b:.0f}" for name, a, b in scaled)
         return Row(f"Triton's source, {label}", ours, peer, goal, detail, unit)
 
-    for target in COLD_GOALS:
+    for target in UNIFORM_TARGETS:
         runs: dict[str, list[Any]] = {side: [] for side in SIDES}
         for side in SIDES * (repeats if target == "sm_90" else 1):
             with tempfile.TemporaryDirectory() as cache:
@@ -300,6 +319,7 @@ def main() -> None:
         "shapes": model_shapes,
         "gpt2": generation,
         "proxies": proxies,
+        "blackwell": blackwell,
         "triton": same_source,
         "triton-cpu": triton_on_the_cpu,
     }

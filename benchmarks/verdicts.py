@@ -14,18 +14,23 @@ MOST_LATE_BYTES = 15
 PRODUCT = re.compile(r"[A-Z]+MMA|v_mfma")
 LOAD = re.compile(r"LDG?\.E|(global|buffer|flat)_load")
 COPY = re.compile("LDGSTS|UTMALDG|UBLKCP")
-SHARED_LOAD = re.compile("LDS|ds_read")
-SHARED_STORE = re.compile("STS|ds_write")
+SHARED_LOAD = re.compile("LDS|LDTM|ds_read")
+SHARED_STORE = re.compile("STS|STTM|ds_write")
+STORE = re.compile("STG|UTMASTG|RED|ATOMG")
 WRITES_NO_REGISTER = re.compile(r"ST|RED|LDGSTS|[A-Z]*SETP|R2UR|ds_write|\w+_store|v_cmp|v_read|s_")
 
 # For each type of operand. A chip with no instruction for 8-bit floats multiplies them as halves.
 MMA = {"half": r"HMMA\.16816", "tfloat32": r"HMMA\.1688.*TF32", "int8": r"IMMA\.16832"}
 WGMMA = {"half": r"HGMMA\.\d+x\d+x16", "tfloat32": "HGMMA.*TF32", "int8": "IGMMA", "fp8": "QGMMA"}
 MFMA = {"half": "v_mfma.*f16", "tfloat32": "v_mfma.*xf32", "int8": "v_mfma_i32"}
+TCGEN05 = {"half": "UTCHMMA", "tfloat32": "UTCHMMA", "int8": "UTCIMMA", "fp8": "UTCQMMA"}
+# "scaled" operands are floats of 8 or 4 bits with block scales, which older chips widen.
 BEST = {
-    "sm_80": {**MMA, "fp8": MMA["half"]},
-    "sm_90": WGMMA,
-    "gfx942": {**MFMA, "fp8": MFMA["half"]},
+    "sm_80": {**MMA, "fp8": MMA["half"], "scaled": MMA["half"]},
+    "sm_90": {**WGMMA, "scaled": WGMMA["half"]},
+    "sm_100": {**TCGEN05, "scaled": "UTC[QO]MMA"},
+    "sm_120": {**MMA, "fp8": "QMMA", "scaled": r"[QO]MMA\.SF"},
+    "gfx942": {**MFMA, "fp8": MFMA["half"], "scaled": MFMA["half"]},
 }
 
 
@@ -40,6 +45,8 @@ def name_registers(operand: str, count: int = 1) -> list[str]:
 
 def count_bytes(opcode: str) -> int:
     """What a thread moves in a load or a store."""
+    if re.match("(LD|ST)TM", opcode):
+        return 4 * int(words[1]) if (words := re.search(r"\.x(\d+)", opcode)) else 4
     if bits := re.search(r"\.[US]?(8|16|64|128)\b", opcode):
         return int(bits[1]) // 8
     if words := re.search(r"dwordx(\d)", opcode):
@@ -126,8 +133,9 @@ def judge_operands(code: Code, target: str) -> Iterator[str]:
     if not loops:
         return
     if not is_amd:
-        # Other warps may do the loading, in a loop of their own.
-        loops += [loop for loop in having(SHARED_STORE) if loop not in multiplying]
+        # Other warps may do the loading, in a loop of their own. One that stores is an epilogue.
+        others = multiplying + having(STORE)
+        loops += [loop for loop in having(SHARED_STORE) if loop not in others]
     bodies = [code.instructions[loop.start : loop.stop] for loop in loops]
     if (late := max(count_late_bytes(body, is_amd) for body in bodies)) > MOST_LATE_BYTES:
         yield f"{'waits for' if is_amd else 'plain'} loads {late} B"
@@ -141,7 +149,7 @@ def judge_instructions(code: Code, target: str, operands: str, few_rows: bool) -
     if operands == "float32":
         return
     best = BEST[target][operands]
-    if few_rows and target == "sm_90":
+    if few_rows and target in ("sm_90", "sm_100"):
         best += f"|QMMA|{BEST['sm_80'][operands]}"
     used = {x.opcode for x in code.instructions if PRODUCT.match(x.opcode)}
     if not used:

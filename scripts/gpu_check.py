@@ -30,7 +30,10 @@ from gpu_journal import GOOD, Journal, Result  # noqa: E402
 from workloads import CONTESTS  # noqa: E402
 
 GROUPS = ("smoke", "quick", "tests", "bench", "memcheck", "racecheck")
-SMOKE = ("add", "tma_matmul", "attention", "graph", "assertion", "matmul_assertion")
+SMOKE = (
+    *("add", "tma_matmul", "attention", "graph", "assertion", "matmul_assertion"),
+    *("roles", "cluster", "dependent_launch"),
+)
 QUICK = ("matmul", "attention", "softmax")
 # Exit statuses: of a step that cannot run here; of pytest if a test failed, or none was left.
 SKIPPED, SOME_FAILED, NONE_LEFT = 77, 1, 5

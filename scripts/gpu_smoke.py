@@ -3,6 +3,7 @@
 gpu_smoke.py CHECK gpu|TARGET
 """
 
+import contextlib
 import ctypes
 import os
 import sys
@@ -36,24 +37,56 @@ def add(device: Device) -> str:
     return f"{name}, {versions}: {compare(out, x + y)}"
 
 
-def tma_matmul(device: Device) -> str:
-    a, b, out = (Arrays().normal(*shape) for shape in ((200, 512), (512, 256), (200, 256)))
-    launch = launches.matmul(a, b, out, 128, 128, 64)
-    device.launch(*launch)
-    target = device.name
+def run_checked(device: Device, launch: launches.Launch, mark: str, **hints: int) -> None:
+    """On Hopper, the code must have the instruction `mark`."""
+    kernel, target = launch.kernel.replace_hints(**hints), device.name
     if not device.simulated:
         target = "sm_{}{}".format(*torch.cuda.get_device_capability())
-    if target != "sm_90":
-        return f"{compare(out, np.float32(a) @ b)}, without TMA on this GPU"
-    if "cp.async.bulk.tensor" not in ct.compile(launch.kernel, launch.args, target).asm:
-        sys.exit("the kernel does not use TMA")
+    if target == "sm_90" and mark not in ct.compile(kernel, launch.args, target).asm:
+        sys.exit(f"the kernel has no {mark}")
+    device.launch(launch.grid, kernel, launch.args)
+
+
+def tma_matmul(device: Device, mark: str = "cp.async.bulk.tensor", **hints: int) -> str:
+    a, b, out = (Arrays().normal(*shape) for shape in ((200, 512), (512, 256), (200, 256)))
+    run_checked(device, launches.matmul(a, b, out, 128, 128, 64), mark, **hints)
     return compare(out, np.float32(a) @ b)
 
 
-def attention(device: Device) -> str:
+def attention(device: Device, mark: str = "wgmma", **hints: int) -> str:
     q, k, v, out = (Arrays().normal(2, 384, 64) for _ in range(4))
-    device.launch(*launches.attention(q, k, v, 0.125, out, 128, 64))
+    run_checked(device, launches.attention(q, k, v, 0.125, out, 128, 64), mark, **hints)
     return compare(out, reference.attend(q, k, v, 0.125))
+
+
+def roles(device: Device) -> str:
+    tma_matmul(device, "setmaxnreg", warp_roles=True, num_worker_warps=8)
+    return attention(device, "bar.arrive", warp_roles=True, num_worker_warps=8)
+
+
+def cluster(device: Device) -> str:
+    return tma_matmul(device, "multicast::cluster", num_ctas=2)
+
+
+@ct.kernel
+def pass_on(x: ct.Array, out: ct.Array) -> None:
+    ct.grid_dependency_control_launch_dependents()
+    ct.grid_dependency_control_wait()
+    ct.store(out, (ct.bid(0),), ct.load(x, (ct.num_blocks(0) - 1 - ct.bid(0),), (1024,)) + 1)
+
+
+def dependent_launch(device: Device) -> str:
+    """Each launch of a chain reads what other blocks of the last one have written."""
+    blocks, launch_count = (4, 4) if device.simulated else (1024, 100)
+    x, y = torch.zeros(2, blocks * 1024, device="cpu" if device.simulated else "cuda")
+    with ct.simulate(device.name) if device.simulated else contextlib.nullcontext():
+        stream = None if device.simulated else torch.cuda.current_stream()
+        for _ in range(launch_count):
+            ct.launch(stream, (blocks,), pass_on, (x, y), programmatic_dependent_launch=True)
+            x, y = y, x
+    if not (x == launch_count).all():
+        sys.exit("a launch did not wait for the one before it")
+    return f"{launch_count} launches ran in order"
 
 
 def graph(device: Device) -> str:

@@ -16,6 +16,8 @@ RISKIEST = (
     "test_pipelined_products",
     "test_lookahead",
     "test_boxes",
+    "test_windows",
+    "test_warp_roles",
     "test_narrow_products",
     "test_block_splitting",
     "test_corpus",

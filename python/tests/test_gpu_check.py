@@ -73,8 +73,7 @@ def test_each_run_goes_on_from_the_last(pack):
         "ok",
         "FAILED",
         "skipped",
-        "ok",
-        "ok",
+        *["ok"] * 5,
     ]
 
 
