@@ -17,7 +17,8 @@ pytestmark = pytest.mark.products
 
 SEEDS = range(*map(int, os.environ.get("RANDOM_LOOPS", "24").split(":")))
 # Rare with wgmma: a constant left operand (two), and a first product that cp.async feeds.
-RARE = {2010, 3598, 3915}
+# With roles: scratch in two of them, when shared memory is full.
+RARE = {800, 2010, 3598, 3915}
 
 
 @pytest.mark.parametrize("seed", sorted({*SEEDS, *RARE}))

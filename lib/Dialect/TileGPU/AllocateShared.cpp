@@ -17,7 +17,7 @@ using namespace tilec::tilegpu;
 
 /// Layouts are free of bank conflicts only from the start of a line, and the
 /// hardware swaps the pieces of panels by their address.
-static uint64_t getAlignment(uint64_t bytes) {
+uint64_t tilegpu::getAlignment(uint64_t bytes) {
   return std::clamp<uint64_t>(llvm::bit_floor(bytes), 128,
                               Panels::maxBytes * Panels::patternRows);
 }
@@ -136,12 +136,16 @@ struct AllocateSharedPass
       if (failed((isInTensorMemory(alloc) ? ofTensorMemory : allocator)
                      .place(alloc)))
         return signalPassFailure();
-    auto addScratch = [&](ConvertOp convert) {
-      bool isDone = convert.getScratch() || !convert.crossesThreads();
-      return WalkResult(isDone ? success() : allocator.addScratch(convert));
-    };
-    if (kernel.walk(addScratch).wasInterrupted())
-      signalPassFailure();
+    // The scratch of one role is live beside another's, so that which cannot
+    // shrink has the first choice.
+    std::multimap<int64_t, ConvertOp> conversions;
+    kernel.walk([&](ConvertOp convert) {
+      if (!convert.getScratch() && convert.crossesThreads())
+        conversions.emplace(convert.getType().getNumElements(), convert);
+    });
+    for (auto [elements, convert] : conversions)
+      if (failed(allocator.addScratch(convert)))
+        return signalPassFailure();
   }
 };
 } // namespace

@@ -118,12 +118,11 @@ bool Planner::fits(bool inTensorMemory, unsigned blocks) const {
   uint64_t bytes = inTensorMemory ? 0 : taken;
   for (const Channel &channel : channels)
     if (channel.isInTensorMemory() == inTensorMemory)
-      for (AllocOp buffer : channel.passages[0].buffers)
-        bytes +=
-            llvm::alignTo(buffer.getBytes() * channel.stages,
-                          inTensorMemory ? lineBytes
-                                         : std::clamp(buffer.getBytes(),
-                                                      lineBytes, patternBytes));
+      for (AllocOp buffer : channel.passages[0].buffers) {
+        uint64_t ring = buffer.getBytes() * channel.stages;
+        bytes += llvm::alignTo(ring,
+                               inTensorMemory ? lineBytes : getAlignment(ring));
+      }
   return bytes <= (inTensorMemory ? countTensorMemoryPerBlock(kernel, blocks)
                                   : countSharedPerBlock(kernel, blocks));
 }

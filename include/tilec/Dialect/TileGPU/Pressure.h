@@ -23,6 +23,9 @@ uint64_t countSharedPerBlock(tile::KernelOp kernel, unsigned blocks = 0);
 /// Likewise, along one lane of tensor memory.
 uint64_t countTensorMemoryPerBlock(tile::KernelOp kernel, unsigned blocks = 0);
 
+/// Of an allocation of so many bytes.
+uint64_t getAlignment(uint64_t bytes);
+
 /// A half-open range of bytes, or of operations in program order.
 struct Interval {
   uint64_t begin;
