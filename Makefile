@@ -118,7 +118,7 @@ test-service-long: build .venv/test.stamp .venv/long.stamp .venv/ptxas.stamp bui
 	.venv/bin/python -m pytest -q python/tests/long_service.py
 
 test-triton-long: build .venv/test.stamp .venv/ptxas.stamp
-	RANDOM_TRITON=3000 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_triton_random.py
+	RANDOM_TRITON=3001 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_triton_random.py
 
 test-report-long: build .venv/test.stamp .venv/ptxas.stamp .venv/browser.stamp
 	scripts/install-debian-packages.sh requirements/debian-browser.txt
