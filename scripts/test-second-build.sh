@@ -16,7 +16,7 @@ describe() {
   for target in cpu sm_80 gfx942; do
     TILEC_CACHE=off "$1/build/bin/tile-compile" "$1/examples/kernels.py" --target $target \
       --kernel 'matmul(float16[:,::1]@16, float16[:,::1]@16, float16[:,::1]@16, 64, 64, 32)' \
-      -o "$scratch/out" --json | grep -o '"key": "[0-9a-f]*"' || return
+      -o "$scratch/out" --json | grep -o '"key":"[0-9a-f]*"' || return
     sha256sum <"$scratch/out"
   done
 }

@@ -1,5 +1,6 @@
 add_library(TilecCommandLine OBJECT CommandLine.cpp)
-target_link_libraries(TilecCommandLine PUBLIC tilec)
+target_link_libraries(TilecCommandLine PUBLIC tilec LLVMSupport)
+target_include_directories(TilecCommandLine SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 
 foreach(tool tile-cache tile-compile tile-opt tile-serve)
   add_executable(${tool} ${tool}.cpp)

@@ -1,6 +1,5 @@
 #include "CommandLine.h"
 #include "tilec/Compiler/Compiler.h"
-#include "tilec/Support/Bytes.h"
 #include "tilec/Support/File.h"
 #include "tilec/Support/Spellings.h"
 
@@ -107,40 +106,16 @@ int Command::print(std::string_view bytes) const {
   return fail(makeSystemError("cannot write to standard output"));
 }
 
-static std::string quote(std::string_view text) {
-  std::string json = "\"";
-  for (uint8_t c : text) {
-    if (c < ' ' || c == '"' || c == '\\')
-      json += "\\u00" + toHex({&c, 1});
-    else
-      json += char(c);
-  }
-  return json + "\"";
+std::string
+tools::formatObject(llvm::function_ref<void(llvm::json::OStream &)> write) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::json::OStream json(stream);
+  json.object([&] { write(json); });
+  return text;
 }
 
-JSONObject &JSONObject::add(std::string_view name, const std::string &json) {
-  members += (members.empty() ? "" : ", ") + quote(name) + ": " + json;
-  return *this;
-}
-
-JSONObject &JSONObject::addString(std::string_view name,
-                                  std::string_view value) {
-  return add(name, quote(value));
-}
-
-JSONObject &JSONObject::addInteger(std::string_view name,
-                                   std::optional<int64_t> value) {
-  return add(name, value ? std::to_string(*value) : "null");
-}
-
-JSONObject &JSONObject::addObjects(std::string_view name,
-                                   std::span<const JSONObject> values) {
-  std::string items;
-  for (const JSONObject &value : values)
-    items += (items.empty() ? "" : ", ") + value.str();
-  return add(name, "[" + items + "]");
-}
-
-JSONObject &JSONObject::addNumber(std::string_view name, double value) {
-  return add(name, std::to_string(value));
+llvm::json::Value tools::toText(std::string_view bytes) {
+  return llvm::json::isUTF8(bytes) ? std::string(bytes)
+                                   : llvm::json::fixUTF8(bytes);
 }

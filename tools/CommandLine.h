@@ -3,6 +3,8 @@
 
 #include "tilec/Support/Error.h"
 
+#include "llvm/Support/JSON.h"
+
 #include <map>
 #include <span>
 #include <string_view>
@@ -54,24 +56,11 @@ struct Command {
 
 Error makeUsageError(std::string message);
 
-/// Builds one line of JSON.
-class JSONObject {
-public:
-  JSONObject &addString(std::string_view name, std::string_view value);
-  JSONObject &addInteger(std::string_view name, std::optional<int64_t> value);
-  JSONObject &addNumber(std::string_view name, double value);
-  JSONObject &addObject(std::string_view name, const JSONObject &value) {
-    return add(name, value.str());
-  }
-  JSONObject &addObjects(std::string_view name,
-                         std::span<const JSONObject> values);
-  std::string str() const { return "{" + members + "}"; }
+/// One line, with the object whose members `write` gives.
+std::string formatObject(llvm::function_ref<void(llvm::json::OStream &)> write);
 
-private:
-  JSONObject &add(std::string_view name, const std::string &json);
-
-  std::string members;
-};
+/// A path or a name may hold any bytes, and JSON only UTF-8.
+llvm::json::Value toText(std::string_view bytes);
 
 } // namespace tilec::tools
 

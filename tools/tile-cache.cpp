@@ -6,6 +6,8 @@
 #include "tilec/Compiler/Tuning.h"
 #include "tilec/Support/Bytes.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -71,21 +73,20 @@ static Result<int> printPath(const Context &context) {
 }
 
 static Result<int> printStats(const Context &context) {
-  Result<std::vector<DiskStore::File>> files = context.listFiles();
-  if (!files)
-    return files.error();
-  auto [bytes, entries] = getUsage(*files);
+  std::vector<DiskStore::File> files = TRY(context.listFiles());
+  auto [bytes, entries] = getUsage(files);
   const CacheBounds &bounds = context.settings.bounds;
   std::string policy(getName(bounds.policy));
   if (context.json)
-    return context.command.print(JSONObject()
-                                     .addString("path", context.root.path)
-                                     .addInteger("entries", entries)
-                                     .addInteger("bytes", bytes)
-                                     .addInteger("max_files", bounds.maxFiles)
-                                     .addInteger("max_size", bounds.maxBytes)
-                                     .addString("policy", policy)
-                                     .str() +
+    return context.command.print(formatObject([&](llvm::json::OStream &json) {
+                                   json.attribute("path",
+                                                  toText(context.root.path));
+                                   json.attribute("entries", entries);
+                                   json.attribute("bytes", bytes);
+                                   json.attribute("max_files", bounds.maxFiles);
+                                   json.attribute("max_size", bounds.maxBytes);
+                                   json.attribute("policy", policy);
+                                 }) +
                                  "\n");
   return context.command.print(
       "path     " + context.root.path + "\nentries  " + to_string(entries) +
@@ -107,11 +108,9 @@ struct Listed {
 
 /// The sound entries of the root, the oldest first.
 static Result<std::vector<Listed>> listEntries(const Context &context) {
-  Result<std::vector<DiskStore::File>> files = context.listFiles();
-  if (!files)
-    return files.error();
+  std::vector<DiskStore::File> files = TRY(context.listFiles());
   std::vector<Listed> items;
-  for (const DiskStore::File &file : *files)
+  for (const DiskStore::File &file : files)
     if (std::string bytes = context.root.store->read(file.key).value_or("");
         Entry::isSound(bytes, file.key))
       items.push_back({*Entry::decodeLabels(bytes), file});
@@ -120,26 +119,22 @@ static Result<std::vector<Listed>> listEntries(const Context &context) {
   return items;
 }
 
-static JSONObject toJSON(const Listed &item) {
-  JSONObject fields;
-  for (const KeyField &field : item.labels.fields)
-    fields.addString(field.name, field.text);
-  return JSONObject()
-      .addString("key", toHex(item.labels.key))
-      .addString("kernel", item.labels.kernel)
-      .addString("target", item.labels.target)
-      .addString("kind", item.labels.kind)
-      .addInteger("bytes", item.file.bytes)
-      .addInteger("created", item.getCreated())
-      .addInteger("last_used", item.getUsed())
-      .addObject("fields", fields);
+static void writeMembers(llvm::json::OStream &json, const Listed &item) {
+  json.attribute("key", toHex(item.labels.key));
+  json.attribute("kernel", toText(item.labels.kernel));
+  json.attribute("target", toText(item.labels.target));
+  json.attribute("kind", toText(item.labels.kind));
+  json.attribute("bytes", item.file.bytes);
+  json.attribute("created", item.getCreated());
+  json.attribute("last_used", item.getUsed());
+  json.attributeObject("fields", [&] {
+    for (const KeyField &field : item.labels.fields)
+      json.attribute(*toText(field.name).getAsString(), toText(field.text));
+  });
 }
 
-static std::string formatArray(std::span<const JSONObject> objects) {
-  std::string text;
-  for (const JSONObject &object : objects)
-    text += (text.empty() ? "" : ",\n ") + object.str();
-  return "[" + text + "]\n";
+static std::string formatArray(std::span<const std::string> objects) {
+  return "[" + llvm::join(objects, ",\n ") + "]\n";
 }
 
 static std::string formatTime(std::time_t time) {
@@ -161,19 +156,19 @@ static std::string formatRow(std::array<std::string, 7> cells) {
 }
 
 static Result<int> printList(const Context &context) {
-  Result<std::vector<Listed>> items = listEntries(context);
-  if (!items)
-    return items.error();
+  std::vector<Listed> items = TRY(listEntries(context));
   if (context.json) {
-    std::vector<JSONObject> objects;
-    std::ranges::transform(*items, std::back_inserter(objects), toJSON);
+    std::vector<std::string> objects;
+    for (const Listed &item : items)
+      objects.push_back(formatObject(
+          [&](llvm::json::OStream &json) { writeMembers(json, item); }));
     return context.command.print(formatArray(objects));
   }
   std::string text;
-  if (!items->empty())
+  if (!items.empty())
     text = formatRow(
         {"KEY", "CREATED", "LAST USED", "BYTES", "KIND", "TARGET", "KERNEL"});
-  for (const Listed &item : *items)
+  for (const Listed &item : items)
     text += formatRow(
         {toHex(item.labels.key).substr(0, 16), formatTime(item.getCreated()),
          formatTime(item.getUsed()), to_string(item.file.bytes),
@@ -181,23 +176,28 @@ static Result<int> printList(const Context &context) {
   return context.command.print(text);
 }
 
-static JSONObject describeTuningInJSON(const Listed &item,
-                                       const TuningRecord &record) {
-  std::vector<JSONObject> candidates;
-  for (const Timing &timing : record.timings) {
-    JSONObject &object =
-        candidates.emplace_back().addString("config", timing.name);
-    if (timing.samples == 0)
-      object.addString("error", timing.errorClass)
-          .addString("message", timing.errorMessage);
-    else
-      object.addNumber("mean_us", timing.meanMicroseconds)
-          .addNumber("error_margin_us", timing.marginMicroseconds)
-          .addInteger("num_samples", timing.samples);
+static void writeMembers(llvm::json::OStream &json, const Timing &timing) {
+  json.attribute("config", toText(timing.name));
+  if (timing.samples == 0) {
+    json.attribute("error", toText(timing.errorClass));
+    json.attribute("message", toText(timing.errorMessage));
+    return;
   }
-  return toJSON(item)
-      .addString("winner", record.winner)
-      .addObjects("candidates", candidates);
+  json.attribute("mean_us", timing.meanMicroseconds);
+  json.attribute("error_margin_us", timing.marginMicroseconds);
+  json.attribute("num_samples", timing.samples);
+}
+
+static std::string describeTuningInJSON(const Listed &item,
+                                        const TuningRecord &record) {
+  return formatObject([&](llvm::json::OStream &json) {
+    writeMembers(json, item);
+    json.attribute("winner", toText(record.winner));
+    json.attributeArray("candidates", [&] {
+      for (const Timing &timing : record.timings)
+        json.object([&] { writeMembers(json, timing); });
+    });
+  });
 }
 
 static std::string describeTuning(const Entry &labels,
@@ -222,12 +222,10 @@ static std::string describeTuning(const Entry &labels,
 }
 
 static Result<int> printTunings(const Context &context) {
-  Result<std::vector<Listed>> items = listEntries(context);
-  if (!items)
-    return items.error();
-  std::vector<JSONObject> objects;
+  std::vector<Listed> items = TRY(listEntries(context));
+  std::vector<std::string> objects;
   std::string text;
-  for (const Listed &item : *items) {
+  for (const Listed &item : items) {
     if (item.labels.kind != TuningRecord::kind)
       continue;
     Entry entry = context.root.store->find(item.file.key).value_or(Entry());
@@ -282,12 +280,10 @@ static Result<int> explain(const Context &context) {
 }
 
 static Result<int> verify(const Context &context) {
-  Result<std::vector<DiskStore::File>> files = context.listFiles();
-  if (!files)
-    return files.error();
+  std::vector<DiskStore::File> files = TRY(context.listFiles());
   std::string text;
   uint64_t sound = 0, damaged = 0;
-  for (const DiskStore::File &file : *files) {
+  for (const DiskStore::File &file : files) {
     std::string path =
         context.root.path + "/" + DiskStore::getRelativePath(file.key);
     std::optional<std::string> bytes = context.root.store->read(file.key);
@@ -307,47 +303,36 @@ static Result<int> verify(const Context &context) {
 }
 
 static Result<int> clean(const Context &context) {
-  Result<Trim> trimmed =
-      context.root.store ? trim(*context.root.store, context.settings.bounds,
+  Trim trimmed = TRY(context.root.store
+                         ? trim(*context.root.store, context.settings.bounds,
                                 getBuildDescription())
-                         : Trim();
-  if (!trimmed)
-    return trimmed.error();
+                         : Trim());
   auto format = [](Usage usage) {
     return to_string(usage.files) + " (" + to_string(usage.bytes) + " bytes)";
   };
-  return context.command.print(format(trimmed->removed) + " removed, " +
-                               format(trimmed->kept) + " kept\n");
+  return context.command.print(format(trimmed.removed) + " removed, " +
+                               format(trimmed.kept) + " kept\n");
 }
 
 static Result<int> clear(const Context &context) {
   if (context.root.store)
-    if (Result<> cleared = context.root.store->clear(); !cleared)
-      return cleared.error();
+    TRY(context.root.store->clear());
   return 0;
 }
 
 static Result<int> exportFile(const Context &context) {
-  Result<uint64_t> count = exportEntries(context.root.store, *context.operand);
-  if (!count)
-    return count.error();
+  uint64_t count = TRY(exportEntries(context.root.store, *context.operand));
   // Not to standard output, which FILE may be.
-  std::fputs((to_string(*count) + " exported\n").c_str(), stderr);
+  std::fputs((to_string(count) + " exported\n").c_str(), stderr);
   return 0;
 }
 
 static Result<int> importFile(const Context &context) {
-  Result<ExportFile> file = ExportFile::open(*context.operand);
-  if (!file)
-    return file.error();
-  Result<DiskStore> store = createActiveRoot(context.settings);
-  if (!store)
-    return store.error();
-  Result<Imported> counts = importEntries(
-      *file, *store, context.settings.bounds, getBuildDescription());
-  if (!counts)
-    return counts.error();
-  auto [added, alreadyThere, overTheCap, damaged] = *counts;
+  ExportFile file = TRY(ExportFile::open(*context.operand));
+  DiskStore store = TRY(createActiveRoot(context.settings));
+  Imported counts = TRY(importEntries(file, store, context.settings.bounds,
+                                      getBuildDescription()));
+  auto [added, alreadyThere, overTheCap, damaged] = counts;
   return context.command.print(to_string(added) + " added, " +
                                to_string(alreadyThere) + " already there, " +
                                to_string(overTheCap) + " over the cap, " +

@@ -160,10 +160,8 @@ parseSignatures(const std::vector<std::string> &texts) {
     return makeUsageError("--kernel SIGNATURE is required for Python source");
   std::vector<Signature> signatures;
   for (const std::string &text : texts) {
-    Result<Signature> signature = Signature::parse(text);
-    if (!signature)
-      return signature.error();
-    signatures.push_back(std::move(*signature));
+    Signature signature = TRY(Signature::parse(text));
+    signatures.push_back(std::move(signature));
   }
   return signatures;
 }
@@ -178,22 +176,16 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   Request request{arguments.positional.front(),
                   arguments.get("-o").value_or("")};
 
-  Result<Emit> emit = chooseEmit(arguments.get("--emit"), request.output);
-  if (!emit)
-    return emit.error();
-  request.options = {arguments.get("--target").value_or("cpu"), *emit,
+  Emit emit = TRY(chooseEmit(arguments.get("--emit"), request.output));
+  request.options = {arguments.get("--target").value_or("cpu"), emit,
                      arguments.get("--dump-dir").value_or("")};
   request.options.lineInfo = arguments.has("--line-info");
   request.hasReport = arguments.has("--report");
   request.hasRemarks = arguments.has("--remarks");
-  if (Result<> allowed = checkCombination(arguments, request); !allowed)
-    return allowed.error();
+  TRY(checkCombination(arguments, request));
 
   if (!request.file.ends_with(".mlir")) {
-    auto signatures = parseSignatures(arguments.getAll("--kernel"));
-    if (!signatures)
-      return signatures.error();
-    request.signatures = std::move(*signatures);
+    request.signatures = TRY(parseSignatures(arguments.getAll("--kernel")));
   }
   auto targets = getBundleTargets(arguments.has("--target")
                                       ? arguments.getAll("--target")
@@ -201,20 +193,15 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   if (!targets)
     return targets.error();
   request.targets = std::move(*targets);
-  Result<unsigned> jobs =
-      arguments.has("-j") ? parseJobs(*arguments.get("-j")) : 0U;
-  if (!jobs)
-    return jobs.error();
-  request.jobs = *jobs;
+  request.jobs =
+      TRY(arguments.has("-j") ? parseJobs(*arguments.get("-j")) : 0U);
   return request;
 }
 
 static Result<std::string> makeReport(const KernelSource &source,
                                       const Request &request) {
   CompileOptions options{.target = request.options.target, .keepsTileIR = true};
-  Result<Compilation> binary = compile(source, options);
-  if (!binary)
-    return binary.error();
+  Compilation binary = TRY(compile(source, options));
   // Tile IR can name any file in a location, and must not get it read.
   auto read = [&](const std::string &file) {
     bool isKnown =
@@ -222,7 +209,7 @@ static Result<std::string> makeReport(const KernelSource &source,
     Result<std::string> text = isKnown ? readFile(file, maxSourceBytes) : "";
     return text ? *text : "";
   };
-  return inspect::writeReport(binary->artifact, binary->tileIR, read);
+  return inspect::writeReport(binary.artifact, binary.tileIR, read);
 }
 
 static Result<> printRemarks(const KernelSource &source,
@@ -231,55 +218,45 @@ static Result<> printRemarks(const KernelSource &source,
       compile(source, {.target = request.options.target, .keepsTileIR = true});
   if (!binary)
     return binary.error();
-  auto remarks = inspect::findRemarks(binary->artifact, binary->tileIR);
-  if (!remarks)
-    return remarks.error();
-  for (const inspect::Remark &remark : *remarks)
+  auto remarks = TRY(inspect::findRemarks(binary->artifact, binary->tileIR));
+  for (const inspect::Remark &remark : remarks)
     std::fputs((remark.str() + "\n").c_str(), stderr);
   return {};
 }
 
 static Result<Product> makeImage(const KernelSource &source,
                                  const Request &request) {
-  Result<Compilation> result = compile(source, request.options);
-  if (!result)
-    return result.error();
-  Product product{{*result}};
+  Compilation result = TRY(compile(source, request.options));
+  Product product{{result}};
   if (!request.output.empty())
-    product.files["-o"] = result->artifact.image;
+    product.files["-o"] = result.artifact.image;
   if (request.hasReport) {
-    Result<std::string> page = makeReport(source, request);
-    if (!page)
-      return page.error();
-    product.files["--report"] = std::move(*page);
+    std::string page = TRY(makeReport(source, request));
+    product.files["--report"] = std::move(page);
   }
   if (request.hasRemarks)
-    if (Result<> printed = printRemarks(source, request); !printed)
-      return printed.error();
+    TRY(printRemarks(source, request));
   return product;
 }
 
 static Result<Product> makeImage(frontend::FileHost &host,
                                  const Request &request) {
   const Signature &signature = request.signatures.front();
-  auto function = host.findKernel(signature.kernel);
-  if (!function)
-    return function.error();
-  return makeImage(PythonKernel{**function, signature}, request);
+  auto function = TRY(host.findKernel(signature.kernel));
+  return makeImage(PythonKernel{*function, signature}, request);
 }
 
 static Result<Product> makeBundle(frontend::FileHost &host,
                                   const Arguments &arguments,
                                   const Request &request) {
-  Result<BundleCompilation> result = compileBundle(
-      host, request.signatures, request.targets, request.options, request.jobs);
-  if (!result)
-    return result.error();
-  Product product{std::move(result->compilations)};
+  BundleCompilation result =
+      TRY(compileBundle(host, request.signatures, request.targets,
+                        request.options, request.jobs));
+  Product product{std::move(result.compilations)};
   std::string name = std::filesystem::path(request.output).stem();
-  product.files["-o"] = writeBundle(result->variants);
+  product.files["-o"] = writeBundle(result.variants);
   if (arguments.has("--header"))
-    product.files["--header"] = writeCHeader(name, result->variants);
+    product.files["--header"] = writeCHeader(name, result.variants);
   if (arguments.has("--embed"))
     product.files["--embed"] = writeCEmbedding(name, product.files["-o"]);
   return product;
@@ -287,13 +264,11 @@ static Result<Product> makeBundle(frontend::FileHost &host,
 
 static Result<Product> compileFile(const Arguments &arguments,
                                    const Request &request) {
-  Result<std::string> text = readFile(request.file, maxSourceBytes);
-  if (!text)
-    return text.error();
-  frontend::FileHost host(request.file, *text, arguments.getAll("-I"));
+  std::string text = TRY(readFile(request.file, maxSourceBytes));
+  frontend::FileHost host(request.file, text, arguments.getAll("-I"));
   Result<Product> product =
       request.signatures.empty()
-          ? makeImage(TileIRKernel{request.file, *text}, request)
+          ? makeImage(TileIRKernel{request.file, text}, request)
       : request.isBundle() ? makeBundle(host, arguments, request)
                            : makeImage(host, request);
   if (product) {
@@ -304,41 +279,36 @@ static Result<Product> compileFile(const Arguments &arguments,
 }
 
 static Result<> save(const Arguments &arguments, Product &product) {
-  if (Result<> apart = checkOutputs(arguments, product.sources); !apart)
-    return apart;
+  TRY(checkOutputs(arguments, product.sources));
   std::optional<std::string> stamp = arguments.get("--stamp");
   if (arguments.has("--depfile")) {
-    Result<std::string> rule =
-        writeDepfile(stamp ? *stamp : *arguments.get("-o"), product.sources);
-    if (!rule)
-      return rule.error();
-    product.files["--depfile"] = std::move(*rule);
+    std::string rule = TRY(
+        writeDepfile(stamp ? *stamp : *arguments.get("-o"), product.sources));
+    product.files["--depfile"] = std::move(rule);
   }
   for (std::string_view option : outputOptions)
     if (auto file = product.files.find(option); file != product.files.end())
-      if (Result<> saved = updateFile(*arguments.get(option), file->second);
-          !saved)
-        return saved;
+      TRY(updateFile(*arguments.get(option), file->second));
   return stamp ? replaceFile(*stamp, "") : Result<>();
 }
 
 static std::string describe(const Compilation &result) {
   const Artifact &artifact = result.artifact;
-  return JSONObject()
-      .addString("kernel", artifact.signature.kernel)
-      .addString("target", artifact.target)
-      .addString("key", result.key)
-      .addString("cache", getName(result.cache))
-      .addString("entry", artifact.entry)
-      .addInteger("threads", artifact.threads)
-      .addInteger("shared_bytes", artifact.sharedBytes)
-      .addInteger("registers", artifact.registers)
-      .addInteger("spill_bytes", artifact.spillBytes)
-      .addInteger("cluster_size", artifact.clusterSize)
-      .addNumber("seconds", result.seconds)
-      .addNumber("assembler_seconds", result.assemblerSeconds)
-      .addString("signature", artifact.signature.parametersStr())
-      .str();
+  return formatObject([&](llvm::json::OStream &json) {
+    json.attribute("kernel", toText(artifact.signature.kernel));
+    json.attribute("target", artifact.target);
+    json.attribute("key", result.key);
+    json.attribute("cache", toText(getName(result.cache)));
+    json.attribute("entry", artifact.entry);
+    json.attribute("threads", artifact.threads);
+    json.attribute("shared_bytes", artifact.sharedBytes);
+    json.attribute("registers", artifact.registers);
+    json.attribute("spill_bytes", artifact.spillBytes);
+    json.attribute("cluster_size", artifact.clusterSize);
+    json.attribute("seconds", result.seconds);
+    json.attribute("assembler_seconds", result.assemblerSeconds);
+    json.attribute("signature", toText(artifact.signature.parametersStr()));
+  });
 }
 
 static int run(const Command &command, const Arguments &arguments) {

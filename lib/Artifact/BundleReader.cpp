@@ -36,8 +36,7 @@ Result<Bundle> Bundle::open(const std::string &path) {
   if (!S_ISREG(status.st_mode))
     return Error{ErrorKind::File, bundle.name + " is not a regular file"};
   bundle.fileSize = status.st_size;
-  if (Result<> read = bundle.readIndex(); !read)
-    return read.error();
+  TRY(bundle.readIndex());
   return bundle;
 }
 
@@ -46,8 +45,7 @@ Result<Bundle> Bundle::view(std::string_view bytes) {
   bundle.name = "the bundle";
   bundle.memory = bytes;
   bundle.fileSize = bytes.size();
-  if (Result<> read = bundle.readIndex(); !read)
-    return read.error();
+  TRY(bundle.readIndex());
   return bundle;
 }
 
@@ -78,18 +76,16 @@ Result<> Bundle::readIndex() {
   auto refuse = [&](const std::string &why) {
     return Error{ErrorKind::File, name + why};
   };
-  Result<std::string> start =
-      readBytes(0, std::min<uint64_t>(fileSize, sizeof(BundleHeader)));
-  if (!start)
-    return start.error();
+  std::string start =
+      TRY(readBytes(0, std::min<uint64_t>(fileSize, sizeof(BundleHeader))));
   std::string_view magic(BundleHeader::expected.begin(),
                          BundleHeader::expected.end());
-  if (!magic.starts_with(start->substr(0, magic.size())))
+  if (!magic.starts_with(start.substr(0, magic.size())))
     return refuse(" is not in the format of a .tilepack");
-  if (start->size() < sizeof(BundleHeader))
+  if (start.size() < sizeof(BundleHeader))
     return refuse(" is cut short, within its header");
 
-  auto header = ByteReader(*start).read<BundleHeader>();
+  auto header = ByteReader(start).read<BundleHeader>();
   if (header.version == 0)
     return reportDamage("its format is 0");
   if (header.version > BundleHeader::newestVersion)
@@ -102,12 +98,10 @@ Result<> Bundle::readIndex() {
         (": it has " + std::to_string(fileSize) + " bytes, not ") +
         std::to_string(header.fileSize));
 
-  Result<std::string> rows = readPart(header.index);
-  if (!rows)
-    return rows.error();
-  if (rows->size() % sizeof(BundleIndexRow) != 0)
+  std::string rows = TRY(readPart(header.index));
+  if (rows.size() % sizeof(BundleIndexRow) != 0)
     return reportDamage("its index ends within a row");
-  index = std::move(*rows);
+  index = std::move(rows);
   return {};
 }
 
@@ -141,10 +135,8 @@ static std::vector<int64_t> readExtents(ByteReader &in) {
 }
 
 Result<Bundle::Description> Bundle::readDescription(size_t number) const {
-  Result<std::string> bytes = readPart(getRow(index, number).description);
-  if (!bytes)
-    return bytes.error();
-  ByteReader in(*bytes);
+  std::string bytes = TRY(readPart(getRow(index, number).description));
+  ByteReader in(bytes);
   Description description{in.read<BundlePart>(), in.read<BundlePart>()};
   Variant &variant = description.variant;
   std::string kernel(in.readString());
@@ -164,44 +156,37 @@ Result<Bundle::Description> Bundle::readDescription(size_t number) const {
 }
 
 Result<Variant> Bundle::describe(size_t number) const {
-  Result<Description> description = readDescription(number);
-  if (!description)
-    return description.error();
-  return std::move(description->variant);
+  Description description = TRY(readDescription(number));
+  return std::move(description.variant);
 }
 
 Result<CompiledVariant> Bundle::read(size_t number, bool withLLVMIR) const {
-  Result<Description> description = readDescription(number);
-  if (!description)
-    return description.error();
-  Result<std::string> code = readPart(description->artifact);
+  Description description = TRY(readDescription(number));
+  Result<std::string> code = readPart(description.artifact);
   Result<std::string> llvmIR =
-      withLLVMIR ? readPart(description->llvmIR) : std::string();
+      withLLVMIR ? readPart(description.llvmIR) : std::string();
   if (!code || !llvmIR)
     return (code ? llvmIR : code).error();
   Result<Artifact> artifact = Artifact::deserialize(*code);
   if (!artifact)
     return reportDamage("variant " + std::to_string(number) +
                         " has no valid code");
-  artifact->signature = description->variant.signature;
-  return CompiledVariant{std::move(description->variant), std::move(*artifact),
+  artifact->signature = description.variant.signature;
+  return CompiledVariant{std::move(description.variant), std::move(*artifact),
                          std::move(*llvmIR)};
 }
 
 Result<std::vector<std::string>> Bundle::listKernels() const {
   std::set<std::string> kernels;
   for (size_t number = 0; number < size(); ++number) {
-    Result<Variant> variant = describe(number);
-    if (!variant)
-      return variant.error();
-    kernels.insert(variant->signature.kernel);
+    Variant variant = TRY(describe(number));
+    kernels.insert(variant.signature.kernel);
   }
   return std::vector(kernels.begin(), kernels.end());
 }
 
 Result<> Bundle::verify() const {
   for (size_t number = 0; number < size(); ++number)
-    if (Result<CompiledVariant> whole = read(number, true); !whole)
-      return whole.error();
+    TRY(read(number, true));
   return {};
 }

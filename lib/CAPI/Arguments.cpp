@@ -126,10 +126,8 @@ Result<> CallArguments::append(const tilec_argument &given) {
     return {};
   }
   if (given.kind == TILEC_CONSTANT) {
-    Result<ConstantConstraint> constant = readConstant(given);
-    if (!constant)
-      return constant.error();
-    values.emplace_back(std::move(*constant));
+    ConstantConstraint constant = TRY(readConstant(given));
+    values.emplace_back(std::move(constant));
     return {};
   }
 
@@ -156,9 +154,7 @@ Result<> CallArguments::append(const tilec_argument &given) {
     return refuse("a list needs one array or more");
   runtime::ListArgument list;
   for (const tilec_array &item : std::span(arrays, given.count))
-    if (Result<> read = readArray(item, dtype, list.items.emplace_back());
-        !read)
-      return read;
+    TRY(readArray(item, dtype, list.items.emplace_back()));
   values.emplace_back(std::move(list));
   return {};
 }

@@ -138,10 +138,8 @@ tilec_status tilec_get_device(const char *name, tilec_device **device) {
     if (!device)
       return refuseNull("place for the device");
     *device = nullptr;
-    Result<Device *> found = name ? findDevice(name) : refuseNull("name");
-    if (!found)
-      return found.error();
-    *device = reinterpret_cast<tilec_device *>(*found);
+    Device *found = TRY(name ? findDevice(name) : refuseNull("name"));
+    *device = reinterpret_cast<tilec_device *>(found);
     return {};
   });
 }
@@ -152,8 +150,7 @@ static Result<Choice> prepare(tilec_bundle *bundle, tilec_device *device,
                               size_t count, CallArguments &arguments) {
   if (!bundle || !device || !kernel)
     return refuseNull(!bundle ? "bundle" : !device ? "device" : "kernel");
-  if (Result<> read = arguments.read(kernel, given, count); !read)
-    return read.error();
+  TRY(arguments.read(kernel, given, count));
   return bundle->loaded.select(*reinterpret_cast<Device *>(device), kernel,
                                arguments.values, arguments.open);
 }
@@ -162,18 +159,14 @@ tilec_status tilec_launch(tilec_bundle *bundle, tilec_device *device,
                           void *stream, tilec_grid grid, const char *kernel,
                           const tilec_argument *given, size_t count) {
   return report([&]() -> Result<> {
-    Result<runtime::Grid> blocks = readGrid(grid);
-    if (!blocks)
-      return blocks.error();
+    runtime::Grid blocks = TRY(readGrid(grid));
     CallArguments arguments;
-    Result<Choice> choice =
-        prepare(bundle, device, kernel, given, count, arguments);
-    if (!choice)
-      return choice.error();
+    Choice choice =
+        TRY(prepare(bundle, device, kernel, given, count, arguments));
     if (!arguments.open.empty())
       return refuse("a launch has no TILEC_OPEN argument; call tilec_choose "
                     "first, since the grid may depend on its value");
-    return choice->function->launch(*blocks, arguments.values, stream);
+    return choice.function->launch(blocks, arguments.values, stream);
   });
 }
 
@@ -182,10 +175,7 @@ tilec_status tilec_choose(tilec_bundle *bundle, tilec_device *device,
                           size_t count) {
   return report([&]() -> Result<> {
     CallArguments arguments;
-    Result<Choice> choice =
-        prepare(bundle, device, kernel, given, count, arguments);
-    if (!choice)
-      return choice.error();
+    TRY(prepare(bundle, device, kernel, given, count, arguments));
     for (size_t i : arguments.open) {
       const auto &constant = std::get<ConstantConstraint>(arguments.values[i]);
       const char *text = bundle->spell(constant);
@@ -209,11 +199,9 @@ tilec_status tilec_get_hint(tilec_bundle *bundle, tilec_device *device,
     if (!value)
       return refuseNull("place for the value");
     CallArguments arguments;
-    Result<Choice> choice =
-        prepare(bundle, device, kernel, given, count, arguments);
-    if (!choice)
-      return choice.error();
-    for (const Parameter &setting : choice->variant->config) {
+    Choice choice =
+        TRY(prepare(bundle, device, kernel, given, count, arguments));
+    for (const Parameter &setting : choice.variant->config) {
       const auto *constant = setting.as<ConstantConstraint>();
       if (constant && setting.name == names[hint - TILEC_NUM_CTAS])
         if (const auto *number = std::get_if<int64_t>(&constant->value))

@@ -132,10 +132,7 @@ Result<Cache::Found> Cache::make(Entry wanted, const Maker &maker) {
 Result<Cache::Found> Cache::makeAndKeep(Entry wanted, const Maker &maker,
                                         Keeper keep) {
   wanted.created = FileTime(system_clock::now()).time_since_epoch().count();
-  Result<std::string> payload = maker();
-  if (!payload)
-    return payload.error();
-  wanted.payload = std::move(*payload);
+  wanted.payload = TRY(maker());
   return (this->*keep)(std::move(wanted), getSettings());
 }
 
@@ -235,8 +232,7 @@ Result<Cache::Found> Cache::obtain(const Entry &wanted, const Maker &maker,
 }
 
 Result<> Cache::configure(CacheOverrides newOverrides) {
-  if (Result<> checked = checkCacheOverrides(newOverrides); !checked)
-    return checked;
+  TRY(checkCacheOverrides(newOverrides));
   ForkSafeLock lock(mutex);
   overrides = std::move(newOverrides);
   memory.clear();

@@ -86,16 +86,14 @@ Result<Trim> tilec::trim(const DiskStore &store, const CacheBounds &bounds,
   store.removeUnfinished([&](FileTime time) {
     return time < now - margin || time > now + margin;
   });
-  Result<std::vector<DiskStore::File>> files = store.list();
-  if (!files)
-    return files.error();
-  Usage held = getUsage(*files);
+  std::vector<DiskStore::File> files = TRY(store.list());
+  Usage held = getUsage(files);
   Usage goal = getGoal(held, bounds);
   Usage kept = held;
   Result<> status;
   if (!held.fitsIn(goal))
     for (const DiskStore::File *file :
-         orderVictims(store, *files, bounds.policy, compiler, now)) {
+         orderVictims(store, files, bounds.policy, compiler, now)) {
       if (kept.fitsIn(goal) || file->key == spared)
         continue;
       if (Result<> removed = store.remove(file->key))
@@ -124,10 +122,7 @@ Result<Insertion> tilec::insertWithinBounds(const DiskStore &store,
   if (isBounded && !Usage{bytes.size(), 1}.fitsIn(getCap(bounds)))
     return Insertion::OverTheCap;
 
-  Result<bool> isAdded = store.insert(key, bytes);
-  if (!isAdded)
-    return isAdded.error();
-  if (!*isAdded)
+  if (!TRY(store.insert(key, bytes)))
     return Insertion::AlreadyThere;
   // Other processes may be waiting for the new entry, so it is spared.
   if (Tally(store).add(bytes.size(), getCap(bounds)))

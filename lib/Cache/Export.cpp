@@ -103,10 +103,8 @@ std::vector<Entry> ExportFile::listLabels() const {
 
 Result<uint64_t> tilec::exportEntries(const std::optional<DiskStore> &store,
                                       const std::string &path) {
-  Result<std::vector<DiskStore::File>> files =
-      store ? store->list() : std::vector<DiskStore::File>();
-  if (!files)
-    return files.error();
+  std::vector<DiskStore::File> files =
+      TRY(store ? store->list() : std::vector<DiskStore::File>());
 
   // The index comes last, because entries may be evicted meanwhile.
   Trailer trailer{sizeof(Header), 0};
@@ -114,7 +112,7 @@ Result<uint64_t> tilec::exportEntries(const std::optional<DiskStore> &store,
     if (!writeRecord(out, header))
       return false;
     ByteWriter index;
-    for (const DiskStore::File &file : *files) {
+    for (const DiskStore::File &file : files) {
       std::string bytes = store->read(file.key).value_or("");
       if (!Entry::isSound(bytes, file.key))
         continue;
@@ -126,8 +124,7 @@ Result<uint64_t> tilec::exportEntries(const std::optional<DiskStore> &store,
     }
     return out.writeAll(index.bytes) && writeRecord(out, trailer);
   };
-  if (Result<> written = replaceFile(path, fill); !written)
-    return written.error();
+  TRY(replaceFile(path, fill));
   return trailer.count;
 }
 
@@ -142,13 +139,11 @@ Result<Imported> tilec::importEntries(const ExportFile &from,
       ++counts.damaged;
       continue;
     }
-    Result<Insertion> outcome =
-        insertWithinBounds(to, entry->key, entry->bytes, bounds, compiler);
-    if (!outcome)
-      return outcome.error();
-    counts.added += *outcome == Insertion::Added;
-    counts.alreadyThere += *outcome == Insertion::AlreadyThere;
-    counts.overTheCap += *outcome == Insertion::OverTheCap;
+    Insertion outcome =
+        TRY(insertWithinBounds(to, entry->key, entry->bytes, bounds, compiler));
+    counts.added += outcome == Insertion::Added;
+    counts.alreadyThere += outcome == Insertion::AlreadyThere;
+    counts.overTheCap += outcome == Insertion::OverTheCap;
   }
   return counts;
 }

@@ -134,8 +134,7 @@ Result<DiskStore> tilec::createActiveRoot(const CacheSettings &settings) {
   if (needsPrivateFolder(root))
     return createPrivateFolder(settings);
   DiskStore store(root->path);
-  if (Result<> created = store.create(); !created)
-    return created.error();
+  TRY(store.create());
   return store;
 }
 

@@ -19,8 +19,7 @@ tilec::getBundleTargets(std::span<const std::string> targets) {
       named.push_back(target);
   };
   for (const std::string &target : targets) {
-    if (Result<> known = checkTarget(target); !known)
-      return known.error();
+    TRY(checkTarget(target));
     if (std::string name = getCanonicalTarget(target); name != "cpu") {
       add(name);
     } else if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64()) {
@@ -38,13 +37,11 @@ static Result<Compilation> compileVariant(frontend::FileHost &host,
                                           CompileOptions options,
                                           CompiledVariant &made) {
   Signature &signature = made.variant.signature;
-  auto function = host.findKernel(signature.kernel);
-  if (!function)
-    return function.error();
+  auto function = TRY(host.findKernel(signature.kernel));
   options.target = made.variant.target;
   options.emit = Emit::Binary;
   Result<Compilation> binary =
-      compile(PythonKernel{**function, signature}, options);
+      compile(PythonKernel{*function, signature}, options);
   if (!binary)
     return binary;
   made.artifact = binary->artifact;
@@ -54,17 +51,14 @@ static Result<Compilation> compileVariant(frontend::FileHost &host,
   if (made.artifact.format == ImageFormat::HSACO) {
     options.emit = Emit::LLVM;
     Result<Compilation> text =
-        compile(PythonKernel{**function, signature}, options);
+        compile(PythonKernel{*function, signature}, options);
     if (!text)
       return text;
     made.llvmIR = std::move(text->artifact.image);
   }
 
-  Result<std::vector<std::string>> names =
-      frontend::getParameterNames(**function);
-  if (!names)
-    return names.error();
-  for (auto [parameter, name] : llvm::zip(signature.parameters, *names))
+  std::vector<std::string> names = TRY(frontend::getParameterNames(*function));
+  for (auto [parameter, name] : llvm::zip(signature.parameters, names))
     parameter.name = name;
   return binary;
 }

@@ -97,21 +97,18 @@ static Result<Compilation> runJob(const std::shared_ptr<Work> &work) {
 Result<Compilation> tilec::compile(const KernelSource &source,
                                    const CompileOptions &options) {
   steady_clock::time_point start = steady_clock::now();
-  Result<const Backend *> backend = getBackend(options.target);
-  if (!backend)
-    return backend.error();
+  const Backend *backend = TRY(getBackend(options.target));
 
   auto work = std::make_shared<Work>(options);
   Signature signature;
   auto module =
-      loadModule(*work->context, source, work->options.target, &signature);
-  if (!module)
-    return module.error();
-  work->module = std::move(*module);
+      TRY(loadModule(*work->context, source, work->options.target, &signature));
+  work->module = std::move(module);
   auto kernel = mlir::cast<tile::KernelOp>(work->module->getBody()->front());
-  if (!options.allowsTensorMaps)
-    kernel->setAttr(tilegpu::standaloneName,
-                    mlir::UnitAttr::get(kernel.getContext()));
+  if (options.symbol)
+    kernel->setAttr(
+        tilegpu::standaloneName,
+        mlir::StringAttr::get(kernel.getContext(), *options.symbol));
   std::string name = kernel.getName().str();
   if (std::holds_alternative<TileIRKernel>(source))
     signature.kernel = name;
@@ -123,7 +120,7 @@ Result<Compilation> tilec::compile(const KernelSource &source,
   Result<Compilation> result =
       Error{ErrorKind::Internal, "runWithoutHost did not run the compile"};
   auto finish = [&] {
-    work->job.emplace(kernel, signature.parametersStr(), **backend,
+    work->job.emplace(kernel, signature.parametersStr(), *backend,
                       work->options, state.cache);
     result = runJob(work);
   };
@@ -149,22 +146,19 @@ Result<Compilation> tilec::compile(const KernelSource &source,
 
 Result<std::string> tilec::linkCubin(const std::vector<std::string> &modules,
                                      std::string_view target) {
-  Result<const Backend *> backend = getBackend(target);
-  if (!backend)
-    return backend.error();
+  const Backend *backend = TRY(getBackend(target));
   std::vector<Ptxas> assemblers = Ptxas::findAll(getAssemblerDirectories());
   return obtainAbandonably<std::string>([=]() -> Result<std::string> {
     Result<std::string> text = [&] {
       ForkGuard guard;
-      return generateTogether(modules, **backend);
+      return generateTogether(modules, *backend);
     }();
     if (!text)
       return text;
     Artifact ptx{ImageFormat::PTX};
     ptx.image = std::move(*text);
     for (const Ptxas &ptxas : assemblers) {
-      Result<Artifact> cubin =
-          ptxas.assemble(ptx, (*backend)->getMachine().cpu);
+      Result<Artifact> cubin = ptxas.assemble(ptx, backend->getMachine().cpu);
       if (cubin)
         return std::move(cubin->image);
       if (cubin.error().kind != ErrorKind::Unsupported)
@@ -176,8 +170,7 @@ Result<std::string> tilec::linkCubin(const std::vector<std::string> &modules,
 }
 
 Result<> tilec::checkTarget(std::string_view target) {
-  if (Result<const Backend *> backend = getBackend(target); !backend)
-    return backend.error();
+  TRY(getBackend(target));
   return {};
 }
 

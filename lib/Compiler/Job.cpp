@@ -36,9 +36,9 @@ KeyBuilder tilec::makeBaseKey(std::string_view ir, std::string_view parameters,
                               const CompileOptions &options) {
   // A new option stops this from compiling, until it is put in the key and in
   // KeyedRequest, or is known to leave the result alone. `emit` is there as the
-  // format, and `allowsTensorMaps` and `lineInfo` in the IR.
-  const auto &[target, emit, dumpDirectory, runWithoutHost, allowsTensorMaps,
-               lineInfo, keepsTileIR] = options;
+  // format, and `symbol` and `lineInfo` in the IR.
+  const auto &[target, emit, dumpDirectory, runWithoutHost, symbol, lineInfo,
+               keepsTileIR] = options;
   const auto [triple, cpu, features] = backend.getMachine();
   return KeyBuilder()
       .add("ir", ir, parameters)
@@ -64,7 +64,7 @@ Job::Job(tile::KernelOp kernel, std::string_view parameters,
       ir(printForKey(kernel)),
       baseKey(makeBaseKey(ir, parameters, backend, options)),
       dump(getDumpDirectory(options),
-           getEntryName(kernel.getName()) + "." + options.target + "." +
+           getEntryName(kernel) + "." + options.target + "." +
                toHex(baseKey.getKey()).substr(0, 8)) {}
 
 KeyBuilder Job::getKey(ImageFormat format) const {
@@ -95,35 +95,29 @@ Job::findOrMake(const KeyBuilder &key, ImageFormat format,
   bool wasServed = false;
   auto makePayload = [&]() -> Result<std::string> {
     if (!dump.isEnabled()) {
-      Result<std::optional<std::string>> supplied =
-          ScopedSupplier::ask(toHex(wanted.key), ir);
-      if (!supplied)
-        return supplied.error();
+      std::optional<std::string> supplied =
+          TRY(ScopedSupplier::ask(toHex(wanted.key), ir));
       std::optional<std::string> payload =
-          *supplied ? std::move(*supplied) : findServed(wanted.key, format);
+          supplied ? std::move(supplied) : findServed(wanted.key, format);
       wasServed = payload.has_value();
       if (wasServed)
         return std::move(*payload);
     }
-    Result<Artifact> made = make();
-    if (!made)
-      return made.error();
+    Artifact made = TRY(make());
     if (!dump.getStatus())
       return dump.getStatus().error();
     if (served && !served->rejection.empty())
       warnAboutService(served->rejection);
-    made->target = options.target;
-    return made->serialize();
+    made.target = options.target;
+    return made.serialize();
   };
   // A miss is read back like a hit, so that the two cannot differ.
   auto unpack = [&](const Result<Cache::Found> &found) -> Result<Compilation> {
     if (!found)
       return found.error();
-    Result<Artifact> artifact = Artifact::deserialize(found->entry->payload);
-    if (!artifact)
-      return artifact.error();
+    Artifact artifact = TRY(Artifact::deserialize(found->entry->payload));
     entries.push_back(found->entry);
-    return Compilation{std::move(*artifact), toHex(found->entry->key),
+    return Compilation{std::move(artifact), toHex(found->entry->key),
                        wasServed ? CacheStatus::Remote : found->status};
   };
 
@@ -148,7 +142,7 @@ Compilation Job::printTileIR() {
   Compilation result;
   result.key = toHex(baseKey.getKey());
   result.artifact.target = options.target;
-  result.artifact.entry = getEntryName(kernel.getName());
+  result.artifact.entry = getEntryName(kernel);
   llvm::append_range(result.artifact.writtenArguments,
                      tile::getWrittenArguments(kernel));
   llvm::raw_string_ostream stream(result.artifact.image);
@@ -178,23 +172,19 @@ Result<Compilation> Job::getPTX() {
 Result<Compilation> Job::assemble(const Ptxas &ptxas) {
   // Asking may start a program, so a job does so once.
   std::string &known = assemblerIdentities[ptxas.getPath()];
-  Result<std::string> identity = known.empty() ? ptxas.getIdentity() : known;
-  if (!identity)
-    return identity.error();
-  known = *identity;
-  assembler = digestAssembler(*identity);
+  std::string identity = TRY(known.empty() ? ptxas.getIdentity() : known);
+  known = identity;
+  assembler = digestAssembler(identity);
   std::chrono::duration<double> spent{};
   // The PTX has an entry of its own, for other assemblers and for none, so the
   // cubin's entry keeps only the warnings that follow it.
   std::optional<std::string> ptx;
   auto make = [&]() -> Result<Artifact> {
-    Result<Compilation> source = getPTX();
-    if (!source)
-      return source.error();
+    Compilation source = TRY(getPTX());
     logMessage("running " + ptxas.getPath());
     steady_clock::time_point before = steady_clock::now();
     Result<Artifact> cubin =
-        ptxas.assemble(std::move(source->artifact), backend.getMachine().cpu);
+        ptxas.assemble(std::move(source.artifact), backend.getMachine().cpu);
     spent = steady_clock::now() - before;
     wasRefused = !cubin && cubin.error().kind == ErrorKind::Unsupported;
     if (cubin) {
@@ -204,7 +194,7 @@ Result<Compilation> Job::assemble(const Ptxas &ptxas) {
     return cubin;
   };
   Result<Compilation> result =
-      findOrMake(getKey(ImageFormat::PTX).add("assembler", *identity, ""),
+      findOrMake(getKey(ImageFormat::PTX).add("assembler", identity, ""),
                  ImageFormat::Cubin, make);
   if (!result)
     return result;

@@ -22,11 +22,9 @@ std::optional<Emit> tilec::parseEmit(std::string_view name) {
 }
 
 Result<std::string> tilec::computeKey(const KeyedRequest &request) {
-  Result<const Backend *> backend = getBackend(request.target);
-  if (!backend)
-    return backend.error();
+  const Backend *backend = TRY(getBackend(request.target));
   return toHex(
-      makeBaseKey(request.ir, "", **backend, {request.target}).getKey());
+      makeBaseKey(request.ir, "", *backend, {request.target}).getKey());
 }
 
 static bool hasAssembler(std::string_view digest) {
@@ -44,12 +42,10 @@ static Error refuseForm() {
 }
 
 Result<KeyedAnswer> tilec::compileKeyed(const KeyedRequest &request) {
-  Result<const Backend *> backend = getBackend(request.target);
-  if (!backend)
-    return backend.error();
+  const Backend *backend = TRY(getBackend(request.target));
   CompileOptions options{request.target, request.emit};
   if (request.emit == Emit::Binary &&
-      getBinaryFormat(**backend) == ImageFormat::PTX &&
+      getBinaryFormat(*backend) == ImageFormat::PTX &&
       !hasAssembler(request.assembler))
     options.emit = Emit::Assembly;
 
@@ -61,7 +57,7 @@ Result<KeyedAnswer> tilec::compileKeyed(const KeyedRequest &request) {
   if (!module)
     return module.error();
   Job job(mlir::cast<tile::KernelOp>((*module)->getBody()->front()), "",
-          **backend, options, getProcessCache());
+          *backend, options, getProcessCache());
   if (job.getIR() != request.ir)
     return refuseForm();
   Result<Compilation> result = job.run({});

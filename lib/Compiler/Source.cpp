@@ -53,10 +53,8 @@ Result<OwningModule> tilec::loadModule(MLIRContext &context,
   if (const auto *text = std::get_if<TileIRKernel>(&source))
     return parseModule(context, *text);
   const auto &[function, signature] = std::get<PythonKernel>(source);
-  Result<frontend::KernelHints> hints = function.getHints(target);
-  if (!hints)
-    return hints.error();
-  return frontend::buildKernel(context, function, signature, *hints, taken,
+  frontend::KernelHints hints = TRY(function.getHints(target));
+  return frontend::buildKernel(context, function, signature, hints, taken,
                                target);
 }
 

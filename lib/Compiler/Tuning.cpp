@@ -85,10 +85,8 @@ tilec::findOrTune(const TuningProblem &problem,
                   const std::function<Result<TuningRecord>()> &tune) {
   Result<Cache::Found> found = getProcessCache().findOrElect(
       getLabels(problem), [&]() -> Result<std::string> {
-        Result<TuningRecord> record = tune();
-        if (!record)
-          return record.error();
-        return record->serialize();
+        TuningRecord record = TRY(tune());
+        return record.serialize();
       });
   if (!found)
     return found.error();
@@ -97,8 +95,6 @@ tilec::findOrTune(const TuningProblem &problem,
     return Tuning{std::move(*record), found->status};
 
   // A sound entry that holds something else must not fail the launch.
-  Result<TuningRecord> record = tune();
-  if (!record)
-    return record.error();
-  return Tuning{std::move(*record), CacheStatus::Miss};
+  TuningRecord record = TRY(tune());
+  return Tuning{std::move(record), CacheStatus::Miss};
 }

@@ -63,16 +63,14 @@ static Result<mlir::OwningOpRef<mlir::ModuleOp>>
 buildModule(Builder &b, HostFunction &kernel, const Signature &signature,
             const KernelHints &hints, Signature *taken) {
   Evaluator evaluator(b);
-  Result<Function *> function = evaluator.load(kernel);
-  if (!function)
-    return function.error();
+  Function *function = TRY(evaluator.load(kernel));
 
-  const SyntaxTree &tree = *(*function)->tree;
+  const SyntaxTree &tree = *function->tree;
   b.place = {&tree.source, tree.definition->nameSpan};
   mlir::OwningOpRef<mlir::ModuleOp> module = mlir::ModuleOp::create(b.getLoc());
   b.ops.setInsertionPointToEnd(module->getBody());
   FailureOr<Signature> built =
-      buildBody(b, evaluator, **function, signature, hints);
+      buildBody(b, evaluator, *function, signature, hints);
   if (llvm::failed(built))
     return b.getError();
   if (taken)
@@ -110,14 +108,10 @@ buildKernel(mlir::MLIRContext &context, HostFunction &kernel,
 }
 
 Result<std::vector<std::string>> getParameterNames(HostFunction &kernel) {
-  Result<FunctionSource> source = kernel.getSource();
-  if (!source)
-    return source.error();
-  Result<std::unique_ptr<SyntaxTree>> tree = parseFunction(std::move(*source));
-  if (!tree)
-    return tree.error();
+  FunctionSource source = TRY(kernel.getSource());
+  std::unique_ptr<SyntaxTree> tree = TRY(parseFunction(std::move(source)));
   std::vector<std::string> names;
-  for (const Parameter &parameter : (*tree)->definition->parameters)
+  for (const Parameter &parameter : tree->definition->parameters)
     names.push_back(parameter.name.str());
   return names;
 }

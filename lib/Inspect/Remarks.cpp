@@ -47,17 +47,13 @@ std::string Remark::str() const {
 
 Result<std::vector<Remark>> findRemarks(const Artifact &artifact,
                                         std::string_view tileIR) {
-  Result<const Backend *> backend = getBackend(artifact.target);
-  if (!backend)
-    return backend.error();
+  const Backend *backend = TRY(getBackend(artifact.target));
   ForkGuard guard;
   KernelCopy copy(tileIR);
-  Result<Stages> stages = Stages::record(copy.get(), **backend);
-  if (!stages)
-    return stages.error();
+  Stages stages = TRY(Stages::record(copy.get(), *backend));
   std::vector<Remark> remarks;
-  for (auto &[text, origin] : collectRemarks(copy.get(), *stages, artifact))
-    remarks.push_back({stages->origins[origin], std::move(text)});
+  for (auto &[text, origin] : collectRemarks(copy.get(), stages, artifact))
+    remarks.push_back({stages.origins[origin], std::move(text)});
   return remarks;
 }
 

@@ -202,18 +202,16 @@ void Page::write(const SourceReader &readSource) {
 Result<std::string> writeReport(const Artifact &artifact,
                                 std::string_view tileIR,
                                 const SourceReader &readSource) {
-  Result<const Backend *> backend = getBackend(artifact.target);
-  if (!backend)
-    return backend.error();
+  const Backend *backend = TRY(getBackend(artifact.target));
   std::optional<ForkGuard> guard(std::in_place);
   KernelCopy copy(tileIR);
-  Result<Stages> stages = Stages::record(copy.get(), **backend);
+  Result<Stages> stages = Stages::record(copy.get(), *backend);
   guard.reset();
   if (!stages)
     return stages.error();
   std::string page;
   llvm::raw_string_ostream stream(page);
-  Page{artifact, **backend, copy.get(), *stages, stream}.write(readSource);
+  Page{artifact, *backend, copy.get(), *stages, stream}.write(readSource);
   return page;
 }
 

@@ -31,11 +31,9 @@ private:
 
 static Result<Artifact> generate(tile::KernelOp kernel, std::string_view target,
                                  ImageFormat format) {
-  Result<const Backend *> backend = getBackend(target);
-  if (!backend)
-    return backend.error();
+  const Backend *backend = TRY(getBackend(target));
   StageSink nowhere;
-  return generateCode(kernel, **backend, format, nowhere);
+  return generateCode(kernel, *backend, format, nowhere);
 }
 
 static Result<CheckedKernel> compileChecked(tile::KernelOp kernel) {
@@ -44,15 +42,9 @@ static Result<CheckedKernel> compileChecked(tile::KernelOp kernel) {
     checked.parameters.push_back(getArrayName(parameter));
   checked.sites = instrument(kernel);
 
-  Result<Artifact> code = generate(kernel, "cpu", ImageFormat::SharedObject);
-  if (!code)
-    return code.error();
-  Result<runtime::CPUCode> loaded =
-      runtime::CPUCode::load(code->image, code->entry);
-  if (!loaded)
-    return loaded.error();
-  checked.code = std::move(*loaded);
-  checked.arenaBytes = code->sharedBytes;
+  Artifact code = TRY(generate(kernel, "cpu", ImageFormat::SharedObject));
+  checked.code = TRY(runtime::CPUCode::load(code.image, code.entry));
+  checked.arenaBytes = code.sharedBytes;
   return checked;
 }
 
@@ -63,15 +55,12 @@ loadWithLines(runtime::Device &device, Artifact artifact,
   KernelCopy copy(tileIR);
   copy.get().setLineInfo(true);
   bool isAMD = artifact.format == ImageFormat::HSACO;
-  Result<Artifact> code =
-      generate(copy.get(), artifact.target,
-               isAMD ? ImageFormat::LLVMIR : ImageFormat::PTX);
-  if (!code)
-    return code.error();
+  Artifact code = TRY(generate(copy.get(), artifact.target,
+                               isAMD ? ImageFormat::LLVMIR : ImageFormat::PTX));
   if (!isAMD)
     (artifact.format == ImageFormat::PTX ? artifact.image : artifact.ptx) =
-        code->image;
-  return device.load(std::move(artifact), code->image);
+        code.image;
+  return device.load(std::move(artifact), code.image);
 }
 
 static Result<std::unique_ptr<Function>> load(runtime::Device &device,
@@ -88,14 +77,12 @@ static Result<std::unique_ptr<Function>> load(runtime::Device &device,
   // The checks run on the CPU, which cannot compute what such a kernel does.
   if (tile::containsAny(copy.get(), llvm::IsaPred<tile::InlinePTXOp>))
     return simulated;
-  Result<CheckedKernel> checked = compileChecked(copy.get());
-  if (!checked)
-    return checked.error();
+  CheckedKernel checked = TRY(compileChecked(copy.get()));
   // The simulator is left to report a loop that long as endless.
   if (!isCPU)
-    checked->maxDecisions = 1 << 27;
+    checked.maxDecisions = 1 << 27;
   return std::make_unique<SanitizedFunction>(std::move(*simulated),
-                                             std::move(*checked));
+                                             std::move(checked));
 }
 
 Result<std::unique_ptr<Function>> loadForSimulation(runtime::Device &device,

@@ -35,10 +35,8 @@ Connection::~Connection() = default;
 Result<std::unique_ptr<Connection>> Connection::open(const Address &address,
                                                      Deadline deadline) {
   ForkGuard guard;
-  Result<std::unique_ptr<CurlHandle>> created = CurlHandle::create();
-  if (!created)
-    return created.error();
-  CurlHandle &handle = **created;
+  std::unique_ptr<CurlHandle> created = TRY(CurlHandle::create());
+  CurlHandle &handle = *created;
   // The scheme only chooses TLS: libcurl stops before it would speak HTTP.
   URL url{.scheme = address.usesTLS ? "https" : "http",
           .host = address.host,
@@ -47,9 +45,8 @@ Result<std::unique_ptr<Connection>> Connection::open(const Address &address,
   handle.set(CURLOPT_CONNECT_ONLY, 1L);
   handle.set(CURLOPT_SSL_ENABLE_ALPN, 0L);
   handle.set(CURLOPT_PROXY, "");
-  if (Result<> connected = handle.perform(); !connected)
-    return connected.error();
-  return std::unique_ptr<Connection>(new Connection(std::move(*created)));
+  TRY(handle.perform());
+  return std::unique_ptr<Connection>(new Connection(std::move(created)));
 }
 
 Result<> Connection::wait(short events, Deadline deadline) {
@@ -65,8 +62,7 @@ Result<> Connection::wait(short events, Deadline deadline) {
 Result<> Connection::send(std::string_view bytes, Deadline deadline) {
   ForkGuard guard;
   while (!bytes.empty()) {
-    if (Result<> ready = wait(POLLOUT, deadline); !ready)
-      return ready;
+    TRY(wait(POLLOUT, deadline));
     size_t count = 0;
     CURLcode code =
         handle->curl.easySend(handle->easy, bytes.data(), bytes.size(), &count);
@@ -88,8 +84,7 @@ Result<std::string> Connection::receive(Deadline deadline) {
   // Reading comes before waiting, since TLS may hold bytes that `poll` misses.
   while ((code = handle->curl.easyRecv(handle->easy, bytes.data(), bytes.size(),
                                        &count)) == CURLE_AGAIN)
-    if (Result<> ready = wait(POLLIN, deadline); !ready)
-      return ready.error();
+    TRY(wait(POLLIN, deadline));
   if (code != CURLE_OK)
     return handle->explain(code);
   if (count == 0)

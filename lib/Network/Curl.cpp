@@ -34,8 +34,7 @@ static Result<Curl> loadCurl() {
   library->bind(curl.urlSet, "curl_url_set");
   library->bind(curl.urlGet, "curl_url_get");
   library->bind(curl.free, "curl_free");
-  if (Result<> bound = library->checkBound(neededVersion); !bound)
-    return bound.error();
+  TRY(library->checkBound(neededVersion));
   if (CURLcode code = globalInit(CURL_GLOBAL_DEFAULT))
     return curl.makeError(code);
   return curl;

@@ -167,8 +167,7 @@ class CPUStream final : public Stream {
   Result<double> time(const std::function<Result<>()> &work) override {
     using namespace std::chrono;
     steady_clock::time_point start = steady_clock::now();
-    if (Result<> done = work(); !done)
-      return done.error();
+    TRY(work());
     return duration<double, std::micro>(steady_clock::now() - start).count();
   }
 };
@@ -247,10 +246,8 @@ Result<std::unique_ptr<Function>> CPUDevice::load(Artifact artifact,
                                                   std::string_view) {
   if (artifact.format != ImageFormat::SharedObject)
     return Error{ErrorKind::Argument, "the CPU runs only shared objects"};
-  Result<CPUCode> code = CPUCode::load(artifact.image, artifact.entry);
-  if (!code)
-    return code.error();
-  return std::make_unique<CPUFunction>(std::move(artifact), std::move(*code));
+  CPUCode code = TRY(CPUCode::load(artifact.image, artifact.entry));
+  return std::make_unique<CPUFunction>(std::move(artifact), std::move(code));
 }
 
 /// Linux names no model on Arm, where the key of the IR has the processor.

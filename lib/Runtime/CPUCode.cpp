@@ -179,13 +179,11 @@ static Result<CPUCode> loadByCopying(std::string_view image,
   ELFObject object(image);
   if (object.segments.empty() || object.needsLoader)
     return makeLoadError("it is not a kernel that tilec has compiled");
-  Result<std::shared_ptr<void>> memory = placeInSlab(object, image);
-  if (!memory)
-    return memory.error();
-  return describe(*memory, entry, [&](const std::string &name) -> void * {
+  std::shared_ptr<void> memory = TRY(placeInSlab(object, image));
+  return describe(memory, entry, [&](const std::string &name) -> void * {
     for (const Elf64_Sym &symbol : object.symbols)
       if (slice(object.names, symbol.st_name).starts_with(name + '\0'))
-        return static_cast<char *>(memory->get()) + symbol.st_value;
+        return static_cast<char *>(memory.get()) + symbol.st_value;
     return nullptr;
   });
 }

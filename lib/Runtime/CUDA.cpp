@@ -280,11 +280,9 @@ Result<> CUDADevice::withContext(Body body) {
       return callIn(current);
   }
 
-  Result<Context> primary = getPrimaryContext();
-  if (!primary)
-    return primary.error();
-  TILEC_CALL(driver, cuCtxPushCurrent_v2, *primary);
-  Result<> result = callIn(*primary);
+  Context primary = TRY(getPrimaryContext());
+  TILEC_CALL(driver, cuCtxPushCurrent_v2, primary);
+  Result<> result = callIn(primary);
   driver.cuCtxPopCurrent_v2(&current);
   return result;
 }
@@ -301,8 +299,7 @@ Result<std::unique_ptr<Function>> CUDADevice::load(Artifact artifact,
                  "kernel '" + artifact.signature.kernel +
                      "' has instructions that only " + artifact.target +
                      " has; compile it for " + getTarget()};
-  if (Result<> fits = checkSharedBytes(artifact, maxSharedBytes); !fits)
-    return fits.error();
+  TRY(checkSharedBytes(artifact, maxSharedBytes));
 
   auto function = std::make_unique<CUDAFunction>(std::move(artifact), *this);
   Result<> loaded = withContext([&](uint64_t contextId) -> Result<> {
@@ -374,18 +371,16 @@ Result<cuda::Function> CUDAFunction::getHandle(uint64_t contextId) {
       return instance->handle;
 
   // Two threads may both load it, which only wastes a module.
-  Result<cuda::Module> module = loadModule();
-  if (!module)
-    return module.error();
-  Result<cuda::Function> handle = prepareEntry(*module);
+  cuda::Module module = TRY(loadModule());
+  Result<cuda::Function> handle = prepareEntry(module);
   if (!handle) {
-    driver.cuModuleUnload(*module);
+    driver.cuModuleUnload(module);
     return handle;
   }
   FailureRecords::connectIfUsed(getArtifact().image, [&] {
-    return driver.connectFailureRecord(*module, contextId);
+    return driver.connectFailureRecord(module, contextId);
   });
-  auto *instance = new Instance{contextId, *module, *handle, instances};
+  auto *instance = new Instance{contextId, module, *handle, instances};
   while (!instances.compare_exchange_weak(instance->next, instance)) {
   }
   return handle;
@@ -488,17 +483,13 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
   std::vector<uint64_t> slots = packArguments(arguments);
   std::vector<void *> addresses = getAddresses(slots);
   return device.withContext([&](uint64_t contextId) -> Result<> {
-    Result<cuda::Function> handle = getHandle(contextId);
-    if (!handle)
-      return handle.error();
+    cuda::Function handle = TRY(getHandle(contextId));
     if (driver.simulator)
       driver.simulator->willLaunch(getArtifact(), arguments);
     const Artifact &artifact = getArtifact();
     std::vector<cuda::EncodedMap> maps(artifact.tensorMaps.size());
     for (size_t i = 0; i < maps.size(); ++i) {
-      if (Result<> done = encode(artifact.tensorMaps[i], arguments, maps[i]);
-          !done)
-        return done;
+      TRY(encode(artifact.tensorMaps[i], arguments, maps[i]));
       addresses.push_back(&maps[i]);
     }
     // The code itself names the size of its clusters.
@@ -517,11 +508,11 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
     if (artifact.earlyStart == EarlyStart::Always ||
         (artifact.earlyStart == EarlyStart::IfAsked &&
          ScopedEarlyStart::isAllowed())) {
-      TILEC_CALL(driver, cuLaunchKernelEx, &config, *handle, addresses.data(),
+      TILEC_CALL(driver, cuLaunchKernelEx, &config, handle, addresses.data(),
                  nullptr);
       return {};
     }
-    TILEC_CALL(driver, cuLaunchKernel, *handle, config.gridX, config.gridY,
+    TILEC_CALL(driver, cuLaunchKernel, handle, config.gridX, config.gridY,
                config.gridZ, config.blockX, 1, 1, config.sharedBytes,
                config.stream, addresses.data(), nullptr);
     return {};
@@ -531,19 +522,17 @@ Result<> CUDAFunction::run(const Grid &grid, Arguments arguments,
 Result<const void *> CUDAFunction::placeTable(std::span<const int64_t> words,
                                               void *stream) {
   CUDAStream queue(device, stream);
-  Result<void *> table = allocateTable(queue, words.size_bytes());
-  if (!table)
-    return table.error();
+  void *table = TRY(allocateTable(queue, words.size_bytes()));
   Result<> copied = device.withContext([&](uint64_t) -> Result<> {
     // Pageable memory has been read by the time that this returns.
-    TILEC_CALL(driver, cuMemcpyHtoDAsync_v2,
-               reinterpret_cast<uintptr_t>(*table), words.data(),
-               words.size_bytes(), static_cast<cuda::Stream>(stream));
+    TILEC_CALL(driver, cuMemcpyHtoDAsync_v2, reinterpret_cast<uintptr_t>(table),
+               words.data(), words.size_bytes(),
+               static_cast<cuda::Stream>(stream));
     return {};
   });
   if (copied)
-    return static_cast<const void *>(*table);
-  queue.release(*table);
+    return static_cast<const void *>(table);
+  queue.release(table);
   return copied.error();
 }
 
@@ -603,8 +592,7 @@ Result<double> CUDAStream::time(const std::function<Result<>()> &work) {
     TILEC_CALL(driver, cuEventCreate, &events.start, 0);
     TILEC_CALL(driver, cuEventCreate, &events.end, 0);
     TILEC_CALL(driver, cuEventRecord, events.start, handle);
-    if (Result<> queued = work(); !queued)
-      return queued;
+    TRY(work());
     TILEC_CALL(driver, cuEventRecord, events.end, handle);
     TILEC_CALL(driver, cuEventSynchronize, events.end);
     TILEC_CALL(driver, cuEventElapsedTime, &milliseconds, events.start,
@@ -620,8 +608,7 @@ Result<Driver *> runtime::createCUDADriver(Library library,
 #define TILEC_BIND(name, parameters) library.bind(api.name, #name);
   TILEC_CUDA_FUNCTIONS(TILEC_BIND)
 #undef TILEC_BIND
-  if (Result<> bound = library.checkBound("CUDA 12.0 or later"); !bound)
-    return bound.error();
+  TRY(library.checkBound("CUDA 12.0 or later"));
   auto driver = std::make_unique<CUDADriver>(api, simulator);
   TILEC_CALL(*driver, cuInit, 0);
   return driver.release();
@@ -655,10 +642,8 @@ CUDAState runtime::getCUDAState() {
 }
 
 Result<int> runtime::findCUDAStreamDevice(void *stream) {
-  Result<Driver *> opened = getVendorDriver();
-  if (!opened)
-    return opened.error();
-  auto &driver = static_cast<CUDADriver &>(**opened);
+  Driver *opened = TRY(getVendorDriver());
+  auto &driver = static_cast<CUDADriver &>(*opened);
   Context context = nullptr;
   // 1 and 2 are the legacy and the per-thread default streams.
   if (reinterpret_cast<uintptr_t>(stream) > 2) {
@@ -682,11 +667,9 @@ Result<Device *> runtime::getCUDADevice(int ordinal) {
 }
 
 Result<int> runtime::findCUDADevice(const void *address) {
-  Result<Driver *> driver = getVendorDriver();
-  if (!driver)
-    return driver.error();
+  Driver *driver = TRY(getVendorDriver());
   int ordinal = 0;
-  TILEC_CALL(static_cast<CUDADriver &>(**driver), cuPointerGetAttribute,
+  TILEC_CALL(static_cast<CUDADriver &>(*driver), cuPointerGetAttribute,
              &ordinal, cuda::PointerAttribute::DeviceOrdinal,
              reinterpret_cast<uintptr_t>(address));
   return ordinal;

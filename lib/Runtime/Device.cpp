@@ -81,11 +81,9 @@ Result<> Function::runWithLists(const Grid &grid, Arguments arguments,
       if (!list)
         continue;
       std::vector<int64_t> words = list->describeItems();
-      Result<const void *> table = placeTable(words, stream);
-      if (!table)
-        return table.error();
+      const void *table = TRY(placeTable(words, stream));
       tables.push_back(
-          {*list, std::exchange(list->table, *table), std::move(words)});
+          {*list, std::exchange(list->table, table), std::move(words)});
     }
     return run(grid, arguments, stream);
   }();
@@ -102,8 +100,7 @@ Result<> Function::launch(const Grid &grid, Arguments arguments, void *stream) {
                        " blocks on axis " + std::to_string(axis) + "; " +
                        artifact.target + " takes 0 to " +
                        std::to_string(maxGrid[axis])};
-  if (Result<> writable = checkWritable(artifact, arguments); !writable)
-    return writable;
+  TRY(checkWritable(artifact, arguments));
   if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0)
     return {};
   std::vector<Argument> widened;

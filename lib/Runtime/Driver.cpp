@@ -10,10 +10,7 @@ Result<Device *> Driver::getDevice(int ordinal) {
   std::scoped_lock lock(mutex);
   std::unique_ptr<Device> &device = devices[ordinal];
   if (!device) {
-    Result<std::unique_ptr<Device>> opened = openDevice(ordinal);
-    if (!opened)
-      return opened.error();
-    device = std::move(*opened);
+    device = TRY(openDevice(ordinal));
   }
   return device.get();
 }
@@ -25,10 +22,7 @@ std::string Driver::describeModel(const std::string &target,
 }
 
 Result<void *> runtime::allocateTable(Stream &stream, size_t bytes) {
-  Result<bool> isCapturing = stream.isCapturing();
-  if (!isCapturing)
-    return isCapturing.error();
-  if (*isCapturing)
+  if (TRY(stream.isCapturing()))
     return Error{
         ErrorKind::Unsupported,
         "a launch with a list of arrays cannot be captured in a graph"};

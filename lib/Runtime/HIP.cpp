@@ -213,9 +213,7 @@ Result<std::unique_ptr<Function>> HIPDevice::load(Artifact artifact,
                                                   std::string_view llvmIR) {
   if (artifact.format != ImageFormat::HSACO)
     return Error{ErrorKind::Argument, "HIP runs only hsacos"};
-  if (Result<> fits = checkSharedBytes(artifact, properties.sharedMemPerBlock);
-      !fits)
-    return fits.error();
+  TRY(checkSharedBytes(artifact, properties.sharedMemPerBlock));
 
   Grid maxGrid = getMaxGrid(artifact.threads);
   auto function =
@@ -258,20 +256,18 @@ Result<> HIPFunction::run(const Grid &grid, Arguments arguments, void *stream) {
 Result<const void *> HIPFunction::placeTable(std::span<const int64_t> words,
                                              void *stream) {
   HIPStream queue(device, stream);
-  Result<void *> table = allocateTable(queue, words.size_bytes());
-  if (!table)
-    return table.error();
+  void *table = TRY(allocateTable(queue, words.size_bytes()));
   Result<> copied = device.whileCurrent([&]() -> Result<> {
     // Waits for the copy, since HIP may read pageable memory at any time
     // before.
-    TILEC_CALL(driver, hipMemcpyWithStream, *table, words.data(),
+    TILEC_CALL(driver, hipMemcpyWithStream, table, words.data(),
                words.size_bytes(), hip::CopyKind::HostToDevice,
                static_cast<hip::Stream>(stream));
     return {};
   });
   if (copied)
-    return static_cast<const void *>(*table);
-  queue.release(*table);
+    return static_cast<const void *>(table);
+  queue.release(table);
   return copied.error();
 }
 
@@ -331,8 +327,7 @@ Result<double> HIPStream::time(const std::function<Result<>()> &work) {
     TILEC_CALL(driver, hipEventCreate, &events.start);
     TILEC_CALL(driver, hipEventCreate, &events.end);
     TILEC_CALL(driver, hipEventRecord, events.start, handle);
-    if (Result<> queued = work(); !queued)
-      return queued;
+    TRY(work());
     TILEC_CALL(driver, hipEventRecord, events.end, handle);
     TILEC_CALL(driver, hipEventSynchronize, events.end);
     TILEC_CALL(driver, hipEventElapsedTime, &milliseconds, events.start,
@@ -348,8 +343,7 @@ Result<Driver *> runtime::createHIPDriver(Library library,
 #define TILEC_BIND(result, name, parameters) library.bind(api.name, #name);
   TILEC_HIP_FUNCTIONS(TILEC_BIND)
 #undef TILEC_BIND
-  if (Result<> bound = library.checkBound("ROCm 6.0 or later"); !bound)
-    return bound.error();
+  TRY(library.checkBound("ROCm 6.0 or later"));
   auto driver = std::make_unique<HIPDriver>(api, simulator);
   TILEC_CALL(*driver, hipInit, 0);
   return driver.release();
@@ -377,10 +371,8 @@ Result<Device *> runtime::getHIPDevice(int ordinal) {
 }
 
 Result<int> runtime::findHIPStreamDevice(void *stream) {
-  Result<Driver *> driver = getVendorDriver();
-  if (!driver)
-    return driver.error();
-  int ordinal = static_cast<HIPDriver &>(**driver).hipGetStreamDeviceId(
+  Driver *driver = TRY(getVendorDriver());
+  int ordinal = static_cast<HIPDriver &>(*driver).hipGetStreamDeviceId(
       static_cast<hip::Stream>(stream));
   if (ordinal < 0)
     return Error{ErrorKind::Device, "the stream is not one of HIP's"};

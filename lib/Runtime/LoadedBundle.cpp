@@ -75,14 +75,9 @@ std::vector<int64_t> runtime::getShapes(Arguments arguments) {
   std::vector<int64_t> extents;
   for (const Argument &argument : arguments)
     if (auto arrays = getArrays(argument); !arrays.empty())
-      extents.insert(extents.end(), arrays[0].shape.begin(),
-                     arrays[0].shape.begin() + arrays[0].rank);
+      for (int64_t extent : std::span(arrays[0].shape).first(arrays[0].rank))
+        extents.push_back(int64_t(getExtentClass(extent)));
   return extents;
-}
-
-/// Extents are of one class if they round up to the same power of two.
-static int getExtentClass(int64_t extent) {
-  return extent <= 1 ? 0 : std::bit_width(uint64_t(extent - 1));
 }
 
 /// The doublings between `shapes` and the nearest that `variant` has run on.
@@ -92,8 +87,8 @@ static int64_t getDistance(const Variant &variant,
   for (const std::vector<int64_t> &known : variant.shapes) {
     int64_t distance = 0;
     for (size_t i = 0; i < std::min(known.size(), shapes.size()); ++i)
-      distance +=
-          std::abs(getExtentClass(known[i]) - getExtentClass(shapes[i]));
+      distance += std::abs(std::countl_zero(uint64_t(known[i])) -
+                           std::countl_zero(uint64_t(shapes[i])));
     nearest = std::min(nearest, distance);
   }
   return nearest;
@@ -128,10 +123,8 @@ LoadedBundle::findEntries(std::string_view kernel,
   for (size_t number : bundle.find(kernel, constants)) {
     std::unique_ptr<Entry> &entry = entries[number];
     if (!entry) {
-      Result<Variant> variant = bundle.describe(number);
-      if (!variant)
-        return variant.error();
-      entry = std::make_unique<Entry>(number, std::move(*variant));
+      Variant variant = TRY(bundle.describe(number));
+      entry = std::make_unique<Entry>(number, std::move(variant));
     }
     if (entry->variant.signature.kernel == kernel)
       found.push_back(entry.get());
@@ -146,12 +139,10 @@ LoadedBundle::findCandidates(const Query &query,
   if (auto known = shortlists.find(key); known != shortlists.end())
     return &known->second;
 
-  Result<std::vector<Entry *>> found = findEntries(query.kernel, constants);
-  if (!found)
-    return found.error();
+  std::vector<Entry *> found = TRY(findEntries(query.kernel, constants));
   std::vector<std::string> targets = query.device.getRunnableTargets();
   Candidates candidates;
-  for (Entry *entry : *found)
+  for (Entry *entry : found)
     if (auto target = std::ranges::find(targets, entry->variant.target);
         target != targets.end())
       candidates.push_back(
@@ -192,11 +183,9 @@ LoadedBundle::loadBest(const Query &query, const Candidates &candidates) {
   if (auto loaded = entry.functions.find(&query.device);
       loaded != entry.functions.end())
     return Choice{&entry.variant, loaded->second->get()};
-  Result<CompiledVariant> code =
-      bundle.read(entry.number, query.device.needsLLVMIR());
-  if (!code)
-    return code.error();
-  auto function = query.device.load(std::move(code->artifact), code->llvmIR);
+  CompiledVariant code =
+      TRY(bundle.read(entry.number, query.device.needsLLVMIR()));
+  auto function = query.device.load(std::move(code.artifact), code.llvmIR);
   // Code for an older GPU may need more shared memory than this one has. Any
   // other failure may pass, so it is not remembered.
   if (!function && function.error().kind != ErrorKind::Unsupported)
@@ -226,17 +215,15 @@ LoadedBundle::select(Device &device, std::string_view kernel,
   for (bool byConstants : {true, false}) {
     if (byConstants && !open.empty())
       continue;
-    Result<const Candidates *> candidates = findCandidates(
+    const Candidates *candidates = TRY(findCandidates(
         query, byConstants ? std::optional<std::string_view>(constants)
-                           : std::nullopt);
+                           : std::nullopt));
     if (!candidates)
-      return candidates.error();
-    if (!*candidates)
       continue;
-    if (Result<Choice> best = loadBest(query, **candidates);
+    if (Result<Choice> best = loadBest(query, *candidates);
         !best || best->variant)
       return best;
-    last = last ? last : *candidates;
+    last = last ? last : candidates;
   }
   return last ? explainArguments(query, *last) : explainTarget(query);
 }
@@ -244,11 +231,9 @@ LoadedBundle::select(Device &device, std::string_view kernel,
 Result<std::vector<const Variant *>>
 LoadedBundle::getVariants(std::string_view kernel) {
   ForkSafeLock lock(mutex);
-  Result<std::vector<Entry *>> found = findEntries(kernel);
-  if (!found)
-    return found.error();
+  std::vector<Entry *> found = TRY(findEntries(kernel));
   std::vector<const Variant *> variants;
-  for (const Entry *entry : *found)
+  for (const Entry *entry : found)
     variants.push_back(&entry->variant);
   return variants;
 }
@@ -270,12 +255,10 @@ static std::string join(const Names &names) {
 }
 
 static Error explainKernel(const Bundle &bundle, std::string_view kernel) {
-  Result<std::vector<std::string>> kernels = bundle.listKernels();
-  if (!kernels)
-    return kernels.error();
+  std::vector<std::string> kernels = TRY(bundle.listKernels());
   return {ErrorKind::Argument, bundle.getName() + " has no kernel called '" +
                                    std::string(kernel) + "'; it has " +
-                                   join(*kernels)};
+                                   join(kernels)};
 }
 
 Error LoadedBundle::explainTarget(const Query &query) {

@@ -48,26 +48,20 @@ Result<> runtime::checkBounded(std::span<const Region> regions) {
 
 Result<> runtime::relocate(std::span<const Region> regions,
                            StreamBuffer &memory) {
-  if (Result<> bounded = checkBounded(regions); !bounded)
-    return bounded;
+  TRY(checkBounded(regions));
   constexpr size_t alignment = 256;
   size_t total = 0;
   for (const Region &region : regions)
     total += region.size() + alignment;
-  Result<char *> room = memory.reserve(total);
-  if (!room)
-    return room.error();
+  char *room = TRY(memory.reserve(total));
 
-  char *next = *room;
+  char *next = room;
   for (const Region &region : regions) {
     next += (region.begin - reinterpret_cast<uintptr_t>(next)) % alignment;
     for (ArrayArgument *array : region.arrays)
       array->data =
           next + (reinterpret_cast<uintptr_t>(array->data) - region.begin);
-    if (Result<> copied =
-            memory.stream.copy(next, region.contents, region.size());
-        !copied)
-      return copied;
+    TRY(memory.stream.copy(next, region.contents, region.size()));
     next += region.size();
   }
   return {};

@@ -103,8 +103,7 @@ Result<Simulator *> SimulatorLibrary::open() {
 #define TILEC_BIND(name) library->bind(simulator->name, #name);
   TILEC_SIMULATOR_FUNCTIONS(TILEC_BIND)
 #undef TILEC_BIND
-  if (Result<> bound = library->checkBound("the one it was built with"); !bound)
-    return bound.error();
+  TRY(library->checkBound("the one it was built with"));
 
   Result<Driver *> cuda = createCUDADriver(*library, simulator.get());
   Result<Driver *> hip = createHIPDriver(*library, simulator.get());

@@ -88,14 +88,12 @@ static std::optional<std::vector<Argument>> readArguments(ByteReader &in) {
 }
 
 Result<std::string> runtime::takeSnapshot(Arguments arguments, Stream &stream) {
-  if (Result<> running = checkNotCapturing(stream); !running)
-    return running.error();
+  TRY(checkNotCapturing(stream));
   ByteWriter out;
   writeArguments(out, arguments);
   std::vector<Argument> copies(arguments.begin(), arguments.end());
   std::vector<Region> regions = findRegions(copies);
-  if (Result<> bounded = checkBounded(regions); !bounded)
-    return bounded.error();
+  TRY(checkBounded(regions));
   for (const Region &region : regions) {
     size_t offset = out.bytes.size();
     out.bytes.resize(offset + region.size());

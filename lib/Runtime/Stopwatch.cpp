@@ -34,20 +34,15 @@ Result<> Stopwatch::emptyCache() {
 
 Result<double> Stopwatch::time(Function &function, const Grid &grid,
                                Arguments arguments, Writes writes) {
-  if (Result<> running = checkNotCapturing(*stream); !running)
-    return running.error();
+  TRY(checkNotCapturing(*stream));
   std::vector<Argument> passed(arguments.begin(), arguments.end());
   if (writes == Writes::ToCopies)
-    if (Result<> redirected = redirectWrites(function.getArtifact(), passed);
-        !redirected)
-      return redirected.error();
+    TRY(redirectWrites(function.getArtifact(), passed));
   return time([&] { return function.launch(grid, passed, handle); });
 }
 
 Result<double> Stopwatch::time(const std::function<Result<>()> &work) {
-  if (Result<> running = checkNotCapturing(*stream); !running)
-    return running.error();
-  if (Result<> emptied = emptyCache(); !emptied)
-    return emptied.error();
+  TRY(checkNotCapturing(*stream));
+  TRY(emptyCache());
   return stream->time(work);
 }

@@ -27,10 +27,7 @@ Result<char *> StreamBuffer::reserve(size_t bytes) {
 }
 
 Result<> runtime::checkNotCapturing(Stream &stream) {
-  Result<bool> isCapturing = stream.isCapturing();
-  if (!isCapturing)
-    return isCapturing.error();
-  if (*isCapturing)
+  if (TRY(stream.isCapturing()))
     return Error{
         ErrorKind::Unsupported,
         "a kernel cannot be tuned or timed while a graph is being captured; "

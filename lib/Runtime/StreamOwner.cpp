@@ -46,11 +46,8 @@ Result<std::optional<StreamOwner>>
 runtime::findStreamOwner(void *stream, int ordinal, bool mayStartDriver) {
   using Answer = Result<std::optional<StreamOwner>>;
   auto ask = [&](bool isCUDA) -> Answer {
-    Result<int> found =
-        ordinal < 0 ? findStreamDevice(stream, isCUDA) : ordinal;
-    if (!found)
-      return found.error();
-    return StreamOwner{isCUDA, *found};
+    int found = TRY(ordinal < 0 ? findStreamDevice(stream, isCUDA) : ordinal);
+    return StreamOwner{isCUDA, found};
   };
 
   LoadedDrivers drivers = findLoadedDrivers();

@@ -36,16 +36,14 @@ Result<XLACall> XLACall::deserialize(std::string_view bytes) {
   if (in.read<Magic>() != magic || in.read<uint32_t>() != formatVersion)
     return Error{ErrorKind::File, "not a call of this version of tilec"};
   Grid grid = in.read<Grid>();
-  Result<Artifact> artifact = Artifact::deserialize(in.readString());
-  if (!artifact)
-    return artifact.error();
+  Artifact artifact = TRY(Artifact::deserialize(in.readString()));
   std::vector<uint64_t> words(
-      std::ranges::count_if(flatten(artifact->signature), takesWord));
+      std::ranges::count_if(flatten(artifact.signature), takesWord));
   for (uint64_t &word : words)
     word = in.read<uint64_t>();
   if (!in.isComplete())
     return Error{ErrorKind::File, "the call is damaged"};
-  return XLACall{std::move(*artifact), grid, std::move(words)};
+  return XLACall{std::move(artifact), grid, std::move(words)};
 }
 
 namespace {
@@ -73,21 +71,17 @@ static std::string_view findAttribute(const xla::CallFrame &frame,
 }
 
 static Result<LoadedCall> load(std::string_view bytes, Device &device) {
-  Result<XLACall> call = XLACall::deserialize(bytes);
-  if (!call)
-    return call.error();
-  const std::string &target = call->artifact.target;
+  XLACall call = TRY(XLACall::deserialize(bytes));
+  const std::string &target = call.artifact.target;
   if (target != device.getTarget() &&
       !std::ranges::count(device.getRunnableTargets(), target))
     return Error{ErrorKind::Argument,
-                 "kernel '" + call->artifact.signature.kernel +
+                 "kernel '" + call.artifact.signature.kernel +
                      "' was compiled for " + target + ", but would run on " +
                      device.getTarget()};
-  Result<std::unique_ptr<Function>> function =
-      device.load(std::move(call->artifact));
-  if (!function)
-    return function.error();
-  return LoadedCall{std::move(*function), call->grid, std::move(call->words)};
+  std::unique_ptr<Function> function =
+      TRY(device.load(std::move(call.artifact)));
+  return LoadedCall{std::move(function), call.grid, std::move(call.words)};
 }
 
 static Result<const LoadedCall *> findOrLoad(const xla::CallFrame &frame,
@@ -104,12 +98,10 @@ static Result<const LoadedCall *> findOrLoad(const xla::CallFrame &frame,
       return &found->second;
   }
   // Unlocked, since a load may wait for kernels that wait for another device.
-  Result<LoadedCall> call = load(findAttribute(frame, "call"), device);
-  if (!call)
-    return call.error();
+  LoadedCall call = TRY(load(findAttribute(frame, "call"), device));
   ForkSafeLock lock(mutex);
   return &calls[&device]
-              .try_emplace(std::string(key), std::move(*call))
+              .try_emplace(std::string(key), std::move(call))
               .first->second;
 }
 
@@ -162,20 +154,15 @@ static Result<std::vector<Argument>> readArguments(const xla::CallFrame &frame,
     }
   }
   // XLA places the buffers only now, long after the code was compiled.
-  if (Result<> kept = checkArguments(signature, arguments); !kept)
-    return kept.error();
+  TRY(checkArguments(signature, arguments));
   return arguments;
 }
 
 static Result<> launch(const xla::CallFrame &frame, Device &device,
                        void *stream) {
-  Result<const LoadedCall *> call = findOrLoad(frame, device);
-  if (!call)
-    return call.error();
-  Result<std::vector<Argument>> arguments = readArguments(frame, **call);
-  if (!arguments)
-    return arguments.error();
-  return (*call)->function->launch((*call)->grid, *arguments, stream);
+  const LoadedCall *call = TRY(findOrLoad(frame, device));
+  std::vector<Argument> arguments = TRY(readArguments(frame, *call));
+  return call->function->launch(call->grid, arguments, stream);
 }
 
 static xla::Error *report(const xla::CallFrame &frame, const Error &error) {

@@ -47,12 +47,10 @@ Result<> Dispatcher::start() {
   std::vector<std::unique_ptr<WorkerProcess>> workers;
   while (workers.size() < load.workers) {
     workers.push_back(std::make_unique<WorkerProcess>(options));
-    if (Result<> started = workers.back()->start(); !started)
-      return started;
+    TRY(workers.back()->start());
   }
   for (std::unique_ptr<WorkerProcess> &worker : workers) {
-    if (Result<> ready = worker->prepare(); !ready)
-      return ready;
+    TRY(worker->prepare());
     threads.emplace_back(&Dispatcher::work, this, std::move(worker));
   }
   return {};

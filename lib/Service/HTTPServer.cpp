@@ -325,8 +325,7 @@ Result<> Server::bind() {
 Result<std::unique_ptr<HTTPServer>> HTTPServer::listen(const Options &options) {
   try {
     auto server = std::make_unique<Server>(options);
-    if (Result<> bound = server->bind(); !bound)
-      return bound.error();
+    TRY(server->bind());
     return server;
   } catch (const boost::system::system_error &error) {
     return Error{ErrorKind::File, "cannot listen on " + options.host + ":" +

@@ -23,15 +23,12 @@ Result<> serve(const Options &options,
   // If this were ignored, a worker's end would leave no status to explain it.
   std::signal(SIGCHLD, SIG_DFL);
 
-  Result<std::unique_ptr<HTTPServer>> server = HTTPServer::listen(options);
-  if (!server)
-    return server.error();
+  std::unique_ptr<HTTPServer> server = TRY(HTTPServer::listen(options));
   Dispatcher dispatcher(options);
-  if (Result<> started = dispatcher.start(); !started)
-    return started;
+  TRY(dispatcher.start());
   Routes routes(options.token, dispatcher);
-  announce((*server)->getURL());
-  (*server)->run(routes);
+  announce(server->getURL());
+  server->run(routes);
   return {};
 }
 

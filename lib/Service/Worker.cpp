@@ -21,45 +21,37 @@ namespace tilec::service {
 static constexpr const char *bytesType = "application/octet-stream";
 
 static Result<Compilation> compileSource(const SourceRequest &request) {
-  Result<Signature> signature = Signature::parse(request.signature);
-  if (!signature)
-    return signature.error();
+  Signature signature = TRY(Signature::parse(request.signature));
   frontend::FileHost host("<source>", request.source);
   host.forbidFiles();
-  auto function = host.findKernel(signature->kernel);
-  if (!function)
-    return function.error();
-  return compile(PythonKernel{**function, *signature},
+  auto function = TRY(host.findKernel(signature.kernel));
+  return compile(PythonKernel{*function, signature},
                  {request.target, request.emit});
 }
 
 static Result<Response> answer(const SourceRequest &request) {
-  Result<Compilation> result = compileSource(request);
-  if (!result)
-    return result.error();
-  Artifact &artifact = result->artifact;
+  Compilation result = TRY(compileSource(request));
+  Artifact &artifact = result.artifact;
   Response response(200, bytesType, std::move(artifact.image));
   auto &headers = response.headers;
   headers.emplace_back("Tilec-Format", getKindName(artifact.format));
   headers.emplace_back("Tilec-Entry", artifact.entry);
   if (request.emit == Emit::Tile)
     return response;
-  headers.emplace_back("Tilec-Key", result->key);
+  headers.emplace_back("Tilec-Key", result.key);
   headers.emplace_back("Tilec-Threads", std::to_string(artifact.threads));
   headers.emplace_back("Tilec-Shared-Bytes",
                        std::to_string(artifact.sharedBytes));
   headers.emplace_back("Tilec-Tensor-Maps",
                        std::to_string(artifact.tensorMaps.size()));
-  response.cache = result->cache;
+  response.cache = result.cache;
   return response;
 }
 
 static Result<Response> answer(const KeyedRequest &request) {
-  Result<KeyedAnswer> result = compileKeyed(request);
-  if (!result)
-    return result.error();
-  Response response(200, bytesType, std::move(result->bytes));
-  response.cache = result->cache;
+  KeyedAnswer result = TRY(compileKeyed(request));
+  Response response(200, bytesType, std::move(result.bytes));
+  response.cache = result.cache;
   return response;
 }
 

@@ -103,8 +103,7 @@ Result<> WorkerProcess::start() {
 }
 
 Result<> WorkerProcess::prepare() {
-  if (Result<> started = start(); !started)
-    return started;
+  TRY(start());
   if (!isWarm && !channel.receive(steady_clock::now() + startTimeout))
     return Error{ErrorKind::Tool,
                  "a worker " + describeEnd(kill()) + " as it started"};

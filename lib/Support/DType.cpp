@@ -91,10 +91,6 @@ bool tilec::isSignedInteger(DType dtype) {
   return dtype >= DType::Int8 && dtype <= DType::Int64;
 }
 
-bool tilec::isUnsignedInteger(DType dtype) {
-  return dtype >= DType::UInt8 && dtype <= DType::UInt64;
-}
-
 bool tilec::isFloat(DType dtype) { return getCategory(dtype) >= Float; }
 
 bool tilec::isRestricted(DType dtype) {

@@ -65,10 +65,8 @@ Result<std::string> tilec::runThroughPipes(std::string_view input,
   ForkGuard guard;
   Pump pump{input};
   for (Pipe *pipe : {&pump.toFilter, &pump.fromFilter, &pump.stop}) {
-    Result<Pipe> created = createPipe();
-    if (!created)
-      return created.error();
-    *pipe = std::move(*created);
+    Pipe created = TRY(createPipe());
+    *pipe = std::move(created);
   }
 
   // std::thread would throw where the process may have no more threads.

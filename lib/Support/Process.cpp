@@ -86,17 +86,13 @@ Result<std::string> tilec::runProcess(const std::vector<std::string> &arguments,
   steady_clock::time_point deadline = steady_clock::now() + timeout;
   // A forked child would keep the pipe open, and this thread reading it.
   std::optional<ForkGuard> guard(std::in_place);
-  Result<Pipe> pipe = createPipe();
-  if (!pipe)
-    return pipe.error();
-  Result<pid_t> pid = spawn(arguments, pipe->writeEnd.get(), inherited);
-  if (!pid)
-    return pid.error();
-  pipe->writeEnd.close();
+  Pipe pipe = TRY(createPipe());
+  pid_t pid = TRY(spawn(arguments, pipe.writeEnd.get(), inherited));
+  pipe.writeEnd.close();
   guard.reset();
 
-  std::string output = drain(pipe->readEnd.get(), deadline);
-  std::optional<int> status = reap(*pid, deadline);
+  std::string output = drain(pipe.readEnd.get(), deadline);
+  std::optional<int> status = reap(pid, deadline);
   if (status == 0)
     return output;
   if (isInterrupted())

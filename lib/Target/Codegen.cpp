@@ -2,6 +2,7 @@
 #include "CodeObject.h"
 #include "LLVMJob.h"
 #include "tilec/Dialect/Tile/Passes.h"
+#include "tilec/Dialect/TileGPU/Ops.h"
 #include "tilec/Target/Diagnostics.h"
 #include "tilec/Target/Linker.h"
 
@@ -30,11 +31,17 @@ ImageFormat tilec::getBinaryFormat(const Backend &backend) {
   return triple.isAMDGCN() ? ImageFormat::HSACO : ImageFormat::SharedObject;
 }
 
+std::string tilec::getEntryName(tile::KernelOp kernel) {
+  // Tile IR from elsewhere may have any text here.
+  auto symbol = kernel->getAttrOfType<StringAttr>(tilegpu::standaloneName);
+  if (symbol && !symbol.empty() && llvm::isAlpha(symbol.getValue()[0]) &&
+      llvm::all_of(symbol.getValue(),
+                   [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+    return symbol.str();
+  return getEntryName(kernel.getName());
+}
+
 std::string tilec::getEntryName(StringRef kernel) {
-  auto isNameByte = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-  if (kernel.size() > 1 && kernel[0] == '=' && llvm::isAlpha(kernel[1]) &&
-      llvm::all_of(kernel.drop_front(), isNameByte))
-    return kernel.drop_front().str();
   // An image holds one kernel, so two names may safely give one symbol.
   constexpr size_t maxNameBytes = 100;
   std::string entry = "tilec_";
@@ -115,7 +122,7 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
                                      const Backend &backend, ImageFormat format,
                                      StageSink &dump) {
   Artifact artifact{format};
-  artifact.entry = getEntryName(kernel.getName());
+  artifact.entry = getEntryName(kernel);
   SmallVector<bool> written = tile::getWrittenArguments(kernel);
   artifact.writtenArguments.assign(written.begin(), written.end());
   artifact.makesPointers =
@@ -127,10 +134,7 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
     return diagnostics.takeError();
 
   LLVMJob job;
-  if (Result<> started =
-          job.start(backend.getMachine(), backend.getSkippedPasses());
-      !started)
-    return started.error();
+  TRY(job.start(backend.getMachine(), backend.getSkippedPasses()));
   FailureOr<KernelResources> resources =
       backend.translate(kernel, artifact.entry, job.getModule());
   if (failed(resources))
@@ -145,15 +149,11 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
     dump.write("translated.ll", job.print());
   job.setMachine(backend.getMachineFor(job.getModule()));
   job.splitLongBlocks();
-  if (Result<> optimized = job.optimize(backend.getLLVMPipeline()); !optimized)
-    return optimized.error();
+  TRY(job.optimize(backend.getLLVMPipeline()));
   if (dump.isEnabled())
     dump.write("optimized.ll", job.print());
 
-  Result<std::string> image = emitImage(job, format, dump);
-  if (!image)
-    return image.error();
-  artifact.image = std::move(*image);
+  artifact.image = TRY(emitImage(job, format, dump));
   if (format == ImageFormat::HSACO)
     readCodeObjectUsage(artifact);
   return artifact;
@@ -162,10 +162,7 @@ Result<Artifact> tilec::generateCode(tile::KernelOp kernel,
 Result<std::string> tilec::generateTogether(ArrayRef<std::string> modules,
                                             const Backend &backend) {
   LLVMJob job;
-  if (Result<> started =
-          job.start(backend.getMachine(), backend.getSkippedPasses());
-      !started)
-    return started.error();
+  TRY(job.start(backend.getMachine(), backend.getSkippedPasses()));
   for (const std::string &text : modules) {
     llvm::SMDiagnostic diagnostic;
     std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(

@@ -247,15 +247,12 @@ CompiledKernel Dispatcher::compile(nb::handle self, nb::handle signature,
     parsed = unwrap(Signature::parse(parameters.kernel, readString(signature)));
   else
     std::tie(parsed, location) = derive(signature);
-  if (symbol)
-    parsed.kernel = "=" + *symbol;
-  // Whoever launches an exported symbol passes no tensor maps.
   return {
       self,
       parameters,
       parsed,
       {.target = target ? *target : Placement(location).getDevice().getTarget(),
-       .allowsTensorMaps = !symbol,
+       .symbol = symbol,
        .lineInfo = lineInfo}};
 }
 

@@ -13,6 +13,7 @@
 #include "Tuning.h"
 
 #include "tilec/Frontend/Suggestions.h"
+#include "tilec/Runtime/Specialization.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -105,6 +106,7 @@ static void bindLaunch(nb::module_ &module) {
       .def_ro("key", &Origin::key)
       .def("is_current",
            [](const Origin &self) { return self.log.isCurrent(); });
+  module.def("get_extent_class", runtime::getExtentClass);
   module.def("observe_launches", observeLaunches, nb::arg().none());
 
   nb::class_<Dispatcher>(module, "Dispatcher", getCollectorSlots<Dispatcher>())

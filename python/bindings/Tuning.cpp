@@ -13,12 +13,11 @@
 using namespace tilec;
 using namespace tilec::python;
 
-/// Each extent, rounded up to a power of two.
 static void appendShapeClass(std::string &key, runtime::Arguments arguments) {
   for (const runtime::Argument &argument : arguments) {
     for (const runtime::ArrayArgument &array : runtime::getArrays(argument))
       for (int64_t extent : std::span(array.shape).first(array.rank))
-        key += char(std::bit_width(uint64_t(extent - 1)));
+        key += char(std::bit_width(runtime::getExtentClass(extent)));
     key += '|';
   }
 }

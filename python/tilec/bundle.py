@@ -109,9 +109,8 @@ def record() -> Recording:
 
 
 def _observe(kernel: Any, config: Config | None, origin: _native.Origin, shapes: list[int]) -> None:
-    rounded = tuple(1 << max(extent - 1, 0).bit_length() for extent in shapes)
     for recording in tuple(_active):
-        recording._note(kernel, config, origin).shapes.add(rounded)
+        recording._note(kernel, config, origin).shapes.add(tuple(shapes))
 
 
 def _check_names(codes: list[_Code]) -> None:

@@ -27,7 +27,6 @@ TEST(DType, PropertiesAgreeWithNames) {
   for (DType dtype : getAllDTypes()) {
     std::string_view name = getName(dtype);
     EXPECT_EQ(isSignedInteger(dtype), name.starts_with("int")) << name;
-    EXPECT_EQ(isUnsignedInteger(dtype), name.starts_with("uint")) << name;
     EXPECT_EQ(isFloat(dtype), name.find("float") != name.npos) << name;
     if (size_t digits = name.find_first_of("123456789"); digits != name.npos)
       EXPECT_EQ(getBitWidth(dtype), std::stoul(&name[digits])) << name;

@@ -4,7 +4,7 @@
 #include "tilec/Artifact/Artifact.h"
 #include "tilec/Support/File.h"
 
-/// Many compiled kernels in one file, whose format docs/bundle-format.md gives.
+/// Many compiled kernels in one file, whose format docs/formats.md gives.
 namespace tilec {
 
 struct BundlePart;

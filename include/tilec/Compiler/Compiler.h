@@ -28,9 +28,9 @@ struct CompileOptions {
   /// If set, is handed the slow part of the compile, and must call it once.
   /// That part never calls the kernel's host, so Python releases its lock here.
   std::function<void(const std::function<void()> &)> runWithoutHost;
-  /// Without them, code takes its signature's arguments and no others, so any
-  /// program can launch it.
-  bool allowsTensorMaps = true;
+  /// If set, the entry has exactly this name, and takes its signature's
+  /// arguments and no others, so any program can launch it.
+  std::optional<std::string> symbol;
   /// Puts source lines in the binary, and so in the key. TILEC_LINE_INFO=1 does
   /// so too.
   bool lineInfo = false;

@@ -9,8 +9,8 @@
 
 namespace tilec::runtime {
 
-/// The extents of the arrays, as in `Variant::shapes`. A list has those of its
-/// first item.
+/// The classes of the arrays' extents, as in `Variant::shapes`. A list has
+/// those of its first item.
 std::vector<int64_t> getShapes(Arguments arguments);
 
 /// A bundle, and those of its variants that launches have needed so far. It

@@ -4,6 +4,8 @@
 #include "tilec/Runtime/Argument.h"
 
 /// Between the arguments of a launch and the signature that it is compiled for.
+#include <bit>
+
 namespace tilec::runtime {
 
 /// The promises that `arguments` keep and that buy speed. Of an array these are
@@ -25,6 +27,12 @@ Result<> checkArguments(const Signature &signature, Arguments arguments);
 /// The same test with no message, given the signature's flattened parameters.
 bool keepsPromises(std::span<const Parameter *const> parameters,
                    Arguments arguments);
+
+/// Tuning takes extents to be alike if they round up to the same power of two.
+/// Returns that, or 0 for 0.
+inline uint64_t getExtentClass(uint64_t extent) {
+  return extent == 0 ? 0 : std::bit_ceil(extent);
+}
 
 } // namespace tilec::runtime
 

@@ -58,7 +58,6 @@ unsigned getByteSize(DType dtype);
 DTypeCategory getCategory(DType dtype);
 bool isInteger(DType dtype);
 bool isSignedInteger(DType dtype);
-bool isUnsignedInteger(DType dtype);
 
 /// True of restricted floats too.
 bool isFloat(DType dtype);

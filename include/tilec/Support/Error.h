@@ -69,6 +69,32 @@ private:
   std::variant<T, Error> state;
 };
 
+/// What TRY needs of a kind of outcome. The frontend adds those of MLIR's.
+namespace outcomes {
+
+template <typename T>
+bool hasFailed(const Result<T> &result) {
+  return !result;
+}
+template <typename T>
+const Error &getFailure(const Result<T> &result) {
+  return result.error();
+}
+template <typename T>
+T takeValue(Result<T> &&result) {
+  return std::move(*result);
+}
+
+} // namespace outcomes
 } // namespace tilec
+
+/// The value of a Result, or else a return of its error.
+#define TRY(...)                                                               \
+  ({                                                                           \
+    auto outcome = (__VA_ARGS__);                                              \
+    if (::tilec::outcomes::hasFailed(outcome))                                 \
+      return ::tilec::outcomes::getFailure(outcome);                           \
+    ::tilec::outcomes::takeValue(std::move(outcome));                          \
+  })
 
 #endif // TILEC_SUPPORT_ERROR_H

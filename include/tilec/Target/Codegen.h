@@ -13,9 +13,10 @@ ImageFormat getAssemblyFormat(const Backend &backend);
 ImageFormat getBinaryFormat(const Backend &backend);
 
 /// The symbol of a kernel of any name: valid in PTX, ELF and C, and none that
-/// an assembler, a linker or the C library reserves. `=name` asks for exactly
-/// that symbol.
+/// an assembler, a linker or the C library reserves.
 std::string getEntryName(llvm::StringRef kernel);
+/// The same, unless the kernel is exported under a symbol of its own.
+std::string getEntryName(tile::KernelOp kernel);
 
 /// Takes a verified kernel through the backend's passes, which change it, and
 /// through LLVM. `format` is LLVMIR or one of the two above. The artifact has

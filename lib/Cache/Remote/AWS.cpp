@@ -141,22 +141,20 @@ static bool canPrefixHost(const std::string &bucket, const URL &endpoint) {
 static Result<std::string> getBucketURL(const std::string &bucket,
                                         const std::string &region,
                                         Values &values) {
-  Result<URL> url = findEndpoint("S3", region, values);
-  if (!url)
-    return url.error();
+  URL url = TRY(findEndpoint("S3", region, values));
   std::string style =
       toLowerCase(choose({getVariable("AWS_S3_ADDRESSING_STYLE"),
                           values["s3.addressing_style"], "auto"}));
   if (style == "auto")
-    style = url->host == getAWSHost("s3", region) ? "virtual" : "path";
+    style = url.host == getAWSHost("s3", region) ? "virtual" : "path";
   if (style != "virtual" && style != "path")
     return Error{ErrorKind::Argument,
                  "the S3 addressing style is not auto, path or virtual"};
-  if (style == "virtual" && canPrefixHost(bucket, *url))
-    url->host = bucket + "." + url->host;
+  if (style == "virtual" && canPrefixHost(bucket, url))
+    url.host = bucket + "." + url.host;
   else
-    url->path += "/" + bucket;
-  return url->getOrigin() + url->path;
+    url.path += "/" + bucket;
+  return url.getOrigin() + url.path;
 }
 
 /// Nothing if no token file is named.
@@ -191,10 +189,8 @@ Result<> S3Settings::findCredentials(const URL &url, Values &values) {
     if (role->arn.empty())
       return Error{ErrorKind::Argument, "a web identity needs AWS_ROLE_ARN, "
                                         "or role_arn in the profile"};
-    Result<URL> sts = findEndpoint("STS", region, values);
-    if (!sts)
-      return sts.error();
-    role->stsURL = sts->getOrigin() + sts->path + "/";
+    URL sts = TRY(findEndpoint("STS", region, values));
+    role->stsURL = sts.getOrigin() + sts.path + "/";
     return {};
   }
 
@@ -237,13 +233,10 @@ Result<S3Settings> S3Settings::read(const URL &url, const TLSFiles &tls) {
                            [](char c) { return isPlain(c, "-_"); }))
     return Error{ErrorKind::Argument,
                  "the AWS region is not a name such as us-east-1"};
-  if (Result<> known = settings.findCredentials(url, values); !known)
-    return known.error();
-  Result<std::string> bucket = getBucketURL(url.host, settings.region, values);
-  if (!bucket)
-    return bucket.error();
+  TRY(settings.findCredentials(url, values));
+  std::string bucket = TRY(getBucketURL(url.host, settings.region, values));
 
-  settings.baseURL = *bucket + encodePath(url.path);
+  settings.baseURL = bucket + encodePath(url.path);
   settings.tls = tls;
   settings.tls.authorities = choose({getEnvPath("AWS_CA_BUNDLE").value_or(""),
                                      values["ca_bundle"], tls.authorities});

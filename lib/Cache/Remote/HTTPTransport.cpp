@@ -13,23 +13,19 @@ public:
       : base(std::move(base)), client(std::move(options)) {}
 
   Result<std::optional<std::string>> get(const std::string &name) const final {
-    Result<HTTPResponse> response = send("GET", name, std::nullopt);
-    if (!response)
-      return response.error();
-    if (response->isSuccess())
-      return std::move(response->body);
-    if (isMiss(*response))
+    HTTPResponse response = TRY(send("GET", name, std::nullopt));
+    if (response.isSuccess())
+      return std::move(response.body);
+    if (isMiss(response))
       return std::nullopt;
-    return Error{ErrorKind::File, describe(*response)};
+    return Error{ErrorKind::File, describe(response)};
   }
 
   Result<> put(const std::string &name, std::string_view bytes) const final {
-    Result<HTTPResponse> response = send("PUT", name, bytes);
-    if (!response)
-      return response.error();
-    if (response->isSuccess())
+    HTTPResponse response = TRY(send("PUT", name, bytes));
+    if (response.isSuccess())
       return {};
-    return Error{ErrorKind::File, describe(*response)};
+    return Error{ErrorKind::File, describe(response)};
   }
 
 protected:
@@ -46,8 +42,7 @@ private:
   Result<HTTPResponse> send(const char *method, const std::string &name,
                             std::optional<std::string_view> body) const {
     HTTPRequest request{method, base + "/ac/" + name, {}, body};
-    if (Result<> authorized = authorize(request); !authorized)
-      return authorized.error();
+    TRY(authorize(request));
     return client.send(request);
   }
 
@@ -82,11 +77,9 @@ public:
 
 private:
   Result<> authorize(HTTPRequest &request) const override {
-    Result<AWSKey> key = identity ? identity->getKey() : settings.getKey();
-    if (!key)
-      return key.error();
-    if (!key->id.empty())
-      signForS3(request, *key, settings.region, std::time(nullptr));
+    AWSKey key = TRY(identity ? identity->getKey() : settings.getKey());
+    if (!key.id.empty())
+      signForS3(request, key, settings.region, std::time(nullptr));
     return {};
   }
 
@@ -130,8 +123,6 @@ remote::openHTTP(const TransportOptions &options) {
 
 Result<std::unique_ptr<Transport>>
 remote::openS3(const TransportOptions &options) {
-  Result<S3Settings> settings = S3Settings::read(options.url, options.tls);
-  if (!settings)
-    return settings.error();
-  return std::make_unique<S3Transport>(*settings, options.timeout);
+  S3Settings settings = TRY(S3Settings::read(options.url, options.tls));
+  return std::make_unique<S3Transport>(settings, options.timeout);
 }

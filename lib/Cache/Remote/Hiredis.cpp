@@ -56,8 +56,7 @@ Result<std::optional<std::string>>
 remote::callRedis(Connection &connection,
                   const std::vector<std::string_view> &command,
                   Deadline deadline) {
-  if (Result<> sent = send(connection, command, deadline); !sent)
-    return sent.error();
+  TRY(send(connection, command, deadline));
   std::unique_ptr<redisReader, decltype(&redisReaderFree)> reader(
       redisReaderCreate(), redisReaderFree);
   if (!reader)
@@ -68,18 +67,16 @@ remote::callRedis(Connection &connection,
   constexpr size_t maxLineBytes = 64 << 10;
   size_t limit = maxLineBytes;
   for (size_t received = 0; received <= limit;) {
-    Result<std::string> bytes = connection.receive(deadline);
-    if (!bytes)
-      return bytes.error();
-    if (bytes->find('\n') != std::string::npos)
+    std::string bytes = TRY(connection.receive(deadline));
+    if (bytes.find('\n') != std::string::npos)
       limit = maxLineBytes + maxBytes;
     // For an array, hiredis would allocate whatever the server announces.
-    if (received == 0 && bytes->find_first_of("$+-") != 0)
+    if (received == 0 && bytes.find_first_of("$+-") != 0)
       return makeGarbageError();
-    received += bytes->size();
+    received += bytes.size();
 
     void *object = nullptr;
-    if (redisReaderFeed(reader.get(), bytes->data(), bytes->size()) != 0 ||
+    if (redisReaderFeed(reader.get(), bytes.data(), bytes.size()) != 0 ||
         redisReaderGetReply(reader.get(), &object) != 0)
       return makeGarbageError();
     std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply(

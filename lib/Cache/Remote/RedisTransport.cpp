@@ -90,10 +90,8 @@ Reply RedisTransport::call(const Command &command) const {
     if (Reply reply = callOn(std::move(idle));
         reply || reply.error().kind == ErrorKind::Timeout)
       return reply;
-  Result<std::unique_ptr<Connection>> fresh = connect(deadline);
-  if (!fresh)
-    return fresh.error();
-  return callOn(std::move(*fresh));
+  std::unique_ptr<Connection> fresh = TRY(connect(deadline));
+  return callOn(std::move(fresh));
 }
 
 Result<std::unique_ptr<Transport>>

@@ -59,11 +59,9 @@ void RemoteStore::pause(Breaker &breaker, const std::string &action,
 }
 
 Result<std::optional<Entry>> RemoteStore::download(const Key &key) const {
-  Result<std::optional<std::string>> bytes = transport->get(toHex(key));
-  if (!bytes)
-    return bytes.error();
-  std::optional<Entry> entry = *bytes ? Entry::decode(**bytes) : std::nullopt;
-  if (!*bytes || (entry && entry->key == key)) {
+  std::optional<std::string> bytes = TRY(transport->get(toHex(key)));
+  std::optional<Entry> entry = bytes ? Entry::decode(*bytes) : std::nullopt;
+  if (!bytes || (entry && entry->key == key)) {
     damagedInARow = 0;
     return entry;
   }

@@ -130,14 +130,6 @@ LogicalResult Call::reject(StringRef name, StringRef expected,
   return llvm::failure();
 }
 
-LogicalResult Call::failUnsupported(StringRef name) {
-  auto place = at(name);
-  const auto *tile = get(name).as<Tile>();
-  return b.fail(ErrorKind::Unsupported,
-                "{0}() with {1}={2} is not supported yet", callee, name,
-                tile ? describe(tile->number) : describe(get(name)));
-}
-
 FailureOr<Array> Call::getArray(StringRef name) {
   if (const auto *array = get(name).as<Array>())
     return *array;

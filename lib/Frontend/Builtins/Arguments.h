@@ -50,8 +50,6 @@ public:
   /// Reports that the argument is not `expected`, a noun phrase.
   LogicalResult reject(llvm::StringRef name, llvm::StringRef expected,
                        std::optional<size_t> item = std::nullopt);
-  /// Reports that cuTile takes this value of the argument, but tilec does not.
-  LogicalResult failUnsupported(llvm::StringRef name);
 
   FailureOr<Array> getArray(llvm::StringRef name);
   FailureOr<Tile> getTile(llvm::StringRef name);

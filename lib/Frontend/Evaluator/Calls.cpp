@@ -20,15 +20,11 @@ Evaluator::Evaluator(Builder &builder) : b(builder) {
 Result<Function *> Evaluator::load(HostFunction &host) {
   if (auto known = functions.find(host.getIdentity()); known != functions.end())
     return known->second.get();
-  Result<FunctionSource> source = host.getSource();
-  if (!source)
-    return source.error();
-  Result<std::unique_ptr<SyntaxTree>> tree = parseFunction(std::move(*source));
-  if (!tree)
-    return tree.error();
+  FunctionSource source = TRY(host.getSource());
+  std::unique_ptr<SyntaxTree> tree = TRY(parseFunction(std::move(source)));
   auto lookup = [&host](std::string_view name) { return host.lookup(name); };
   return (functions[host.getIdentity()] = std::make_unique<Function>(
-              Function{&(*tree)->source, lookup, &host, std::move(*tree),
+              Function{&tree->source, lookup, &host, std::move(tree),
                        &getRules(host.getLanguage())}))
       .get();
 }

@@ -81,10 +81,7 @@ Result<FileClass::Options> FileClass::readOptions(const Expr &call,
     HostValue &value = options[option->text];
     if (option->text == "default_factory" || option->text == "metadata")
       continue;
-    Result<HostValue> found = evaluate((*option)[0], before);
-    if (!found)
-      return found.error();
-    value = std::move(*found);
+    value = TRY(evaluate((*option)[0], before));
   }
   return options;
 }
@@ -102,15 +99,10 @@ Result<> FileClass::readField(Block before, const Stmt &stmt,
   Options options;
   if (hasValue &&
       module.findCallee(*stmt.value, definition) == "dataclasses.field") {
-    Result<Options> given = readOptions(*stmt.value, before);
-    if (!given)
-      return given.error();
-    options = std::move(*given);
+    options = TRY(readOptions(*stmt.value, before));
   } else if (hasValue) {
-    Result<HostValue> value = evaluate(*stmt.value, before);
-    if (!value)
-      return value.error();
-    options["default"] = std::move(*value);
+    HostValue value = TRY(evaluate(*stmt.value, before));
+    options["default"] = std::move(value);
   }
   if (options.contains("default_factory"))
     layout.objection = "a field has a default_factory";
@@ -148,10 +140,7 @@ Result<> FileClass::readFields() {
   bool isKeywordOnly = isSet(*options, "kw_only", false);
   for (auto [place, stmt] : llvm::enumerate(definition.body))
     if (stmt->annotation)
-      if (Result<> read = readField(definition.body.take_front(place), *stmt,
-                                    isKeywordOnly);
-          !read)
-        return read;
+      TRY(readField(definition.body.take_front(place), *stmt, isKeywordOnly));
 
   for (FileClass *owner = this; owner; owner = owner->base.get())
     if (owner->definition.scope->variables.contains("__new__"))
@@ -189,8 +178,7 @@ Result<HostClass::Member> FileClass::defineMethod(const Stmt &method,
 
 Result<std::optional<HostClass::Member>>
 FileClass::findMember(StringRef name, Block stmts, FileClass &heir) {
-  if (Result<> fixed = module.checkMember(definition.text, name); !fixed)
-    return fixed.error();
+  TRY(module.checkMember(definition.text, name));
   const Scope &scope = *definition.scope;
   auto binds = [&](const Stmt &stmt) {
     return llvm::any_of(llvm::seq(stmt.stores.begin, stmt.stores.end),
@@ -206,37 +194,29 @@ FileClass::findMember(StringRef name, Block stmts, FileClass &heir) {
 
   const Stmt &stmt = *stmts.consume_back();
   if (stmt.kind == Stmt::Def) {
-    Result<Member> method = defineMethod(stmt, heir);
-    if (!method)
-      return method.error();
-    return std::optional(*method);
+    Member method = TRY(defineMethod(stmt, heir));
+    return std::optional(method);
   }
   if (stmt.kind != Stmt::Assign || stmt.targets.size() != 1 ||
       stmt.targets.front()->kind != Expr::Name)
     return module.refuse(stmt.span, "'" + name + "'");
-  Result<HostValue> value = evaluate(*stmt.value, stmts);
-  if (!value)
-    return value.error();
-  return std::optional(Member{Member::Plain, std::move(*value)});
+  HostValue value = TRY(evaluate(*stmt.value, stmts));
+  return std::optional(Member{Member::Plain, std::move(value)});
 }
 
 Lookup FileClass::getAttribute(std::string_view name) {
-  Result<std::optional<Member>> member = findMember(name);
-  if (!member)
-    return member.error();
-  if (!*member || (*member)->kind == Member::Property)
+  std::optional<Member> member = TRY(findMember(name));
+  if (!member || member->kind == Member::Property)
     return std::nullopt;
-  return (*member)->value;
+  return member->value;
 }
 
 Lookup defineClass(Module &module, const Stmt &definition) {
   std::shared_ptr<FileClass> base;
   for (const Expr *parent : definition.targets) {
-    Result<HostValue> value = module.evaluate(*parent, definition);
-    if (!value)
-      return value.error();
-    const auto *symbol = std::get_if<Symbol>(&*value);
-    const auto *object = std::get_if<std::shared_ptr<HostObject>>(&*value);
+    HostValue value = TRY(module.evaluate(*parent, definition));
+    const auto *symbol = std::get_if<Symbol>(&value);
+    const auto *object = std::get_if<std::shared_ptr<HostObject>>(&value);
     if (definition.targets.size() == 1 && symbol &&
         llvm::is_contained({"enum.Enum", "enum.IntEnum"}, symbol->name))
       return defineEnumeration(module, definition,
@@ -250,8 +230,7 @@ Lookup defineClass(Module &module, const Stmt &definition) {
                          "a class of more than " +
                              llvm::Twine(maxClassStatements) + " statements");
   auto defined = std::make_shared<FileClass>(module, definition, base);
-  if (Result<> read = defined->readFields(); !read)
-    return read.error();
+  TRY(defined->readFields());
   return HostValue(defined);
 }
 

@@ -94,25 +94,23 @@ Lookup defineEnumeration(Module &module, const Stmt &definition,
     if (stmt->kind != Stmt::Assign || !target || target->kind != Expr::Name ||
         target->text.starts_with("_"))
       return module.refuse(stmt->span, "an enumeration with this statement");
-    Result<HostValue> value =
-        module.findCallee(*stmt->value, definition) == "enum.auto"
-            ? HostValue(largest.value_or(0) + 1)
-            : module.evaluate(*stmt->value, definition, lookup);
-    if (!value)
-      return value.error();
-    if (spell(*value).empty())
+    HostValue value =
+        TRY(module.findCallee(*stmt->value, definition) == "enum.auto"
+                ? HostValue(largest.value_or(0) + 1)
+                : module.evaluate(*stmt->value, definition, lookup));
+    if (spell(value).empty())
       return module.refuse(stmt->value->span,
                            "a member that is no integer or string");
-    if (const auto *number = std::get_if<Integer>(&*value))
+    if (const auto *number = std::get_if<Integer>(&value))
       largest = std::max(largest.value_or(*number), *number);
 
-    values[target->text] = *value;
-    HostValue member = isInteger ? *value
+    values[target->text] = value;
+    HostValue member = isInteger ? value
                                  : std::make_shared<EnumerationMember>(
-                                       definition.text, target->text, *value);
+                                       definition.text, target->text, value);
     // A second name for a value is the same member.
     defined->byName[target->text] =
-        defined->byValue.try_emplace(spell(*value), member).first->second;
+        defined->byValue.try_emplace(spell(value), member).first->second;
   }
   return HostValue(defined);
 }

@@ -41,17 +41,12 @@ Lookup Importer::open(StringRef stem, bool mustBeFolder) {
 
   Source source{file};
   if (fs::is_regular_file(file)) {
-    Result<std::string> text = readFile(file, maxSourceBytes);
-    if (!text)
-      return text.error();
-    source.text = std::move(*text);
+    source.text = TRY(readFile(file, maxSourceBytes));
     files.push_back(file);
   }
-  Result<std::unique_ptr<SyntaxTree>> tree = parseModule(std::move(source));
-  if (!tree)
-    return tree.error();
+  std::unique_ptr<SyntaxTree> tree = TRY(parseModule(std::move(source)));
   return HostValue(modules[identity.c_str()] = std::make_shared<Module>(
-                       *this, std::move(*tree), path::filename(stem).str(),
+                       *this, std::move(tree), path::filename(stem).str(),
                        (isPackage ? stem : path::parent_path(stem)).str(),
                        isPackage));
 }
@@ -142,11 +137,9 @@ Result<std::shared_ptr<HostFunction>>
 FileHost::findKernel(std::string_view name) {
   const std::string &file = impl->source.file;
   if (!impl->main) {
-    Result<std::unique_ptr<SyntaxTree>> tree = parseModule(impl->source);
-    if (!tree)
-      return tree.error();
+    std::unique_ptr<SyntaxTree> tree = TRY(parseModule(impl->source));
     impl->main = std::make_unique<Module>(
-        impl->importer, std::move(*tree), path::stem(file).str(),
+        impl->importer, std::move(tree), path::stem(file).str(),
         path::parent_path(file).str(), /*isPackage=*/false);
     impl->importer.survey(*impl->main);
   }

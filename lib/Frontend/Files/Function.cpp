@@ -117,13 +117,11 @@ Result<std::optional<int64_t>> FileFunction::evaluateHint(const Expr &expr,
           (choice->text == target || (choice->text == "default" && !chosen)))
         chosen = choice->operands.front();
   }
-  Result<HostValue> value =
-      chosen ? module.evaluate(*chosen, definition) : HostValue();
-  if (!value)
-    return value.error();
-  if (std::holds_alternative<std::monostate>(*value))
+  HostValue value =
+      TRY(chosen ? module.evaluate(*chosen, definition) : HostValue());
+  if (std::holds_alternative<std::monostate>(value))
     return std::nullopt;
-  if (const Integer *integer = std::get_if<Integer>(&*value))
+  if (const Integer *integer = std::get_if<Integer>(&value))
     return static_cast<int64_t>(std::min<Integer>(*integer, INT64_MAX));
   return makeError(module.getSource(), chosen->span, ErrorKind::Type,
                    "a hint must be an integer or None");
@@ -136,10 +134,8 @@ Result<KernelHints> FileFunction::getTritonHints() {
   for (const Expr *hint : decoration.hints) {
     if (hint->kind != Expr::Keyword || hint->text != "debug")
       continue;
-    Result<HostValue> value = module.evaluate((*hint)[0], definition);
-    if (!value)
-      return value.error();
-    const bool *flag = std::get_if<bool>(&*value);
+    HostValue value = TRY(module.evaluate((*hint)[0], definition));
+    const bool *flag = std::get_if<bool>(&value);
     result.isDebug |= flag && *flag;
   }
   return result;
@@ -161,10 +157,8 @@ Result<KernelHints> FileFunction::getHints(std::string_view target) {
       return makeError(module.getSource(), hint->span, ErrorKind::Type,
                        "ct.kernel takes the keywords num_ctas, occupancy, "
                        "opt_level, num_worker_warps and warp_roles");
-    Result<std::optional<int64_t>> value = evaluateHint((*hint)[0], target);
-    if (!value)
-      return value.error();
-    *field = *value;
+    std::optional<int64_t> value = TRY(evaluateHint((*hint)[0], target));
+    *field = value;
   }
   return result;
 }

@@ -72,8 +72,7 @@ Lookup Module::lookup(StringRef variable) {
 Lookup Module::search(StringRef variable, std::optional<Error> &doubt) {
   if (variable == "__name__" && !getScope().variables.contains(variable))
     return HostValue(name);
-  if (Result<> fixed = checkGlobal(variable); !fixed)
-    return fixed.error();
+  TRY(checkGlobal(variable));
   auto getEarlierStores = [&](StringRef key) -> llvm::ArrayRef<uint32_t> {
     auto found = getScope().variables.find(key);
     if (found == getScope().variables.end())
@@ -93,9 +92,7 @@ Lookup Module::search(StringRef variable, std::optional<Error> &doubt) {
     Lookup found = evaluateStore(store, state);
     if (found && !*found)
       continue;
-    if (Result<> fixed = found ? checkContents(variable, **found) : Result<>();
-        !fixed)
-      return fixed.error();
+    TRY(found ? checkContents(variable, **found) : Result<>());
     if (found && !isStar)
       values[store] = **found;
     return found;
@@ -135,10 +132,8 @@ Result<bool> Module::isTaken(const Stmt &branch) {
     return known->second;
   Expr negation{
       Expr::Unary, Operator::Not, branch.value->span, {}, branch.value};
-  Result<HostValue> isSkipped = evaluate(negation, branch);
-  if (!isSkipped)
-    return isSkipped.error();
-  return conditions[&branch] = !std::get<bool>(*isSkipped);
+  HostValue isSkipped = TRY(evaluate(negation, branch));
+  return conditions[&branch] = !std::get<bool>(isSkipped);
 }
 
 bool Module::importsLibrary(uint32_t store) const {
@@ -196,10 +191,8 @@ Lookup Module::evaluateStore(uint32_t store, Search &search) {
     const Stmt *inBody = findOwner(stmt->body, store);
     const Stmt *inElse = findOwner(stmt->orElse, store);
     if (stmt->kind == Stmt::If && (inBody || inElse)) {
-      Result<bool> taken = isTaken(*stmt);
-      if (!taken)
-        return taken.error();
-      stmt = *taken ? inBody : inElse;
+      bool taken = TRY(isTaken(*stmt));
+      stmt = taken ? inBody : inElse;
     } else if (stmt->kind == Stmt::Try && !inBody) {
       // The store is in a handler.
       bool isStandIn = !search.own.empty() &&
@@ -267,11 +260,9 @@ static const HostValue *findPart(const Expr &target, const HostValue &value,
 }
 
 Lookup Module::evaluateAssignment(const Stmt &stmt, StringRef variable) {
-  Result<HostValue> value = evaluate(*stmt.value, stmt);
-  if (!value)
-    return value.error();
+  HostValue value = TRY(evaluate(*stmt.value, stmt));
   for (const Expr *target : llvm::reverse(stmt.targets))
-    if (const HostValue *part = findPart(*target, *value, variable))
+    if (const HostValue *part = findPart(*target, value, variable))
       return *part;
   return refuse(stmt.span, "'" + variable + "'");
 }

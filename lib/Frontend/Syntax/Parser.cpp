@@ -75,10 +75,8 @@ static Result<std::unique_ptr<SyntaxTree>> parse(Source source,
                                                  LexExtent extent) {
   auto tree = std::make_unique<SyntaxTree>();
   tree->source = std::move(source);
-  Result<std::vector<Token>> tokens = tokenize(tree->source, extent);
-  if (!tokens)
-    return tokens.error();
-  Parser parser(*tree, std::move(*tokens));
+  std::vector<Token> tokens = TRY(tokenize(tree->source, extent));
+  Parser parser(*tree, std::move(tokens));
   extent == LexExtent::Module ? parser.parseModule() : parser.parseFunction();
   if (const std::optional<Error> &error = parser.getError())
     return *error;

@@ -2,30 +2,33 @@
 #define TILEC_LIB_FRONTEND_VALUES_DIAGNOSTICS_H
 
 #include "Values/Value.h"
+#include "tilec/Support/Error.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/LogicalResult.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-/// The value of a FailureOr or LogicalResult, or else a return of failure.
-#define TRY(...)                                                               \
-  ({                                                                           \
-    auto outcome = (__VA_ARGS__);                                              \
-    if (llvm::failed(outcome))                                                 \
-      return llvm::failure();                                                  \
-    ::tilec::frontend::unwrap(std::move(outcome));                             \
-  })
+// For TRY.
+namespace tilec::outcomes {
+
+inline bool hasFailed(llvm::LogicalResult result) {
+  return llvm::failed(result);
+}
+inline llvm::LogicalResult getFailure(llvm::LogicalResult result) {
+  return result;
+}
+inline void takeValue(llvm::LogicalResult) {}
+template <typename T>
+T takeValue(llvm::FailureOr<T> &&result) {
+  return std::move(*result);
+}
+
+} // namespace tilec::outcomes
 
 namespace tilec::frontend {
 
 using llvm::FailureOr;
 using llvm::LogicalResult;
-
-inline void unwrap(LogicalResult) {}
-template <typename T>
-T unwrap(FailureOr<T> &&result) {
-  return std::move(*result);
-}
 
 struct Place {
   const Source *source = nullptr;

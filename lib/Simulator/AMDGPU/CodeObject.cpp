@@ -102,10 +102,8 @@ Result<CodeObject> readCodeObject(StringRef image) {
   StringRef target = text(document.getRoot(), "amdhsa.target");
   CodeObject object{target.split("--").second.split(':').first.str()};
   for (DocNode &kernel : list(document.getRoot(), "amdhsa.kernels")) {
-    Result<KernelMetadata> metadata = readKernel(kernel);
-    if (!metadata)
-      return metadata.error();
-    object.kernels[text(kernel, ".name")] = std::move(*metadata);
+    KernelMetadata metadata = TRY(readKernel(kernel));
+    object.kernels[text(kernel, ".name")] = std::move(metadata);
   }
   return object;
 }

@@ -88,8 +88,7 @@ static SourceLine getSourceLine(const llvm::Value &value) {
 
 Result<Module> decodeAMDGPU(llvm::StringRef ir) {
   auto source = std::make_shared<Source>();
-  if (Result<> parsed = parseInto(source->module, ir); !parsed)
-    return parsed.error();
+  TRY(parseInto(source->module, ir));
 
   Module module;
   for (const llvm::Function &kernel : source->module) {
@@ -105,10 +104,8 @@ Result<Module> decodeAMDGPU(llvm::StringRef ir) {
     };
     readBlockLimits(kernel, program);
     program.lineOfStatement.resize(source->statements.size());
-    if (Result<> done = amdgpu::Translator(kernel, program, source->statements)
-                            .translate(module.variables);
-        !done)
-      return done.error();
+    TRY(amdgpu::Translator(kernel, program, source->statements)
+            .translate(module.variables));
     for (const llvm::Value *statement :
          llvm::drop_begin(source->statements, program.lineOfStatement.size()))
       program.addStatement(getSourceLine(*statement));

@@ -85,12 +85,10 @@ Result<> Scheduler::startBlock() {
     spare = std::make_unique<Block>(program, launch, memory, shared, counters);
   uint64_t index = takeIndex();
   spare->restart(delinearize(index, grid));
-  Result<bool> hasEnded = spare->run(random);
+  bool hasEnded = TRY(spare->run(random));
+  finished += hasEnded;
+  hasWaited |= !hasEnded;
   if (!hasEnded)
-    return hasEnded.error();
-  finished += *hasEnded;
-  hasWaited |= !*hasEnded;
-  if (!*hasEnded)
     waiting[index] = std::move(spare);
   return {};
 }
@@ -100,10 +98,7 @@ Result<> Scheduler::runRound() {
   if (runsBackwards)
     std::ranges::reverse(order);
   for (uint64_t index : order) {
-    Result<bool> hasEnded = waiting[index]->run(random);
-    if (!hasEnded)
-      return hasEnded.error();
-    if (*hasEnded)
+    if (TRY(waiting[index]->run(random)))
       spare = std::move(waiting.extract(index).mapped());
   }
   // A chain of waits ends in one round, if that goes the chain's way.
@@ -116,13 +111,11 @@ Result<> Scheduler::runRound() {
 Result<> Scheduler::run() {
   while (finished < count) {
     uint64_t before = finished;
-    if (Result<> done = runRound(); !done)
-      return done;
+    TRY(runRound());
     // While none ends, their number doubles.
     size_t wanted = std::min(2 * waiting.size() + 1, maxResidentBlocks);
     while (finished == before && started < count && waiting.size() < wanted)
-      if (Result<> done = startBlock(); !done)
-        return done;
+      TRY(startBlock());
   }
   return {};
 }

@@ -84,21 +84,15 @@ static Result<> runText(llvm::StringRef code, llvm::StringRef entry,
     return Error{ErrorKind::Simulation,
                  "the code starts with a byte order mark"};
   bool isNVIDIA = isPTX(code);
-  Result<Module> module = isNVIDIA ? decodePTX(code) : decodeAMDGPU(code);
-  if (!module)
-    return module.error();
-  const Program *program = module->findKernel(entry);
+  Module module = TRY(isNVIDIA ? decodePTX(code) : decodeAMDGPU(code));
+  const Program *program = module.findKernel(entry);
   if (!program)
-    return Error{ErrorKind::Simulation, module->describeMissing(entry)};
+    return Error{ErrorKind::Simulation, module.describeMissing(entry)};
 
   const Device &device =
-      chooseDevice(isNVIDIA ? cudaDevices() : hipDevices(), module->target);
-  if (Result<> accepted = device.checkLaunch(*program, launch); !accepted)
-    return accepted;
-  Result<std::vector<uint8_t>> buffer = packChecked(*program, arguments);
-  if (!buffer)
-    return buffer.error();
-  launch.arguments = std::move(*buffer);
+      chooseDevice(isNVIDIA ? cudaDevices() : hipDevices(), module.target);
+  TRY(device.checkLaunch(*program, launch));
+  launch.arguments = TRY(packChecked(*program, arguments));
   if (!isNVIDIA)
     addHiddenArguments(amdgpu::inferMetadata(*program), launch);
   return ThreadState::get().run(*program, std::move(launch));

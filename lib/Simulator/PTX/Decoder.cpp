@@ -396,26 +396,23 @@ Result<> Decoder::decode() {
 
 tilec::Result<tilec::sim::Module> tilec::sim::decodePTX(StringRef text) {
   auto copy = std::make_shared<const std::string>(text);
-  Result<ptx::Module> syntax = ptx::parse(*copy);
-  if (!syntax)
-    return syntax.error();
-  Module module{syntax->target.str()};
-  for (const ptx::Variable &variable : syntax->variables)
+  ptx::Module syntax = TRY(ptx::parse(*copy));
+  Module module{syntax.target.str()};
+  for (const ptx::Variable &variable : syntax.variables)
     if (variable.space == "global" || variable.space == "const")
       module.variables[variable.name.str()] =
           std::make_shared<std::vector<uint8_t>>(
               ptx::getInitialBytes(variable));
-  for (const ptx::Entry &entry : syntax->entries) {
+  for (const ptx::Entry &entry : syntax.entries) {
     Program &program = module.kernels.emplace_back();
     program.describe = makeDescriber(entry, copy);
     for (const ptx::Statement &statement : entry.statements)
       program.addStatement(
-          {syntax->sourceFiles[statement.sourceFile], statement.sourceLine});
-    ptx::Decoder decoder(*syntax, entry, program);
+          {syntax.sourceFiles[statement.sourceFile], statement.sourceLine});
+    ptx::Decoder decoder(syntax, entry, program);
     for (const auto &[name, memory] : module.variables)
       decoder.place(name, memory);
-    if (Result<> done = decoder.decode(); !done)
-      return done.error();
+    TRY(decoder.decode());
   }
   return module;
 }

@@ -37,10 +37,6 @@ def _describe_config(config: Config) -> str:
     return ", ".join(f"{key}={config[key]!r}" for key in sorted(config)) or "default"
 
 
-def _round_up(extent: int) -> int:
-    return extent and 1 << (extent - 1).bit_length()
-
-
 class TunedKernel(_native.TunedDispatcher):
     """What `autotune` makes of a kernel. `ct.launch` takes it, without the tuned arguments.
 
@@ -108,7 +104,8 @@ class TunedKernel(_native.TunedDispatcher):
 
     def _classify(self, launch: Launch, args: Sequence[object]) -> str:
         if self._key is None:
-            shapes = ("x".join(str(_round_up(n)) for n in shape) or "1" for shape in launch.shapes)
+            classes = (map(_native.get_extent_class, shape) for shape in launch.shapes)
+            shapes = ("x".join(map(str, extents)) or "1" for extents in classes)
             return f"up to {', '.join(shapes)} for ({launch.signature})"
         value = self._key(*args)
         try:

@@ -40,8 +40,8 @@ TargetAttr getTarget(mlir::Operation *op);
 mlir::LogicalResult requireTarget(tile::KernelOp kernel);
 void setTarget(tile::KernelOp kernel, TargetAttr target);
 
-/// On a kernel that may be launched by other code than tilec's, which passes
-/// nothing but the kernel's own arguments.
+/// The symbol of a kernel that may be launched by other code than tilec's,
+/// which passes nothing but the kernel's own arguments.
 constexpr llvm::StringLiteral standaloneName = "tilegpu.standalone";
 
 using tile::containsAny;
