@@ -13,7 +13,7 @@ config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = f"{config.tilec_build_dir}/test"
-config.substitutions.append(("%examples", str(Path(__file__).parents[1] / "examples")))
+config.substitutions.append(("%kernels", f"{config.test_source_root}/Inputs/whole_kernels.py"))
 
 tools = [f"{config.tilec_build_dir}/bin", config.llvm_tools_dir]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])

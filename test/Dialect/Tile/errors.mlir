@@ -171,3 +171,86 @@ tile.kernel @k() {
 tile.kernel @k(%i: i32 {tile.small}) {
   tile.return
 }
+
+// -----
+
+!vector = !tile.array<f32, [?], [1]>
+tile.kernel @k(%a: !vector, %i: i32) {
+  // expected-error @below {{has a tile of rank 2 for an array of rank 1}}
+  %0 = tile.load %a[%i] : !vector[i32] -> tensor<2x2xf32>
+  tile.return
+}
+
+// -----
+
+!vector = !tile.array<f32, [?], [1]>
+tile.kernel @k(%a: !vector, %i: i32) {
+  // expected-error @below {{pads 'tensor<2xf32>' with 'f64'}}
+  %0 = tile.load %a[%i] padding(0.0 : f64) : !vector[i32] -> tensor<2xf32>
+  tile.return
+}
+
+// -----
+
+!vector = !tile.array<f32, [?], [1]>
+tile.kernel @k(%a: !vector, %i: i32) {
+  // expected-error @below {{which is not a number}}
+  %0 = tile.load %a[%i] padding("zero") : !vector[i32] -> tensor<2xf32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @k() {
+  // expected-error @below {{has rank 1, not}}
+  %0 = tile.iota : tensor<2x2xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @k() {
+  %t = tile.iota : tensor<4xi32>
+  // expected-error @below {{needs one element, not}}
+  %0 = tile.item %t : tensor<4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @k(%i: i32) {
+  %t = tile.iota : tensor<4xi32>
+  // expected-error @below {{needs an axis below 1}}
+  %0 = tile.extract %t at %i along 1 : tensor<4xi32> -> tensor<1xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @k() {
+  %t = tile.iota : tensor<4xi32>
+  // expected-error @below {{needs ascending axes below 1}}
+  %0 = tile.reduce %t over [1] : tensor<4xi32> -> tensor<1xi32> {
+  ^bb0(%x: i32, %y: i32):
+    tile.yield %x : i32
+  }
+  tile.return
+}
+
+// -----
+
+tile.kernel @k() {
+  %t = tile.iota : tensor<4xi32>
+  %u = tile.iota : tensor<8xi32>
+  // expected-error @below {{takes tiles of one shape}}
+  tile.probe 1(%t, %u : tensor<4xi32>, tensor<8xi32>)
+  tile.return
+}
+
+// -----
+
+tile.kernel @k(%x: f32) {
+  // expected-error @below {{cannot hold float16}}
+  %0 = tile.convert %x "float16" to "float32" nearest_even : f32 -> f32
+  tile.return
+}

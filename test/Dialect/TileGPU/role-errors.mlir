@@ -140,3 +140,14 @@ tile.kernel @k(%c: i1) {
   tilegpu.tensor_mma %a, %a, %a if %c {instruction = #small} : !tile, !tile, !tile
   tile.return
 }
+
+// -----
+
+!vector = !tile.array<f32, [?], [1]>
+!shared = !tilegpu.shared<tensor<2xf32>, [1]>
+tile.kernel @k(%a: !vector, %i: i32, %c: i1) {
+  %stage = tilegpu.alloc : !shared
+  // expected-error @below {{needs a tma_issue round it, or a kernel with roles}}
+  tilegpu.tma_load %a[%i] to %stage if %c : !vector[i32], !shared
+  tile.return
+}

@@ -32,6 +32,13 @@ def Tile_KernelOp : Tile_Op<"kernel", [
     a pointer, whose memory is reached through subarrays. Its `index` is 32 only
     if that memory spans fewer than 2^31 bytes. An array with the attribute
     `tile.small` spans fewer than 2^31 elements.
+
+    ```mlir
+    tile.kernel @nothing(%a: !tile.array<f32, [?], [1]>, %n: i32 {tile.divisor = 16 : i64})
+        attributes {num_warps = 4 : i32} {
+      tile.return
+    }
+    ```
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name,
@@ -117,6 +124,11 @@ def Tile_SubarrayOp : Tile_Op<"subarray", [Pure, AttrSizedOperandSegments]> {
     Starts `offset` elements after the first of `source`. Nothing checks that it
     lies within `source`, or that what its type promises is true. Its own
     elements may be of another type. Addresses wrap round at 2^64.
+
+    ```mlir
+    %column = tile.subarray %a offset %at extents [%n : i32] strides [%s : i32]
+        : !matrix -> !tile.array<f32, [?], [?]>
+    ```
   }];
   let arguments = (ins Tile_ArrayType:$source, I64:$offset,
                        Variadic<Tile_Index>:$extents,
@@ -188,7 +200,12 @@ def Tile_LoadOp : Tile_Op<"load", [Tile_AccessOpInterface]> {
     is a `tile.item` of a tile with unit extents.
 
     Hints never change a result. `latency` says how long the data may take to
-    come, from 1 to 10, and `no_bulk` keeps it from a bulk copy engine.
+    come, from 1 to 10, and `no_bulk` keeps it from TMA.
+
+    ```mlir
+    // Rows 64 * i to 64 * i + 63, and columns 32 * j to 32 * j + 31.
+    %t = tile.load %a[%i, %j] padding(0.0 : f32) : !matrix[i32, i32] -> tensor<64x32xf32>
+    ```
   }];
   let arguments = (ins
     Arg<Tile_ArrayType, "", [MemRead]>:$array,
@@ -210,6 +227,10 @@ def Tile_StoreOp : Tile_Op<"store", [Tile_AccessOpInterface]> {
   let summary = "Writes one tile of an array";
   let description = [{
     The inverse of `tile.load`. Elements outside the array are dropped.
+
+    ```mlir
+    tile.store %t, %a[%i, %j] : tensor<64x32xf32>, !matrix[i32, i32]
+    ```
   }];
   let arguments = (ins
     Tile_Tile:$value,
@@ -233,6 +254,11 @@ def Tile_GatherOp : Tile_Op<"gather", [
     index, and `padding`, is a scalar or has the result's shape. The result is
     `padding` where `mask` is false or, unless `unchecked`, where a coordinate
     is negative or too large. Unchecked coordinates are signed.
+
+    ```mlir
+    %g = tile.gather %a[%i, %columns] padding(%zero : f32) mask(%m : tensor<8xi1>)
+        : !matrix[i32, tensor<8xi32>] -> tensor<8xf32>
+    ```
   }];
   let arguments = (ins
     Arg<Tile_ArrayType, "", [MemRead]>:$array,
@@ -258,6 +284,10 @@ def Tile_ScatterOp : Tile_Op<"scatter", [
   let description = [{
     The inverse of `tile.gather`. Where coordinates repeat, any one of their
     values is kept.
+
+    ```mlir
+    tile.scatter %g, %a[%i, %columns] : tensor<8xf32>, !matrix[i32, tensor<8xi32>]
+    ```
   }];
   let arguments = (ins
     Tile_Tile:$value,
@@ -292,6 +322,11 @@ def Tile_AtomicOp : Tile_Op<"atomic", [AttrSizedOperandSegments,
     | `add` | of 32 or 64 bits; f16, bf16 |
     | `exchange`, `compare_exchange` | of 16, 32 or 64 bits |
     | the others | i32, i64 |
+
+    ```mlir
+    %old = tile.atomic add relaxed device %g, %a[%i, %columns]
+        : tensor<8xf32>, !matrix[i32, tensor<8xi32>]
+    ```
   }];
   let arguments = (ins
     Tile_AtomicKind:$kind,
@@ -379,6 +414,11 @@ def Tile_ReshapeOp : Tile_ViewOp<"reshape"> {
 
 def Tile_PermuteOp : Tile_ViewOp<"permute"> {
   let summary = "Reorders axes: axis `i` of the result is axis `axes[i]`";
+  let description = [{
+    ```mlir
+    %p = tile.permute %t, [1, 0] : tensor<64x32xf32> -> tensor<32x64xf32>
+    ```
+  }];
   let arguments = (ins Tile_Tile:$source, DenseI64ArrayAttr:$axes);
   let assemblyFormat = [{
     $source `,` $axes attr-dict `:` type($source) `->` type($result)
@@ -390,6 +430,10 @@ def Tile_ExtractOp : Tile_Op<"extract", [
   let summary = "The elements at one position of an axis, which stays as 1";
   let description = [{
     `index` counts modulo the axis's extent.
+
+    ```mlir
+    %row = tile.extract %t at %i along 0 : tensor<64x32xf32> -> tensor<1x32xf32>
+    ```
   }];
   let arguments = (ins Tile_Tile:$source, I32:$index, I32Attr:$axis);
   let results = (outs Tile_Tile:$result);
@@ -441,6 +485,14 @@ def Tile_ScanOp : Tile_Op<"scan", [
     first arguments stand for the earlier elements, which with `reverse` are
     those at higher positions. `identities` has a number for each source, and
     is only ever passed as the first arguments.
+
+    ```mlir
+    %sums = tile.scan %g along 0 from [0.0 : f32] : tensor<8xf32> -> tensor<8xf32> {
+    ^bb0(%x: f32, %y: f32):
+      %z = arith.addf %x, %y : f32
+      tile.yield %z : f32
+    }
+    ```
   }];
   let arguments = (ins Variadic<Tile_Tile>:$sources, I32Attr:$axis,
                        ArrayAttr:$identities, UnitAttr:$reverse);
@@ -479,6 +531,10 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
     or by a float8_e8m0fnu in an i8. An operand's i8 is then two float4_e2m1fn.
     With `paired`, `rhs` is this block's half of the columns, and the other
     block of its pair has the rest.
+
+    ```mlir
+    %c = tile.mma %t, %p, %acc : tensor<64x32xf32>, tensor<32x64xf32> -> tensor<64x64xf32>
+    ```
   }];
   let arguments = (ins Tile_Tile:$lhs, Tile_Tile:$rhs, Tile_Tile:$acc,
                        Variadic<Tile_Tile>:$scales,
@@ -534,6 +590,10 @@ def Tile_PrintOp : Tile_Op<"print", [MemoryEffects<[MemWrite]>]> {
     `format` is C's, with a conversion for each argument: one with `ll` for an
     i64, and one of a float for an f64. With `unfinished`, the next print
     continues this one, and a target may keep other blocks from coming between.
+
+    ```mlir
+    tile.print "at %lld\n" (%at : i64)
+    ```
   }];
   let arguments = (ins StrAttr:$format, Variadic<AnyTypeOf<[I64, F64]>>:$arguments,
                        UnitAttr:$unfinished);

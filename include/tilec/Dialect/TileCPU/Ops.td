@@ -124,6 +124,10 @@ def TileCPU_BoundsOp : TileCPU_Op<"bounds", [Pure]> {
   let summary = "A mask that holds where each coordinate is below its limit";
   let description = [{
     Each limit is from 0 to the axis's extent. Inside, a nest tests nothing.
+
+    ```mlir
+    %inside = tilecpu.bounds [%rows, %columns] : tensor<64x64xi1>
+    ```
   }];
   let arguments = (ins Variadic<I32>:$limits);
   let results = (outs Tile_TileOf<[I1]>:$result);
@@ -170,6 +174,10 @@ def TileCPU_PackOp : TileCPU_Op<"pack", [
   let description = [{
     Rows are cut into pieces of `panel` columns, and the pieces that lie under
     one another are stored together.
+
+    ```mlir
+    %packed = tilecpu.pack %b panel 32 : tensor<64x128xf16> -> tensor<64x128xf32>
+    ```
   }];
   let arguments = (ins Tile_Tile:$source, I32Attr:$panel, UnitAttr:$is_unsigned);
   let results = (outs Tile_Tile:$result);
@@ -193,6 +201,11 @@ def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
 
     With `pairs`, both operands come from `tilecpu.pair`: of bfloat16 if the sums
     are floats, and otherwise of integers.
+
+    ```mlir
+    %sums = tilecpu.product %acc plus %a packed(%packed : tensor<64x128xf32>) to [%m, %n, %k]
+        {band = 8 : i32} : tensor<32x64xf32> -> tensor<32x128xf32>
+    ```
   }];
   let arguments = (ins
     Tile_Tile:$acc, Tile_Tile:$lhs, Optional<Tile_Tile>:$packed,
@@ -223,6 +236,10 @@ def TileCPU_PrefetchOp : TileCPU_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
   let description = [{
     `tile` is the result of a load or a gather, whose addresses will then be
     `distance` bytes higher. That is a guess, which cannot change a result.
+
+    ```mlir
+    tilecpu.prefetch %row ahead %stride : tensor<1x1024xf32>
+    ```
   }];
   let arguments = (ins Tile_Tile:$tile, I64:$distance);
   let assemblyFormat = "$tile `ahead` $distance attr-dict `:` type($tile)";

@@ -48,6 +48,11 @@ def TileGPU_ConvertOp : TileGPU_Op<"convert", [AlwaysSpeculatable, HasBarrier]> 
     Costs nothing if every thread keeps its elements. Otherwise allocation
     gives it `scratch`, which it writes and reads with a barrier in between,
     once for each round that the scratch's layout calls for.
+
+    ```mlir
+    %by_columns = tilegpu.convert %by_rows through %scratch : !shared
+        : tensor<64x64xf32, #rows> -> tensor<64x64xf32, #columns>
+    ```
   }];
   let arguments = (ins TileGPU_Tile:$source,
       Arg<Optional<TileGPU_SharedType>, "", [StartsWriting, EndsReading]>:$scratch);
@@ -65,6 +70,10 @@ def TileGPU_SliceOp : TileGPU_Op<"slice", [Pure, SameOperandsAndResultElementTyp
   let summary = "One of the equal parts of a tile along an axis";
   let description = [{
     Each thread must hold the same elements of every part.
+
+    ```mlir
+    %right = tilegpu.slice %t axis 1 part 1 : tensor<64x64xf32, #l> -> tensor<64x32xf32, #m>
+    ```
   }];
   let arguments = (ins TileGPU_Tile:$source, TileGPU_Count:$axis, TileGPU_Count:$part);
   let results = (outs TileGPU_Tile:$result);
@@ -137,6 +146,12 @@ def TileGPU_MmaWaitOp : TileGPU_Op<"mma_wait", [
   let description = [{
     Gives the value of `product`, which must be among those. They count as
     reading their `buffers` until here.
+
+    ```mlir
+    %started = tilegpu.mma %a, %b, %acc {instruction = #wgmma} : !shared, !shared -> !sums
+    %sums = tilegpu.mma_wait %started reading(%a, %b) pending 0
+        : (!sums, !shared, !shared) -> !sums
+    ```
   }];
   let arguments = (ins Optional<TileGPU_Tile>:$product,
                        Arg<Variadic<TileGPU_SharedType>, "", [EndsReading]>:$buffers,
@@ -180,6 +195,11 @@ def TileGPU_StageOp : TileGPU_Op<"stage", [Pure]> {
   let description = [{
     The result may see the same bytes under another shape and layout, which is
     how a reshape or a transposition on the way to a product costs nothing.
+
+    ```mlir
+    %ring = tilegpu.alloc {stages = 3 : i32} : !shared
+    %stage = tilegpu.stage %ring[%i] : !shared -> !transposed
+    ```
   }];
   let arguments = (ins TileGPU_SharedType:$buffer, I32:$index);
   let results = (outs TileGPU_SharedType:$result);
@@ -208,6 +228,15 @@ def TileGPU_CopyAsyncOp : TileGPU_Op<"copy_async", [SingleBlock, RecursiveMemory
     The body is one `tile.load` or `tile.gather` that pads with zero bits, and
     a yield of it. Unless `enabled`, nothing is read and `target` is filled with
     zeros. The data is there after a `commit`, a `wait` and a barrier.
+
+    ```mlir
+    tilegpu.copy_async %stage if %more : !shared {
+      %t = tile.load %a[%i, %k] : !matrix[i32, i32] -> !tile
+      tilegpu.yield %t : !tile
+    }
+    tilegpu.commit
+    tilegpu.wait %ring pending 1 : !shared
+    ```
   }];
   let arguments = (ins Arg<TileGPU_SharedType, "", [StartsWriting]>:$target, I1:$enabled);
   let regions = (region SizedRegion<1>:$region);
@@ -284,6 +313,13 @@ def TileGPU_TMAIssueOp : TileGPU_Op<"tma_issue", [
   let description = [{
     With `after_readers`, each warp releases the stage here, and the last to do
     so starts the loads. Nothing happens unless `enabled`.
+
+    ```mlir
+    tilegpu.tma_issue %mbarriers[%i] if %more : !mbarriers {
+      tilegpu.tma_load %a[%row, %k] to %stage if %true : !matrix[i32, i32], !shared
+    }
+    tilegpu.mbarrier_wait %mbarriers[%i] parity %phase : !mbarriers
+    ```
   }];
   let arguments = (ins Arg<TileGPU_SharedType, "", [EndsReading]>:$mbarriers,
                        I32:$stage, I1:$enabled, UnitAttr:$after_readers);
@@ -374,10 +410,20 @@ def TileGPU_ChannelOp : TileGPU_Op<"channel"> {
   let summary = "Readies two mbarriers for each stage, by which two parties hand it to and fro";
   let description = [{
     A party is one role or more. Party 0 may acquire each stage at once. After
-    that, a party can acquire it when the other has released it, which takes
-    `arrivals[party]`. The even block of a pair also awaits `relays[party]`.
+    that, party `p` can acquire it when the other has released it, which takes
+    `arrivals[p]`. The even block of a pair also awaits `relays[party]`.
 
     With several stages, each goes there and back once for each `next_stage`.
+
+    ```mlir
+    tilegpu.channel %mbarriers arrivals [1, 4] relays [0, 0] : !mbarriers
+    // In party 0, which has four warps. Party 1 reads between an acquire and a release of its own.
+    %i = tilegpu.next_stage %mbarriers : !mbarriers
+    %stage = tilegpu.stage %ring[%i] : !shared -> !shared
+    tilegpu.acquire %mbarriers[%i] as 0(%ring) : !mbarriers(!shared)
+    tilegpu.write %t, %stage : !tile, !shared
+    tilegpu.release %mbarriers[%i] as 0(%ring) after threads : !mbarriers(!shared)
+    ```
   }];
   let arguments = (ins Arg<TileGPU_SharedType, "", [WritesUnderMBarrier]>:$mbarriers,
                        ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<2>]>:$arrivals,

@@ -1,0 +1,5 @@
+from slopes import SLOPE
+
+
+def activate(t):
+    return SLOPE * t
