@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import processes
 import tilec as ct
 from installation import CC, CXX, build_program, succeed
 from kernels import add
+from pipelines import integers, nans, product
 
 OFFSET = 1
 CPU_TARGETS = ct._native.get_bundle_targets(["cpu"])
@@ -309,3 +311,17 @@ def test_a_processor_gets_only_code_that_it_can_run(tmp_path):
     )
     message, _ = processes.run(script, GLIBC_TUNABLES="glibc.cpu.hwcaps=-AVX512F")
     assert message.endswith("for x86-64-v4, but the device runs x86-64-v3")
+
+
+def test_artifacts_of_the_second_format_still_run():
+    """They have a cluster, an early start, and a tensor map with an array's own strides."""
+    kernels = ct.bundle.load(Path(__file__).with_name("artifact-2.tilepack"))
+    a, b, x = integers(300, 456), integers(456, 264), integers(2, 300, 3, 64)
+    whole, corner, part = nans(300, 264), nans(128, 128), nans(64, 64)
+    with ct.simulate("sm_90"):
+        ct.launch(None, (2, 3), kernels["matmul"], (a, b, whole, 256, 128, 64))
+        ct.launch(None, (1,), kernels["dependent"], (a, b, corner, 64))
+        ct.launch(None, (1,), kernels["from_slice"], (x, b[:64, :64], part, 1, 37, 101, 2, 0))
+    np.testing.assert_array_equal(whole, product(a, b))
+    np.testing.assert_array_equal(corner, whole[:128, :128])
+    np.testing.assert_array_equal(part, product(x[1, 37:101, 2], b[:64, :64]))

@@ -1,4 +1,4 @@
-"""Runs the code of the pages that teach, as a reader would."""
+"""Runs the code of the pages that teach, as a reader would, and follows the manual's links."""
 
 import re
 import subprocess
@@ -41,3 +41,29 @@ def test_page_runs_and_prints_what_it_shows(name, tmp_path):
         output += result.stdout
     for block in find_blocks(page, "text"):
         assert block.strip() in output
+
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def find_anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in find_anchors(target)), (path, anchor)
+
+
+def test_the_table_has_every_setting():
+    sources = [*ROOT.glob("lib/**/*.cpp"), *ROOT.glob("python/bindings/*.cpp")]
+    sources += ROOT.glob("python/tilec/**/*.py")
+    # This one writes the names of the C interface.
+    sources.remove(ROOT / "lib/Artifact/CSource.cpp")
+    read = {x for path in sources for x in re.findall(r'"(TILEC_[A-Z_]*[A-Z])"', path.read_text())}
+    assert len(read) > 20
+    assert read <= set(re.findall(r"`(TILEC_\w+)`", (ROOT / "docs/settings.md").read_text()))
