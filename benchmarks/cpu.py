@@ -20,7 +20,7 @@ import kernels
 import launches
 import tilec as ct
 import tilec.torch
-from racing import PYTORCH, Contestants, Problem, compare, keep_freed_memory, race
+from racing import MATMUL_TILES, PYTORCH, Contestants, Problem, compare, keep_freed_memory, race
 from run import Row
 from workloads import Sizes
 
@@ -28,7 +28,6 @@ from workloads import Sizes
 BATCHES, LAUNCHES = 1000, 500
 GRAPH_LAUNCHES = 10
 
-MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 512, 256), (512, 512, 128), (512, 512, 256)]
 ATTENTION_TILES: list[Sizes] = [(128, 64), (256, 64), (256, 128), (512, 64), (512, 128)]
 ROW_KERNELS: dict[str, tuple[Sizes, list[Sizes]]] = {
     "softmax": ((4096, 4096), [()]),

@@ -20,6 +20,7 @@ import inference_kernels as kernels
 import tilec as ct
 from corpus.convolution import convolve
 from racing import (
+    MATMUL_TILES,
     PYTORCH,
     Contestants,
     Problem,
@@ -37,7 +38,6 @@ ROWS, ROW_LENGTHS = 4096, (768, 1000, 3072, 5120)
 # Every matrix of weights has this many inputs, and as many outputs as make this size.
 INPUTS, WEIGHT_BYTES, GROUP = 4096, 128 << 20, 128
 THIN_TILES = [(16, 4096), (64, 4096), (16, 1024), (64, 256)]
-MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 512, 256), (512, 512, 128), (512, 512, 256)]
 GPU_TILE = (128, 128, 32)
 
 

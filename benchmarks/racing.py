@@ -26,6 +26,7 @@ ROUNDS = 5
 RUNS, TURN_SECONDS = 5, 0.5
 # Long enough for the last contestant's idle threads to stop spinning.
 PAUSE_SECONDS = 0.15
+MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 512, 256), (512, 512, 128), (512, 512, 256)]
 
 PYTORCH = f"PyTorch {torch.__version__}"
 

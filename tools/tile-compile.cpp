@@ -148,6 +148,10 @@ static Result<> checkCombination(const Arguments &arguments,
   for (std::string option : {"--report", "--remarks"})
     if (arguments.has(option) && request.isBundle())
       return makeUsageError(option + " is about one kernel, and not a bundle");
+  for (std::string suffix : {".ptx", ".cubin", ".hsaco"})
+    if (request.output.ends_with(suffix) && !arguments.has("--target"))
+      return makeUsageError("a " + suffix +
+                            " file needs the --target of a GPU");
   if ((request.output == "-" || request.output.empty()) &&
       arguments.has("--depfile") && !arguments.has("--stamp"))
     return makeUsageError("--depfile needs a file as OUT, or --stamp");
@@ -159,10 +163,8 @@ parseSignatures(const std::vector<std::string> &texts) {
   if (texts.empty())
     return makeUsageError("--kernel SIGNATURE is required for Python source");
   std::vector<Signature> signatures;
-  for (const std::string &text : texts) {
-    Signature signature = TRY(Signature::parse(text));
-    signatures.push_back(std::move(signature));
-  }
+  for (const std::string &text : texts)
+    signatures.push_back(TRY(Signature::parse(text)));
   return signatures;
 }
 
@@ -184,15 +186,11 @@ static Result<Request> makeRequest(const Arguments &arguments) {
   request.hasRemarks = arguments.has("--remarks");
   TRY(checkCombination(arguments, request));
 
-  if (!request.file.ends_with(".mlir")) {
+  if (!request.file.ends_with(".mlir"))
     request.signatures = TRY(parseSignatures(arguments.getAll("--kernel")));
-  }
-  auto targets = getBundleTargets(arguments.has("--target")
-                                      ? arguments.getAll("--target")
-                                      : std::vector{request.options.target});
-  if (!targets)
-    return targets.error();
-  request.targets = std::move(*targets);
+  request.targets = TRY(getBundleTargets(
+      arguments.has("--target") ? arguments.getAll("--target")
+                                : std::vector{request.options.target}));
   request.jobs =
       TRY(arguments.has("-j") ? parseJobs(*arguments.get("-j")) : 0U);
   return request;

@@ -142,6 +142,7 @@ CacheSettings tilec::readCacheSettings(const CacheOverrides &overrides) {
   // As cuTile's variable is. A short word may well be meant as a folder.
   if (settings.directory.size() > 2 && meansOff(settings.directory)) {
     settings.directory.clear();
+    settings.hasNoRoot = true;
     settings.mode = std::min(settings.mode, CacheMode::Memory);
   }
   return settings;

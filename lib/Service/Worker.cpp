@@ -42,6 +42,8 @@ static Result<Response> answer(const SourceRequest &request) {
   headers.emplace_back("Tilec-Threads", std::to_string(artifact.threads));
   headers.emplace_back("Tilec-Shared-Bytes",
                        std::to_string(artifact.sharedBytes));
+  headers.emplace_back("Tilec-Cluster-Size",
+                       std::to_string(artifact.clusterSize));
   headers.emplace_back("Tilec-Tensor-Maps",
                        std::to_string(artifact.tensorMaps.size()));
   response.cache = result.cache;

@@ -43,7 +43,7 @@ def test_an_answer_is_what_tile_compile_makes(service, folder, target, emit, kin
         status, headers, body = service.compile(1, target=target, emit=emit)
         assert (status, body) == (200, image)
         assert (headers["Tilec-Cache"], headers["Tilec-Format"]) == (cache, kind)
-        for name in ("key", "entry", "threads", "shared_bytes"):
+        for name in ("key", "entry", "threads", "shared_bytes", "cluster_size"):
             assert headers["Tilec-" + name.replace("_", "-")] == str(facts[name])
 
 

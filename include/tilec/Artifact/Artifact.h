@@ -55,7 +55,7 @@ struct Artifact {
   std::optional<uint32_t> registers;
   std::optional<uint32_t> spillBytes;
 
-  /// The byte format, which docs/cache.md describes.
+  /// The byte format, which docs/formats.md describes.
   std::string serialize() const;
   static Result<Artifact> deserialize(std::string_view bytes);
 

@@ -43,8 +43,8 @@ struct Entry {
   /// Neither a payload nor its encoding may be longer.
   static constexpr size_t maxBytes = size_t(1) << 28;
 
-  /// The byte format, which docs/cache.md describes. Gives nothing if the entry
-  /// is too long.
+  /// The byte format, which docs/formats.md describes. Gives nothing if the
+  /// entry is too long.
   std::optional<std::string> encode() const;
 
   /// Gives nothing unless `bytes` are what `encode` made. Allocates at most

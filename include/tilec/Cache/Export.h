@@ -7,7 +7,7 @@
 
 namespace tilec {
 
-/// Many entries in one file, with an index; docs/cache.md has the format.
+/// Many entries in one file, with an index; docs/formats.md has the format.
 /// The file holds keys and no paths, and is read a piece at a time.
 class ExportFile final : public Store {
 public:

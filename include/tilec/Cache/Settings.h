@@ -39,10 +39,12 @@ struct CacheBounds {
   double cleanFactor = 0.2;
 };
 
-/// docs/cache.md names each setting and its variable. Empty text is unset.
+/// docs/settings.md names each setting and its variable. Empty text is unset.
 struct CacheSettings {
   CacheMode mode = CacheMode::Disk;
   std::string directory;
+  /// Whether `directory` was given as a word for no.
+  bool hasNoRoot = false;
   /// Holds the private folder.
   std::string temporaryDirectory;
   CacheBounds bounds;

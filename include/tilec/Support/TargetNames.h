@@ -9,7 +9,7 @@ namespace tilec {
 /// tilec's name for the target that other tools call `name`:
 ///
 ///     sm_90a, sm90, compute_90, 9.0   ->  sm_90
-///     sm_121                          ->  sm_120, whose cubins it runs
+///     sm_101                          ->  sm_110
 ///     gfx942:sramecc+:xnack-          ->  gfx942
 ///     x86_64_v3, arm64                ->  x86-64-v3, aarch64
 ///

@@ -73,8 +73,7 @@ void Translator::translateFailure(tile::FailOp op) {
   if (hasWgmma)
     emitter.getAsync().emitWaitForProducts({}, /*pending=*/0);
   // ptxas serialises the wgmma of a kernel that has a call anywhere, and
-  // ignores its
-  // setmaxnreg. But only tilec's own loader provides a record.
+  // ignores its setmaxnreg. But only tilec's own loader provides a record.
   bool prefersRecord =
       !emitter.printsFailures() ||
       ((hasWgmma || kernel.getWarpRoles()) && !kernel->hasAttr(standaloneName));

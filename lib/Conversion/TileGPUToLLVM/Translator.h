@@ -228,8 +228,7 @@ private:
   void translateInval(MBarrierInvalOp op);
   void translateTMAStore(TMAStoreOp op);
   /// Calls `copy` with the shared memory, tensor map and coordinates of each
-  /// box
-  /// that falls to this block.
+  /// box that falls to this block.
   void forEachBox(
       mlir::Value array, mlir::ValueRange indices, bool inElements,
       mlir::Value shared, unsigned sharedBy,

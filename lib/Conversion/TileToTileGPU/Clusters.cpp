@@ -67,6 +67,10 @@ static void splitAcrossCluster(tile::KernelOp kernel) {
   if (bits) {
     kernel.setNumCtas(1U << bits);
     kernel.setWarpRoles(true);
+    kernel.walk([](tile::AtomicOp atomic) {
+      if (atomic.getScope() == tile::MemoryScope::Block)
+        atomic.setScope(tile::MemoryScope::Device);
+    });
   }
   if (1U << bits != wanted)
     tile::missed(

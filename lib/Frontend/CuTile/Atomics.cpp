@@ -44,8 +44,13 @@ static FailureOr<MemoryScope> getScope(Call &call) {
   if (!call.has("memory_scope"))
     return MemoryScope::Device;
   StringRef name = TRY(call.getMember("memory_scope", "MemoryScope"));
-  if (name == "NONE")
-    return call.reject("memory_scope", "BLOCK, CLUSTER, DEVICE or SYS");
+  if (name == "NONE") {
+    auto place = call.at("memory_scope");
+    return call.b.fail(ErrorKind::Type,
+                       "{0}() with a memory_order needs a memory_scope: BLOCK, "
+                       "CLUSTER, DEVICE or SYS",
+                       call.callee);
+  }
   // A wider scope is always correct, and no target has one for a cluster here.
   return llvm::StringSwitch<MemoryScope>(name)
       .Case("BLOCK", MemoryScope::Block)

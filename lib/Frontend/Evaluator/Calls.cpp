@@ -116,6 +116,9 @@ FailureOr<Value> Evaluator::evaluateCall(const Expr &expr, bool *isUnrolled) {
     if (isKeyword(named->name))
       return evaluateKeyword(named->name, expr, isUnrolled);
     // The missing function is the cause, whatever is wrong in its arguments.
+    if (!findBuiltin(named->name) && isStatic && b.canEmit())
+      return b.fail(ErrorKind::Unsupported, "calling {0} needs Python",
+                    Value(*named));
     if (!findBuiltin(named->name))
       return callBuiltin(b, named->name, {});
     if (named->name == b.rules->traits.staticAssertion &&

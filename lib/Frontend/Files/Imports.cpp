@@ -65,7 +65,8 @@ Lookup Module::evaluateImport(const Stmt &stmt, const ImportedName &imported,
   if (module && !*module)
     module = fail("the module '" + imported.module +
                   (importer.mayOpenFiles
-                       ? "' was not found; give its folder with -I"
+                       ? "' was not found; give its folder with -I, or use "
+                         "ct.compile from Python if it has to be run"
                        : "' cannot be imported here; put what the kernel needs "
                          "of it in the same source"));
   if (!module && isStar) {

@@ -80,8 +80,7 @@ struct InstructionList {
   }
 
   /// A lane has the scale of its line, and of one block of 32 elements. An i8
-  /// is
-  /// two 4-bit floats as an operand, and a power of two as a scale.
+  /// is two 4-bit floats as an operand, and a power of two as a scale.
   void addScaledMFMA(Type operand, Index depth) {
     for (Index side : {32, 16}) {
       Index count = chip.lanes / side;

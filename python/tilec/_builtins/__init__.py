@@ -1,4 +1,4 @@
-"""The signatures of the functions that kernels call; lib/Frontend/Builtins implements them."""
+"""The signatures of the functions that kernels call; lib/Frontend/CuTile implements them."""
 
 # ruff: noqa: F403
 

@@ -32,6 +32,19 @@ tile.kernel @rows_then_pairs(%a: !in, %out: !out, %n: i32)
   tile.return
 }
 
+// What was one block is now two.
+// CHECK-LABEL: @an_atomic_reaches_further
+// CHECK-SAME: num_ctas = 2
+// CHECK: tile.atomic add relaxed device
+tile.kernel @an_atomic_reaches_further(%a: !in, %out: !out, %n: i32) attributes {num_ctas = 2 : i32} {
+  %zeros = arith.constant dense<0.0> : !sums
+  %x = tile.load %a[%n, %n] : !in[i32, i32] -> !tall
+  %y = tile.load %a[%n, %n] : !in[i32, i32] -> !tile
+  %sum = tile.mma %x, %y, %zeros : !tall, !tile -> !sums
+  %old = tile.atomic add relaxed block %sum, %out[%n, %n] : !sums, !out[i32, i32]
+  tile.return
+}
+
 // CHECK-LABEL: @no_product
 // CHECK-NOT: num_ctas
 // CHECK-NOT: tilegpu.rank

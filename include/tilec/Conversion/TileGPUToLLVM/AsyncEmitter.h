@@ -62,9 +62,8 @@ public:
   virtual void emitInit(llvm::Value *mbarrier, llvm::Value *arrivals) = 0;
   virtual void emitInval(llvm::Value *mbarrier) = 0;
   /// True for every `count`th call on `mbarrier`, by whichever thread, as
-  /// counted
-  /// in the word 8 bytes behind it. What the other callers did before theirs
-  /// then happens before what this one does next.
+  /// counted in the word 8 bytes behind it. What the other callers did before
+  /// theirs then happens before what this one does next.
   virtual llvm::Value *emitRelease(llvm::Value *mbarrier, unsigned count) = 0;
   virtual void emitArrive(llvm::Value *mbarrier, unsigned count = 1) = 0;
 
@@ -82,8 +81,8 @@ public:
   /// Makes a pointer argument stand for a tensor map that is passed by value.
   virtual void declareTensorMap(llvm::Argument &map) = 0;
   /// Copies the box at `coordinates`, which go from the fastest axis on. If
-  /// there
-  /// are `blocks`, an i16 with a bit for each rank, it goes to all of those.
+  /// there are `blocks`, an i16 with a bit for each rank, it goes to all of
+  /// those.
   virtual void emitTMALoad(llvm::Value *to, llvm::Value *map,
                            ValuesRef coordinates, llvm::Value *mbarrier,
                            llvm::Value *blocks) = 0;

@@ -78,8 +78,7 @@ public:
   virtual bool printsFailures() const { return true; }
 
   /// One matrix instruction, on the elements that its layouts name. `scales`
-  /// has
-  /// an i32 for each operand, or nothing.
+  /// has an i32 for each operand, or nothing.
   virtual Values emitMma(tilegpu::InstructionAttr instruction, ValuesRef lhs,
                          ValuesRef rhs, ValuesRef acc, ValuesRef scales) = 0;
 
