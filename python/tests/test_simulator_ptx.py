@@ -73,6 +73,10 @@ FAULTS = {
         "shfl.sync.idx.b32 %r0, %r1, 0, 31, -1; st.global.b32 [%g], %r0;",
         "uninitialized value: global store",
     ),
+    "poison through a carry": (
+        "and.b32 %r1, %r1, 1; add.u32 %r1, %r1, 7; shr.u32 %r0, %r1, 3; st.global.b32 [%g], %r0;",
+        "uninitialized value: global store",
+    ),
     "poisoned address": ("ld.shared.b32 %r0, [%r1];", "uninitialized value used as an address"),
     "poisoned condition": ("@%p1 ret;", "uninitialized value used as a condition"),
     "load after another warp's store": (EXCHANGE.format("", 128), "race: shared"),
@@ -209,6 +213,7 @@ RESULTS = {
         9,
     ),
     "poison that is not selected": ("setp.eq.u32 %p0, 0, 0; selp.b32 %r0, 4, %r1, %p0;", 4),
+    "poison above a sum": ("shl.b32 %r1, %r1, 8; add.u32 %r1, %r1, 7; and.b32 %r0, %r1, 255;", 7),
     "lanes meet again after a loop": (
         "mov.b32 %r1, 0; L: add.u32 %r1, %r1, 1; setp.le.u32 %p0, %r1, %t; @%p0 bra L;"
         "shfl.sync.bfly.b32 %r0, %r1, 1, 31, -1;",

@@ -29,6 +29,9 @@ constexpr Handler onValues = lanewise<[](Inputs x, Mode m) -> uint64_t {
 template <LaneFunction Function>
 constexpr Handler onBits = lanewise<Function, Spread::Dependent>;
 
+template <LaneFunction Function>
+constexpr Handler withCarries = lanewise<Function, Spread::Upward>;
+
 static uint64_t compare(Inputs x, Mode m) {
   Wide a = valueOf(x.a, m.source);
   Wide b = valueOf(x.b, m.source);
@@ -60,9 +63,9 @@ Handler handlerFor(IntOp op) {
   case IntOp::Clamp:
     return onValues<[](Wide a, Wide, Mode m) { return saturate(a, m.result); }>;
   case IntOp::Add:
-    return lanewise<[](Inputs x, Mode) { return x.a + x.b; }>;
+    return withCarries<[](Inputs x, Mode) { return x.a + x.b; }>;
   case IntOp::Subtract:
-    return lanewise<[](Inputs x, Mode) { return x.a - x.b; }>;
+    return withCarries<[](Inputs x, Mode) { return x.a - x.b; }>;
   case IntOp::SaturatingAdd:
     return onValues<[](Wide a, Wide b, Mode m) {
       return saturate(a + b, m.result);
@@ -72,7 +75,7 @@ Handler handlerFor(IntOp op) {
       return saturate(a - b, m.result);
     }>;
   case IntOp::MultiplyAdd:
-    return lanewise<[](Inputs x, Mode m) {
+    return withCarries<[](Inputs x, Mode m) {
       return (extend(x.a, m.source) * extend(x.b, m.source)) + x.c;
     }>;
   case IntOp::MultiplyHigh:

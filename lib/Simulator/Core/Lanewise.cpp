@@ -7,10 +7,10 @@ void executeWithPoison(Warp &warp, const Instruction &inst,
   uint64_t mask = lowMask(inst.mode.result.bits);
   for (unsigned lane : Lanes{warp.active}) {
     std::array<Word, 4> words;
-    bool isPoisoned = false;
+    uint64_t poison = 0;
     for (unsigned i = 0; i < words.size(); ++i) {
       words[i] = warp.regs.get(inst.inputs[i], lane);
-      isPoisoned |= words[i].poison != 0;
+      poison |= words[i].poison;
     }
 
     // Bit i of `choice` sets or clears the poisoned bits of input i.
@@ -22,9 +22,11 @@ void executeWithPoison(Warp &warp, const Instruction &inst,
       return function({pick(0), pick(1), pick(2), pick(3)}, inst.mode) & mask;
     };
     Word result{evaluate(0)};
-    if (isPoisoned && spread == Spread::All)
+    if (poison && spread == Spread::All)
       result.poison = mask;
-    else if (isPoisoned)
+    else if (spread == Spread::Upward)
+      result.poison = (poison | -poison) & mask;
+    else if (poison)
       for (unsigned choice = 1; choice < 16; ++choice)
         result.poison |= evaluate(choice) ^ result.bits;
     warp.regs.set(inst.outputs[0], lane, result);

@@ -19,6 +19,8 @@ enum class Spread : uint8_t {
   /// Those that change with it. For functions that move or mask bits, so that
   /// half a register can be used while the other half is poisoned.
   Dependent,
+  /// Its lowest and all above, where a carry could reach.
+  Upward,
 };
 
 void executeWithPoison(Warp &warp, const Instruction &inst,
