@@ -21,4 +21,7 @@ include(TilecInstall)
 if(TILEC_BUILD_TESTS)
   add_subdirectory(test)
   add_subdirectory(unittests)
+  # For `make lint`.
+  add_library(tidy-scope MODULE EXCLUDE_FROM_ALL cmake/TidyScope.cpp)
+  target_include_directories(tidy-scope SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 endif()
