@@ -18,15 +18,15 @@ COMMANDS := tile-cache tile-compile tile-opt tile-serve
 CONDA = $(if $(shell command -v micromamba),,$(error $@ comes from conda-forge: install micromamba)) \
   micromamba create --quiet --yes -c conda-forge --prefix
 OLD_JAX := build-jax-0.6/stamp build-jax-0.8/stamp
+LONG_CHECKS := $(patsubst %,test-%-long,language kernels frameworks inductor model processors \
+  bundle cache remote service report ray install gpu-check wheels)
+LONG_RANDOM := test-products-long test-triton-long
 FIND_CXX := find cmake include lib python tools unittests -name '*.cpp' -o -name '*.h'
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-.PHONY: build demo cluster install test test-long test-bundle-long test-cache-long \
-  test-frameworks-long test-inductor-long test-kernels-long test-language-long test-model-long \
-  test-processors-long test-products-long test-ray-long test-remote-long test-report-long \
-  test-service-long test-triton-long test-wheels-long \
+.PHONY: build demo cluster install test test-long $(LONG_CHECKS) $(LONG_RANDOM) \
   lint format reference bench fast-path wheel wheels gpu-check packages clean
 .NOTPARALLEL:
 
@@ -50,13 +50,10 @@ test: build build/headers.stamp .venv/ptxas.stamp build-servers/debian.stamp
 	ctest --test-dir build/unittests --output-on-failure --no-tests=error -j $(JOBS)
 	.venv/bin/python -m pytest -q -n $(JOBS)
 
-test-long: wheel gpu-check test-bundle-long test-cache-long test-frameworks-long test-inductor-long \
-  test-kernels-long test-language-long test-model-long test-processors-long test-products-long \
-  test-ray-long test-remote-long test-report-long test-service-long test-triton-long \
-  test-wheels-long
-	scripts/test-install.sh dist/tilec-*.whl
-	scripts/test-install.sh "git+file://$(CURDIR)"
-	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
+# The random kernels use the cores that the other checks leave idle.
+test-long: build .venv/test.stamp .venv/ptxas.stamp
+	printf '%s\n' '$(MAKE) -o build $(LONG_CHECKS)' 'nice $(MAKE) -o build $(LONG_RANDOM)' | \
+	  xargs -P 2 -L 1 env
 
 test-bundle-long: build
 	cmake --build build --target bundle-fuzzer
@@ -71,6 +68,13 @@ test-cache-long: build .venv/test.stamp
 	build/bin/cache-fuzzer -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=4 -artifact_prefix=build/ \
 	  build/cache-corpus test/Tools/Inputs/format-1
 	scripts/test-second-build.sh
+
+test-gpu-check-long: gpu-check
+	scripts/rehearse-gpu-check.sh "$(PYTHON312)" dist/gpu-check
+
+test-install-long: wheel
+	scripts/test-install.sh dist/tilec-*.whl
+	scripts/test-install.sh "git+file://$(CURDIR)"
 
 test-inductor-long: build .venv/test.stamp
 	.venv/bin/python -m pytest -q python/tests/long_inductor.py
@@ -101,6 +105,8 @@ test-processors-long: build .venv/test.stamp
 	RUN_AARCH64="qemu-aarch64 -L /usr/aarch64-linux-gnu build/run-entry" \
 	  .venv/bin/python -m pytest -q -n $(JOBS) -k 'aarch64 or v4'
 
+# NumPy's threads would only spin beside the other workers.
+test-products-long: export OPENBLAS_NUM_THREADS := 1
 test-products-long: build .venv/test.stamp .venv/ptxas.stamp
 	WHOLE_CORPUS=1 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_corpus.py
 	RANDOM_LOOPS=5000 .venv/bin/python -m pytest -q -n $(JOBS) python/tests/test_random_loops.py \
@@ -137,7 +143,9 @@ lint: build build/headers.stamp .venv/lint.stamp
 	.venv/bin/mypy
 	scripts/write-reference.sh build/reference
 	diff -ru docs/reference build/reference || { echo 'Run `make reference`.'; exit 1; }
-	$(FIND_CXX) | grep 'cpp$$' | xargs -P $(JOBS) -n 1 clang-tidy-22 -p build --quiet
+	cmake --build build --target tidy-scope
+	$(FIND_CXX) | grep 'cpp$$' | \
+	  xargs -P $(JOBS) -n 1 clang-tidy-22 --load build/lib/libtidy-scope.so -p build --quiet
 
 format: .venv/lint.stamp
 	$(FIND_CXX) | xargs clang-format-22 -i
