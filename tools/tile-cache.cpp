@@ -397,9 +397,9 @@ static int run(const Command &command, const Arguments &arguments) {
 
   CacheSettings settings = readCacheSettings(overrides);
   if (settings.hasNoRoot)
-    return command.fail(
-        {ErrorKind::Argument, "TILEC_CACHE_DIR says that there is no root; "
-                              "unset it, or name a folder"});
+    return command.fail({ErrorKind::Argument,
+                         "TILEC_CACHE_DIR says that there is no root; "
+                         "unset it, or name a folder"});
   Context context{command, settings, findActiveRoot(settings),
                   arguments.has("--json")};
   if (arguments.positional.size() > 1)
