@@ -16,11 +16,9 @@ import torch
 
 from gpt2.__main__ import DEFAULT_MODEL, find_model
 from gpt2.model import GPT2
-from run import Row
+from run import PAUSE_SECONDS, Row
 
 PROMPT, TOKENS, ROUNDS = "The oldest way to tell a story is", 64, 5
-# Long enough for the other side's idle threads to stop spinning.
-PAUSE_SECONDS = 0.15
 
 
 def import_transformers() -> Any:

@@ -17,11 +17,11 @@ import gguf
 import safetensors.numpy
 import tokenizers
 
-from generation import PAUSE_SECONDS, PROMPT, ROUNDS, TOKENS
+from generation import PROMPT, ROUNDS, TOKENS
 from gpt2.__main__ import DEFAULT_MODEL, find_model
 from gpt2.checkpoint import list_shapes, read_config
 from gpt2.model import GPT2
-from run import Row
+from run import PAUSE_SECONDS, Row
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "build-llama" / "bin"
 FORMATS = {"float16": "F16", "int8": "Q8_0"}
@@ -88,10 +88,9 @@ def measure(threads: str, scratch: Path) -> Iterator[Row]:
             options = ("-p", "0", "-n", str(TOKENS), "-r", "1", "-o", "json")
             (result,) = json.loads(run_llama("llama-bench", file, threads, *options))
             rounds.append((seconds, 1 / result["avg_ts"]))
-        label = "1 thread" if threads == "1" else f"{threads} threads"
         first, second = map(statistics.median, zip(*rounds, strict=True))
         detail = f"{package.stem}, {format_name}"
-        yield Row(f"{label}: GPT-2, a token, {weight_type}", first, second, 1.0, detail)
+        yield Row(f"GPT-2, a token, {weight_type}", first, second, 1.0, detail)
 
 
 def main() -> None:

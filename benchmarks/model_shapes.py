@@ -226,9 +226,7 @@ def main() -> None:
     torch.set_num_threads(int(threads))
     with tempfile.TemporaryDirectory() as cache, threadpoolctl.threadpool_limits(int(threads)):
         os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", cache)
-        label = "1 thread" if threads == "1" else f"{threads} threads"
-        measured = [row._replace(measure=f"{label}:{row.measure[3:]}") for row in part()]
-        print(json.dumps(measured))
+        print(json.dumps(list(part())))
 
 
 if __name__ == "__main__":

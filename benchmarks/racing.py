@@ -18,14 +18,12 @@ import torch
 import launches
 import tilec as ct
 import torch_kernels
-from run import Row
+from run import PAUSE_SECONDS, Row
 from workloads import TRAINING, WORKLOADS, Arrays, Sizes
 
 ROUNDS = 5
 # A contestant's turn has this many runs, or fewer once it has taken this long.
 RUNS, TURN_SECONDS = 5, 0.5
-# Long enough for the last contestant's idle threads to stop spinning.
-PAUSE_SECONDS = 0.15
 MATMUL_TILES: list[Sizes] = [(256, 256, 128), (256, 512, 256), (512, 512, 128), (512, 512, 256)]
 
 PYTORCH = f"PyTorch {torch.__version__}"

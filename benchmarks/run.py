@@ -24,6 +24,8 @@ CUTILE = HERE.parent / "build-cutile"
 UNITS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9, "KiB": 1024, "MiB": 1024**2, "files": 1, "": 1}
 SIDES = ("tilec", "triton")
 THREADS = [str(count) for count in sorted({1, len(os.sched_getaffinity(0))})]
+# Long enough for the last contestant's idle threads to stop spinning.
+PAUSE_SECONDS = 0.15
 # These would hold a peer back, or change what tilec does.
 UNSET = re.compile("OPENBLAS_|OMP_|MKL_|TRITON_|TILEC_|PYTHONDONTWRITEBYTECODE")
 
@@ -270,12 +272,18 @@ def cpu_kernels(_: int) -> Iterator[Row]:
             yield from (Row(*fields) for fields in measure(cache, "cpu.py", part))
 
 
+def on_threads(threads: str, results: list[Any]) -> Iterator[Row]:
+    label = "1 thread" if threads == "1" else f"{threads} threads"
+    for name, *fields in results:
+        yield Row(f"{label}: {name.removeprefix('CPU ')}", *fields)
+
+
 def model_shapes(_: int) -> Iterator[Row]:
     for threads in THREADS:
         for part in ("rows", "thin_products", "tall_tiles", "products", "layers"):
             with tempfile.TemporaryDirectory() as cache:
                 results = measure(cache, "model_shapes.py", part, threads)
-            yield from (Row(*fields) for fields in results)
+            yield from on_threads(threads, results)
 
 
 def triton_on_the_cpu(_: int) -> Iterator[Row]:
@@ -288,7 +296,7 @@ def generation(_: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
         yield Row(*measure(cache, "generation.py"))
         for threads in THREADS:
-            yield from (Row(*fields) for fields in measure(cache, "llama.py", threads))
+            yield from on_threads(threads, measure(cache, "llama.py", threads))
 
 
 def service(_: int) -> Iterator[Row]:

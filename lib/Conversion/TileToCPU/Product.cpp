@@ -123,9 +123,7 @@ void emitProduct(Emission &e, ProductOp op) {
   emitIf(
       b, streams,
       [&] {
-        mlir::Value weights = op.getStreamed();
-        if (getContiguousBits(weights).first == 0 &&
-            getShape(weights)[1] >= product.registerLanes)
+        if (runsAlongColumns(op, op.getStreamed()))
           emitStreamedProduct(product);
         else
           emitDotProduct(product);

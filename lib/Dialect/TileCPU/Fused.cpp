@@ -138,6 +138,12 @@ BitRange getContiguousBits(Value tile, bool seesThroughArithmetic) {
   return bits;
 }
 
+bool runsAlongColumns(ProductOp op, Value weights) {
+  return getContiguousBits(weights).first == 0 &&
+         getShape(weights)[1] * op.getType().getElementTypeBitWidth() >=
+             getTarget(op).getBits();
+}
+
 Operation *getPlainCombiner(tile::ReduceOp op) {
   using namespace arith;
   Block &body = op.getCombiner().front();

@@ -26,12 +26,12 @@ constexpr int64_t tallestTile = 256;
 
 /// Up to how many rows `weights` are best streamed; 0 if they cannot be.
 static int64_t countStreamedRows(ProductOp op, Value weights) {
+  if (runsAlongColumns(op, weights))
+    return op.hasBfloatPairs() ? mostRowsOfPairs : mostRows;
   BitRanges axes = getAxisBits(weights);
   BitRange run = getContiguousBits(weights);
   int64_t lanes =
       getTarget(op).getBits() / op.getType().getElementTypeBitWidth();
-  if (axes[1].getLength() >= lanes && run.first == 0)
-    return op.hasBfloatPairs() ? mostRowsOfPairs : mostRows;
   // Each sum then ends by adding up its lanes, which needs enough terms to pay.
   if (run.first == axes[0].first && axes[0].getLength() >= lanes)
     return std::min(mostRows, axes[0].getLength() / lanes);

@@ -47,6 +47,9 @@ bool isSlow(mlir::Value tile);
 /// `seesThroughArithmetic`, only views lie between them.
 BitRange getContiguousBits(mlir::Value tile, bool seesThroughArithmetic = true);
 
+/// Whether `op` can take whole vectors along the columns of `weights`.
+bool runsAlongColumns(ProductOp op, mlir::Value weights);
+
 /// The one known operation that is the combiner of `op`, which then has an
 /// identity; or null.
 mlir::Operation *getPlainCombiner(tile::ReduceOp op);
