@@ -170,8 +170,7 @@ def test_nothing_beside_a_slice_is_read(device, align):
         out = nans(64, 64)
         counters = launch(device, sliced, a, b, out, start, stop, align)
         np.testing.assert_array_equal(out, product(a[:, start:stop], b[start:stop] + 1))
-    if align > 1:
-        assert_copied(device, counters)
+    assert_copied(device, counters)
 
 
 @ct.kernel
