@@ -133,6 +133,39 @@ def test_references_that_only_a_gpu_has():
         assert torch.equal(functional.scaled_dot_product_attention(x / 300, x / 300, x), x)
 
 
+@pytest.mark.parametrize("casts", [False, True])
+def test_halves_are_multiplied_into_an_output_of_float32(casts):
+    x = torch.full((4, 4), 300.0, device="cuda", dtype=torch.half)
+    sums = torch.ones(4, 4, device="cuda")
+    with torch.autocast("cuda", enabled=casts):
+        assert torch.addmm(sums, x, x, out_dtype=torch.float, out=sums) is sums
+    assert sums.dtype == torch.float and sums.unique().tolist() == [360_001]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "smoothing", "tolerance"), [(torch.float, 0.2, 1e-6), (torch.bfloat16, 0.0, 0.01)]
+)
+def test_cross_entropy_keeps_its_digits(dtype, smoothing, tolerance):
+    logits = torch.randn(16, 32_000, device="cuda").to(dtype)
+    labels = torch.arange(16, device="cuda")
+
+    def differentiate(x):
+        loss = functional.cross_entropy(x.requires_grad_(), labels, label_smoothing=smoothing)
+        assert loss.dtype == x.dtype
+        return torch.autograd.grad(loss, x)[0].double()
+
+    exact = differentiate(logits.double())
+    torch.testing.assert_close(differentiate(logits), exact, rtol=tolerance, atol=1e-12)
+
+
+def test_a_test_can_pose_as_another_maker():
+    before = torch.version.hip
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch.version, "hip", "6.2")
+        assert torch.version.hip == "6.2"
+    assert torch.version.hip == before
+
+
 def test_generators():
     def draw(seed):
         generator = torch.Generator(device="cuda").manual_seed(seed)

@@ -14,7 +14,8 @@ _HALVES = (torch.float16, torch.bfloat16)
 
 # A GPU sums these in float32. On the CPU that is also many times faster than 16 bits.
 _SUMMED_IN_FLOAT32 = """
-    __matmul__ addmm baddbmm bmm conv1d conv2d conv3d einsum layer_norm linear matmul mm
+    __matmul__ addmm baddbmm bmm conv1d conv2d conv3d cross_entropy einsum layer_norm linear matmul
+    mm
 """.split()  # noqa: SIM905
 
 # CUDA's autocast runs these in float32. The CPU's, which stands in for it, does not.
@@ -25,32 +26,43 @@ _AUTOCAST_TO_FLOAT32 = """
 """.split()  # noqa: SIM905
 
 
-def _call_widened(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+def _call_in(dtype: torch.dtype, func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Calls `func` with its narrower floats widened to `dtype`."""
+
     def widen(value: Any) -> Any:
         if type(value) in (list, tuple):
             return type(value)(map(widen, value))
-        is_half = isinstance(value, torch.Tensor) and value.dtype in _HALVES
-        return value.float() if is_half else value
+        is_narrow = isinstance(value, torch.Tensor) and value.dtype in (*_HALVES, torch.float32)
+        return value.to(dtype) if is_narrow else value
 
     return func(*widen(args), **{name: widen(value) for name, value in kwargs.items()})
+
+
+def _sum_in(wide: torch.dtype, dtype: torch.dtype, func: Any, args: Any, kwargs: Any) -> Any:
+    out = kwargs.pop("out", None)
+    with torch.autocast("cpu", enabled=False):
+        result = _call_in(wide, func, args, kwargs).to(dtype)
+    return result if out is None else out.resize_(result.shape).copy_(result)
 
 
 def call(func: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Tensor]) -> Any:
     """`inputs` are the tensors among the arguments."""
     name = getattr(func, "__name__", "")
+    if name in _SUMMED_IN_FLOAT32:
+        dtype, *others = {each.dtype for each in inputs if each.is_floating_point()} or {None}
+        if out_dtype := kwargs.pop("out_dtype", None):
+            return _sum_in(torch.float32, out_dtype, func, args, kwargs)
+        if dtype in _HALVES and not others and not torch.is_autocast_enabled("cpu"):
+            return _sum_in(torch.float32, dtype, func, args, kwargs)
+        if dtype == torch.float32 and not others and kwargs.get("label_smoothing"):
+            # The CPU adds up a row's equal gradients in order, which loses two digits.
+            return _sum_in(torch.float64, dtype, func, args, kwargs)
     if not inputs or kwargs.get("out") is not None:
         return func(*args, **kwargs)
 
     if name in _AUTOCAST_TO_FLOAT32 and torch.is_autocast_enabled("cpu"):
-        return _call_widened(func, args, kwargs)
-    if name in _SUMMED_IN_FLOAT32 and not torch.is_autocast_enabled("cpu"):
-        dtype = inputs[0].dtype
-        if dtype in _HALVES and all(each.dtype == dtype for each in inputs):
-            dtype = kwargs.pop("out_dtype", dtype)
-            return _call_widened(func, args, kwargs).to(dtype)
-        if kwargs.get("out_dtype") == dtype:
-            del kwargs["out_dtype"]
-    elif name == "scaled_dot_product_attention":
+        return _call_in(torch.float32, func, args, kwargs)
+    if name == "scaled_dot_product_attention":
         # The program may have allowed only the GPU's implementations.
         with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
             return func(*args, **kwargs)

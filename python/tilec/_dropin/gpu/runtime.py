@@ -216,20 +216,28 @@ def _make_cuda_names() -> dict[str, object]:
     }
 
 
+class _Version:
+    """An attribute of `torch.version`. The program may set it, for itself alone."""
+
+    def __init__(self, name: str, default: str) -> None:
+        self.name, self.default = name, default
+
+    def __get__(self, module: ModuleType, owner: object = None) -> Any:
+        installed = vars(module)[self.name]
+        if not is_called_by_program():
+            return installed
+        is_used = _get_model().is_amd == (self.name == "hip")
+        return vars(self).get("chosen", (installed or self.default) if is_used else None)
+
+    def __set__(self, module: ModuleType, value: str | None) -> None:
+        self.chosen = value
+
+
 class _Versions(ModuleType):
     """`torch.version`, by which programs tell the GPU's maker, whichever build is installed."""
 
-    @property
-    def cuda(self) -> Any:
-        if not is_called_by_program():
-            return vars(self)["cuda"]
-        return None if _get_model().is_amd else vars(self)["cuda"] or "13.0"
-
-    @property
-    def hip(self) -> Any:
-        if not is_called_by_program():
-            return vars(self)["hip"]
-        return vars(self)["hip"] or "7.0.0" if _get_model().is_amd else None
+    cuda = _Version("cuda", "13.0")
+    hip = _Version("hip", "7.0.0")
 
 
 def patch() -> None:
