@@ -22,6 +22,7 @@ using namespace tilec::runtime;
 
 static constexpr unsigned maxThreads = 1024;
 static constexpr size_t cacheLineBytes = 64;
+static constexpr size_t hugePageBytes = 2 << 20;
 
 /// How long a thread polls before it sleeps: enough to span the host code
 /// between two launches, since a wake-up costs tens of microseconds.
@@ -42,10 +43,15 @@ public:
     if (data && bytes <= size)
       return data;
     release();
-    size = std::max<size_t>(bytes, 1);
+    // In a huge page, tiles spread evenly over the cache's sets.
+    bool isHuge = bytes >= hugePageBytes;
+    size = isHuge ? (bytes + hugePageBytes - 1) / hugePageBytes * hugePageBytes
+                  : std::max<size_t>(bytes, 1);
     void *mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     data = mapped == MAP_FAILED ? nullptr : mapped;
+    if (data && isHuge)
+      madvise(data, size, MADV_HUGEPAGE);
     return data;
   }
 
