@@ -17,6 +17,7 @@ BFLOAT = ml_dtypes.bfloat16
 FORMS = [
     (1, (1, 16, 512)),
     (1, (1, 2, 2048)),
+    (2, (2, 4, 256)),
     (3, (4, 64, 128)),
     (1, (16, 8, 256)),
     (13, (16, 32, 4096)),
@@ -128,3 +129,26 @@ def test_every_byte_is_exact_as_a_weight(processor, rows, tile, byte):
     x, w = whole(-3, 4, (rows, 700), BFLOAT), whole(0, 256, (70, 700), byte)
     out = multiply(processor, kernels.linear_bytes, x, w, tile, np.ones(70, np.float32))
     assert_array_equal(out, x.astype(np.int64) @ w.astype(np.int64).T)
+
+
+@ct.kernel
+def unpack_halves(x, w, scales, out, LOW: Int, M: Int, N: Int, K: Int):
+    """The low halves of LOW bytes come first, and then their high halves."""
+    pairs = ct.load(w, (ct.bid(1), 0), (N, K // 2)).reshape((N, K // 2 // LOW, LOW))
+    codes = ct.cat((pairs & 15, pairs >> 4), 2).reshape((N, K))
+    weights = (codes.astype(x.dtype) - 8) * ct.load(scales, (ct.bid(1), 0), (N, 1))
+    left = ct.load(x, (0, 0), (M, K), padding_mode=ct.PaddingMode.ZERO)
+    ct.store(out, (0, ct.bid(1)), ct.mma(left, weights.transpose(), ct.zeros((M, N), ct.float32)))
+
+
+@pytest.mark.parametrize("rows", [1, 8, 32])
+@pytest.mark.parametrize("low", [2, 16, 64])
+@pytest.mark.parametrize("dtype", [np.float16, BFLOAT])
+def test_four_bits_in_any_layout(processor, rows, low, dtype):
+    x, packed = whole(-3, 4, (rows, 256), dtype), whole(0, 256, (16, 128), np.uint8)
+    steps = whole(1, 250, (16, 1), dtype)
+    out = multiply(processor, unpack_halves, x, packed, (rows, 8, 256), steps, low)
+    runs = packed.reshape(16, -1, low)
+    codes = np.concatenate([runs & 15, runs >> 4], 2).reshape(16, 256)
+    weights = (codes.astype(dtype) - dtype(8)) * steps
+    assert_array_equal(out, x.astype(np.float64) @ weights.astype(np.float64).T)

@@ -174,10 +174,16 @@ Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
     access.isLikelyRun |= !isRun && oneVaries && varies(index) &&
                           isOne(stride) &&
                           isLikelyRun(e.facts, operand, access.lanes);
-    advance(b, access, isRun ? reader.read(operand, at.withoutLanes()) : index,
-            widen(b, stride));
-    if (coordinates.isChecked)
-      access.require(b, isInRange(b, index, extent));
+    Value *first = isRun ? reader.read(operand, at.withoutLanes()) : index;
+    advance(b, access, first, widen(b, stride));
+    if (!coordinates.isChecked)
+      continue;
+    access.require(b, isInRange(b, index, extent));
+    if (isRun)
+      access.isWhole = isInRange(
+          b, first,
+          b.CreateBinaryIntrinsic(Intrinsic::usub_sat, widen(b, extent),
+                                  b.getInt64(access.lanes - 1)));
   }
   // Otherwise, having no offsets means that all lanes name one element.
   if (access.lanes > 1 && !access.offsets && !isConsecutive)

@@ -9,6 +9,7 @@ tilec_add_layer(TilecTileToCPU
   Nest.cpp
   Outliner.cpp
   PackedProduct.cpp
+  Packing.cpp
   Pauses.cpp
   Position.cpp
   Prefetch.cpp

@@ -42,7 +42,12 @@ private:
     Value *end;
   };
 
+  /// For a turn and a step in it, each column's weights for that step, and
+  /// perhaps for the next ones.
+  using ReadColumns = function_ref<SmallVector<Values>(Value *, unsigned)>;
+
   Position getPlace(Value *column, Value *vector) const;
+  Values readVectors(Reader &reader, const Position &first) const;
   int64_t getBytesPerVector(mlir::Value load) const;
   Value *getColumn(const Piece &piece, Value *i) const {
     return emitCombined(b, piece.group, width, i);
@@ -50,8 +55,7 @@ private:
   Access locateStaged(const Piece &piece, Value *i, Value *vector) const;
   void prefetch(const Piece &piece, Value *vector, Value *turn, unsigned turns);
   void emitBand(const Piece &piece, Value *firstRow, unsigned height,
-                bool mayFlush, unsigned steps,
-                function_ref<Values(Value *, unsigned)> readColumns);
+                bool mayFlush, unsigned steps, ReadColumns readColumns);
   void emitDirect(const Piece &piece, bool mayFlush);
   Value *addUpLanes(Values vectors) const;
   Value *stage(const Piece &piece, Value *inside);
@@ -69,8 +73,19 @@ private:
   bool isTall;
   /// The vectors of each column that one turn takes straight from the array.
   unsigned unrolled = 1;
+  /// The bits that count those of them that are read as one.
+  unsigned readBits = 0;
 };
 } // namespace
+
+/// The table that has every value of `tile`; or null.
+static mlir::Value findTable(mlir::Value tile) {
+  while (isa_and_present<PairOp, tile::PermuteOp, tile::ReshapeOp>(
+      getFusedOp(tile)))
+    tile = tile.getDefiningOp()->getOperand(0);
+  auto lookup = tile.getDefiningOp<LookupOp>();
+  return lookup ? mlir::Value(lookup.getTable()) : nullptr;
+}
 
 DotProduct::DotProduct(const Product &product)
     : Product(product), weights(op.getStreamed()), nest(e, weights),
@@ -86,6 +101,17 @@ DotProduct::DotProduct(const Product &product)
   // A line of narrow weights has the work of several vectors.
   unrolled = std::clamp<int64_t>(lineBytes / widest, 1,
                                  std::min(length, 4 / (isTall ? 1 : band)));
+  if (!findTable(weights) || e.target.hasAVX512())
+    return;
+  // A shuffle of bytes looks up four vectors at once, which leaves registers
+  // for four sums. Four rows still cost less than staging would.
+  unrolled = std::min(length, 4U);
+  readBits = Log2_32(unrolled);
+  if (op.getStreamedRows() <= 4) {
+    band = op.getStreamedRows();
+    width = std::min(width, band == 4 ? 1U : 2U);
+    isTall = false;
+  }
 }
 
 /// How much of `load` goes into one vector of the weights.
@@ -102,6 +128,19 @@ Position DotProduct::getPlace(Value *column, Value *vector) const {
       .withLanes(lanes)
       .with(axes[1], column)
       .with(axes[0].above(lanes.count), vector);
+}
+
+/// The 2^readBits vectors of a column that start at `first`.
+Values DotProduct::readVectors(Reader &reader, const Position &first) const {
+  BitRange lanes =
+      getAxisBits(weights)[0].low(Log2_32(registerLanes) + readBits);
+  Value *all = readWeights(reader, first.withLanes(lanes));
+  return Values(map_range(seq(1U << readBits), [&](unsigned i) {
+    return readBits == 0 ? all
+                         : b.CreateShuffleVector(
+                               all, createSequentialMask(i * registerLanes,
+                                                         registerLanes, 0));
+  }));
 }
 
 Access DotProduct::locateStaged(const Piece &piece, Value *i,
@@ -172,38 +211,39 @@ Value *DotProduct::addUpLanes(Values vectors) const {
   return vectors.size() == 1 ? vectors[0] : concatenateVectors(b, vectors);
 }
 
-/// Each turn takes `steps` vectors, and `piece` counts turns. For a turn and a
-/// step, `readColumns` gives a vector of each column of the group.
+/// Each turn takes `steps` vectors, and `piece` counts turns.
 void DotProduct::emitBand(const Piece &piece, Value *firstRow, unsigned height,
                           bool mayFlush, unsigned steps,
-                          function_ref<Values(Value *, unsigned)> readColumns) {
+                          ReadColumns readColumns) {
   BitRanges axes = getAxisBits(op.getLhs());
   BitRange lanes = axes[1].low(Log2_32(registerLanes));
   auto getRow = [&](unsigned i) {
     return b.CreateNSWAdd(firstRow, b.getInt64(i));
   };
+  auto emitTurn = [&](Value *turn, ValuesRef carried) {
+    Values next(carried);
+    for (unsigned first = 0; first < steps;) {
+      SmallVector<Values> right = readColumns(turn, first);
+      for (size_t step : seq(right.front().size())) {
+        Position at =
+            Position(op.getLhs())
+                .withLanes(lanes)
+                .with(axes[1].above(lanes.count),
+                      emitCombined(b, turn, steps, b.getInt64(first++)));
+        for (unsigned i : seq(height)) {
+          Value *left =
+              e.memory.load(e.locate(lhs, at.with(axes[0], getRow(i))));
+          for (auto [sum, column] :
+               zip(drop_begin(next, size_t(i) * width), right))
+            sum = addProduct(left, column[step], sum, mayFlush);
+        }
+      }
+    }
+    return next;
+  };
   Values sums =
       emitFor(b, piece.first, piece.end, b.getInt64(1),
-              Values(size_t(height) * width, getZero(registerLanes)),
-              [&](Value *turn, ValuesRef carried) {
-                Values next(carried);
-                for (unsigned step : seq(steps)) {
-                  Values right = readColumns(turn, step);
-                  Position at =
-                      Position(op.getLhs())
-                          .withLanes(lanes)
-                          .with(axes[1].above(lanes.count),
-                                emitCombined(b, turn, steps, b.getInt64(step)));
-                  for (unsigned i : seq(height)) {
-                    Value *left = e.memory.load(
-                        e.locate(lhs, at.with(axes[0], getRow(i))));
-                    for (auto [sum, column] :
-                         zip(drop_begin(next, size_t(i) * width), right))
-                      sum = addProduct(left, column, sum, mayFlush);
-                  }
-                }
-                return next;
-              });
+              Values(size_t(height) * width, getZero(registerLanes)), emitTurn);
 
   Value *totals = addUpLanes(sums);
   axes = getAxisBits(op);
@@ -234,9 +274,9 @@ void DotProduct::emitDirect(const Piece &piece, bool mayFlush) {
              if (step == 0)
                prefetch(piece, emitShift(b, turn, int(steps.count)), turn,
                         /*turns=*/0);
-             return Values(map_range(seq(width), [&](unsigned i) {
+             return SmallVector<Values>(map_range(seq(width), [&](unsigned i) {
                Position at = getPlace(getColumn(piece, b.getInt64(i)), turn);
-               return readWeights(reader,
+               return readVectors(reader,
                                   at.with(steps, b.getInt64(step))
                                       .with(vectors.above(steps.count), turn));
              }));
@@ -250,23 +290,33 @@ Value *DotProduct::stage(const Piece &piece, Value *inside) {
   Values floor;
   if (op.hasBfloatPairs() && isTall)
     floor.push_back(startFloor(b, registerLanes));
-  auto copy = [&](Value *i, Value *vector, bool isInside, ValuesRef before) {
-    Reader reader(e, isInside);
-    Value *value = readWeights(reader, getPlace(getColumn(piece, i), vector));
+  auto put = [&](Value *i, Value *vector, Value *value, ValuesRef before) {
     e.memory.store(locateStaged(piece, i, vector), value);
     return before.empty() ? Values() : Values{lowerFloor(b, before[0], value)};
+  };
+  auto copyInside = [&](Value *first, ValuesRef before) {
+    Reader reader(e, /*isInside=*/true);
+    Values after(before);
+    for (unsigned column : seq(width)) {
+      Value *i = b.getInt64(column);
+      for (auto [step, value] :
+           enumerate(readVectors(reader, getPlace(getColumn(piece, i), first))))
+        after = put(i, b.CreateNSWAdd(first, b.getInt64(step)), value, after);
+    }
+    return after;
+  };
+  auto copyAtEdge = [&](Value *i, Value *vector, ValuesRef before) {
+    Reader reader(e, /*isInside=*/false);
+    return put(i, vector,
+               readWeights(reader, getPlace(getColumn(piece, i), vector)),
+               before);
   };
   Value *split = piece.first;
   if (isTall) {
     split = b.CreateBinaryIntrinsic(Intrinsic::smax, split,
                                     emitMin(b, inside, piece.end));
-    floor = emitFor(b, piece.first, split, one, floor,
-                    [&](Value *vector, ValuesRef before) {
-                      Values after(before);
-                      for (unsigned i : seq(width))
-                        after = copy(b.getInt64(i), vector, true, after);
-                      return after;
-                    });
+    floor = emitFor(b, piece.first, split, b.getInt64(1 << readBits), floor,
+                    copyInside);
   }
   Value *count =
       emitMin(b, b.CreateSub(columns, getColumn(piece, b.getInt64(0))),
@@ -275,7 +325,7 @@ Value *DotProduct::stage(const Piece &piece, Value *inside) {
                   [&](Value *vector, ValuesRef before) {
                     return emitFor(b, b.getInt64(0), count, one, before,
                                    [&](Value *i, ValuesRef carried) {
-                                     return copy(i, vector, false, carried);
+                                     return copyAtEdge(i, vector, carried);
                                    });
                   });
   return floor.empty() ? nullptr : floor[0];
@@ -287,30 +337,22 @@ void DotProduct::emitStaged(const Piece &piece, Value *inside,
   auto emitBands = [&](bool isUsual) {
     unsigned height = isUsual ? band : 1;
     emitRepeat(b, emitDivideUp(b, rows, height), [&](Value *number) {
-      emitBand(piece, b.CreateNSWMul(number, b.getInt64(height)), height,
-               floor && isUsual, /*steps=*/1, [&](Value *vector, unsigned) {
-                 if (isUsual)
-                   prefetch(piece, vector, number, op.getStreamedRows() / band);
-                 return Values(map_range(seq(width), [&](unsigned i) {
-                   return e.memory.load(
-                       locateStaged(piece, b.getInt64(i), vector));
-                 }));
-               });
+      emitBand(
+          piece, b.CreateNSWMul(number, b.getInt64(height)), height,
+          floor && isUsual, /*steps=*/1, [&](Value *vector, unsigned) {
+            if (isUsual)
+              prefetch(piece, vector, number, op.getStreamedRows() / band);
+            return SmallVector<Values>(map_range(seq(width), [&](unsigned i) {
+              return Values{
+                  e.memory.load(locateStaged(piece, b.getInt64(i), vector))};
+            }));
+          });
     });
     return Values();
   };
   emitIf(
       b, floor ? staysNormal(b, leftFloor, floor) : b.getInt1(isTall),
       [&] { return emitBands(true); }, [&] { return emitBands(false); });
-}
-
-/// The table that has every value of `tile`; or null.
-static mlir::Value findTable(mlir::Value tile) {
-  while (isa_and_present<PairOp, tile::PermuteOp, tile::ReshapeOp>(
-      getFusedOp(tile)))
-    tile = tile.getDefiningOp()->getOperand(0);
-  auto lookup = tile.getDefiningOp<LookupOp>();
-  return lookup ? mlir::Value(lookup.getTable()) : nullptr;
 }
 
 void DotProduct::emit() {

@@ -34,7 +34,9 @@ Access Emission::locate(const Buffer &buffer, const Position &at) const {
   Access access{buffer.element, address.getLanes()};
   // Term by term, so that the outer ones leave the loops, and the constants
   // become a displacement.
-  access.pointer = arenaPointer;
+  access.pointer = buffer.shift
+                       ? b.CreateInBoundsPtrAdd(arenaPointer, buffer.shift)
+                       : arenaPointer;
   for (Value *term : address.getTerms(b, bits))
     access.pointer = b.CreateInBoundsGEP(getMemoryType(buffer.element),
                                          access.pointer, term);

@@ -21,6 +21,8 @@ struct Buffer {
   llvm::Type *element = nullptr;
   /// The tile's bits in the order that forms an address, the highest first.
   BitRanges order;
+  /// Bytes that are added to `offset` when the block runs; or null.
+  llvm::Value *shift = nullptr;
 };
 
 /// The part of an array that a `tile.load` or `tile.store` names.
@@ -73,6 +75,8 @@ struct Emission {
   /// The address of how much work is left until the next pause.
   llvm::Value *fuel = nullptr;
   Values blockIds;
+  /// Whether the range has another block after this one.
+  llvm::Value *hasNextBlock = nullptr;
   Values grid;
   llvm::DenseMap<mlir::Value, llvm::Value *> scalars;
   llvm::DenseMap<mlir::Value, ArrayValue> arrays;
@@ -86,6 +90,8 @@ struct Emission {
   llvm::SmallVector<mlir::Operation *> joined;
   /// The loads that the next nest prefetches for, and how far ahead.
   llvm::MapVector<mlir::Value, llvm::Value *> prefetches;
+  /// For each kept pack, whether it was found in its slot.
+  llvm::DenseMap<mlir::Value, llvm::Value *> hits;
   /// How many sums each combined atomic keeps.
   llvm::MapVector<mlir::Operation *, llvm::Value *> tableSizes;
 };
@@ -110,9 +116,11 @@ void emitPrint(Emission &e, tile::PrintOp op);
 void emitFailure(Emission &e, tile::FailOp op);
 void emitProbe(Emission &e, tile::ProbeOp op);
 
+/// Fills the buffer of a table that has planes.
+void emitPlanes(Emission &e, BufferOp op, const Buffer &buffer);
+
 void emitScan(Emission &e, tile::ScanOp op);
 void emitReduction(Emission &e, tile::ReduceOp op);
-void emitPack(Emission &e, PackOp op);
 void emitProduct(Emission &e, ProductOp op);
 
 } // namespace tilec::tilecpu

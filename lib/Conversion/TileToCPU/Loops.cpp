@@ -93,6 +93,19 @@ void emitFill(Emission &e, mlir::Value tile, const Buffer &buffer,
             });
 }
 
+void emitFillRows(Emission &e, mlir::Value tile, const Buffer &buffer,
+                  Value *first, Value *end,
+                  function_ref<Value *(Value *)> convert) {
+  BitRanges axes = getAxisBits(tile);
+  Nest nest(e, tile);
+  nest.narrowRows(first, end);
+  emitSweep(
+      e, nest, tile, axes[1], [&](const Position &at, bool, Value *value) {
+        Value *row = e.b.CreateNSWSub(at.getStart(e.b, axes[0]), first);
+        e.memory.store(e.locate(buffer, at.with(axes[0], row)), convert(value));
+      });
+}
+
 void emitStore(Emission &e, tile::StoreOp op) {
   SmallVector<mlir::Value> tiles;
   SmallVector<Window, 1> windows;

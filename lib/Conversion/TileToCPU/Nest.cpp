@@ -81,6 +81,11 @@ void Nest::setTargets(ArrayRef<Window> windows) {
   }
 }
 
+void Nest::narrowRows(Value *first, Value *end) {
+  firstRow = first;
+  limits[0] = emitMin(b, limits[0], end);
+}
+
 Nest::Place Nest::start(const Position &at, ArrayRef<BitRange> loops) const {
   Value *isInside = b.getTrue();
   for (auto [axis, end] : zip_equal(axes, ends))
@@ -108,7 +113,9 @@ Values Nest::emitOuter(const Place &place, ArrayRef<BitRange> loops,
     return body(place, initial);
   BitRange loop = loops.front();
   auto [turns, inside] = countTurns(loop);
-  return emitFor(b, b.getInt64(0), turns, b.getInt64(1), initial,
+  Value *first =
+      firstRow && loop.first == axes[0].first ? firstRow : b.getInt64(0);
+  return emitFor(b, first, turns, b.getInt64(1), initial,
                  [&](Value *i, ValuesRef carried) {
                    Place next{place.at.with(loop, i), place.isInside};
                    if (inside != b.getInt64(loop.getLength()))

@@ -28,6 +28,10 @@ public:
   /// smallest.
   void setTargets(llvm::ArrayRef<Window> windows);
 
+  /// Runs the first axis, which needs an outer loop of its own, only from
+  /// `first` up to `end`.
+  void narrowRows(llvm::Value *first, llvm::Value *end);
+
   /// These are i64.
   llvm::Value *getLimit(unsigned axis) const { return limits[axis]; }
   void setLimit(unsigned axis, llvm::Value *limit) { limits[axis] = limit; }
@@ -63,6 +67,7 @@ private:
   llvm::IRBuilderBase &b;
   mlir::Value tile;
   BitRanges axes;
+  llvm::Value *firstRow = nullptr;
   Values limits;
   Values ends;
   llvm::SmallVector<std::pair<mlir::Value, BitMap>, 2> loads;

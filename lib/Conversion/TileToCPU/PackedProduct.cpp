@@ -6,6 +6,7 @@
 //
 // The tile sizes that the author chose are the outer levels of blocking.
 
+#include "Packing.h"
 #include "Prefetch.h"
 #include "Product.h"
 #include "Underflow.h"
@@ -22,6 +23,9 @@ constexpr uint64_t cachedSumBytes = 128 << 10;
 /// Bands of 6 and of 4 rows make up every even number from 4 on.
 constexpr unsigned longBand = 6, shortBand = 4;
 
+/// Rows that are packed band by band are fetched so many before their turn.
+constexpr int64_t leadRows = 16;
+
 namespace {
 /// How the loop over k is cut up, in values of k.
 struct Pace {
@@ -36,6 +40,7 @@ public:
   void emit();
 
 private:
+  std::pair<Value *, Value *> countBands(Value *count) const;
   void emitBands();
   void emitPanels(Value *firstRow, unsigned height, Value *band);
   void emitBand(Value *panel, Value *firstRow, unsigned height, Value *band);
@@ -63,6 +68,14 @@ PackedProduct::PackedProduct(const Product &product)
   BitRange all = getAxisBits(op).back();
   lanes = all.low(rhs.order.back().count);
   panels = all.above(lanes.count);
+  if (PackOp pack = op.getJoinedPack())
+    prefetcher.followClosely(pack.getSource(), getShape(op)[0] / leadRows);
+  if (Value *isHit = e.hits.lookup(op.getPacked())) {
+    int64_t bytes = getStoredBytes(op.getPacked());
+    Value *slot = e.locate(rhs, Position(op.getPacked())).pointer;
+    prefetcher.redirect(op.getPacked().getDefiningOp<PackOp>().getSource(),
+                        isHit, b.CreatePtrAdd(slot, b.getInt64(bytes)), bytes);
+  }
 }
 
 /// Adds the products for one `k`. Each sum is a vector as wide as the panel.
@@ -103,10 +116,12 @@ void PackedProduct::emitBand(Value *panel, Value *firstRow, unsigned height,
   };
   Reader reader(e, /*isInside=*/false);
   Values rowNumbers;
+  Values leftRows;
   Values sums;
   for (unsigned i : seq(height)) {
     Value *row =
         rowNumbers.emplace_back(b.CreateNSWAdd(firstRow, b.getInt64(i)));
+    leftRows.push_back(op.getJoinedPack() ? b.getInt64(i) : row);
     sums.push_back(mayFlush ? getZero(lanes.getLength())
                             : reader.readVector(op.getAcc(), getPlace(row)));
     if (band)
@@ -122,7 +137,7 @@ void PackedProduct::emitBand(Value *panel, Value *firstRow, unsigned height,
           Values next(carried);
           for (uint64_t j : seq(unrolled))
             next =
-                emitUpdate(panel, rowNumbers,
+                emitUpdate(panel, leftRows,
                            emitCombined(b, i, unrolled, b.getInt64(j)), next);
           return next;
         });
@@ -130,7 +145,10 @@ void PackedProduct::emitBand(Value *panel, Value *firstRow, unsigned height,
   Value *steps = emitDivideUp(b, depth, unrolled);
   if (band && !prefetcher.isEmpty()) {
     uint64_t interval = std::min(wholeDepth, pace.interval);
-    uint64_t parts = wholeDepth / interval, bands = getShape(op)[0] / height;
+    uint64_t parts = wholeDepth / interval;
+    uint64_t bands = std::max<uint64_t>(
+        1, cast<ConstantInt>(countBands(b.getInt64(getShape(op)[0])).first)
+               ->getZExtValue());
     Value *length = b.getInt64(interval / unrolled);
     sums = emitFor(
         b, b.getInt64(0), emitDivideUp(b, depth, interval), b.getInt64(1), sums,
@@ -159,25 +177,44 @@ void PackedProduct::emitPanels(Value *firstRow, unsigned height, Value *band) {
              [&](Value *panel) { emitBand(panel, firstRow, height, band); });
 }
 
+/// How many bands of the usual height, and then of short ones, cover `count`
+/// rows.
+std::pair<Value *, Value *> PackedProduct::countBands(Value *count) const {
+  if (op.getBand() != longBand)
+    return {emitDivideUp(b, count, op.getBand()), b.getInt64(0)};
+  // In pairs of rows: 3 * bands + 2 * shortBands.
+  Value *pairs = emitDivideUp(b, count, 2), *three = b.getInt64(3);
+  pairs = b.CreateSelect(b.CreateICmpEQ(pairs, b.getInt64(1)), b.getInt64(2),
+                         pairs);
+  Value *shortBands = b.CreateURem(b.CreateShl(pairs, 1), three);
+  return {b.CreateUDiv(b.CreateSub(pairs, b.CreateShl(shortBands, 1)), three),
+          shortBands};
+}
+
 void PackedProduct::emitBands() {
   unsigned height = op.getBand();
-  Value *bands = nullptr, *shortBands = b.getInt64(0);
-  if (height == longBand) {
-    // In pairs of rows: 3 * bands + 2 * shortBands.
-    Value *pairs = emitDivideUp(b, rows, 2), *three = b.getInt64(3);
-    pairs = b.CreateSelect(b.CreateICmpEQ(pairs, b.getInt64(1)), b.getInt64(2),
-                           pairs);
-    shortBands = b.CreateURem(b.CreateShl(pairs, 1), three);
-    bands = b.CreateUDiv(b.CreateSub(pairs, b.CreateShl(shortBands, 1)), three);
-  } else {
-    bands = emitDivideUp(b, rows, height);
-  }
-  Value *end = b.CreateNSWMul(bands, b.getInt64(height));
-  emitRepeat(b, bands, [&](Value *band) {
-    emitPanels(b.CreateNSWMul(band, b.getInt64(height)), height, band);
-  });
-  emitRepeat(b, shortBands, [&](Value *band) {
-    emitPanels(emitCombined(b, band, shortBand, end), shortBand, nullptr);
+  auto [bands, shortBands] = countBands(rows);
+  emitRepeat(b, b.CreateNSWAdd(bands, shortBands), [&](Value *band) {
+    Value *isUsual =
+        height == longBand ? b.CreateICmpSLT(band, bands) : b.getTrue();
+    Value *usual = b.CreateSelect(isUsual, band, bands);
+    Value *first = emitCombined(b, b.CreateNSWSub(band, usual), shortBand,
+                                b.CreateNSWMul(usual, b.getInt64(height)));
+    if (PackOp pack = op.getJoinedPack())
+      emitPackRows(
+          e, pack, first,
+          b.CreateNSWAdd(first, b.CreateSelect(isUsual, b.getInt64(height),
+                                               b.getInt64(shortBand))));
+    emitIf(
+        b, isUsual,
+        [&] {
+          emitPanels(first, height, band);
+          return Values();
+        },
+        [&] {
+          emitPanels(first, shortBand, nullptr);
+          return Values();
+        });
   });
 }
 

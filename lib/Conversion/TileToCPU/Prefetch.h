@@ -24,6 +24,14 @@ public:
 
   bool isEmpty() const { return upcoming.empty(); }
 
+  /// The loads of `tile` are read as the computation goes. Fetching then leads
+  /// by one in `parts` of them, and not by a whole tile.
+  void followClosely(mlir::Value tile, uint64_t parts);
+
+  /// While `isKept`, fetches `bytes` at `copy` in place of the loads of `tile`.
+  void redirect(mlir::Value tile, llvm::Value *isKept, llvm::Value *copy,
+                uint64_t bytes);
+
   /// Emits the share of `step`, an i64 below `steps`.
   void emitShare(llvm::Value *step, uint64_t steps) const;
 
@@ -31,9 +39,15 @@ private:
   struct Upcoming {
     mlir::Value tile;
     Window window;
+    llvm::Value *distance;
     /// The bits that count cache lines, the most significant first.
     BitRanges lines;
+    /// How many there are, and by how many the fetching is ahead.
+    uint64_t count;
+    uint64_t lead;
   };
+
+  void emitLine(const Upcoming &next, llvm::Value *line) const;
 
   Emission &e;
   llvm::SmallVector<Upcoming, 2> upcoming;

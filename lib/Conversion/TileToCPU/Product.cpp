@@ -1,6 +1,7 @@
 #include "Product.h"
 
 #include "Loops.h"
+#include "Packing.h"
 
 #include "llvm/IR/IntrinsicsX86.h"
 
@@ -92,28 +93,6 @@ Position Product::getPosition(mlir::Value tile, Value *row, Value *column) {
   return Position(tile).with(axes[0], row).with(axes[1], column);
 }
 
-Value *widenFactor(Emission &e, Value *value, mlir::Value operand, Type *sum,
-                   bool isUnsigned) {
-  if (sum->isFloatingPointTy())
-    return e.elements.emitFloatCast(
-        e.elements.emitDecode(value, operand.getType()), sum);
-  return e.b.CreateIntCast(value, value->getType()->getWithNewType(sum),
-                           !isUnsigned);
-}
-
-void emitPack(Emission &e, PackOp op) {
-  Buffer packed = e.getBuffer(op, 0, op);
-  BitRanges axes = getAxisBits(op);
-  BitRange inPanel = axes[1].low(Log2_32(op.getPanel()));
-  if (inPanel.count < axes[1].count)
-    packed.order = {axes[1].above(inPanel.count), axes[0], inPanel};
-  emitFill(e, op.getSource(), packed, [&](Value *value) {
-    return widenFactor(e, value, op.getSource(), packed.element,
-                       op.getIsUnsigned());
-  });
-  e.buffers[op] = packed;
-}
-
 void emitProduct(Emission &e, ProductOp op) {
   IRBuilderBase &b = e.b;
   Product product(e, op);
@@ -123,6 +102,8 @@ void emitProduct(Emission &e, ProductOp op) {
   emitIf(
       b, streams,
       [&] {
+        if (PackOp pack = op.getJoinedPack())
+          emitPackRows(e, pack, b.getInt64(0), product.rows);
         if (runsAlongColumns(op, op.getStreamed()))
           emitStreamedProduct(product);
         else

@@ -41,10 +41,6 @@ struct Product {
   unsigned registerLanes;
 };
 
-/// Elements of the tile `operand`, in the type `sum`.
-llvm::Value *widenFactor(Emission &e, llvm::Value *value, mlir::Value operand,
-                         llvm::Type *sum, bool isUnsigned);
-
 /// The three forms: with stored weights; with streamed ones that run along the
 /// columns; with streamed ones that run along the terms.
 void emitPackedProduct(const Product &product);

@@ -38,6 +38,8 @@ private:
   llvm::Value *lookUp(LookupOp op, const Position &at);
   llvm::Value *readCodes(mlir::Value codes, const Position &at,
                          llvm::Type *type);
+  llvm::Value *dealCodes(mlir::Value codes, const Position &at,
+                         llvm::ArrayRef<int> lanes);
   llvm::Value *testBounds(BoundsOp op, const Position &at);
   llvm::Value *iota(const Position &at);
   llvm::Value *elementwise(mlir::Operation *op, const Position &at);

@@ -1,5 +1,6 @@
 #include "Addressing.h"
 #include "Loops.h"
+#include "Packing.h"
 #include "Pauses.h"
 #include "Streaming.h"
 
@@ -57,7 +58,10 @@ static void emitFused(Emission &e, mlir::Operation *op) {
 
 static void emitBuffer(Emission &e, BufferOp op) {
   Buffer buffer = e.getBuffer(op, 0, op);
-  emitFill(e, op.getSource(), buffer);
+  if (op.getPlanes() != 0)
+    emitPlanes(e, op, buffer);
+  else
+    emitFill(e, op.getSource(), buffer);
   e.buffers[op] = buffer;
 }
 
@@ -93,7 +97,7 @@ static void emitSubarray(Emission &e, tile::SubarrayOp op) {
 static void emitOperations(Emission &e,
                            iterator_range<mlir::Block::iterator> ops) {
   for (mlir::Operation &op : ops) {
-    if (op.hasAttr(joinedName)) {
+    if (op.hasAttr(joinedName) && !isa<PackOp>(op)) {
       e.joined.push_back(&op);
       continue;
     }
@@ -211,8 +215,11 @@ static void emitBlocks(Emission &e, tile::KernelOp kernel, Value *first,
     start.push_back(b.CreateTrunc(b.CreateURem(rest, divisor), b.getInt32Ty()));
     rest = b.CreateUDiv(rest, divisor);
   }
-  emitFor(b, first, last, b.getInt64(1), start, [&](Value *, ValuesRef ids) {
+  emitEmptySlots(e, kernel);
+  Value *one = b.getInt64(1);
+  emitFor(b, first, last, one, start, [&](Value *block, ValuesRef ids) {
     e.blockIds = Values(ids);
+    e.hasNextBlock = b.CreateICmpSLT(b.CreateNSWAdd(block, one), last);
     emitBlock(e, kernel.getBody().front());
     Values next;
     Value *carry = b.getTrue();

@@ -44,6 +44,12 @@ void Access::require(IRBuilderBase &b, Value *condition) {
   Value *&known = condition->getType()->isVectorTy() ? mask : guard;
   if (condition != b.getTrue())
     known = known ? b.CreateAnd(known, condition) : condition;
+  if (&known == &mask)
+    isWhole = nullptr;
+}
+
+static Value *testAllLanes(IRBuilderBase &b, const Access &access) {
+  return access.isWhole ? access.isWhole : b.CreateAndReduce(access.mask);
 }
 
 static Value *toMemory(IRBuilderBase &b, const Access &access, Value *value) {
@@ -106,8 +112,7 @@ static Value *canStream(IRBuilderBase &b, const Access &access) {
     return b.getFalse();
   Value *result =
       b.CreateAnd(access.streams, isAligned(b, access.pointer, streamedBytes));
-  return access.mask ? b.CreateAnd(result, b.CreateAndReduce(access.mask))
-                     : result;
+  return access.mask ? b.CreateAnd(result, testAllLanes(b, access)) : result;
 }
 
 void VectorMemory::store(const Access &access, Value *value) {
@@ -158,19 +163,22 @@ Value *VectorMemory::loadLanes(const Access &access, Value *padding) {
   };
   if (!access.mask)
     return loadAll();
-  if (isOneInstruction(access, /*isLoad=*/true))
-    return access.offsets
-               ? b.CreateMaskedGather(type, getPointers(b, access),
-                                      access.alignment, access.mask, padding)
-               : b.CreateMaskedLoad(type, access.pointer, access.alignment,
-                                    access.mask, padding);
+  bool isNative = isOneInstruction(access, /*isLoad=*/true);
+  auto loadSome = [&]() -> Value * {
+    if (!isNative)
+      return b.CreateAlignedLoad(
+          type, copyLanes(access, padding, /*isLoad=*/true), Align(16));
+    if (access.offsets)
+      return b.CreateMaskedGather(type, getPointers(b, access),
+                                  access.alignment, access.mask, padding);
+    return b.CreateMaskedLoad(type, access.pointer, access.alignment,
+                              access.mask, padding);
+  };
+  if (isNative && (!access.isWhole || target.hasAVX512()))
+    return loadSome();
   return emitIf(
-             b, b.CreateAndReduce(access.mask),
-             [&] { return Values{loadAll()}; },
-             [&] {
-               Value *slot = copyLanes(access, padding, /*isLoad=*/true);
-               return Values{b.CreateAlignedLoad(type, slot, Align(16))};
-             })
+             b, testAllLanes(b, access), [&] { return Values{loadAll()}; },
+             [&] { return Values{loadSome()}; })
       .front();
 }
 
@@ -185,7 +193,7 @@ void VectorMemory::storeLanes(const Access &access, Value *value) {
   if (!access.mask)
     storeAll();
   else if (!isOneInstruction(access, /*isLoad=*/false))
-    emitIf(b, b.CreateAndReduce(access.mask), storeAll, [&] {
+    emitIf(b, testAllLanes(b, access), storeAll, [&] {
       copyLanes(access, value, /*isLoad=*/false);
       return Values();
     });

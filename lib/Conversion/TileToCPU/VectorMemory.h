@@ -33,6 +33,9 @@ struct Access {
   /// A condition on the whole access, and one for each lane; null if true.
   llvm::Value *guard = nullptr;
   llvm::Value *mask = nullptr;
+  /// A scalar that implies all of `mask`, is cheaper and usually holds; or
+  /// null.
+  llvm::Value *isWhole = nullptr;
   llvm::Align alignment;
   /// Whether a store should bypass the cache where it can; null if false.
   llvm::Value *streams = nullptr;

@@ -54,6 +54,16 @@ static uint64_t getScratchBytes(ProductOp op) {
                       std::min(column, ProductOp::stagedVectors * vector));
 }
 
+static SmallVector<Input> getProductInputs(ProductOp op) {
+  SmallVector<Value> factors(op->getOperands().drop_front());
+  if (PackOp pack = op.getJoinedPack())
+    factors.push_back(pack.getSource());
+  SmallVector<Input> inputs = getInputs(op.getAcc());
+  for (Input input : getInputs(factors))
+    inputs.push_back({input.tile, /*isAligned=*/false});
+  return inputs;
+}
+
 static void setOffsets(Operation *op, ArrayRef<int64_t> offsets) {
   if (!offsets.empty())
     op->setAttr(offsetsName, DenseI64ArrayAttr::get(op->getContext(), offsets));
@@ -84,8 +94,8 @@ void Allocator::findLastUse(Value tile) {
 }
 
 int64_t Allocator::allocate(Value tile, Time last) {
-  uint64_t bytes = getElementBytes(tile) << getAllBits(tile).count;
-  return offsets[tile] = int64_t(arena.allocate(bytes, now, last));
+  return offsets[tile] =
+             int64_t(arena.allocate(getStoredBytes(tile), now, last));
 }
 
 /// Takes the place of an input that can be overwritten as `result` is computed.
@@ -179,16 +189,29 @@ void Allocator::visit(Operation *op) {
     if (isa<BufferOp>(op))
       inputs = getInputs(op->getOperands());
     if (auto product = dyn_cast<ProductOp>(op))
-      for (OpOperand &use : op->getOpOperands())
-        for (Input input : getInputs(use.get()))
-          inputs.push_back({input.tile, input.isAligned &&
-                                            &use == &product.getAccMutable()});
+      inputs = getProductInputs(product);
     places.push_back(allocateOver(result, inputs));
   }
   if (auto product = dyn_cast<ProductOp>(op); product && product.getStreamed())
     places.push_back(
         int64_t(arena.allocate(getScratchBytes(product), now, now)));
   setOffsets(op, places);
+}
+
+/// Puts the slots of kept packs after the `size` bytes that each block uses,
+/// and returns their end. A pack's keys come first, after a count of them.
+static int64_t appendSlots(tile::KernelOp kernel, int64_t size) {
+  kernel.walk([&](PackOp op) {
+    if (!op.getSlot())
+      return;
+    int64_t keys = size,
+            words = 1 + op.getSlots() * int64_t(op.getKey().size());
+    int64_t slots = keys + int64_t(llvm::alignTo(8 * words, lineBytes));
+    size = slots + op.getSlots() * getStoredBytes(op);
+    setOffsets(op, {op->getAttrOfType<DenseI64ArrayAttr>(offsetsName)[0], keys,
+                    slots});
+  });
+  return size;
 }
 
 namespace {
@@ -198,8 +221,8 @@ struct AllocateArenaPass : tilecpu::impl::AllocateArenaBase<AllocateArenaPass> {
     if (failed(requireTarget(kernel)))
       return signalPassFailure();
     uint64_t bytes = Allocator(kernel).getSize();
-    kernel->setAttr(arenaName,
-                    Builder(kernel).getI64IntegerAttr(int64_t(bytes)));
+    kernel->setAttr(arenaName, Builder(kernel).getI64IntegerAttr(
+                                   appendSlots(kernel, int64_t(bytes))));
     if (bytes > cachedBytes)
       tile::missed(kernel, "A block stores " + Twine(bytes >> 10) +
                                " KiB of tiles, which is more than a core's "

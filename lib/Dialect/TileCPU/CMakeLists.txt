@@ -1,7 +1,8 @@
 tilec_add_layer(TilecTileCPU MLIR
   AllocateArena.cpp Bits.cpp Canonicalize.cpp CombineAtomics.cpp Dialect.cpp
-  Fuse.cpp Fused.cpp Joins.cpp PackOperands.cpp PlanCaching.cpp Scalars.cpp
-  StreamWeights.cpp Tabulate.cpp Tails.cpp TrimPadding.cpp
+  Forecast.cpp Fuse.cpp Fused.cpp Joins.cpp PackOperands.cpp PlanCaching.cpp
+  Scalars.cpp SchedulePacks.cpp StreamWeights.cpp Tabulate.cpp Tails.cpp
+  TrimPadding.cpp
   USES TilecTile)
 
 set(dialect -dialect=tilecpu)

@@ -29,8 +29,8 @@ void TileCPUDialect::initialize() {
 void tilecpu::addPasses(OpPassManager &kernelPasses) {
   for (auto create :
        {createCanonicalize, createTabulate, createFuse, createPackOperands,
-        createTrimPadding, createStreamWeights, createCombineAtomics,
-        createPlanCaching, createAllocateArena})
+        createTrimPadding, createStreamWeights, createSchedulePacks,
+        createCombineAtomics, createPlanCaching, createAllocateArena})
     kernelPasses.addPass(create());
 }
 
@@ -47,6 +47,18 @@ LogicalResult tilecpu::requireTarget(tile::KernelOp kernel) {
                           "tilecpu-attach-target first");
 }
 
+/// Whether `op` can run in the loops of `host`.
+static bool canJoin(Operation *op, Operation *host) {
+  if (auto pack = dyn_cast<PackOp>(op)) {
+    auto product = dyn_cast_if_present<ProductOp>(host);
+    return product && product.getLhs() == pack && pack->hasOneUse() &&
+           !pack.getSlot() && isPackableByRows(product);
+  }
+  return isa<BufferOp>(op)
+             ? isa_and_present<tile::ReduceOp>(host)
+             : isa<tile::StoreOp>(op) && isa_and_present<tile::StoreOp>(host);
+}
+
 static bool fits(Operation *op, StringRef name, Attribute value) {
   if (name == targetName)
     return isa<tile::KernelOp>(op) && isa<TargetAttr>(value);
@@ -55,9 +67,7 @@ static bool fits(Operation *op, StringRef name, Attribute value) {
   if (name == offsetsName)
     return isa<DenseI64ArrayAttr>(value);
   if (name == joinedName)
-    return isa<BufferOp>(op) ? isa_and_present<tile::ReduceOp>(getHost(op))
-                             : isa<tile::StoreOp>(op) &&
-                                   isa_and_present<tile::StoreOp>(getHost(op));
+    return canJoin(op, getHost(op));
   if (name == nontemporalName)
     return isa<tile::StoreOp, tile::ScatterOp>(op);
   auto atomic = dyn_cast<tile::AtomicOp>(op);
@@ -113,11 +123,36 @@ LogicalResult BoundsOp::verify() { return verifyLimits(*this); }
 
 LogicalResult TrimOp::verify() { return verifyLimits(*this); }
 
+static bool isOnlyLookedUp(Value table) {
+  return llvm::all_of(table.getUsers(), [&](Operation *user) {
+    if (auto lookup = dyn_cast<LookupOp>(user))
+      return lookup.getCodes() != table;
+    return isa<tile::ReshapeOp>(user) && isOnlyLookedUp(user->getResult(0));
+  });
+}
+
+LogicalResult BufferOp::verify() {
+  if (getPlanes() == 0 ||
+      (getPlanes() * 8 <= getType().getElementTypeBitWidth() &&
+       getInnermostBits(*this).count == LookupOp::codeBits &&
+       isOnlyLookedUp(*this)))
+    return success();
+  return emitOpError("needs a table of lookups, with a byte for each plane");
+}
+
 LogicalResult PackOp::verify() {
   if (getType().getRank() != 2 || !llvm::isPowerOf2_32(getPanel()) ||
       getPanel() > getType().getDimSize(1))
     return emitOpError("needs a matrix, and a panel that divides its rows");
+  bool isKept = getSlot() != nullptr;
+  if (isKept != (getSlots() > 0) || isKept != (getIsShared() != nullptr))
+    return emitOpError("needs a slot, some slots and a condition to be kept");
   return success();
+}
+
+PackOp ProductOp::getJoinedPack() {
+  auto pack = getLhs().getDefiningOp<PackOp>();
+  return pack && pack->hasAttr(joinedName) ? pack : nullptr;
 }
 
 LogicalResult ProductOp::verify() {
@@ -135,8 +170,11 @@ LogicalResult ProductOp::verify() {
     if (operand &&
         (!findStored(operand) || getElementTypeOrSelf(operand) != factor))
       return emitOpError("needs its operands stored as ") << factor;
-  if (getBand() == 0 || getBand() > sums[0])
-    return emitOpError("needs a band of 1 to ") << sums[0] << " rows";
+  int64_t most = std::min(sums[0], mostRowsAtOnce);
+  if (getBand() == 0 || getBand() > most)
+    return emitOpError("needs a band of 1 to ") << most << " rows";
+  if (getStreamedRows() > most)
+    return emitOpError("can stream at most ") << most << " rows";
   return success();
 }
 

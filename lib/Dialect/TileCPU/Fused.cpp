@@ -52,6 +52,14 @@ Value findStored(Value tile) {
   return getFusedOp(tile) ? Value() : tile;
 }
 
+int64_t getStoredBytes(Value tile) {
+  int64_t elements = getAllBits(tile).getLength();
+  if (auto pack = tile.getDefiningOp<PackOp>();
+      pack && pack->hasAttr(joinedName))
+    elements = ProductOp::mostRowsAtOnce * getShape(tile)[1];
+  return elements * tile::getElementBytes(getElementTypeOrSelf(tile));
+}
+
 SmallVector<Input> getInputs(ValueRange tiles) {
   SmallVector<Input> inputs, pending;
   for (Value tile : tiles)
@@ -142,6 +150,16 @@ bool runsAlongColumns(ProductOp op, Value weights) {
   return getContiguousBits(weights).first == 0 &&
          getShape(weights)[1] * op.getType().getElementTypeBitWidth() >=
              getTarget(op).getBits();
+}
+
+bool isPackableByRows(ProductOp op) {
+  auto pack = op.getLhs().getDefiningOp<PackOp>();
+  // Pairs of bfloat16 are all searched for subnormals before any is used.
+  return pack && op.getPacked() && !op.hasBfloatPairs() &&
+         pack.getPanel() == getShape(pack)[1] &&
+         getContiguousBits(pack.getSource()).first == 0 &&
+         getAxisBits(pack)[1].count > getTarget(op).getLaneBits() &&
+         getShape(pack)[0] > ProductOp::mostRowsAtOnce;
 }
 
 Operation *getPlainCombiner(tile::ReduceOp op) {

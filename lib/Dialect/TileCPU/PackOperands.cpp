@@ -52,6 +52,9 @@ static void widenEarly(Value tile, Type sum) {
   auto table = lookup ? viewed.back().getDefiningOp<BufferOp>() : nullptr;
   if (table && table.getType().getElementTypeBitWidth() == 16) {
     ImplicitLocOpBuilder b(table.getLoc(), table);
+    // The exponent of a float16 grows, and pushes its digits into a third byte.
+    if (table.getPlanes() != 0 && getElementTypeOrSelf(table).isF16())
+      table.setPlanes(3);
     table.getSourceMutable().assign(
         arith::ExtFOp::create(b, widen(table), table.getSource()));
   } else if (!isConvertedByte(viewed)) {
@@ -97,7 +100,8 @@ static Value pack(tile::MmaOp op, Value tile, int64_t panel, bool isUnsigned) {
       place = parent;
   ImplicitLocOpBuilder b(op.getLoc(), place);
   return PackOp::create(b, cast<ShapedType>(tile.getType()).clone(sum), tile,
-                        panel, isUnsigned);
+                        panel, isUnsigned, /*slot=*/Value(), /*slots=*/0,
+                        /*is_shared=*/Value(), /*key=*/{});
 }
 
 static void lower(tile::MmaOp op) {

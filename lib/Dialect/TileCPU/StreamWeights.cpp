@@ -15,7 +15,7 @@ using namespace tilec;
 using namespace tilec::tilecpu;
 
 /// With more rows, packing costs less than keeping the sums in memory.
-constexpr int64_t mostRows = 16;
+constexpr int64_t mostRows = ProductOp::mostRowsAtOnce;
 
 /// Pairs of bfloat16 that run along the columns get dot products only if
 /// packed.

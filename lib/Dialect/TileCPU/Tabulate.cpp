@@ -172,10 +172,14 @@ static void tabulate(const Formula &formula, CodeRange range) {
     shape.push_back(axis.getLength());
   shape.push_back(LookupOp::entries);
   RankedTensorType flat = getType(result, groups, LookupOp::entries);
+  // AVX2's only fast shuffle by a register is that of bytes.
+  unsigned planes = getTarget(b.getBlock()->getParentOp()).hasAVX512()
+                        ? 0
+                        : flat.getElementTypeBitWidth() / 8;
   Value table = BufferOp::create(
       b,
       b.createOrFold<tile::ReshapeOp>(flat.clone(shape), tabled.lookup(result)),
-      "a table");
+      "a table", planes);
   table = b.createOrFold<tile::ReshapeOp>(flat, table);
   Value found = LookupOp::create(b, getType(result, groups, length),
                                  group(formula.codes), table);
@@ -194,7 +198,7 @@ struct TabulatePass : tilecpu::impl::TabulateBase<TabulatePass> {
     TargetAttr target = getTarget(kernel);
     if (!target.getX86())
       return;
-    // Half a table fills one of AVX2's registers, so a lookup takes longer.
+    // AVX2 looks up each byte of an entry by itself.
     unsigned leastCost = target.hasAVX512() ? 3 : 6;
     SmallVector<std::pair<Formula, CodeRange>> found;
     DenseSet<Operation *> taken;

@@ -100,3 +100,41 @@ tile.kernel @joined_to_nothing(%n: i32) {
   %s = tilecpu.buffer %t "" {tilecpu.joined} : tensor<4x4xi32>
   tile.return
 }
+
+// -----
+
+tile.kernel @no_slots(%n: i64, %yes: i1) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  // expected-error @+1 {{needs a slot, some slots and a condition}}
+  %r = tilecpu.pack %t panel 4 kept in %n of 0 if %yes by [%n] : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @a_pack_joined_to_nothing(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  // expected-error @+1 {{cannot have "tilecpu.joined" here}}
+  %r = tilecpu.pack %t panel 4 {tilecpu.joined} : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @too_many_rows_to_stream(%n: i32) {
+  %t = arith.constant dense<0> : tensor<32x32xi32>
+  %s = tilecpu.buffer %t "" : tensor<32x32xi32>
+  // expected-error @+1 {{can stream at most 16 rows}}
+  %r = tilecpu.product %t plus %s streamed(%t : tensor<32x32xi32>) to [%n, %n, %n] {band = 4 : i32, streamed_rows = 32 : i32} : tensor<32x32xi32> -> tensor<32x32xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @planes_that_arithmetic_reads(%n: i32) {
+  %t = arith.constant dense<0.0> : tensor<4x16xf32>
+  // expected-error @+1 {{needs a table of lookups}}
+  %s = tilecpu.buffer %t "" {planes = 2 : i32} : tensor<4x16xf32>
+  %r = arith.addf %s, %s : tensor<4x16xf32>
+  tile.return
+}

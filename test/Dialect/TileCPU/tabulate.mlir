@@ -1,4 +1,5 @@
 // RUN: tile-opt %s --tilecpu-attach-target=name=x86-64-v3 --tilecpu-tabulate | tile-opt | FileCheck %s
+// RUN: tile-opt %s --tilecpu-attach-target=name=x86-64-v4 --tilecpu-tabulate | not grep "planes ="
 // RUN: tile-opt %s --tilecpu-attach-target=name=aarch64 --tilecpu-tabulate | not grep lookup
 
 !bytes = !tile.array<i8, [?, ?], [?, 1]>
@@ -7,7 +8,7 @@
 // CHECK-LABEL: @a_scale_for_each_row
 // CHECK: %[[CODES:.*]] = arith.andi
 // CHECK: %[[ALL:.*]] = arith.mulf {{.*}} : tensor<8x16xbf16>
-// CHECK: %[[TABLE:.*]] = tilecpu.buffer %[[ALL]] "a table"
+// CHECK: %[[TABLE:.*]] = tilecpu.buffer %[[ALL]] "a table" {planes = 2 : i32}
 // CHECK: %[[W:.*]] = tilecpu.lookup %[[CODES]] in %[[TABLE]]
 // CHECK: tile.store %[[W]]
 tile.kernel @a_scale_for_each_row(%a: !bytes, %b: !floats, %i: i32) {

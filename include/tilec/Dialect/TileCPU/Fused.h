@@ -30,6 +30,9 @@ mlir::Value skipTrim(mlir::Value tile);
 /// The stored tile that has the elements of `tile` in their order; or null.
 mlir::Value findStored(mlir::Value tile);
 
+/// The space that `tile` takes in the arena.
+int64_t getStoredBytes(mlir::Value tile);
+
 /// A stored tile, or a load or gather, that is read to compute another tile.
 struct Input {
   mlir::Value tile;
@@ -49,6 +52,9 @@ BitRange getContiguousBits(mlir::Value tile, bool seesThroughArithmetic = true);
 
 /// Whether `op` can take whole vectors along the columns of `weights`.
 bool runsAlongColumns(ProductOp op, mlir::Value weights);
+
+/// Whether `op` can pack its left operand itself, a few rows at a time.
+bool isPackableByRows(ProductOp op);
 
 /// The one known operation that is the combiner of `op`, which then has an
 /// identity; or null.

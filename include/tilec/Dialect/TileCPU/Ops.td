@@ -20,7 +20,7 @@ def TileCPU_Dialect : Dialect {
     | `tilecpu.target` | The kernel | The processor |
     | `tilecpu.arena` | The kernel | The arena's size in bytes |
     | `tilecpu.offsets` | What has stored tiles | Their places in the arena, then that of any scratch space |
-    | `tilecpu.joined` | A buffer; a store | It shares the loops of the next reduction; of the next store |
+    | `tilecpu.joined` | A buffer; a store; a pack | It shares the loops of the next reduction; of the next store; of the next product, which packs one band of rows at a time |
     | `tilecpu.nontemporal` | A store or scatter | It bypasses the cache, if the array is large |
     | `tilecpu.combined` | An atomic addition | A thread sums so many of the array's first elements privately |
   }];
@@ -162,14 +162,21 @@ def TileCPU_BufferOp : TileCPU_Op<"buffer", [MemoryEffects<[MemRead]>,
     ```mlir
     %stored = tilecpu.buffer %e "reused" : tensor<1x1024xf32>
     ```
+
+    A table that only lookups read may have `planes`. Each row then holds one
+    byte of all its 16 entries, then the next, for so many of the highest bytes.
+    The others are zero.
   }];
-  let arguments = (ins Tile_Tile:$source, StrAttr:$reason);
+  let arguments = (ins Tile_Tile:$source, StrAttr:$reason,
+                       DefaultValuedAttr<I32Attr, "0">:$planes);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = "$source $reason attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 def TileCPU_PackOp : TileCPU_Op<"pack", [
-    MemoryEffects<[MemRead]>, AllShapesMatch<["source", "result"]>]> {
+    MemoryEffects<[MemRead]>, AttrSizedOperandSegments,
+    AllShapesMatch<["source", "result"]>]> {
   let summary = "Stores an operand of a product, widened to the type of its sums";
   let description = [{
     Rows are cut into pieces of `panel` columns, and the pieces that lie under
@@ -178,12 +185,25 @@ def TileCPU_PackOp : TileCPU_Op<"pack", [
     ```mlir
     %packed = tilecpu.pack %b panel 32 : tensor<64x128xf16> -> tensor<64x128xf32>
     ```
+
+    A *kept* one has `slots` that last through a range of blocks. `key` has all
+    the scalars that its source varies with, so a `slot` that was filled under
+    the same key is used as it is. Otherwise that slot is filled, if it exists
+    and `is_shared` expects it to be wanted again.
+
+    ```mlir
+    %packed = tilecpu.pack %b panel 32 kept in %k of 256 if %shared by [%k, %j]
+        : tensor<64x128xf16> -> tensor<64x128xf32>
+    ```
   }];
-  let arguments = (ins Tile_Tile:$source, I32Attr:$panel, UnitAttr:$is_unsigned);
+  let arguments = (ins
+    Tile_Tile:$source, I32Attr:$panel, UnitAttr:$is_unsigned, Optional<I64>:$slot,
+    DefaultValuedAttr<I32Attr, "0">:$slots, Optional<I1>:$is_shared, Variadic<I64>:$key);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
-    $source `panel` $panel (`unsigned` $is_unsigned^)? attr-dict `:` type($source)
-    `->` type($result)
+    $source `panel` $panel (`unsigned` $is_unsigned^)?
+    (`kept` `in` $slot^ `of` $slots `if` $is_shared `by` ` ` `[` $key `]`)? attr-dict
+    `:` type($source) `->` type($result)
   }];
   let hasVerifier = 1;
 }
@@ -220,8 +240,12 @@ def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
+    /// The pack of `lhs`, if it is joined to this; or null.
+    PackOp getJoinedPack();
     bool hasBfloatPairs() { return getPairs() && getType().getElementType().isF32(); }
 
+    /// No band has more rows, and no more are ever streamed.
+    static constexpr int64_t mostRowsAtOnce = 16;
     /// The operands are read in whole steps of at most so many terms.
     static constexpr unsigned depthStep = 64;
     /// Weights that run along the columns are taken so many vectors at a time.

@@ -60,6 +60,16 @@ def StreamWeights : TileCPU_Pass<"stream-weights"> {
   }];
 }
 
+def SchedulePacks : TileCPU_Pass<"schedule-packs"> {
+  let summary = "Pack left operands band by band, and share right ones between blocks";
+  let description = [{
+    Expects products in their final form. The pack of a left operand whose rows
+    are contiguous is joined to its product. That of a right operand is kept, if
+    it is made from arrays that the kernel does not write, and the next block or
+    the next iteration of an outer loop may want the same tile.
+  }];
+}
+
 def CombineAtomics : TileCPU_Pass<"combine-atomics"> {
   let summary = "Sum integers in each thread, where no block can see the array";
   let description = [{
