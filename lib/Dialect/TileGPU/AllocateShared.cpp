@@ -15,13 +15,6 @@ using namespace mlir;
 using namespace tilec;
 using namespace tilec::tilegpu;
 
-/// Layouts are free of bank conflicts only from the start of a line, and the
-/// hardware swaps the pieces of panels by their address.
-uint64_t tilegpu::getAlignment(uint64_t bytes) {
-  return std::clamp<uint64_t>(llvm::bit_floor(bytes), 128,
-                              Panels::maxBytes * Panels::patternRows);
-}
-
 /// Scratch may raise a kernel's need for shared memory up to this much; beyond
 /// it, rounds cost less than the blocks that would no longer fit.
 constexpr uint64_t freeScratchBytes = 32768;

@@ -1,6 +1,7 @@
 #include "tilec/Dialect/TileGPU/Pressure.h"
 
 #include "tilec/Dialect/TileGPU/Roles.h"
+#include "tilec/Layout/Panels.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,6 +15,13 @@ using namespace tilec::tilegpu;
 /// with products also keeps the addresses of its operands.
 constexpr unsigned spareRegisters = 16;
 constexpr unsigned addressRegisters = 24;
+
+/// Layouts are free of bank conflicts only from the start of a line, and the
+/// hardware swaps the pieces of panels by their address.
+uint64_t tilegpu::getAlignment(uint64_t bytes) {
+  return std::clamp<uint64_t>(llvm::bit_floor(bytes), 128,
+                              Panels::maxBytes * Panels::patternRows);
+}
 
 static unsigned countRegisters(const RegisterLayout &layout, Type tile) {
   return llvm::divideCeil(

@@ -411,7 +411,7 @@ def TileGPU_ChannelOp : TileGPU_Op<"channel"> {
   let description = [{
     A party is one role or more. Party 0 may acquire each stage at once. After
     that, party `p` can acquire it when the other has released it, which takes
-    `arrivals[p]`. The even block of a pair also awaits `relays[party]`.
+    `arrivals[p]`. The even block of a pair also awaits `relays[p]`.
 
     With several stages, each goes there and back once for each `next_stage`.
 
