@@ -24,6 +24,7 @@ tilec::getBundleTargets(std::span<const std::string> targets) {
       add(name);
     } else if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64()) {
       add("aarch64");
+      add("aarch64-dotprod");
     } else {
       add("x86-64-v3");
       add("x86-64-v4");

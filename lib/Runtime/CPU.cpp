@@ -16,6 +16,8 @@
 // This header of glibc 2.36 uses C's name for the type.
 #define _Bool bool
 #include <sys/platform/x86.h>
+#else
+#include <sys/auxv.h>
 #endif
 
 using namespace tilec;
@@ -238,7 +240,9 @@ std::vector<std::string> CPUDevice::getRunnableTargets() const {
     return {"x86-64-v3"};
   return {"x86-64-v4", "x86-64-v3"};
 #else
-  return {"aarch64"};
+  if (!(getauxval(AT_HWCAP) & HWCAP_ASIMDDP))
+    return {"aarch64"};
+  return {"aarch64-dotprod", "aarch64"};
 #endif
 }
 

@@ -9,7 +9,7 @@
 using namespace tilec;
 
 static std::string listTargets() {
-  std::string names = "cpu, x86-64-v3, x86-64-v4, aarch64";
+  std::string names = "cpu, x86-64-v3, x86-64-v4, aarch64, aarch64-dotprod";
   for (auto list : {listNVIDIATargets, listAMDTargets})
     names += ", " + llvm::join(list(), ", ");
   return names;

@@ -122,7 +122,7 @@ if HAS_AVX512:
     OTHERS.append(SharedObject("x86-64-v3"))
 # `make test-processors-long` adds the rest.
 if "RUN_AARCH64" in os.environ:
-    OTHERS.append(Emulated("aarch64", os.environ["RUN_AARCH64"]))
+    OTHERS += [Emulated(name, os.environ["RUN_AARCH64"]) for name in ("aarch64", "aarch64-dotprod")]
     if HAS_AVX512:
         OTHERS.append(SharedObject("x86-64-v4"))
 PROCESSORS = [Host(), *OTHERS]

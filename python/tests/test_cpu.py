@@ -406,7 +406,7 @@ def test_only_what_is_not_read_is_streamed(processor):
 
     x = numbers((4, 64))
     assert streams(x, x.copy()) == (
-        platform.machine() == "x86_64" and processor.target != "aarch64"
+        platform.machine() == "x86_64" and "aarch64" not in processor.target
     )
     assert not streams(x, x)
 

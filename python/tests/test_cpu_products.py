@@ -67,6 +67,26 @@ def test_the_largest_bytes_do_not_saturate(processor, rows, left, right):
     assert_array_equal(out, x.astype(np.int32) @ w.astype(np.int32).T)
 
 
+@ct.kernel
+def byte_product(x, w, out, M: Int, N: Int, K: Int):
+    sums = ct.zeros((M, N), ct.int32)
+    for k in range(ct.cdiv(x.shape[1], K)):
+        left = ct.load(x, (0, k), (M, K), padding_mode=ct.PaddingMode.ZERO)
+        right = ct.load(w, (0, k), (N, K), padding_mode=ct.PaddingMode.ZERO)
+        sums = ct.mma(left, right.transpose(), sums)
+    ct.store(out, (0, 0), sums)
+
+
+@pytest.mark.parametrize("tile", [(1, 4, 8), (4, 32, 4), (8, 16, 64), (32, 4, 16)], ids=str)
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtypes", ["bb", "BB", "bB"])
+def test_a_group_of_bytes_may_straddle_the_edge(processor, tile, order, dtypes):
+    x = whole(0, 256, (tile[0], 67), dtypes[0]).copy(order)
+    w = whole(0, 256, (tile[1] - 1, 67), dtypes[1]).copy(order)
+    out = multiply(processor, byte_product, x, w, tile, dtype=np.int32)
+    assert_array_equal(out, x.astype(np.int32) @ w.astype(np.int32).T)
+
+
 @on_each_form
 @pytest.mark.parametrize("exponents", [(-130, 100), (100, -130), (-70, -70)], ids=str)
 def test_subnormal_factors_and_sums_are_kept(processor, rows, tile, exponents):

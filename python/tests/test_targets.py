@@ -198,3 +198,16 @@ def test_with_only_an_old_ptxas_the_driver_gets_the_ptx(tmp_path):
     assert (old, warnings) == ("old", [])
     assert ".target sm_89" in ada
     assert ".target sm_90a" in hopper
+
+
+@ct.kernel
+def square(x, out):
+    tile = ct.load(x, (0, 0), (32, 32))
+    ct.store(out, (0, 0), ct.mma(tile, tile, ct.zeros((32, 32), ct.int32)))
+
+
+@pytest.mark.parametrize(("dtype", "instruction"), [("int8", "sdot"), ("uint8", "udot")])
+def test_only_the_arm_target_that_has_dot_products_uses_them(dtype, instruction):
+    signature = f"{dtype}[:, ::1], int32[:, ::1]"
+    assert instruction in ct.compile(square, signature, "aarch64-dotprod").asm
+    assert instruction not in ct.compile(square, signature, "aarch64").asm

@@ -80,7 +80,7 @@ private:
 
 /// The table that has every value of `tile`; or null.
 static mlir::Value findTable(mlir::Value tile) {
-  while (isa_and_present<PairOp, tile::PermuteOp, tile::ReshapeOp>(
+  while (isa_and_present<GroupOp, tile::PermuteOp, tile::ReshapeOp>(
       getFusedOp(tile)))
     tile = tile.getDefiningOp()->getOperand(0);
   auto lookup = tile.getDefiningOp<LookupOp>();

@@ -3,6 +3,7 @@
 #include "Loops.h"
 #include "Packing.h"
 
+#include "llvm/IR/IntrinsicsAArch64.h"
 #include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
@@ -33,7 +34,7 @@ Value *Product::getZero(unsigned lanes) const {
 
 Value *Product::addProduct(Value *x, Value *y, Value *sum,
                            bool mayFlush) const {
-  if (!op.getPairs())
+  if (op.getGroup() == 1)
     return result.element->isIntegerTy() ? add(b.CreateMul(x, y), sum)
                                          : b.CreateFMA(x, y, sum);
   if (op.hasBfloatPairs() && !mayFlush) {
@@ -48,15 +49,21 @@ Value *Product::addProduct(Value *x, Value *y, Value *sum,
     left = low(x);
     return b.CreateFMA(left, low(y), sum);
   }
-  Type *halves = FixedVectorType::get(op.hasBfloatPairs() ? b.getBFloatTy()
-                                                          : b.getInt16Ty(),
-                                      2 * registerLanes);
+  Type *terms = FixedVectorType::get(
+      op.hasBfloatPairs() ? b.getBFloatTy() : b.getIntNTy(32 / op.getGroup()),
+      op.getGroup() * registerLanes);
   return emitInPieces(
       b, {x, y, sum}, registerLanes, [&](ValuesRef piece) -> Value * {
-        Value *left = b.CreateBitCast(piece[0], halves);
-        Value *right = b.CreateBitCast(piece[1], halves);
+        Value *left = b.CreateBitCast(piece[0], terms);
+        Value *right = b.CreateBitCast(piece[1], terms);
         if (op.hasBfloatPairs())
           return b.CreateIntrinsic(Intrinsic::x86_avx512bf16_dpbf16ps_512,
+                                   {piece[2], left, right});
+        if (op.getGroup() == 4)
+          return b.CreateIntrinsic(piece[2]->getType(),
+                                   op.getRhsUnsigned()
+                                       ? Intrinsic::aarch64_neon_udot
+                                       : Intrinsic::aarch64_neon_sdot,
                                    {piece[2], left, right});
         // With VNNI, LLVM makes one instruction of these two.
         return add(piece[2],

@@ -44,7 +44,7 @@ Value *Reader::compute(mlir::Operation *op, const Position &at) {
                             return readVector(side, half);
                           });
       })
-      .Case([&](PairOp pairs) { return pair(pairs, at); })
+      .Case([&](GroupOp groups) { return group(groups, at); })
       .Case([&](LookupOp lookup) { return lookUp(lookup, at); })
       .Case([&](BoundsOp bounds) { return testBounds(bounds, at); })
       .Case([&](tile::IotaOp) { return iota(at); })
@@ -130,27 +130,30 @@ Value *Reader::interleave(InterleaveOp op, const Position &at, Read readSide) {
   return b.CreateShuffleVector(first, second, lanes);
 }
 
-Value *Reader::pair(PairOp op, const Position &at) {
+Value *Reader::group(GroupOp op, const Position &at) {
   IRBuilderBase &b = e.b;
-  BitRange side = getAxisBits(op.getSource())[op.getAxis()].low(1);
-  auto readHalves = [&](const Position &source) {
+  BitRange members = getMemberBits(op);
+  unsigned bits = 32 / op.getSize(), lanes = at.getLanes();
+  auto readMembers = [&](const Position &source) {
     Value *value = readVector(op.getSource(), source);
-    return b.CreateIntCast(value, value->getType()->getWithNewBitWidth(16),
+    return b.CreateIntCast(value, value->getType()->getWithNewBitWidth(bits),
                            !op.getIsUnsigned());
   };
-  unsigned lanes = at.getLanes();
   if (at.runsAlong(getAxisBits(op)[op.getAxis()]))
     return b.CreateBitCast(
-        readHalves(at.inserting(side, b.getInt64(0))
-                       .withLanes({side.first, Log2_32(lanes) + 1})),
+        readMembers(
+            at.inserting(members, b.getInt64(0))
+                .withLanes({members.first, Log2_32(lanes) + members.count})),
         lanes == 1
             ? b.getInt32Ty()
             : static_cast<Type *>(FixedVectorType::get(b.getInt32Ty(), lanes)));
-  Values halves(map_range(seq(2), [&](int half) {
-    Value *value = readHalves(at.inserting(side, b.getInt64(half)));
-    return b.CreateZExt(value, value->getType()->getWithNewBitWidth(32));
-  }));
-  return b.CreateOr(halves[0], b.CreateShl(halves[1], 16));
+  Value *all = nullptr;
+  for (uint64_t i : seq(op.getSize())) {
+    Value *value = readMembers(at.inserting(members, b.getInt64(i)));
+    value = b.CreateZExt(value, value->getType()->getWithNewBitWidth(32));
+    all = all ? b.CreateOr(all, b.CreateShl(value, i * bits)) : value;
+  }
+  return all;
 }
 
 Value *comparePosition(IRBuilderBase &b, CmpInst::Predicate relation,

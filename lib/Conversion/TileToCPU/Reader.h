@@ -34,7 +34,7 @@ private:
   llvm::Value *permute(tile::PermuteOp op, const Position &at);
   llvm::Value *extract(tile::ExtractOp op, const Position &at);
   llvm::Value *interleave(InterleaveOp op, const Position &at, Read readSide);
-  llvm::Value *pair(PairOp op, const Position &at);
+  llvm::Value *group(GroupOp op, const Position &at);
   llvm::Value *lookUp(LookupOp op, const Position &at);
   llvm::Value *readCodes(mlir::Value codes, const Position &at,
                          llvm::Type *type);

@@ -52,18 +52,24 @@ BitMap getIdentityMap(Value tile) {
   return llvm::to_vector_of<int8_t, 24>(llvm::seq(getAllBits(tile).count));
 }
 
+BitRange getMemberBits(GroupOp op) {
+  return getAxisBits(op.getSource())[op.getAxis()].low(
+      llvm::Log2_32(op.getSize()));
+}
+
 bool movesElements(Operation *op) {
   return isa<tile::PermuteOp, tile::BroadcastOp, tile::ExtractOp, InterleaveOp,
-             PairOp, LookupOp>(op);
+             GroupOp, LookupOp>(op);
 }
 
 BitMap getResultBits(Operation *op, Value source) {
   BitMap map = getIdentityMap(source);
   if (!movesElements(op))
     return map;
-  if (auto pair = dyn_cast<PairOp>(op)) {
-    map.pop_back();
-    map.insert(map.begin() + getAxisBits(source)[pair.getAxis()].first, -1);
+  if (auto group = dyn_cast<GroupOp>(op)) {
+    BitRange members = getMemberBits(group);
+    map.pop_back_n(members.count);
+    map.insert(map.begin() + members.first, members.count, -1);
     return map;
   }
   auto permute = dyn_cast<tile::PermuteOp>(op);

@@ -92,12 +92,18 @@ LogicalResult InterleaveOp::verify() {
   return success();
 }
 
-LogicalResult PairOp::verify() {
+static bool isGroupSize(unsigned size, Type element) {
+  return size == 2 || (size == 4 && element.isInteger());
+}
+
+LogicalResult GroupOp::verify() {
   SmallVector<int64_t> shape(getShape(*this));
   if (getAxis() < shape.size())
-    shape[getAxis()] *= 2;
+    shape[getAxis()] *= getSize();
   if (getAxis() >= shape.size() || !llvm::equal(shape, getShape(getSource())))
-    return emitOpError("must halve one axis, and keep the others");
+    return emitOpError("must shorten one axis, and keep the others");
+  if (!isGroupSize(getSize(), getElementTypeOrSelf(getSource())))
+    return emitOpError("must group two elements, or four bytes");
   return success();
 }
 
@@ -164,8 +170,12 @@ LogicalResult ProductOp::verify() {
   for (Value right : {Value(getPacked()), Value(getStreamed())})
     if (right && !llvm::equal(getShape(right), std::array{left[1], sums[1]}))
       return emitOpError("cannot multiply by ") << right.getType();
-  Type factor = getPairs() ? IntegerType::get(getContext(), 32)
-                           : getType().getElementType();
+  Type factor = getType().getElementType();
+  if (getGroup() != 1) {
+    if (!isGroupSize(getGroup(), factor))
+      return emitOpError("needs groups of two elements, or of four bytes");
+    factor = IntegerType::get(getContext(), 32);
+  }
   for (Value operand : {Value(getLhs()), Value(getPacked())})
     if (operand &&
         (!findStored(operand) || getElementTypeOrSelf(operand) != factor))

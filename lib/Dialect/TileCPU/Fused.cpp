@@ -109,11 +109,13 @@ static BitRange permuteBits(tile::PermuteOp permute, BitRange source) {
   return {};
 }
 
-/// What is left of `source` in the result of `pair`.
-static BitRange pairBits(PairOp pair, BitRange source) {
-  unsigned dropped = getAxisBits(pair.getSource())[pair.getAxis()].first;
-  return {source.first - (source.first > dropped),
-          source.count - source.contains(dropped)};
+/// What is left of `source` in the result of `group`.
+static BitRange groupBits(GroupOp group, BitRange source) {
+  BitRange dropped = getMemberBits(group);
+  for (unsigned i = 0; i < dropped.count; ++i)
+    source = {source.first - (source.first > dropped.first),
+              source.count - source.contains(dropped.first)};
+  return source;
 }
 
 BitRange getContiguousBits(Value tile, bool seesThroughArithmetic) {
@@ -124,7 +126,7 @@ BitRange getContiguousBits(Value tile, bool seesThroughArithmetic) {
     if (source == op->operand_end() ||
         !(isa<tile::ReshapeOp, tile::PermuteOp, TrimOp>(op) ||
           (seesThroughArithmetic && (op->hasTrait<OpTrait::Elementwise>() ||
-                                     isa<PairOp, LookupOp>(op)))))
+                                     isa<GroupOp, LookupOp>(op)))))
       break;
     chain.push_back(op);
     tile = *source;
@@ -139,8 +141,8 @@ BitRange getContiguousBits(Value tile, bool seesThroughArithmetic) {
   for (Operation *step : llvm::reverse(chain))
     if (auto permute = dyn_cast<tile::PermuteOp>(step))
       bits = permuteBits(permute, bits);
-    else if (auto pair = dyn_cast<PairOp>(step))
-      bits = pairBits(pair, bits);
+    else if (auto group = dyn_cast<GroupOp>(step))
+      bits = groupBits(group, bits);
     else if (bits.first == 0)
       bits = getInnermostBits(step->getResult(0));
   return bits;

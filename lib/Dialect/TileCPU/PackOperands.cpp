@@ -64,30 +64,36 @@ static void widenEarly(Value tile, Type sum) {
     step.setType(widen(step));
 }
 
-/// Whether the processor's dot products are the faster way.
-static bool shouldPair(tile::MmaOp op) {
+/// How many terms the processor's dot products take in a lane; 1 if they are
+/// not the faster way.
+static unsigned chooseGroupSize(tile::MmaOp op) {
   TargetAttr target = getTarget(op);
   Type factor = getElementTypeOrSelf(op.getLhs());
-  if (!target.getX86() || llvm::min_element(getShape(op.getRhs()))[0] < 4)
-    return false;
-  if (factor.isInteger())
-    return true;
-  return target.getBfloatDots() && factor.isBF16() &&
-         (getShape(op)[0] > fewRows ||
-          !isConvertedByte(getViewed(op.getRhs())));
+  unsigned size = 1;
+  if (factor.isInteger() && target.getByteDots())
+    size = op.getLhsUnsigned() == op.getRhsUnsigned() ? 4 : 1;
+  else if (factor.isInteger() && target.getX86())
+    size = 2;
+  else if (factor.isBF16() && target.getBfloatDots())
+    size = getShape(op)[0] > fewRows || !isConvertedByte(getViewed(op.getRhs()))
+               ? 2
+               : 1;
+  ArrayRef<int64_t> right = getShape(op.getRhs());
+  return right[0] >= 2L * size && right[1] >= 4 ? size : 1;
 }
 
-static Value pair(tile::MmaOp op, Value tile, unsigned axis, bool isUnsigned) {
+static Value group(tile::MmaOp op, Value tile, unsigned axis, unsigned size,
+                   bool isUnsigned) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   b.setInsertionPointAfterValue(tile);
   SmallVector<int64_t> shape(getShape(tile));
-  shape[axis] /= 2;
-  return PairOp::create(b, RankedTensorType::get(shape, b.getI32Type()), tile,
-                        axis, isUnsigned);
+  shape[axis] /= size;
+  return GroupOp::create(b, RankedTensorType::get(shape, b.getI32Type()), tile,
+                         axis, isUnsigned);
 }
 
 static Value pack(tile::MmaOp op, Value tile, int64_t panel, bool isUnsigned) {
-  Type sum = getElementTypeOrSelf(tile.getDefiningOp<PairOp>() ? tile : op);
+  Type sum = getElementTypeOrSelf(tile.getDefiningOp<GroupOp>() ? tile : op);
   if (findStored(tile) && getElementTypeOrSelf(tile) == sum &&
       panel == getShape(tile)[1])
     return tile;
@@ -107,10 +113,10 @@ static Value pack(tile::MmaOp op, Value tile, int64_t panel, bool isUnsigned) {
 static void lower(tile::MmaOp op) {
   TargetAttr target = getTarget(op);
   Value lhs = op.getLhs(), rhs = op.getRhs();
-  bool isPaired = shouldPair(op);
-  if (isPaired) {
-    lhs = pair(op, lhs, 1, op.getLhsUnsigned());
-    rhs = pair(op, rhs, 0, op.getRhsUnsigned());
+  unsigned size = chooseGroupSize(op);
+  if (size != 1) {
+    lhs = group(op, lhs, 1, size, op.getLhsUnsigned());
+    rhs = group(op, rhs, 0, size, op.getRhsUnsigned());
   }
   int64_t rows = getShape(op)[0], columns = getShape(op)[1],
           depth = getShape(lhs)[1], registers = target.getRegisters(),
@@ -130,7 +136,7 @@ static void lower(tile::MmaOp op) {
   op.replaceAllUsesWith(
       ProductOp::create(b, op.getAcc(), lhs, rhs, /*streamed=*/Value(),
                         limits[0], limits[1], limits[2], band,
-                        /*streamed_rows=*/0, op.getRhsUnsigned(), isPaired)
+                        /*streamed_rows=*/0, op.getRhsUnsigned(), size)
           .getResult());
   op.erase();
 }

@@ -183,7 +183,7 @@ Tail Tails::find(Operation *op, unsigned axis) {
   }
   if (isa<tile::SplatOp>(op))
     return {{}, false};
-  if (isView(op) || isa<PairOp>(op))
+  if (isView(op) || isa<GroupOp>(op))
     return findInView(op, axis);
   if (auto pairs = dyn_cast<InterleaveOp>(op); pairs && pairs.getAxis() == axis)
     return {};

@@ -16,6 +16,8 @@
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
 
+#include <sys/auxv.h>
+
 using namespace llvm;
 
 namespace tilec {
@@ -27,11 +29,14 @@ struct VectorUnit {
   unsigned registers;
   bool isX86;
   bool hasBfloatDots = false;
+  bool hasByteDots = false;
 };
 } // namespace
 
 constexpr VectorUnit avx2{256, 16, true}, avx512{512, 32, true},
-    neon{128, 32, false};
+    neon{128, 32, false},
+    neonWithDots{
+        .bits = 128, .registers = 32, .isX86 = false, .hasByteDots = true};
 
 constexpr const char *x86Triple = "x86_64-unknown-linux-gnu";
 constexpr const char *armTriple = "aarch64-unknown-linux-gnu";
@@ -61,9 +66,9 @@ public:
           "this processor is not supported: the CPU target "
           "needs AArch64, or x86-64 with AVX2, FMA and F16C");
     kernel->setAttr(tilecpu::targetName,
-                    tilecpu::TargetAttr::get(kernel.getContext(), unit->bits,
-                                             unit->registers, unit->isX86,
-                                             unit->hasBfloatDots));
+                    tilecpu::TargetAttr::get(
+                        kernel.getContext(), unit->bits, unit->registers,
+                        unit->isX86, unit->hasBfloatDots, unit->hasByteDots));
     return mlir::success();
   }
 
@@ -166,6 +171,9 @@ void registerCPUPasses() {
 /// hide some that its processor's name implies. They are sorted for the cache.
 static std::unique_ptr<Backend> createHostBackend() {
   StringMap<bool> features = sys::getHostCPUFeatures();
+#ifdef __aarch64__
+  features["dotprod"] = getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+#endif
   SmallVector<std::string> spelled;
   for (const auto &feature : features)
     spelled.push_back((feature.getValue() ? "+" : "-") +
@@ -176,7 +184,7 @@ static std::unique_ptr<Backend> createHostBackend() {
   bool isArm = Triple(sys::getProcessTriple()).isAArch64();
   std::optional<VectorUnit> unit;
   if (isArm)
-    unit = neon;
+    unit = has("dotprod") ? neonWithDots : neon;
   else if (has("avx2", "fma", "f16c"))
     unit = has("avx512f", "avx512bw", "avx512dq", "avx512vl") ? avx512 : avx2;
   // Intel's take as long as two multiply-adds, or longer.
@@ -199,6 +207,10 @@ std::unique_ptr<Backend> createCPUBackend(StringRef name) {
   if (name == "aarch64")
     return std::make_unique<CPUBackend>(
         name, MachineDescription{armTriple, "generic", "+neon"}, neon);
+  if (name == "aarch64-dotprod")
+    return std::make_unique<CPUBackend>(
+        name, MachineDescription{armTriple, "generic", "+neon,+dotprod"},
+        neonWithDots);
   return nullptr;
 }
 

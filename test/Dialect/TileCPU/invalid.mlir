@@ -9,10 +9,19 @@ tile.kernel @interleave(%n: i32) {
 
 // -----
 
-tile.kernel @pair(%n: i32) {
+tile.kernel @group(%n: i32) {
   %t = arith.constant dense<0> : tensor<4x4xi8>
-  // expected-error @+1 {{must halve one axis}}
-  %r = tilecpu.pair %t along 0 : tensor<4x4xi8> -> tensor<4x2xi32>
+  // expected-error @+1 {{must shorten one axis}}
+  %r = tilecpu.group %t along 0 : tensor<4x4xi8> -> tensor<4x2xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @four_floats(%n: i32) {
+  %t = arith.constant dense<0.0> : tensor<4x4xbf16>
+  // expected-error @+1 {{must group two elements, or four bytes}}
+  %r = tilecpu.group %t along 0 : tensor<4x4xbf16> -> tensor<1x4xi32>
   tile.return
 }
 
@@ -69,6 +78,16 @@ tile.kernel @not_stored(%n: i32) {
   %s = tilecpu.buffer %t "" : tensor<4x4xi32>
   // expected-error @+1 {{needs its operands stored}}
   %r = tilecpu.product %t plus %s packed(%t : tensor<4x4xi32>) to [%n, %n, %n] {band = 4 : i32} : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @three_terms(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %s = tilecpu.buffer %t "" : tensor<4x4xi32>
+  // expected-error @+1 {{needs groups of two elements, or of four bytes}}
+  %r = tilecpu.product %t plus %s packed(%s : tensor<4x4xi32>) to [%n, %n, %n] {band = 4 : i32, group = 3 : i32} : tensor<4x4xi32> -> tensor<4x4xi32>
   tile.return
 }
 

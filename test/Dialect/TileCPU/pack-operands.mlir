@@ -1,5 +1,6 @@
 // RUN: tile-opt %s --tilecpu-attach-target=name=x86-64-v4 --tilecpu-pack-operands | tile-opt | FileCheck %s
-// RUN: tile-opt %s --tilecpu-attach-target=name=aarch64 --tilecpu-pack-operands | not grep tilecpu.pair
+// RUN: tile-opt %s --tilecpu-attach-target=name=aarch64 --tilecpu-pack-operands | not grep tilecpu.group
+// RUN: tile-opt %s --tilecpu-attach-target=name=aarch64-dotprod --tilecpu-pack-operands | FileCheck %s --check-prefix=ARM
 
 !floats = !tile.array<f32, [?, ?], [?, 1]>
 !bytes = !tile.array<i8, [?, ?], [?, 1]>
@@ -24,11 +25,14 @@ tile.kernel @panels_fill_the_registers(%a: !floats, %b: !floats, %c: !floats, %i
   tile.return
 }
 
-// CHECK-LABEL: @bytes_are_paired
-// CHECK: tilecpu.pair %{{.*}} along 1 : tensor<64x32xi8> -> tensor<64x16xi32>
-// CHECK: tilecpu.pair %{{.*}} along 0 : tensor<32x64xi8> -> tensor<16x64xi32>
-// CHECK: tilecpu.product {{.*}} pairs
-tile.kernel @bytes_are_paired(%a: !bytes, %b: !bytes, %c: !ints, %i: i32, %j: i32, %n: i32) {
+// CHECK-LABEL: @bytes_are_grouped
+// CHECK: tilecpu.group %{{.*}} along 1 : tensor<64x32xi8> -> tensor<64x16xi32>
+// CHECK: tilecpu.group %{{.*}} along 0 : tensor<32x64xi8> -> tensor<16x64xi32>
+// CHECK: tilecpu.product {{.*}} group = 2
+// ARM: tilecpu.group %{{.*}} along 1 : tensor<64x32xi8> -> tensor<64x8xi32>
+// ARM: tilecpu.group %{{.*}} along 0 : tensor<32x64xi8> -> tensor<8x64xi32>
+// ARM: tilecpu.product {{.*}} group = 4
+tile.kernel @bytes_are_grouped(%a: !bytes, %b: !bytes, %c: !ints, %i: i32, %j: i32, %n: i32) {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %none = arith.constant dense<0> : tensor<64x64xi32>

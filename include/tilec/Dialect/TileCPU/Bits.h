@@ -50,6 +50,9 @@ using BitMap = llvm::SmallVector<int8_t, 24>;
 
 BitMap getIdentityMap(mlir::Value tile);
 
+/// The bits of the source that count the members of one group.
+BitRange getMemberBits(GroupOp op);
+
 /// Whether the fused `op` may read an element for one with another number.
 bool movesElements(mlir::Operation *op);
 

@@ -36,10 +36,12 @@ def TileCPU_TargetAttr : AttrDef<TileCPU_Dialect, "Target"> {
     Every one has a fused multiply-add, rounding and float16 conversion. `x86`
     has masked accesses of 32 and 64 bits, and stores that bypass the cache;
     with 512 bits, it has masked accesses of every size and `vscalefps`.
-    `bfloat_dots` says that `vdpbf16ps` is faster than two multiply-adds.
+    `bfloat_dots` says that `vdpbf16ps` is faster than two multiply-adds, and
+    `byte_dots` that there are Arm's `sdot` and `udot`.
   }];
   let parameters = (ins "unsigned":$bits, "unsigned":$registers, "bool":$x86,
-                        DefaultValuedParameter<"bool", "false">:$bfloat_dots);
+                        DefaultValuedParameter<"bool", "false">:$bfloat_dots,
+                        DefaultValuedParameter<"bool", "false">:$byte_dots);
   let assemblyFormat = "`<` struct(params) `>`";
   let extraClassDeclaration = [{
     bool hasAVX512() const { return getX86() && getBits() == 512; }
@@ -78,13 +80,14 @@ def TileCPU_InterleaveOp : TileCPU_Op<"interleave", [
   let hasVerifier = 1;
 }
 
-def TileCPU_PairOp : TileCPU_Op<"pair", [Pure]> {
-  let summary = "Puts each two neighbours along an axis in the halves of an i32";
+def TileCPU_GroupOp : TileCPU_Op<"group", [Pure]> {
+  let summary = "Puts each two or four neighbours along an axis in one i32";
   let description = [{
-    The first is the low half. Bytes are extended to 16 bits.
+    The first has the low bits. In a *pair*, bytes are extended to 16 bits. Only
+    bytes come in fours.
 
     ```mlir
-    %pairs = tilecpu.pair %w along 0 : tensor<64x128xbf16> -> tensor<32x128xi32>
+    %pairs = tilecpu.group %w along 0 : tensor<64x128xbf16> -> tensor<32x128xi32>
     ```
   }];
   let arguments = (ins Tile_TileOf<[BF16, I8]>:$source, I32Attr:$axis,
@@ -95,6 +98,12 @@ def TileCPU_PairOp : TileCPU_Op<"pair", [Pure]> {
     `->` type($result)
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// How many elements of the source make one of the result.
+    unsigned getSize() {
+      return getSource().getType().getNumElements() / getType().getNumElements();
+    }
+  }];
 }
 
 def TileCPU_LookupOp : TileCPU_Op<"lookup", [
@@ -219,8 +228,9 @@ def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
     - `streamed` is fused, and is read and widened once, while the sums stay in
       the cache. It is taken if there are at most `streamed_rows` rows.
 
-    With `pairs`, both operands come from `tilecpu.pair`: of bfloat16 if the sums
-    are floats, and otherwise of integers.
+    With a `group` of 2 or 4, both operands come from a `tilecpu.group` of that
+    size: of bfloat16 if the sums are floats, and otherwise of integers. In fours,
+    both are signed or neither is.
 
     ```mlir
     %sums = tilecpu.product %acc plus %a packed(%packed : tensor<64x128xf32>) to [%m, %n, %k]
@@ -231,7 +241,7 @@ def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
     Tile_Tile:$acc, Tile_Tile:$lhs, Optional<Tile_Tile>:$packed,
     Optional<Tile_Tile>:$streamed, I32:$rows, I32:$columns, I32:$depth, I32Attr:$band,
     DefaultValuedAttr<I32Attr, "0">:$streamed_rows, UnitAttr:$rhs_unsigned,
-    UnitAttr:$pairs);
+    DefaultValuedAttr<I32Attr, "1">:$group);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     $acc `plus` $lhs (`packed` `(` $packed^ `:` type($packed) `)`)?
@@ -242,7 +252,7 @@ def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
   let extraClassDeclaration = [{
     /// The pack of `lhs`, if it is joined to this; or null.
     PackOp getJoinedPack();
-    bool hasBfloatPairs() { return getPairs() && getType().getElementType().isF32(); }
+    bool hasBfloatPairs() { return getGroup() == 2 && getType().getElementType().isF32(); }
 
     /// No band has more rows, and no more are ever streamed.
     static constexpr int64_t mostRowsAtOnce = 16;

@@ -38,7 +38,7 @@ def PackOperands : TileCPU_Pass<"pack-operands"> {
   let description = [{
     Expects buffers. An operand that a loop does not change is packed before it,
     and one that is already stored in the right order is not packed. Bytes and
-    bfloat16 are paired if the processor has dot products for them.
+    bfloat16 are grouped if the processor has dot products for them.
   }];
 }
 
