@@ -24,6 +24,10 @@ namespace tilec::tilecpu {
 /// Weights are prefetched so many bytes of them before they are read.
 constexpr int64_t leadBytes = 4096;
 
+/// A group with more than this does not stay in the first-level cache, so each
+/// of its columns is prefetched only `nearBytes` ahead.
+constexpr int64_t cachedGroupBytes = 32 << 10, nearBytes = 512;
+
 namespace {
 class DotProduct : Product {
 public:
@@ -162,13 +166,18 @@ void DotProduct::prefetch(const Piece &piece, Value *vector, Value *turn,
     // Scales are too few to wait for.
     if (vectorBytes < 4)
       continue;
-    int64_t lead = std::clamp<int64_t>(leadBytes * registerLanes / vectorBytes /
-                                           getShape(weights)[0],
-                                       width, all);
+    int64_t columnBytes = vectorBytes * getShape(weights)[0] / registerLanes;
+    int64_t lead = std::clamp<int64_t>(leadBytes / columnBytes, width, all);
     unsigned count = divideCeil(
         width, turns ? turns : divideCeil(lineBytes, vectorBytes * unrolled));
-    Value *first =
-        b.CreateAdd(getColumn(piece, b.getInt64(0)), b.getInt64(lead));
+    Value *own = getColumn(piece, b.getInt64(0));
+    Value *first = b.CreateAdd(own, b.getInt64(lead)), *ahead = vector;
+    if (turns == 0 && columnBytes * width > cachedGroupBytes) {
+      ahead = b.CreateAdd(vector, b.getInt64(nearBytes / vectorBytes));
+      Value *isOwn = b.CreateICmpSLT(ahead, piece.end);
+      first = b.CreateSelect(isOwn, own, first);
+      ahead = b.CreateSelect(isOwn, ahead, b.CreateSub(ahead, piece.end));
+    }
     Value *distance = distances.lookup(load);
     distance =
         b.CreateSelect(b.CreateICmpSLT(first, b.getInt64(all)), b.getInt64(0),
@@ -178,7 +187,7 @@ void DotProduct::prefetch(const Piece &piece, Value *vector, Value *turn,
       Value *column = b.getInt64(i);
       if (count < width)
         column = b.CreateAnd(emitCombined(b, turn, count, column), width - 1);
-      Position at = getPlace(b.CreateAdd(first, column), vector).withoutLanes();
+      Position at = getPlace(b.CreateAdd(first, column), ahead).withoutLanes();
       Value *address = locate(e, window, at.follow(map), true).pointer;
       emitPrefetch(b, b.CreatePtrAdd(address, distance),
                    turns ? CacheLevel::Second : CacheLevel::First);

@@ -35,8 +35,10 @@ protected:
         {x, n, x, b.getInt16(0xffff), b.getInt32(currentRounding)});
   }
 
-  /// A byte is exact in bfloat16, so there is nothing to round.
-  Value *emitNativeCast(Value *x, DType, DType to) override {
+  Value *emitNativeCast(Value *x, DType from, DType to) override {
+    if (from == DType::BFloat16)
+      return widenFromMemory(x);
+    // A byte is exact in bfloat16, so there is nothing to round.
     if (to != DType::BFloat16 || !isa<SIToFPInst, UIToFPInst>(x) ||
         cast<CastInst>(x)->getSrcTy()->getScalarSizeInBits() > 8)
       return nullptr;
@@ -46,6 +48,29 @@ protected:
   }
 
 private:
+  /// On AVX2, a load fills both halves of a register for free. One shuffle then
+  /// does the work of an extension and a shift.
+  Value *widenFromMemory(Value *x) {
+    constexpr unsigned lanes = 8;
+    auto *type = dyn_cast<FixedVectorType>(x->getType());
+    if (!target.getX86() || target.hasAVX512() || !isa<LoadInst>(x) || !type ||
+        type->getNumElements() < lanes)
+      return nullptr;
+    SmallVector<uint8_t, 4 * lanes> picks;
+    for (unsigned i : seq(lanes))
+      picks.append({0x80, 0x80, uint8_t(2 * i), uint8_t(2 * i + 1)});
+    Value *mask = ConstantDataVector::get(b.getContext(), picks);
+    return emitInPieces(b, {x}, lanes, [&](ValuesRef piece) {
+      Value *twice = b.CreateShuffleVector(
+          b.CreateBitCast(piece[0], FixedVectorType::get(b.getInt64Ty(), 2)),
+          {0, 1, 0, 1});
+      return b.CreateBitCast(
+          b.CreateIntrinsic(Intrinsic::x86_avx2_pshuf_b,
+                            {b.CreateBitCast(twice, mask->getType()), mask}),
+          FixedVectorType::get(b.getFloatTy(), lanes));
+    });
+  }
+
   TargetAttr target;
 };
 } // namespace
