@@ -108,12 +108,12 @@ Value *Real::toInteger() const {
 
 Real Real::scale(Real n) const {
   // Two factors reach the denormals and infinity, and only the second rounds.
-  Value *whole = n.toInteger(), *half = b->CreateAShr(whole, 1);
+  // The sum of their exponent fields is in the low bits of `both`.
+  Value *both = (n + (getRoundingBias() + 2 * getBias())).getBits();
+  Value *half = b->CreateLShr(both, 1);
   Real result = *this;
-  for (Value *exponent : {half, b->CreateSub(whole, half)}) {
-    Value *biased = b->CreateAdd(exponent, getInteger(getBias()));
-    result = result * withBits(b->CreateShl(biased, getFractionBits()));
-  }
+  for (Value *field : {half, b->CreateSub(both, half)})
+    result = result * withBits(b->CreateShl(field, getFractionBits()));
   return result;
 }
 
