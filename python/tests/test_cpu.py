@@ -420,3 +420,23 @@ def test_counts_that_each_thread_keeps_reach_the_array(processor, bins, step, dt
     np.add.at(expected[::step], values[(values >= 0) & (values < bins)], 1)
     processor.launch((ct.cdiv(len(values), 256),), histogram, (values, memory[::step], 256))
     assert_array_equal(memory, expected)
+
+
+@ct.kernel
+def exponentials(x, out, sums, N: Int):
+    i, j = ct.bid(0), ct.bid(1)
+    tile = ct.load(x, (i, j), (1, N), padding_mode=ct.PaddingMode.NEG_INF).astype(ct.float32)
+    ct.store(out, (i, j), ct.exp(tile))
+    ct.store(sums, (i, j), ct.sum(ct.exp2(tile), axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16])
+def test_a_function_gives_the_same_bits_in_vectors_of_any_length(processor, dtype):
+    x = np.random.default_rng(0).integers(-8, 8, (3, 128)).astype(dtype)
+    expected = np.zeros(x.shape, np.float32)
+    processor.launch(x.shape, exponentials, (x, expected, expected.copy(), 1))
+    for length in (1, 7, 8, 9, 15, 16, 17, 24, 31, 100, 128):
+        out, sums = np.zeros_like(expected), np.zeros((3, 1), np.float32)
+        processor.launch((3,), exponentials, (x[:, :length], out[:, :length], sums, 128))
+        assert_array_equal(out, np.where(np.arange(128) < length, expected, 0))
+        assert_array_equal(sums[:, 0], np.exp2(x[:, :length].astype(float)).sum(1))

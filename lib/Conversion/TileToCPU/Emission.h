@@ -46,6 +46,12 @@ struct Emission {
         memory(builder, target), facts(kernel) {}
 
   unsigned getLaneBits() const { return target.getLaneBits(); }
+  /// The same for a nest that computes `tile`.
+  unsigned getLaneBits(mlir::Value tile) const {
+    // An AVX2 core overlaps too few turns of a loop to hide such a chain, so
+    // each turn has two.
+    return getLaneBits() + (target.getRegisters() <= 16 && isLongChain(tile));
+  }
 
   /// Row-major space for `tile`, at the offset of `op` that has this `number`.
   Buffer getBuffer(mlir::Operation *op, unsigned number,

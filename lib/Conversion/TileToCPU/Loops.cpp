@@ -54,8 +54,10 @@ static void emitSweep(Emission &e, const Nest &nest, mlir::Value tile,
   auto copy = [&](const Position &at, bool isInside) {
     write(at, isInside, Reader(e, isInside).readVector(tile, at));
   };
-  if (from.count == 0 || from.contains(to.first) || to.contains(from.first))
+  if (from.count == 0 || from.contains(to.first) || to.contains(from.first)) {
+    to = wanted.low(e.getLaneBits(tile));
     return nest.emit(Position(tile).withLanes(to), getLoops(tile, to), copy);
+  }
 
   to = to.low(from.count);
   // A square of masked accesses is a lot of code for a rare case. At an edge,
@@ -137,7 +139,7 @@ void emitStore(Emission &e, tile::StoreOp op) {
                      [&](const Position &at, bool isInside, Value *value) {
                        write(0, at, isInside, value);
                      });
-  BitRange lanes = run.low(e.getLaneBits());
+  BitRange lanes = run.low(e.getLaneBits(tile));
   nest.emit(Position(tile).withLanes(lanes), getLoops(tile, lanes),
             [&](const Position &at, bool isInside) {
               Values values = Reader(e, isInside).readVectors(tiles, at);

@@ -154,9 +154,10 @@ void Reducer::emit() {
     (is_contained(op.getAxes(), int64_t(axis)) ? reduced : kept)
         .push_back(bits);
 
-  // A long computation hides the latency itself, and is not worth copying.
+  // A long computation hides the combiner's latency.
   BitRange lanes = getInnermostBits(source).low(
-      e.getLaneBits() + (any_of(sources, isSlow) ? 0 : accumulatorBits));
+      any_of(sources, isSlow) ? e.getLaneBits(source)
+                              : e.getLaneBits() + accumulatorBits);
   bool reducesLanes =
       any_of(reduced, [](BitRange bits) { return bits.contains(0); });
 

@@ -99,6 +99,33 @@ bool isSlow(Value tile) {
   return operations >= slowOperation;
 }
 
+static bool isPolynomial(Operation *op) {
+  using enum tile::FloatFunction;
+  if (auto rounded = dyn_cast<tile::RoundedOp>(op))
+    return llvm::is_contained({Exp, Exp2, Tanh}, rounded.getFunction());
+  return isa<math::MathDialect>(op->getDialect()) && isSlowOperation(op) &&
+         !isa<math::SqrtOp, math::RsqrtOp>(op);
+}
+
+bool isLongChain(Value tile) {
+  constexpr unsigned mostOperations = 48;
+  llvm::SmallSetVector<Value, 16> reached;
+  reached.insert(tile);
+  unsigned polynomials = 0;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Operation *op = getFusedOp(reached[i]);
+    if (!op || isRepetition(reached[i]))
+      continue;
+    if (isa<tile::GatherOp>(op) || i > mostOperations)
+      return false;
+    // A vector of float64 already takes two registers.
+    polynomials +=
+        isPolynomial(op) && !getElementTypeOrSelf(reached[i]).isF64();
+    reached.insert_range(op->getOperands());
+  }
+  return polynomials == 1 || polynomials == 2;
+}
+
 /// Where the lowest bits of `source` are in the result of `permute`.
 static BitRange permuteBits(tile::PermuteOp permute, BitRange source) {
   BitRanges from = getAxisBits(permute.getSource());

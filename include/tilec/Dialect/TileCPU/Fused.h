@@ -46,6 +46,10 @@ llvm::SmallVector<Input> getInputs(mlir::ValueRange tiles);
 /// Whether one vector of `tile` takes as long as a division, or longer.
 bool isSlow(mlir::Value tile);
 
+/// Whether a vector of `tile` mostly waits for the steps of one polynomial or
+/// two, as in `exp`. With more, they can overlap each other.
+bool isLongChain(mlir::Value tile);
+
 /// The bits of `tile` along which its source is contiguous in memory. Unless
 /// `seesThroughArithmetic`, only views lie between them.
 BitRange getContiguousBits(mlir::Value tile, bool seesThroughArithmetic = true);
