@@ -18,6 +18,7 @@ tilec_add_layer(TilecTileToCPU
   Reduction.cpp
   Regions.cpp
   Scan.cpp
+  Spans.cpp
   StreamedProduct.cpp
   Streaming.cpp
   TileToCPU.cpp

@@ -17,6 +17,11 @@ inline llvm::Value *emitMin(llvm::IRBuilderBase &b, llvm::Value *x,
   return x == y ? x : b.CreateSelect(b.CreateICmpSLT(x, y), x, y);
 }
 
+inline llvm::Value *emitMax(llvm::IRBuilderBase &b, llvm::Value *x,
+                            llvm::Value *y) {
+  return x == y ? x : b.CreateSelect(b.CreateICmpSGT(x, y), x, y);
+}
+
 /// To the left, or if `bits` is negative to the right.
 inline llvm::Value *emitShift(llvm::IRBuilderBase &b, llvm::Value *x,
                               int bits) {

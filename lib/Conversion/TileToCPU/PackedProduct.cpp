@@ -9,6 +9,7 @@
 #include "Packing.h"
 #include "Prefetch.h"
 #include "Product.h"
+#include "Spans.h"
 #include "Underflow.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -42,6 +43,8 @@ public:
 private:
   std::pair<Value *, Value *> countBands(Value *count) const;
   void emitBands();
+  void testCorners();
+  void findSpans(Span band);
   void emitPanels(Value *firstRow, unsigned height, Value *band);
   void emitBand(Value *panel, Value *firstRow, unsigned height, Value *band);
   void prefetchNextSums(const Access &sums);
@@ -54,6 +57,12 @@ private:
   BitRange lanes;
   BitRange panels;
   bool mayFlush = false;
+  /// Whether each band looks for sums that are not wanted, and for zero terms.
+  Value *skipsSums = nullptr;
+  Value *skipsTerms = nullptr;
+  /// What the band in hand works on.
+  Span sumSpan;
+  Span termSpan;
 };
 } // namespace
 
@@ -63,8 +72,15 @@ static Pace getPace(unsigned registers) {
   return registers <= 16 ? Pace{4, 64} : Pace{1, 32};
 }
 
+/// The pieces of a `powerOfTwo` that cover `span`.
+static Span divide(IRBuilderBase &b, Span span, uint64_t powerOfTwo) {
+  Value *first = emitShift(b, span.first, -int(Log2_64(powerOfTwo)));
+  return {first, emitDivideUp(b, span.end, powerOfTwo)};
+}
+
 PackedProduct::PackedProduct(const Product &product)
-    : Product(product), rhs(*e.findBuffer(op.getPacked())), prefetcher(e) {
+    : Product(product), rhs(*e.findBuffer(op.getPacked())), prefetcher(e),
+      sumSpan{b.getInt64(0), columns}, termSpan{b.getInt64(0), depth} {
   BitRange all = getAxisBits(op).back();
   lanes = all.low(rhs.order.back().count);
   panels = all.above(lanes.count);
@@ -142,7 +158,7 @@ void PackedProduct::emitBand(Value *panel, Value *firstRow, unsigned height,
           return next;
         });
   };
-  Value *steps = emitDivideUp(b, depth, unrolled);
+  Span steps = divide(b, termSpan, unrolled);
   if (band && !prefetcher.isEmpty()) {
     uint64_t interval = std::min(wholeDepth, pace.interval);
     uint64_t parts = wholeDepth / interval;
@@ -158,11 +174,12 @@ void PackedProduct::emitBand(Value *panel, Value *firstRow, unsigned height,
                            parts, part),
               (bands << panels.count) * parts);
           Value *first = b.CreateNSWMul(part, length);
-          return emitSteps(
-              first, emitMin(b, b.CreateNSWAdd(first, length), steps), before);
+          Value *end = emitMin(b, b.CreateNSWAdd(first, length), steps.end);
+          return emitSteps(skipsTerms ? emitMax(b, first, steps.first) : first,
+                           end, before);
         });
   } else {
-    sums = emitSteps(b.getInt64(0), steps, sums);
+    sums = emitSteps(steps.first, steps.end, sums);
   }
 
   for (auto [row, sum] : zip_equal(rowNumbers, sums))
@@ -173,8 +190,32 @@ void PackedProduct::emitBand(Value *panel, Value *firstRow, unsigned height,
 }
 
 void PackedProduct::emitPanels(Value *firstRow, unsigned height, Value *band) {
-  emitRepeat(b, emitDivideUp(b, columns, lanes.getLength()),
-             [&](Value *panel) { emitBand(panel, firstRow, height, band); });
+  Span taken = divide(b, sumSpan, lanes.getLength());
+  emitRepeat(b, b.CreateNSWSub(taken.end, taken.first), [&](Value *i) {
+    emitBand(b.CreateNSWAdd(taken.first, i), firstRow, height, band);
+  });
+}
+
+/// Most tiles of a triangle are full, and two elements each show that.
+void PackedProduct::testCorners() {
+  if (op.getWanted())
+    skipsSums = hasBlankCorner(e, op.getWanted(), rows, columns);
+  if (op.getSkipsZeros())
+    skipsTerms =
+        emitIf(
+            b, hasBlankCorner(e, op.getLhs(), rows, depth),
+            [&] { return Values{isFinite(e, op.getPacked(), depth, columns)}; },
+            [&] { return Values{b.getFalse()}; })
+            .front();
+}
+
+void PackedProduct::findSpans(Span band) {
+  if (skipsSums || skipsTerms)
+    band.end = emitMin(b, band.end, rows);
+  if (skipsSums)
+    sumSpan = findSpan(e, op.getWanted(), band, columns, skipsSums);
+  if (skipsTerms)
+    termSpan = findSpan(e, op.getLhs(), band, depth, skipsTerms);
 }
 
 /// How many bands of the usual height, and then of short ones, cover `count`
@@ -193,6 +234,7 @@ std::pair<Value *, Value *> PackedProduct::countBands(Value *count) const {
 
 void PackedProduct::emitBands() {
   unsigned height = op.getBand();
+  testCorners();
   auto [bands, shortBands] = countBands(rows);
   emitRepeat(b, b.CreateNSWAdd(bands, shortBands), [&](Value *band) {
     Value *isUsual =
@@ -200,11 +242,14 @@ void PackedProduct::emitBands() {
     Value *usual = b.CreateSelect(isUsual, band, bands);
     Value *first = emitCombined(b, b.CreateNSWSub(band, usual), shortBand,
                                 b.CreateNSWMul(usual, b.getInt64(height)));
+    Value *end =
+        b.CreateNSWAdd(first, b.CreateSelect(isUsual, b.getInt64(height),
+                                             b.getInt64(shortBand)));
     if (PackOp pack = op.getJoinedPack())
-      emitPackRows(
-          e, pack, first,
-          b.CreateNSWAdd(first, b.CreateSelect(isUsual, b.getInt64(height),
-                                               b.getInt64(shortBand))));
+      emitPackRows(e, pack, first, end);
+    SaveAndRestore allSums(sumSpan);
+    SaveAndRestore allTerms(termSpan);
+    findSpans({first, end});
     emitIf(
         b, isUsual,
         [&] {

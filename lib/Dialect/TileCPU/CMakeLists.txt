@@ -1,8 +1,8 @@
 tilec_add_layer(TilecTileCPU MLIR
   AllocateArena.cpp Bits.cpp Canonicalize.cpp CombineAtomics.cpp Dialect.cpp
   Forecast.cpp Fuse.cpp Fused.cpp Joins.cpp PackOperands.cpp PlanCaching.cpp
-  Scalars.cpp SchedulePacks.cpp StreamWeights.cpp Tabulate.cpp Tails.cpp
-  TrimPadding.cpp
+  Scalars.cpp SchedulePacks.cpp SkipMasked.cpp StreamWeights.cpp Tabulate.cpp
+  Tails.cpp TrimPadding.cpp
   USES TilecTile)
 
 set(dialect -dialect=tilecpu)

@@ -29,8 +29,9 @@ void TileCPUDialect::initialize() {
 void tilecpu::addPasses(OpPassManager &kernelPasses) {
   for (auto create :
        {createCanonicalize, createTabulate, createFuse, createPackOperands,
-        createTrimPadding, createStreamWeights, createSchedulePacks,
-        createCombineAtomics, createPlanCaching, createAllocateArena})
+        createTrimPadding, createStreamWeights, createSkipMasked,
+        createSchedulePacks, createCombineAtomics, createPlanCaching,
+        createAllocateArena})
     kernelPasses.addPass(create());
 }
 
@@ -180,6 +181,10 @@ LogicalResult ProductOp::verify() {
     if (operand &&
         (!findStored(operand) || getElementTypeOrSelf(operand) != factor))
       return emitOpError("needs its operands stored as ") << factor;
+  if (getWanted() && getShape(getWanted()) != sums)
+    return emitOpError("needs a mask with the shape of its sums");
+  if (getSkipsZeros() && !(getPacked() && hasFloatFactors()))
+    return emitOpError("can skip zeros only beside packed floats");
   int64_t most = std::min(sums[0], mostRowsAtOnce);
   if (getBand() == 0 || getBand() > most)
     return emitOpError("needs a band of 1 to ") << most << " rows";

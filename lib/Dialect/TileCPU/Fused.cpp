@@ -183,9 +183,9 @@ bool runsAlongColumns(ProductOp op, Value weights) {
 
 bool isPackableByRows(ProductOp op) {
   auto pack = op.getLhs().getDefiningOp<PackOp>();
-  // Pairs of bfloat16 are all searched for subnormals before any is used.
+  // Searches for subnormals and for zeros begin before the first band.
   return pack && op.getPacked() && !op.hasBfloatPairs() &&
-         pack.getPanel() == getShape(pack)[1] &&
+         !op.getSkipsZeros() && pack.getPanel() == getShape(pack)[1] &&
          getContiguousBits(pack.getSource()).first == 0 &&
          getAxisBits(pack)[1].count > getTarget(op).getLaneBits() &&
          getShape(pack)[0] > ProductOp::mostRowsAtOnce;

@@ -134,9 +134,10 @@ static void lower(tile::MmaOp op) {
   lhs = pack(op, lhs, depth, op.getLhsUnsigned());
   rhs = pack(op, rhs, panel, op.getRhsUnsigned());
   op.replaceAllUsesWith(
-      ProductOp::create(b, op.getAcc(), lhs, rhs, /*streamed=*/Value(),
-                        limits[0], limits[1], limits[2], band,
-                        /*streamed_rows=*/0, op.getRhsUnsigned(), size)
+      ProductOp::create(
+          b, op.getAcc(), lhs, rhs, /*streamed=*/Value(), limits[0], limits[1],
+          limits[2], /*wanted=*/Value(), band,
+          /*streamed_rows=*/0, op.getRhsUnsigned(), size, /*skips_zeros=*/false)
           .getResult());
   op.erase();
 }

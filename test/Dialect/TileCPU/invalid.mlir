@@ -103,6 +103,27 @@ tile.kernel @band(%n: i32) {
 
 // -----
 
+tile.kernel @wanted(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %s = tilecpu.buffer %t "" : tensor<4x4xi32>
+  %m = arith.constant dense<true> : tensor<4x1xi1>
+  // expected-error @+1 {{needs a mask with the shape of its sums}}
+  %r = tilecpu.product %t plus %s packed(%s : tensor<4x4xi32>) to [%n, %n, %n] wanted(%m : tensor<4x1xi1>) {band = 4 : i32} : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
+tile.kernel @zeros_of_integers(%n: i32) {
+  %t = arith.constant dense<0> : tensor<4x4xi32>
+  %s = tilecpu.buffer %t "" : tensor<4x4xi32>
+  // expected-error @+1 {{can skip zeros only beside packed floats}}
+  %r = tilecpu.product %t plus %s packed(%s : tensor<4x4xi32>) to [%n, %n, %n] {band = 4 : i32, skips_zeros} : tensor<4x4xi32> -> tensor<4x4xi32>
+  tile.return
+}
+
+// -----
+
 tile.kernel @prefetch(%n: i32) {
   %t = arith.constant dense<0> : tensor<4x4xi32>
   %far = arith.constant 64 : i64

@@ -232,6 +232,10 @@ def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
     size: of bfloat16 if the sums are floats, and otherwise of integers. In fours,
     both are signed or neither is.
 
+    Nothing depends on the sums where the mask `wanted` is false, so a band leaves
+    out such panels at each end. With `skips_zeros`, it leaves out the first and
+    last terms where its rows of `lhs` are zero, if `packed` is finite.
+
     ```mlir
     %sums = tilecpu.product %acc plus %a packed(%packed : tensor<64x128xf32>) to [%m, %n, %k]
         {band = 8 : i32} : tensor<32x64xf32> -> tensor<32x128xf32>
@@ -239,19 +243,22 @@ def TileCPU_ProductOp : TileCPU_Op<"product", [MemoryEffects<[MemRead]>,
   }];
   let arguments = (ins
     Tile_Tile:$acc, Tile_Tile:$lhs, Optional<Tile_Tile>:$packed,
-    Optional<Tile_Tile>:$streamed, I32:$rows, I32:$columns, I32:$depth, I32Attr:$band,
+    Optional<Tile_Tile>:$streamed, I32:$rows, I32:$columns, I32:$depth,
+    Optional<Tile_TileOf<[I1]>>:$wanted, I32Attr:$band,
     DefaultValuedAttr<I32Attr, "0">:$streamed_rows, UnitAttr:$rhs_unsigned,
-    DefaultValuedAttr<I32Attr, "1">:$group);
+    DefaultValuedAttr<I32Attr, "1">:$group, UnitAttr:$skips_zeros);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     $acc `plus` $lhs (`packed` `(` $packed^ `:` type($packed) `)`)?
     (`streamed` `(` $streamed^ `:` type($streamed) `)`)?
-    `to` `[` $rows `,` $columns `,` $depth `]` attr-dict `:` type($lhs) `->` type($acc)
+    `to` `[` $rows `,` $columns `,` $depth `]`
+    (`wanted` `(` $wanted^ `:` type($wanted) `)`)? attr-dict `:` type($lhs) `->` type($acc)
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     /// The pack of `lhs`, if it is joined to this; or null.
     PackOp getJoinedPack();
+    bool hasFloatFactors() { return getLhs().getType().getElementType().isFloat(); }
     bool hasBfloatPairs() { return getGroup() == 2 && getType().getElementType().isF32(); }
 
     /// No band has more rows, and no more are ever streamed.

@@ -60,6 +60,16 @@ def StreamWeights : TileCPU_Pass<"stream-weights"> {
   }];
 }
 
+def SkipMasked : TileCPU_Pass<"skip-masked"> {
+  let summary = "Have products leave out the masked part of a triangle or a band";
+  let description = [{
+    Expects limits. A *ragged* mask compares integers, and differs along both
+    rows and columns, as a causal one does. A product whose sums are selected by
+    one gets a copy of it, if that can be computed first. A product whose left
+    operand is computed from one gets `skips_zeros`.
+  }];
+}
+
 def SchedulePacks : TileCPU_Pass<"schedule-packs"> {
   let summary = "Pack left operands band by band, and share right ones between blocks";
   let description = [{
