@@ -9,11 +9,22 @@ void RaceDetector::beginBlock() {
   hasAcquired.push_back(false);
 }
 
+RaceDetector::History &RaceDetector::findHistory(const char *element) {
+  auto address = reinterpret_cast<uintptr_t>(element);
+  Line *&line = linesByNumber[address / lineBytes];
+  if (!line)
+    line = &lines.emplace_back();
+  History *&history = (*line)[address % lineBytes];
+  if (!history)
+    history = &histories.emplace_back();
+  return *history;
+}
+
 std::optional<RaceDetector::Access> RaceDetector::record(uint32_t block,
                                                          const Site &site,
                                                          char *element,
                                                          bool changes) {
-  History &history = histories[element];
+  History &history = findHistory(element);
   Access now{block, releases[block], &site};
   if (site.acquires && history.isReleased)
     hasAcquired[block] = true;
@@ -44,16 +55,14 @@ std::optional<RaceDetector::Access> RaceDetector::record(uint32_t block,
     unsigned known = std::exchange(history.originalBytes, site.elementBytes);
     std::memcpy(reinterpret_cast<char *>(&history.original) + known,
                 element + known, site.elementBytes - known);
-    written.push_back(element);
+    written.emplace_back(element, &history);
   }
   return race;
 }
 
 void RaceDetector::undoWrites() const {
-  for (char *element : llvm::reverse(written)) {
-    const History &history = histories.at(element);
-    std::memcpy(element, &history.original, history.originalBytes);
-  }
+  for (auto [element, history] : llvm::reverse(written))
+    std::memcpy(element, &history->original, history->originalBytes);
 }
 
 } // namespace tilec::inspect

@@ -3,6 +3,8 @@
 
 #include "Instrument.h"
 
+#include <deque>
+
 namespace tilec::inspect {
 
 /// Finds accesses of two blocks to one element that nothing orders, while the
@@ -48,9 +50,18 @@ private:
     return access.releases < releases[access.block];
   }
 
-  llvm::DenseMap<char *, History> histories;
+  History &findHistory(const char *element);
+
+  /// Neighbours are looked up together, so they share an entry: for each of so
+  /// many bytes, the history of the element that starts there, or null.
+  static constexpr size_t lineBytes = 32;
+  using Line = std::array<History *, lineBytes>;
+
+  llvm::DenseMap<uintptr_t, Line *> linesByNumber;
+  std::deque<Line> lines;
+  std::deque<History> histories;
   /// The elements that were written, in the order of their first writes.
-  std::vector<char *> written;
+  std::vector<std::pair<char *, const History *>> written;
   /// For each block so far.
   std::vector<uint32_t> releases;
   std::vector<bool> hasAcquired;
