@@ -28,6 +28,10 @@ constexpr int64_t leadBytes = 4096;
 /// of its columns is prefetched only `nearBytes` ahead.
 constexpr int64_t cachedGroupBytes = 32 << 10, nearBytes = 512;
 
+/// So many sums that do not wait for each other keep two multiply-add units
+/// busy.
+constexpr unsigned overlappedSums = 8;
+
 namespace {
 class DotProduct : Product {
 public:
@@ -108,12 +112,12 @@ DotProduct::DotProduct(const Product &product)
   if (!findTable(weights) || e.target.hasAVX512())
     return;
   // A shuffle of bytes looks up four vectors at once, which leaves registers
-  // for four sums. Four rows still cost less than staging would.
+  // for two columns. Four rows still cost less than staging would.
   unrolled = std::min(length, 4U);
   readBits = Log2_32(unrolled);
   if (op.getStreamedRows() <= 4) {
     band = op.getStreamedRows();
-    width = std::min(width, band == 4 ? 1U : 2U);
+    width = std::min(width, 2U);
     isTall = false;
   }
 }
@@ -229,11 +233,18 @@ void DotProduct::emitBand(const Piece &piece, Value *firstRow, unsigned height,
   auto getRow = [&](unsigned i) {
     return b.CreateNSWAdd(firstRow, b.getInt64(i));
   };
+  // Where there are few, steps take turns on several copies of each.
+  unsigned count = height * width;
+  unsigned copies =
+      result.element->isIntegerTy()
+          ? 1
+          : std::clamp(overlappedSums / count, 1U, std::min(steps, 2U));
   auto emitTurn = [&](Value *turn, ValuesRef carried) {
     Values next(carried);
     for (unsigned first = 0; first < steps;) {
       SmallVector<Values> right = readColumns(turn, first);
       for (size_t step : seq(right.front().size())) {
+        size_t copy = first % copies;
         Position at =
             Position(op.getLhs())
                 .withLanes(lanes)
@@ -243,7 +254,7 @@ void DotProduct::emitBand(const Piece &piece, Value *firstRow, unsigned height,
           Value *left =
               e.memory.load(e.locate(lhs, at.with(axes[0], getRow(i))));
           for (auto [sum, column] :
-               zip(drop_begin(next, size_t(i) * width), right))
+               zip(drop_begin(next, (copy * height + i) * width), right))
             sum = addProduct(left, column[step], sum, mayFlush);
         }
       }
@@ -252,7 +263,10 @@ void DotProduct::emitBand(const Piece &piece, Value *firstRow, unsigned height,
   };
   Values sums =
       emitFor(b, piece.first, piece.end, b.getInt64(1),
-              Values(size_t(height) * width, getZero(registerLanes)), emitTurn);
+              Values(size_t(copies) * count, getZero(registerLanes)), emitTurn);
+  for (size_t i : seq<size_t>(count, sums.size()))
+    sums[i % count] = add(sums[i % count], sums[i]);
+  sums.truncate(count);
 
   Value *totals = addUpLanes(sums);
   axes = getAxisBits(op);
