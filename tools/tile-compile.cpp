@@ -228,10 +228,8 @@ static Result<Product> makeImage(const KernelSource &source,
   Product product{{result}};
   if (!request.output.empty())
     product.files["-o"] = result.artifact.image;
-  if (request.hasReport) {
-    std::string page = TRY(makeReport(source, request));
-    product.files["--report"] = std::move(page);
-  }
+  if (request.hasReport)
+    product.files["--report"] = TRY(makeReport(source, request));
   if (request.hasRemarks)
     TRY(printRemarks(source, request));
   return product;
@@ -279,11 +277,9 @@ static Result<Product> compileFile(const Arguments &arguments,
 static Result<> save(const Arguments &arguments, Product &product) {
   TRY(checkOutputs(arguments, product.sources));
   std::optional<std::string> stamp = arguments.get("--stamp");
-  if (arguments.has("--depfile")) {
-    std::string rule = TRY(
+  if (arguments.has("--depfile"))
+    product.files["--depfile"] = TRY(
         writeDepfile(stamp ? *stamp : *arguments.get("-o"), product.sources));
-    product.files["--depfile"] = std::move(rule);
-  }
   for (std::string_view option : outputOptions)
     if (auto file = product.files.find(option); file != product.files.end())
       TRY(updateFile(*arguments.get(option), file->second));

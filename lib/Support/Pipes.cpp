@@ -64,10 +64,8 @@ Result<std::string> tilec::runThroughPipes(std::string_view input,
   // A forked child would keep the pipes open, and their readers waiting.
   ForkGuard guard;
   Pump pump{input};
-  for (Pipe *pipe : {&pump.toFilter, &pump.fromFilter, &pump.stop}) {
-    Pipe created = TRY(createPipe());
-    *pipe = std::move(created);
-  }
+  for (Pipe *pipe : {&pump.toFilter, &pump.fromFilter, &pump.stop})
+    *pipe = TRY(createPipe());
 
   // std::thread would throw where the process may have no more threads.
   auto run = [](void *pump) -> void * {

@@ -101,8 +101,7 @@ Result<> FileClass::readField(Block before, const Stmt &stmt,
       module.findCallee(*stmt.value, definition) == "dataclasses.field") {
     options = TRY(readOptions(*stmt.value, before));
   } else if (hasValue) {
-    HostValue value = TRY(evaluate(*stmt.value, before));
-    options["default"] = std::move(value);
+    options["default"] = TRY(evaluate(*stmt.value, before));
   }
   if (options.contains("default_factory"))
     layout.objection = "a field has a default_factory";

@@ -157,8 +157,7 @@ Result<KernelHints> FileFunction::getHints(std::string_view target) {
       return makeError(module.getSource(), hint->span, ErrorKind::Type,
                        "ct.kernel takes the keywords num_ctas, occupancy, "
                        "opt_level, num_worker_warps and warp_roles");
-    std::optional<int64_t> value = TRY(evaluateHint((*hint)[0], target));
-    *field = value;
+    *field = TRY(evaluateHint((*hint)[0], target));
   }
   return result;
 }

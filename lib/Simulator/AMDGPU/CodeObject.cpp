@@ -101,10 +101,8 @@ Result<CodeObject> readCodeObject(StringRef image) {
   // As in "amdgcn-amd-amdhsa--gfx942:xnack-".
   StringRef target = text(document.getRoot(), "amdhsa.target");
   CodeObject object{target.split("--").second.split(':').first.str()};
-  for (DocNode &kernel : list(document.getRoot(), "amdhsa.kernels")) {
-    KernelMetadata metadata = TRY(readKernel(kernel));
-    object.kernels[text(kernel, ".name")] = std::move(metadata);
-  }
+  for (DocNode &kernel : list(document.getRoot(), "amdhsa.kernels"))
+    object.kernels[text(kernel, ".name")] = TRY(readKernel(kernel));
   return object;
 }
 
