@@ -3,6 +3,8 @@
 
 #include "tilec/Conversion/Common/ControlFlow.h"
 
+#include "llvm/IR/MDBuilder.h"
+
 /// Arithmetic on counters, which are i64 and not negative. It emits nothing
 /// where a constant decides, so that no dead loop is emitted either.
 namespace tilec::tilecpu {
@@ -63,6 +65,20 @@ inline void emitOnlyIf(llvm::IRBuilderBase &b, llvm::Value *condition,
     then();
     return Values();
   });
+}
+
+/// A branch whose first side is seldom taken. That side saves the registers it
+/// needs, and takes none from the loops around it.
+inline Values emitRareIf(llvm::IRBuilderBase &b, llvm::Value *condition,
+                         llvm::function_ref<Values()> then,
+                         llvm::function_ref<Values()> otherwise = nullptr) {
+  llvm::BasicBlock *test = b.GetInsertBlock();
+  Values results = emitIf(b, condition, then, otherwise);
+  if (!llvm::isa<llvm::Constant>(condition))
+    test->getTerminator()->setMetadata(
+        llvm::LLVMContext::MD_prof,
+        llvm::MDBuilder(b.getContext()).createUnlikelyBranchWeights());
+  return results;
 }
 
 } // namespace tilec::tilecpu

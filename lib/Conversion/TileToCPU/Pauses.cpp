@@ -3,7 +3,6 @@
 #include "tilec/Conversion/Common/ControlFlow.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -118,15 +117,11 @@ void emitPause(Emission &e, mlir::Block &block) {
   Value *left = b.CreateSub(b.CreateLoad(b.getInt32Ty(), e.fuel),
                             b.getInt32(getBodyCost(op)));
   b.CreateStore(left, e.fuel);
-  BasicBlock *test = b.GetInsertBlock();
-  emitOnlyIf(b, b.CreateIsNeg(left), [&] {
+  emitRareIf(b, b.CreateIsNeg(left), [&] {
     b.CreateStore(b.getInt32(fullFuel), e.fuel);
     callHost(e, workingSite);
+    return Values();
   });
-  // So that registers are saved around the call, and not in the loop.
-  test->getTerminator()->setMetadata(
-      LLVMContext::MD_prof,
-      MDBuilder(b.getContext()).createUnlikelyBranchWeights());
 }
 
 } // namespace tilec::tilecpu

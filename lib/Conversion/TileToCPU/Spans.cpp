@@ -2,8 +2,6 @@
 
 #include "Product.h"
 
-#include "llvm/IR/MDBuilder.h"
-
 using namespace llvm;
 
 namespace tilec::tilecpu {
@@ -93,14 +91,8 @@ Span findSpan(Emission &e, mlir::Value tile, Span rows, Value *columns,
     return Values{
         first, emitMin(b, b.CreateNSWMul(span[1], b.getInt64(lanes)), columns)};
   };
-  // As a rare branch, it takes no register from the loops around it.
-  BasicBlock *before = b.GetInsertBlock();
   Values span =
-      emitIf(b, isSearched, search, [&] { return Values{zero, columns}; });
-  if (!isa<Constant>(isSearched))
-    before->getTerminator()->setMetadata(
-        LLVMContext::MD_prof,
-        MDBuilder(b.getContext()).createUnlikelyBranchWeights());
+      emitRareIf(b, isSearched, search, [&] { return Values{zero, columns}; });
   return {span[0], span[1]};
 }
 
