@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from numpy.lib.array_utils import byte_bounds
 
+import avx512
 import devices
 import tilec as ct
 
@@ -32,6 +33,9 @@ class SharedObject:
     def __init__(self, target):
         self.name = self.target = target
 
+    def build(self, compiled):
+        return compiled.binary
+
     def launch(self, grid, kernel, args):
         compiled = ct.compile(kernel, args, self.target)
         # The entry takes no constants, and in these tests they come last.
@@ -44,11 +48,18 @@ class SharedObject:
 
         # The loader knows a library by its path, so each needs a new one.
         with tempfile.NamedTemporaryFile(suffix=".so") as file:
-            Path(file.name).write_bytes(compiled.binary)
+            Path(file.name).write_bytes(self.build(compiled))
             entry = ctypes.CDLL(file.name)[compiled.entry]
         entry.argtypes = [ctypes.c_void_p] * 3 + [ctypes.c_int64] * 2 + [ctypes.c_void_p]
         entry(slots.ctypes, arena.ctypes, extents.ctypes, 0, extents.prod(), None)
         assert (arena[compiled.shared_bytes :] == 0xFF).all()
+
+
+class Narrowed(SharedObject):
+    """Runs the code for AVX-512 without it."""
+
+    def build(self, compiled):
+        return avx512.build_for_avx2(compiled.llvm_ir)
 
 
 class Emulated(SharedObject):
@@ -123,8 +134,7 @@ if HAS_AVX512:
 # `make test-processors-long` adds the rest.
 if "RUN_AARCH64" in os.environ:
     OTHERS += [Emulated(name, os.environ["RUN_AARCH64"]) for name in ("aarch64", "aarch64-dotprod")]
-    if HAS_AVX512:
-        OTHERS.append(SharedObject("x86-64-v4"))
+    OTHERS.append((SharedObject if HAS_AVX512 else Narrowed)("x86-64-v4"))
 PROCESSORS = [Host(), *OTHERS]
 
 on_each_processor = pytest.mark.parametrize("processor", PROCESSORS, ids=lambda p: p.target)
