@@ -156,6 +156,19 @@ def test_views_compose(processor, axes, shape):
     assert_array_equal(out, moved * (t + column).transpose(axes).ravel())
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("rows", [2, 4, 8, 64])
+def test_squares_of_each_size_are_transposed(processor, rows, dtype):
+    @ct.kernel
+    def kernel(x, out):
+        ct.store(out, (0, 0), ct.transpose(ct.load(x, (0, 0), (rows, 64))))
+
+    x = np.random.default_rng(0).integers(0, 2 if dtype is np.bool_ else 128, (rows, 64))
+    out = np.zeros((64, rows), dtype)
+    processor.launch((1,), kernel, (x.astype(dtype), out))
+    assert_array_equal(out, x.astype(dtype).T)
+
+
 @pytest.mark.parametrize("shape", [(4, 8, 256), (8, 2, 1)])
 @pytest.mark.parametrize("axis", [0, 1, 2, (0, 2), (0, 1, 2)], ids=str)
 @pytest.mark.parametrize(("name", "dtype"), [("sum", np.float32), ("min", np.int8)])

@@ -37,12 +37,16 @@ Access Emission::locate(const Buffer &buffer, const Position &at) const {
   access.pointer = buffer.shift
                        ? b.CreateInBoundsPtrAdd(arenaPointer, buffer.shift)
                        : arenaPointer;
-  for (Value *term : address.getTerms(b, bits))
-    access.pointer = b.CreateInBoundsGEP(getMemoryType(buffer.element),
-                                         access.pointer, term);
-  access.pointer = b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), access.pointer,
-                                                buffer.offset);
-  uint64_t bytes = getByteSize(buffer.element);
+  uint64_t bytes = getByteSize(buffer.element), displacement = buffer.offset;
+  for (Value *term : address.getTerms(b, bits)) {
+    if (auto *known = dyn_cast<ConstantInt>(term))
+      displacement += known->getZExtValue() * bytes;
+    else
+      access.pointer = b.CreateInBoundsGEP(getMemoryType(buffer.element),
+                                           access.pointer, term);
+  }
+  access.pointer =
+      b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), access.pointer, displacement);
   if (address.runsAlong(bits))
     bytes *= access.lanes;
   else

@@ -22,11 +22,34 @@ static BitRanges getLoops(mlir::Value tile, BitRange lanes,
   return loops;
 }
 
-/// Transposes a square of vectors, by exchanging each bit of a lane's number
-/// with the same bit of a vector's.
+/// Transposes each `side` rows within each `side` lanes, by interleaving the
+/// first half of the rows with the second, over and over.
+static void transposeBlocks(IRBuilderBase &b, MutableArrayRef<Value *> rows,
+                            int side) {
+  int size = int(rows.size()), half = side / 2;
+  for (int turn = 1; turn < side; turn *= 2) {
+    Values before(rows);
+    for (int row : seq(size)) {
+      SmallVector<int, 16> picks;
+      for (int lane : seq(size))
+        picks.push_back(lane % 2 * size + lane / side * side + row % 2 * half +
+                        lane % side / 2);
+      int first = row / side * side + row % side / 2;
+      rows[row] =
+          b.CreateShuffleVector(before[first], before[first + half], picks);
+    }
+  }
+}
+
+/// Transposes a square of vectors. An interleaving is one instruction only
+/// within 128 bits, so each higher bit of a lane's number is exchanged with the
+/// same bit of a vector's.
 static void transpose(IRBuilderBase &b, MutableArrayRef<Value *> rows) {
   int size = int(rows.size());
-  for (int bit = 1; bit < size; bit *= 2) {
+  int side = std::min(
+      size, int(16 / getByteSize(rows[0]->getType()->getScalarType())));
+  transposeBlocks(b, rows, side);
+  for (int bit = side; bit < size; bit *= 2) {
     SmallVector<int, 16> low;
     SmallVector<int, 16> high;
     for (int lane : seq(size)) {

@@ -6,8 +6,9 @@
 
 namespace tilec::tilecpu {
 
-/// Moves stretches of a long kernel into functions of their own. LLVM's time
-/// for one function grows with the square of its loops, or worse.
+/// Moves packs, large products and the stretches of a long kernel into
+/// functions of their own. LLVM's time for one function grows with the square
+/// of its loops, or worse.
 class Outliner {
 public:
   /// Marks what `emit` writes as one stretch. Stretches may nest.

@@ -92,8 +92,8 @@ void emitPack(Emission &e, PackOp op) {
     packed.order = {axes[1].above(inPanel.count), axes[0], inPanel};
   Value *isNeeded = op.getSlot() ? e.b.CreateNot(claimSlot(e, op, packed))
                                  : e.b.getInt1(!op->hasAttr(joinedName));
-  emitOnlyIf(e.b, isNeeded,
-             [&] { emitFill(e, op.getSource(), packed, widenFor(e, op)); });
+  auto fill = [&] { emitFill(e, op.getSource(), packed, widenFor(e, op)); };
+  emitOnlyIf(e.b, isNeeded, [&] { e.outliner.addStretch(e.b, fill); });
   e.buffers[op] = packed;
 }
 

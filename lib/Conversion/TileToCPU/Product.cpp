@@ -103,24 +103,29 @@ Position Product::getPosition(mlir::Value tile, Value *row, Value *column) {
 void emitProduct(Emission &e, ProductOp op) {
   IRBuilderBase &b = e.b;
   Product product(e, op);
-  Value *streams = b.getInt1(!op.getPacked());
-  if (op.getPacked() && op.getStreamed())
-    streams = b.CreateICmpSLE(product.rows, b.getInt64(op.getStreamedRows()));
-  emitIf(
-      b, streams,
-      [&] {
-        if (PackOp pack = op.getJoinedPack())
-          emitPackRows(e, pack, b.getInt64(0), product.rows);
-        if (runsAlongColumns(op, op.getStreamed()))
-          emitStreamedProduct(product);
-        else
-          emitDotProduct(product);
-        return Values();
-      },
-      [&] {
-        emitPackedProduct(product);
-        return Values();
-      });
+  auto stream = [&] {
+    if (PackOp pack = op.getJoinedPack())
+      emitPackRows(e, pack, b.getInt64(0), product.rows);
+    if (runsAlongColumns(op, op.getStreamed()))
+      emitStreamedProduct(product);
+    else
+      emitDotProduct(product);
+  };
+  auto emitApart = [&](function_ref<void()> emit) {
+    e.outliner.addStretch(b, emit);
+    return Values();
+  };
+  if (op.getPacked()) {
+    Value *streams = b.getFalse();
+    if (op.getStreamed())
+      streams = b.CreateICmpSLE(product.rows, b.getInt64(op.getStreamedRows()));
+    emitIf(
+        b, streams, [&] { return emitApart(stream); },
+        [&] { return emitApart([&] { emitPackedProduct(product); }); });
+  } else {
+    // It may be too little work for a call.
+    stream();
+  }
   e.buffers[op] = product.result;
 }
 

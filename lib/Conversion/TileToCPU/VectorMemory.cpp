@@ -1,5 +1,7 @@
 #include "VectorMemory.h"
 
+#include "Counting.h"
+
 #include "llvm/Analysis/VectorUtils.h"
 
 using namespace llvm;
@@ -48,8 +50,22 @@ void Access::require(IRBuilderBase &b, Value *condition) {
     isWhole = nullptr;
 }
 
+/// The `n` of a mask that says `lane < n`, as at the end of a row; or null.
+static Value *findLaneLimit(IRBuilderBase &b, Value *mask) {
+  auto *test = dyn_cast<ICmpInst>(mask);
+  if (!test || test->getPredicate() != CmpInst::ICMP_SLT ||
+      test->getOperand(0) != b.CreateStepVector(test->getOperand(0)->getType()))
+    return nullptr;
+  Value *limit = getSplatValue(test->getOperand(1));
+  return limit ? b.CreateSExt(limit, b.getInt64Ty()) : nullptr;
+}
+
 static Value *testAllLanes(IRBuilderBase &b, const Access &access) {
-  return access.isWhole ? access.isWhole : b.CreateAndReduce(access.mask);
+  if (access.isWhole)
+    return access.isWhole;
+  Value *limit = findLaneLimit(b, access.mask);
+  return limit ? b.CreateICmpSGE(limit, b.getInt64(access.lanes))
+               : b.CreateAndReduce(access.mask);
 }
 
 static Value *toMemory(IRBuilderBase &b, const Access &access, Value *value) {
@@ -220,6 +236,22 @@ Value *VectorMemory::copyLanes(const Access &access, Value *value,
   Type *element = getMemoryType(access.element);
   Value *slot = spill(value);
   Value *offsets = access.offsets ? spill(access.offsets) : nullptr;
+  auto copy = [&](Value *lane) {
+    Value *offset = lane;
+    if (offsets)
+      offset = b.CreateLoad(b.getInt64Ty(),
+                            b.CreateGEP(b.getInt64Ty(), offsets, lane));
+    Value *from = b.CreateGEP(element, slot, lane);
+    Value *to = b.CreateGEP(element, access.pointer, offset);
+    if (isLoad)
+      std::swap(from, to);
+    b.CreateAlignedStore(b.CreateAlignedLoad(element, from, Align(1)), to,
+                         Align(1));
+  };
+  if (Value *limit = findLaneLimit(b, access.mask)) {
+    emitRepeat(b, emitMin(b, limit, b.getInt64(access.lanes)), copy);
+    return slot;
+  }
   Value *lanes = b.CreateZExt(
       b.CreateBitCast(access.mask, b.getIntNTy(access.lanes)), b.getInt64Ty());
   emitWhile(
@@ -229,18 +261,7 @@ Value *VectorMemory::copyLanes(const Access &access, Value *value,
       },
       [&](ValuesRef carried) {
         Value *left = carried.front();
-        Value *lane =
-            b.CreateBinaryIntrinsic(Intrinsic::cttz, left, b.getTrue());
-        Value *offset = lane;
-        if (offsets)
-          offset = b.CreateLoad(b.getInt64Ty(),
-                                b.CreateGEP(b.getInt64Ty(), offsets, lane));
-        Value *from = b.CreateGEP(element, slot, lane);
-        Value *to = b.CreateGEP(element, access.pointer, offset);
-        if (isLoad)
-          std::swap(from, to);
-        b.CreateAlignedStore(b.CreateAlignedLoad(element, from, Align(1)), to,
-                             Align(1));
+        copy(b.CreateBinaryIntrinsic(Intrinsic::cttz, left, b.getTrue()));
         return Values{b.CreateAnd(left, b.CreateSub(left, b.getInt64(1)))};
       });
   return slot;
