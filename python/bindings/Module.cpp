@@ -94,9 +94,11 @@ static void launch(nb::handle stream, nb::handle grid, nb::handle kernel,
   if (nb::hasattr(kernel.type(), "_plain_kernel"))
     return launch(stream, grid, nb::object(kernel.attr("_plain_kernel")),
                   arguments, false);
-  raise(PyExc_TypeError, "launch takes a function decorated with @ct.kernel, "
-                         "or the result of ct.compile, not " +
-                             quoteTypeName(kernel));
+  raise(
+      PyExc_TypeError,
+      "launch takes a function decorated with @ct.kernel or @triton.jit alone, "
+      "or the result of ct.compile, not " +
+          quoteTypeName(kernel));
 }
 
 static void bindLaunch(nb::module_ &module) {

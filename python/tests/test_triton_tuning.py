@@ -34,6 +34,17 @@ def launch(kernel, n=100, **kwargs):
     return total - torch.arange(float(n))
 
 
+def test_only_the_function_inside_is_compiled_or_launched_in_order():
+    kernel, total = tune(), torch.ones(16)
+    args = (torch.ones(16), total, 16, 16)
+    with pytest.raises(TypeError, match=r"@triton\.jit alone.* not 'Autotuner'"):
+        ct.compile(kernel, args)
+    with pytest.raises(TypeError, match=r"@triton\.jit alone.* not '.*Autotuner'"):
+        ct.launch(None, (1,), kernel, args)
+    ct.launch(None, (1,), kernel.fn, args)
+    assert (total == 2).all()
+
+
 @pytest.mark.parametrize("target", ["cpu", "sm_80"])
 def test_timing_leaves_the_tensors_alone(target):
     kernel = tune()

@@ -148,7 +148,8 @@ def compile(
     kernel = getattr(kernel, "_plain_kernel", kernel)  # Of a Triton function.
     if not isinstance(kernel, _native.Dispatcher):
         raise TypeError(
-            f"compile takes a function decorated with @ct.kernel, not {type(kernel).__name__!r}"
+            "compile takes a function decorated with @ct.kernel or @triton.jit alone, "
+            f"not {type(kernel).__name__!r}"
         )
     if not isinstance(target, str | None):
         raise TypeError(f"the target must be a name such as 'sm_90', not {target!r}")
