@@ -26,7 +26,7 @@ class Host:
 
 
 class SharedObject:
-    """Calls the entry as docs/cpu.md describes it. Run-time scalars must be integers."""
+    """Calls the entry as TileToCPU.h describes it. Run-time scalars must be integers."""
 
     simulated = False
 

@@ -6,7 +6,7 @@
 
 namespace tilec::tilecpu {
 
-/// Moves packs, large products and the stretches of a long kernel into
+/// Moves packs, packed products and the stretches of a long kernel into
 /// functions of their own. LLVM's time for one function grows with the square
 /// of its loops, or worse.
 class Outliner {
