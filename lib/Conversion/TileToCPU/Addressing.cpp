@@ -112,6 +112,15 @@ static Value *isInRange(IRBuilderBase &b, Value *index, Value *extent) {
   return b.CreateICmpULT(index, extent);
 }
 
+/// Where a run of indices like `index` leaves an axis of `extent`, as an i64:
+/// at its end, or where they wrap.
+static Value *findRunEnd(IRBuilderBase &b, Value *index, Value *extent) {
+  unsigned bits = index->getType()->getScalarSizeInBits();
+  return bits < extent->getType()->getScalarSizeInBits()
+             ? emitMin(b, widen(b, extent), b.getInt64(maxIntN(bits) + 1))
+             : widen(b, extent);
+}
+
 /// Whether `index` counts up through `lanes` elements of its innermost axis,
 /// unless it wraps on the way: in a narrower type, or at a remainder.
 static bool isLikelyRun(const tile::IndexFacts &facts, mlir::Value index,
@@ -166,6 +175,9 @@ Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
   auto varies = [](Value *index) { return index->getType()->isVectorTy(); };
   bool oneVaries = count_if(indices, varies) == 1;
   bool isConsecutive = false;
+  // Only lane 0 is sure to have a valid index, so other lanes must follow it.
+  bool isTested = is_contained(e.runsInside, coordinates.op) &&
+                  at.runsAlong(getInnermostBits(coordinates.tile));
   for (auto [operand, index, extent, stride] :
        zip_equal(coordinates.indices, indices, array.extents, array.strides)) {
     bool isRun = oneVaries && varies(index) && isOne(stride) &&
@@ -176,14 +188,15 @@ Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
                           isLikelyRun(e.facts, operand, access.lanes);
     Value *first = isRun ? reader.read(operand, at.withoutLanes()) : index;
     advance(b, access, first, widen(b, stride));
-    if (!coordinates.isChecked)
+    if (!coordinates.isChecked || isTested)
       continue;
     access.require(b, isInRange(b, index, extent));
     if (isRun)
-      access.isWhole = isInRange(
-          b, first,
-          b.CreateBinaryIntrinsic(Intrinsic::usub_sat, widen(b, extent),
-                                  b.getInt64(access.lanes - 1)));
+      access.isWhole =
+          isInRange(b, first,
+                    b.CreateBinaryIntrinsic(Intrinsic::usub_sat,
+                                            findRunEnd(b, first, extent),
+                                            b.getInt64(access.lanes - 1)));
   }
   // Otherwise, having no offsets means that all lanes name one element.
   if (access.lanes > 1 && !access.offsets && !isConsecutive)
@@ -191,6 +204,46 @@ Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
   if (coordinates.mask)
     access.require(b, read(coordinates.mask));
   return access;
+}
+
+/// How `value`, which is a scalar or like `tile`, varies along a row.
+static tile::AxisFacts getRowFacts(const Emission &e, mlir::Value value,
+                                   mlir::Value tile) {
+  BitRanges axes = getAxisBits(tile);
+  BitRange *row = find_if(axes, [](BitRange axis) { return axis.contains(0); });
+  return e.facts.get(value).along(row - axes.begin());
+}
+
+bool hasCheckedRuns(const Emission &e, const Coordinates &coordinates) {
+  int64_t length = getInnermostBits(coordinates.tile).getLength();
+  if (!coordinates.isChecked || length == 1)
+    return false;
+  unsigned runs = 0;
+  for (auto [index, stride] :
+       zip_equal(coordinates.indices, e.arrays.at(coordinates.array).strides)) {
+    tile::AxisFacts facts = getRowFacts(e, index, coordinates.tile);
+    if (facts.contiguity >= length && isOne(stride))
+      ++runs;
+    else if (facts.constancy < length)
+      return false;
+  }
+  return runs == 1;
+}
+
+Value *countInside(Emission &e, const Coordinates &coordinates,
+                   const Position &start) {
+  IRBuilderBase &b = e.b;
+  Reader reader(e, /*isInside=*/false);
+  Value *isInside = b.getTrue(), *count = nullptr;
+  for (auto [operand, extent] :
+       zip_equal(coordinates.indices, e.arrays.at(coordinates.array).extents)) {
+    Value *index = reader.read(operand, start);
+    isInside = emitAnd(b, isInside, isInRange(b, index, extent));
+    if (getRowFacts(e, operand, coordinates.tile).contiguity >=
+        getInnermostBits(coordinates.tile).getLength())
+      count = b.CreateSub(findRunEnd(b, index, extent), widen(b, index));
+  }
+  return b.CreateSelect(isInside, count, b.getInt64(0));
 }
 
 } // namespace tilec::tilecpu

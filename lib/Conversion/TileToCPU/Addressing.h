@@ -17,9 +17,10 @@ Access locate(Emission &e, const Window &window, const Position &at,
 struct Coordinates {
   template <typename Op>
   Coordinates(Op op, mlir::Value tile)
-      : tile(tile), array(op.getArray()), indices(op.getIndices()),
+      : op(op), tile(tile), array(op.getArray()), indices(op.getIndices()),
         mask(op.getMask()), isChecked(!op.getUnchecked()) {}
 
+  mlir::Operation *op;
   mlir::Value tile;
   mlir::Value array;
   mlir::ValueRange indices;
@@ -30,6 +31,15 @@ struct Coordinates {
 /// The access is to consecutive elements where the index facts show that.
 Access locate(Emission &e, Reader &reader, const Coordinates &coordinates,
               const Position &at);
+
+/// Whether each row of the tile, along its innermost axis, is a run of
+/// consecutive elements that may leave the array.
+bool hasCheckedRuns(const Emission &e, const Coordinates &coordinates);
+
+/// For such a tile, how many elements are inside the array from `start` on,
+/// which is the first of a row. The result is an i64, and may exceed the row.
+llvm::Value *countInside(Emission &e, const Coordinates &coordinates,
+                         const Position &start);
 
 } // namespace tilec::tilecpu
 

@@ -92,6 +92,9 @@ struct Emission {
   /// Within the innermost loop of a nest: the block before it, and the position
   /// that the other loops have reached.
   std::optional<std::pair<llvm::BasicBlock *, Position>> row;
+  /// The gathers and scatters whose bounds that loop has tested for all its
+  /// turns.
+  llvm::SmallVector<mlir::Operation *> runsInside;
   /// The operations that wait to run in the loops of a later one.
   llvm::SmallVector<mlir::Operation *> joined;
   /// The loads that the next nest prefetches for, and how far ahead.

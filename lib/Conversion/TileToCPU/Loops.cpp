@@ -175,8 +175,9 @@ void emitScatter(Emission &e, tile::ScatterOp op) {
   mlir::Value tile = op.getValue();
   BitRange lanes = getInnermostBits(tile).low(e.getLaneBits());
   Value *streams = shouldStream(e, op, tile, getInnermostBits(tile));
-  Nest(e, op->getOperands())
-      .emit(Position(tile).withLanes(lanes), getLoops(tile, lanes),
+  Nest nest(e, op->getOperands());
+  nest.setTarget(op);
+  nest.emit(Position(tile).withLanes(lanes), getLoops(tile, lanes),
             [&](const Position &at, bool isInside) {
               Reader reader(e, isInside);
               Value *value = reader.read(tile, at);

@@ -46,6 +46,21 @@ void Nest::fit(mlir::Value source, const BitMap &map, ValuesRef starts,
                                      b.getInt64(0)));
 }
 
+void Nest::addRuns(const Coordinates &coordinates, const BitMap &map) {
+  BitRange own = getInnermostBits(coordinates.tile),
+           row = getInnermostBits(tile);
+  std::optional<AxisMatch> match = matchAxis(own, map, tile);
+  if (match && axes[match->axis].contains(0) &&
+      all_of(drop_begin(map, own.count),
+             [&](int8_t bit) { return bit >= int(row.end()); }) &&
+      hasCheckedRuns(e, coordinates))
+    runs.push_back({coordinates, map, *match});
+}
+
+void Nest::setTarget(tile::ScatterOp op) {
+  addRuns(Coordinates(op, tile), getIdentityMap(tile));
+}
+
 void Nest::findInterior(mlir::ValueRange values) {
   SmallVector<std::pair<mlir::Value, BitMap>> pending;
   for (mlir::Value value : make_filter_range(values, isTile))
@@ -60,6 +75,8 @@ void Nest::findInterior(mlir::ValueRange values) {
       fit(value, map, e.windows.at(value).starts, e.windows.at(value).ends);
       loads.emplace_back(value, map);
     }
+    if (auto gather = dyn_cast<tile::GatherOp>(op))
+      addRuns(Coordinates(gather, gather), map);
     if (auto bounds = dyn_cast<BoundsOp>(op))
       fit(value, map, {}, e.getLimits(bounds.getLimits()));
     for (mlir::Value operand : make_filter_range(op->getOperands(), isTile)) {
@@ -69,6 +86,10 @@ void Nest::findInterior(mlir::ValueRange values) {
       pending.emplace_back(operand, through);
     }
   }
+  // A tile that is also read another way needs its checks there.
+  erase_if(runs, [&](const Runs &each) {
+    return count(make_first_range(seen), each.coordinates.op) > 1;
+  });
 }
 
 void Nest::setTargets(ArrayRef<Window> windows) {
@@ -125,6 +146,38 @@ Values Nest::emitOuter(const Place &place, ArrayRef<BitRange> loops,
                  });
 }
 
+bool Nest::takesRows(const Position &at, ArrayRef<BitRange> loops) const {
+  BitRange row = getInnermostBits(tile), inner = loops.back();
+  unsigned lanes = Log2_32(at.getLanes()), bits = lanes;
+  for (BitRange loop : loops)
+    bits += loop.count;
+  return at.runsAlong(row) && inner.first == lanes &&
+         inner.end() == row.end() && bits == getAllBits(tile).count;
+}
+
+Value *Nest::countTurnsInside(const Position &start, BitRange loop,
+                              Value *turns) const {
+  auto test = [&] {
+    Value *least = turns;
+    for (const auto &[coordinates, map, match] : runs) {
+      BitRange own = getInnermostBits(coordinates.tile);
+      Value *count = countInside(
+          e, coordinates,
+          start.withoutLanes().follow(map).with(own, b.getInt64(0)));
+      count = emitMin(b, count, b.getInt64(own.getLength()));
+      count = emitShift(b, count, -int(match.sourceLow));
+      least =
+          emitMin(b, least,
+                  emitShift(b, count, int(match.resultLow) - int(loop.first)));
+    }
+    return Values{least};
+  };
+  // The indices of an empty row may never have been computed.
+  return emitIf(b, b.CreateIsNotNull(turns), test,
+                [&] { return Values{turns}; })
+      .front();
+}
+
 Values Nest::emitInner(const Place &place, ArrayRef<BitRange> loops,
                        ValuesRef initial, Body body) const {
   if (loops.empty())
@@ -135,6 +188,7 @@ Values Nest::emitInner(const Place &place, ArrayRef<BitRange> loops,
   BitRange loop = loops.back();
   auto [turns, inside] = countTurns(loop);
   inside = hasEdge ? emitMin(b, inside, turns) : turns;
+  bool testsRuns = !runs.empty() && takesRows(place.at, loops);
   return emitOuter(
       place, loops.drop_back(), initial,
       [&](const Place &row, ValuesRef before) {
@@ -142,6 +196,10 @@ Values Nest::emitInner(const Place &place, ArrayRef<BitRange> loops,
                             ValuesRef first) {
           SaveAndRestore inRow(e.row,
                                decltype(e.row)({b.GetInsertBlock(), row.at}));
+          SaveAndRestore inRuns(e.runsInside, {});
+          if (isInside && testsRuns)
+            for (const Runs &each : runs)
+              e.runsInside.push_back(each.coordinates.op);
           return emitFor(b, from, to, b.getInt64(1), first,
                          [&](Value *i, ValuesRef carried) {
                            return body(row.at.with(loop, i), isInside, carried);
@@ -151,8 +209,11 @@ Values Nest::emitInner(const Place &place, ArrayRef<BitRange> loops,
             row.isInside == b.getTrue()
                 ? inside
                 : b.CreateSelect(row.isInside, inside, b.getInt64(0));
+        if (testsRuns)
+          split = countTurnsInside(row.at, loop, split);
         Values after = emitPart(b.getInt64(0), split, true, before);
-        return hasEdge ? emitPart(split, turns, false, after) : after;
+        return hasEdge || testsRuns ? emitPart(split, turns, false, after)
+                                    : after;
       });
 }
 

@@ -1,7 +1,7 @@
 #ifndef TILEC_LIB_CONVERSION_TILETOCPU_NEST_H
 #define TILEC_LIB_CONVERSION_TILETOCPU_NEST_H
 
-#include "Emission.h"
+#include "Addressing.h"
 
 namespace tilec::tilecpu {
 
@@ -9,7 +9,8 @@ namespace tilec::tilecpu {
 ///
 /// The *interior* is the box in which every fused load is inside its array, and
 /// every `tilecpu.bounds` holds. The innermost loop is emitted twice: with no
-/// mask up to the interior's end, and with masks from there on.
+/// mask up to the interior's end, and with masks from there on. Where a
+/// gather or a scatter has rows that are runs, each row finds its own end.
 class Nest {
 public:
   /// A position in the loops so far, and whether it can be in the interior.
@@ -27,6 +28,9 @@ public:
   /// Ends the loops with the largest of `windows`, and the interior with the
   /// smallest.
   void setTargets(llvm::ArrayRef<Window> windows);
+
+  /// Ends the interior of each row where `op` leaves its array, if it can tell.
+  void setTarget(tile::ScatterOp op);
 
   /// Runs the first axis, which needs an outer loop of its own, only from
   /// `first` up to `end`.
@@ -57,6 +61,20 @@ public:
             llvm::function_ref<void(const Position &, bool)> body) const;
 
 private:
+  /// A gather or a scatter, each of whose rows is a run in one of the nest's.
+  struct Runs {
+    Coordinates coordinates;
+    BitMap map;
+    AxisMatch match;
+  };
+
+  void addRuns(const Coordinates &coordinates, const BitMap &map);
+  /// Whether `loops` and the lanes of `at` take one row after another.
+  bool takesRows(const Position &at, llvm::ArrayRef<BitRange> loops) const;
+  /// For how many of the first `turns` of `loop` each run of the row at `start`
+  /// is inside its array.
+  llvm::Value *countTurnsInside(const Position &start, BitRange loop,
+                                llvm::Value *turns) const;
   void findInterior(mlir::ValueRange values);
   void fit(mlir::Value source, const BitMap &map, ValuesRef starts,
            ValuesRef sourceEnds);
@@ -71,6 +89,7 @@ private:
   Values limits;
   Values ends;
   llvm::SmallVector<std::pair<mlir::Value, BitMap>, 2> loads;
+  llvm::SmallVector<Runs, 1> runs;
   /// Whether anything lies outside the interior.
   bool hasEdge = false;
 };
