@@ -16,6 +16,7 @@
 #include "Underflow.h"
 
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -27,10 +28,6 @@ constexpr int64_t leadBytes = 4096;
 /// A group with more than this does not stay in the first-level cache, so each
 /// of its columns is prefetched only `nearBytes` ahead.
 constexpr int64_t cachedGroupBytes = 32 << 10, nearBytes = 512;
-
-/// So many sums that do not wait for each other keep two multiply-add units
-/// busy.
-constexpr unsigned overlappedSums = 8;
 
 namespace {
 class DotProduct : Product {
@@ -83,6 +80,8 @@ private:
   unsigned unrolled = 1;
   /// The bits that count those of them that are read as one.
   unsigned readBits = 0;
+  /// How many of a group's columns one such loop takes.
+  unsigned directWidth = width;
 };
 } // namespace
 
@@ -106,18 +105,20 @@ DotProduct::DotProduct(const Product &product)
   int64_t widest = nest.getLoads().empty() ? lineBytes : 1;
   for (const auto &[load, map] : nest.getLoads())
     widest = std::max(widest, getBytesPerVector(load));
-  // A line of narrow weights has the work of several vectors.
-  unrolled = std::clamp<int64_t>(lineBytes / widest, 1,
-                                 std::min(length, 4 / (isTall ? 1 : band)));
+  // A line of narrow weights has the work of several vectors. LLVM loads a
+  // whole turn's left factors first, and more would push sums out of registers.
+  unrolled = std::clamp<int64_t>(
+      lineBytes / widest, 1,
+      std::min({length, 4 / (isTall ? 1 : band), e.target.getRegisters() / 8}));
   if (!findTable(weights) || e.target.hasAVX512())
     return;
   // A shuffle of bytes looks up four vectors at once, which leaves registers
   // for two columns. Four rows still cost less than staging would.
   unrolled = std::min(length, 4U);
   readBits = Log2_32(unrolled);
+  directWidth = std::min(width, 2U);
   if (op.getStreamedRows() <= 4) {
     band = op.getStreamedRows();
-    width = std::min(width, 2U);
     isTall = false;
   }
 }
@@ -233,12 +234,13 @@ void DotProduct::emitBand(const Piece &piece, Value *firstRow, unsigned height,
   auto getRow = [&](unsigned i) {
     return b.CreateNSWAdd(firstRow, b.getInt64(i));
   };
-  // Where there are few, steps take turns on several copies of each.
+  // Where there are few, steps take turns on several copies of each, which do
+  // not wait for each other. They may fill a quarter of the registers.
   unsigned count = height * width;
-  unsigned copies =
-      result.element->isIntegerTy()
-          ? 1
-          : std::clamp(overlappedSums / count, 1U, std::min(steps, 2U));
+  unsigned copies = result.element->isIntegerTy()
+                        ? 1
+                        : std::clamp(e.target.getRegisters() / 4 / count, 1U,
+                                     std::min(steps, 2U));
   auto emitTurn = [&](Value *turn, ValuesRef carried) {
     Values next(carried);
     for (unsigned first = 0; first < steps;) {
@@ -405,8 +407,14 @@ void DotProduct::emit() {
         b.CreateICmpSLT(
             group, emitShift(b, nest.getInteriorEnd(1), -int(Log2_32(width)))),
         interior, zero);
-    emitOnlyIf(b, isDirect,
-               [&] { emitDirect({group, zero, inside}, table != nullptr); });
+    emitOnlyIf(b, isDirect, [&] {
+      unsigned parts = width / directWidth;
+      SaveAndRestore narrow(width, directWidth);
+      emitRepeat(b, b.getInt64(parts), [&](Value *part) {
+        emitDirect({emitCombined(b, group, parts, part), zero, inside},
+                   table != nullptr);
+      });
+    });
     if (isDirect == b.getTrue() && !nest.hasEdges())
       return;
     Value *step = b.getInt64(length);

@@ -67,9 +67,9 @@ private:
 } // namespace
 
 /// With 16 registers, one k is so little work that the loops' own instructions
-/// would slow it.
+/// would slow it. From four on, LLVM regroups integer sums and spills them.
 static Pace getPace(unsigned registers) {
-  return registers <= 16 ? Pace{4, 64} : Pace{1, 32};
+  return registers <= 16 ? Pace{2, 64} : Pace{1, 32};
 }
 
 /// The pieces of a `powerOfTwo` that cover `span`.
