@@ -127,22 +127,26 @@ static Values unpack(IRBuilderBase &b, Value *x, Value *y, unsigned unit) {
 }
 
 /// The bytes of a row's entries, a plane for each place. The lowest is first.
-static Values splitBytes(IRBuilderBase &b, Value *row, unsigned bytes) {
+static Value *splitBytes(IRBuilderBase &b, Value *row, unsigned bytes) {
   row = b.CreateBitCast(row, getBytes(b, bytes * LookupOp::entries));
-  // Only shuffles within 16 bytes are fast on every processor.
+  // Bytes move only within 16 of them. Whole runs then go to their planes.
   unsigned run = 16 / bytes;
-  Values parts(map_range(seq(bytes), [&](unsigned part) {
-    return b.CreateShuffleVector(row, map_to_vector(seq(16U), [&](unsigned i) {
-                                   return int(part * 16 + i % run * bytes +
-                                              i / run);
+  Values parts(map_range(seq(bytes / 2), [&](unsigned part) {
+    return b.CreateShuffleVector(row, map_to_vector(seq(32U), [&](unsigned i) {
+                                   return int(part * 32 + i / 16 * 16 +
+                                              i % run * bytes + i % 16 / run);
                                  }));
   }));
-  Values first = unpack(b, parts[0], parts[1], run), planes;
+  Type *runs = FixedVectorType::get(b.getIntNTy(8 * run), 2 * bytes);
+  auto move = [&](Value *x, ArrayRef<int> order) {
+    return b.CreateShuffleVector(b.CreateBitCast(x, runs), order);
+  };
   if (bytes == 2)
-    return first;
-  for (auto [x, y] : zip(first, unpack(b, parts[2], parts[3], run)))
-    append_range(planes, unpack(b, x, y, 2 * run));
-  return planes;
+    return move(parts[0], {0, 2, 1, 3});
+  parts = unpack(b, parts[0], parts[1], run);
+  for (Value *&pair : parts)
+    pair = move(pair, {0, 4, 1, 5, 2, 6, 3, 7});
+  return concatenateVectors(b, parts);
 }
 
 void emitPlanes(Emission &e, BufferOp op, const Buffer &buffer) {
@@ -152,14 +156,14 @@ void emitPlanes(Emission &e, BufferOp op, const Buffer &buffer) {
   Nest(e, table).emit(
       Position(table).withLanes(lanes), subtract(getAxisBits(table), lanes),
       [&](const Position &at, bool isInside) {
-        Values planes = splitBytes(b, Reader(e, isInside).readVector(table, at),
-                                   getByteSize(buffer.element));
-        Value *row = e.locate(buffer, at).pointer;
-        for (auto [i, plane] :
-             enumerate(ArrayRef(planes).take_back(op.getPlanes())))
-          b.CreateAlignedStore(
-              plane, b.CreateConstInBoundsGEP1_64(plane->getType(), row, i),
-              Align(16));
+        unsigned bytes = getByteSize(buffer.element);
+        Value *planes =
+            splitBytes(b, Reader(e, isInside).readVector(table, at), bytes);
+        planes = b.CreateShuffleVector(
+            b.CreateBitCast(planes, getBytes(b, bytes * LookupOp::entries)),
+            createSequentialMask((bytes - op.getPlanes()) * LookupOp::entries,
+                                 op.getPlanes() * LookupOp::entries, 0));
+        b.CreateAlignedStore(planes, e.locate(buffer, at).pointer, Align(16));
       });
 }
 
