@@ -23,6 +23,14 @@ void prefetchAlongside(Emission &e, mlir::Value tile, const Access &access) {
     emitPrefetch(e.b, e.b.CreateConstGEP1_64(e.b.getInt8Ty(), first, line));
 }
 
+void prefetchForStore(IRBuilderBase &b, const Access &access) {
+  constexpr int64_t leadBytes = 2048;
+  // Narrower vectors fill lines too slowly to wait for them.
+  if (access.streams && !access.offsets &&
+      access.lanes * getByteSize(access.element) >= lineBytes / 2)
+    emitPrefetch(b, b.CreatePtrAdd(access.pointer, b.getInt64(leadBytes)));
+}
+
 Prefetcher::Prefetcher(Emission &e) : e(e) {
   for (auto [tile, distance] : e.prefetches) {
     auto load = tile.getDefiningOp<tile::LoadOp>();

@@ -3,7 +3,7 @@
 
 #include "Emission.h"
 
-/// The two ways to carry out a `tilecpu.prefetch`.
+/// The two ways to carry out a `tilecpu.prefetch`, and the lead of a store.
 namespace tilec::tilecpu {
 
 /// A whole tile in the first would push out what is in use.
@@ -16,6 +16,10 @@ void emitPrefetch(llvm::IRBuilderBase &b, llvm::Value *address,
 /// As `access` of the load or gather `tile` is read, fetches the same part of
 /// the tile that comes next, if that has been asked for.
 void prefetchAlongside(Emission &e, mlir::Value tile, const Access &access);
+
+/// Where a store that might have streamed does not, fetches a line that it will
+/// replace later.
+void prefetchForStore(llvm::IRBuilderBase &b, const Access &access);
 
 /// Fetches whole tiles, a share at each step of a long computation.
 class Prefetcher {

@@ -1,6 +1,7 @@
 #include "VectorMemory.h"
 
 #include "Counting.h"
+#include "Prefetch.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 
@@ -152,6 +153,7 @@ void VectorMemory::store(const Access &access, Value *value) {
   };
   emitIf(b, access.guard ? access.guard : b.getTrue(), [&] {
     return emitIf(b, canStream(b, access), stream, [&] {
+      prefetchForStore(b, access);
       return tryAsRun(b, access, [&](const Access &actual) {
         storeLanes(actual, value);
         return Values();

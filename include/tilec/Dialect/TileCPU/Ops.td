@@ -21,7 +21,7 @@ def TileCPU_Dialect : Dialect {
     | `tilecpu.arena` | The kernel | The arena's size in bytes |
     | `tilecpu.offsets` | What has stored tiles | Their places in the arena, then that of any scratch space |
     | `tilecpu.joined` | A buffer; a store; a pack | It shares the loops of the next reduction; of the next store; of the next product, which packs one band of rows at a time |
-    | `tilecpu.nontemporal` | A store or scatter | It bypasses the cache, if the array is large |
+    | `tilecpu.nontemporal` | A store or scatter | It bypasses the cache if the array is large, and otherwise prefetches its lines |
     | `tilecpu.combined` | An atomic addition | A thread sums so many of the array's first elements privately |
   }];
   let dependentDialects = ["::tilec::tile::TileDialect"];
