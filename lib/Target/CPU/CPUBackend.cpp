@@ -75,21 +75,29 @@ public:
   /// The loops arrive vectorised and rotated. What is left is to share and
   /// hoist addresses.
   std::string getLLVMPipeline() const override {
-    return "function(early-cse,simplifycfg,loop-mssa(licm),early-cse)";
+    return "function(simplifycfg,loop-mssa(licm),early-cse)";
   }
 
   /// On x86, addresses arrive in the form that an instruction takes, and cores
-  /// schedule for themselves. The others find nothing in this code.
+  /// schedule and remove copies for themselves. The others find nothing in this
+  /// code that makes it faster.
   ArrayRef<StringLiteral> getSkippedPasses() const override {
     static constexpr StringLiteral passes[] = {
         "Canonicalize Freeze Instructions in Loops",
         "Loop Strength Reduction",
         "post-RA-sched",
+        "machine-cp",
+        "consthoist",
         "early-ifcvt",
+        "lrshrink",
+        "machine-cse",
+        "machine-latecleanup",
+        "machinelicm",
         "shrink-wrap",
         "x86-avoid-sfb",
         "x86-cmov-conversion",
         "x86-domain-reassignment",
+        "x86-fixup-bw-insts",
         "x86-optimize-leas"};
     return unit && unit->isX86 ? passes : ArrayRef<StringLiteral>();
   }
