@@ -1,6 +1,6 @@
 """The kernels of benchmarks/corpus, at their real tiles and hints, against NumPy.
 
-Each runs on one simulated target in turn, or on all of them if WHOLE_CORPUS is set.
+Each runs on the CPU, and on one simulated target in turn, or on all if WHOLE_CORPUS is set.
 """
 
 import os
@@ -34,7 +34,7 @@ def test_simulated_kernel_matches_numpy(name, target):
     check(devices.Device(target), name)
 
 
-@pytest.mark.hardware
+@pytest.mark.large
 @pytest.mark.parametrize("name", CASES)
-def test_kernel_matches_numpy_on_a_gpu(device, name):
+def test_kernel_matches_numpy(device, name):
     check(device, name)
